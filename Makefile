@@ -1,0 +1,84 @@
+# `make run` and `make test` install what they need; plain `make` only builds.
+VERSION  := 0.1.0
+BUILD    ?= build
+OPTIMIZE ?= -O2
+PYTHON   ?= /usr/bin/python3
+
+# SANITIZE=address,undefined or SANITIZE=thread; give each its own BUILD folder.
+SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral -Wno-missing-field-initializers \
+            $(if $(WERROR),-Werror)
+# No contraction into FMA: a result must not depend on the CPU that computed it.
+COMMON_FLAGS := $(OPTIMIZE) -g1 -ffp-contract=off -fno-math-errno -fopenmp -fvisibility=hidden -fPIC \
+                $(WARNINGS) $(SANITIZER_FLAGS)
+PREPROCESSOR := -I. -D_GNU_SOURCE -DSINTER_VERSION='"$(VERSION)"' $(CPPFLAGS)
+LINK_FLAGS   := -fopenmp -Wl,--as-needed $(SANITIZER_FLAGS) $(LDFLAGS)
+
+CORE_LIBRARIES   := -larchive -lz -l:libstdc++.a -lm
+DAEMON_LIBRARIES := -lmicrohttpd -luv -lcjson -lsqlite3 -lcrypto
+
+sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp' 2>/dev/null))
+objects = $(patsubst %,$(BUILD)/objects/%.o,$(call sources,$(1)))
+
+CORE_OBJECTS    := $(call objects,core)
+SERVICE_OBJECTS := $(filter-out %/server/main.c.o,$(call objects,server api storage))
+UNIT_TESTS      := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
+BENCHMARKS      := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/bench/*.c))
+PROGRAMS        := $(if $(wildcard server/main.c),$(BUILD)/sinterd) \
+                   $(if $(wildcard clients/sinter-opt/main.c),$(BUILD)/sinter-opt)
+
+.PHONY: all run test test-programs clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/libsinter.a $(PROGRAMS)
+
+run:
+	@deploy/install-dependencies.sh build
+	@$(MAKE) --no-print-directory -j$$(nproc) all
+	$(BUILD)/sinterd $(FLAGS)
+
+test:
+	@deploy/install-dependencies.sh build test
+	@$(MAKE) --no-print-directory -j$$(nproc) test-programs
+	SINTER_BUILD=$(BUILD) $(PYTHON) -m pytest $(TESTS)
+
+test-programs: all $(UNIT_TESTS)
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/objects/%.c.o: %.c
+	@mkdir -p $(@D)
+	$(CC) -std=c11 $(PREPROCESSOR) $(COMMON_FLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/objects/%.cpp.o: %.cpp
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -fno-exceptions -fno-rtti $(PREPROCESSOR) $(COMMON_FLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
+
+# Appended, not replaced, since objects in different folders share names.
+$(BUILD)/libsinter.a: $(CORE_OBJECTS)
+	@rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/libservice.a: $(SERVICE_OBJECTS)
+	@rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/sinterd: $(BUILD)/objects/server/main.c.o $(BUILD)/libservice.a $(BUILD)/libsinter.a
+	$(CC) $(LINK_FLAGS) $^ $(DAEMON_LIBRARIES) $(CORE_LIBRARIES) -o $@
+
+$(BUILD)/sinter-opt: $(call objects,clients/sinter-opt) $(BUILD)/libsinter.a
+	$(CC) $(LINK_FLAGS) $^ $(CORE_LIBRARIES) -o $@
+
+$(BUILD)/libtesting.a: $(call objects,tests/unit/support)
+	@rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.c.o $(BUILD)/libtesting.a $(BUILD)/libservice.a \
+                  $(BUILD)/libsinter.a
+	@mkdir -p $(@D)
+	$(CC) $(LINK_FLAGS) $^ -lcmocka $(DAEMON_LIBRARIES) $(CORE_LIBRARIES) -o $@
+
+$(BUILD)/bench/%: $(BUILD)/objects/tests/bench/%.c.o $(BUILD)/libsinter.a
+	@mkdir -p $(@D)
+	$(CC) $(LINK_FLAGS) $^ $(CORE_LIBRARIES) -o $@
+
+-include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

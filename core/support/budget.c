@@ -1,0 +1,41 @@
+#include "core/support/budget.h"
+
+#include <time.h>
+
+double clock_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+Status budget_check(Budget *budget) {
+    if (atomic_load_explicit(&budget->cancelled, memory_order_relaxed)) return STATUS_CANCELLED;
+    return budget->deadline > 0 && clock_seconds() > budget->deadline ? STATUS_DEADLINE : STATUS_OK;
+}
+
+static bool refuse(Budget *budget, Status reason) {
+    budget->memory_failure = reason;
+    return false;
+}
+
+bool budget_charge(Budget *budget, size_t size) {
+    if (budget->failing_allocation && ++budget->allocation_count == budget->failing_allocation)
+        return refuse(budget, STATUS_OUT_OF_MEMORY);
+    MemoryPool *pool = budget->pool;
+    if (size > PTRDIFF_MAX / 2) return refuse(budget, pool ? STATUS_TOO_LARGE : STATUS_OUT_OF_MEMORY);
+    if (pool) {
+        if (budget->used + size > pool->limit) return refuse(budget, STATUS_TOO_LARGE);
+        size_t taken = pool->used;
+        do {
+            if (taken + size > pool->limit) return refuse(budget, STATUS_MEMORY_BUSY);
+        } while (!atomic_compare_exchange_weak(&pool->used, &taken, taken + size));
+    }
+    size_t used = atomic_fetch_add(&budget->used, size) + size, peak = budget->peak;
+    while (used > peak && !atomic_compare_exchange_weak(&budget->peak, &peak, used)) continue;
+    return true;
+}
+
+void budget_refund(Budget *budget, size_t size) {
+    budget->used -= size;
+    if (budget->pool) budget->pool->used -= size;
+}

@@ -1,0 +1,40 @@
+/* What one piece of work may spend: memory, time and cores. Safe to share between its threads. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "core/support/status.h"
+
+/* The memory of all running work together. */
+typedef struct MemoryPool {
+    size_t limit;
+    atomic_size_t used;
+} MemoryPool;
+
+/* All zeros is a budget with no limits and one thread. */
+typedef struct Budget {
+    MemoryPool *pool;      /* optional */
+    size_t max_result;     /* bytes; 0 for no limit */
+    double deadline;       /* on clock_seconds(); 0 for none */
+    int threads;           /* see budget_threads */
+    atomic_bool cancelled; /* set from any thread */
+
+    atomic_size_t used, peak;
+    _Atomic Status memory_failure; /* why the last allocation was refused */
+    _Atomic double progress;       /* 0 to 1, for whoever watches */
+
+    /* Fault injection: allocation number `failing_allocation`, counted from 1, is refused. */
+    size_t failing_allocation;
+    atomic_size_t allocation_count;
+} Budget;
+
+double clock_seconds(void);
+
+static inline int budget_threads(const Budget *budget) { return budget->threads > 0 ? budget->threads : 1; }
+
+/* STATUS_CANCELLED, STATUS_DEADLINE or STATUS_OK. Long loops call it at least every few milliseconds. */
+Status budget_check(Budget *budget);
+
+/* Accounts for memory. On refusal `memory_failure` says why. */
+bool budget_charge(Budget *budget, size_t size);
+void budget_refund(Budget *budget, size_t size);

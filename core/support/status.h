@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/support/compiler.h"
+
+typedef enum Status {
+    STATUS_OK,
+    STATUS_MALFORMED,     /* the request is wrong: an unknown parameter, pass or step */
+    STATUS_INVALID,       /* the content is wrong: bad IR, a bad matrix, a program that fails */
+    STATUS_NOT_FOUND,     /* no such stored tensor or job */
+    STATUS_TOO_LARGE,     /* past a documented limit, the memory budget included */
+    STATUS_MEMORY_BUSY,   /* would fit in the memory pool alone, but other work holds it now */
+    STATUS_OUT_OF_MEMORY, /* the system refused an allocation */
+    STATUS_CANCELLED,
+    STATUS_DEADLINE,
+    STATUS_DISK_FULL,
+    STATUS_IO,
+    STATUS_DAMAGED,  /* stored data fails its checksum, or comes from a newer version */
+    STATUS_INTERNAL, /* our own fault, such as a pass that leaves invalid IR */
+} Status;
+
+/* What to tell the user when no diagnostic says more. */
+const char *status_describe(Status status);
+
+/* Returns early on failure; only for functions that hold nothing to free. */
+#define TRY(expression)                                                                                                \
+    do {                                                                                                               \
+        Status tried_status = (expression);                                                                            \
+        if (UNLIKELY(tried_status != STATUS_OK)) return tried_status;                                                  \
+    } while (0)

@@ -1,0 +1,62 @@
+"""Holds sinter-opt to mlir-opt-22 on every case here. Cases are split by `// -----`, and a folder names their check.
+
+print:   custom form, generic form, and generic form read back, each byte for byte
+invalid: every case is refused, with its first error on upstream's line
+others:  the output of the pass that the folder is named after, byte for byte
+"""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from project import BUILD
+
+HERE = Path(__file__).parent
+MARKER = "// -----\n"
+
+
+def files(wanted):
+    return sorted(str(path.relative_to(HERE)) for path in HERE.glob("*/*.mlir") if wanted(path.parent.name))
+
+
+def run(program, text, *flags):
+    command = [program, "--allow-unregistered-dialect", "--split-input-file", *flags]
+    return subprocess.run(command, input=text, capture_output=True, text=True, errors="replace", timeout=120)
+
+
+def agreed_output(text, *flags):
+    ours, theirs = run(BUILD / "sinter-opt", text, *flags), run("mlir-opt-22", text, *flags)
+    assert theirs.returncode == 0, theirs.stderr
+    assert ours.returncode == 0, ours.stderr
+    for our_case, their_case in zip(ours.stdout.split(MARKER), theirs.stdout.split(MARKER), strict=True):
+        assert our_case == their_case
+    return ours.stdout
+
+
+def first_error_lines(done):
+    """For each case that failed, the line it starts on and the line of its first error."""
+    found = re.findall(r"within split at <stdin>:(\d+) offset :(\d+):\d+: error: ", done.stderr)
+    return dict(reversed(found))
+
+
+@pytest.mark.parametrize("name", files(lambda folder: folder == "print"))
+def test_print(name):
+    text = (HERE / name).read_text()
+    agreed_output(text)
+    agreed_output(agreed_output(text, "--mlir-print-op-generic"))
+
+
+@pytest.mark.parametrize("name", files(lambda folder: folder == "invalid"))
+def test_invalid(name):
+    text = (HERE / name).read_text()
+    ours, theirs = run(BUILD / "sinter-opt", text), run("mlir-opt-22", text)
+    assert ours.returncode == 1
+    assert not ours.stdout.replace(MARKER, "").strip(), "a case was accepted"
+    assert first_error_lines(theirs), theirs.stderr
+    assert first_error_lines(ours) == first_error_lines(theirs)
+
+
+@pytest.mark.parametrize("name", files(lambda folder: folder not in ("print", "invalid")))
+def test_pass(name):
+    agreed_output((HERE / name).read_text(), f"--{Path(name).parent}")
