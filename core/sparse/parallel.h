@@ -1,0 +1,14 @@
+/* Loops over the task's cores that stop soon after a cancel. */
+#pragma once
+
+#include "core/support/task.h"
+
+/* Handles [begin, end). `worker` is below the thread count. It must not add diagnostics. */
+typedef void RangeFunction(void *context, size_t begin, size_t end, int worker);
+
+/* Items of a few nanoseconds each: enough to outweigh waking a thread, and far below the 100 ms of a cancel. */
+enum { LIGHT_GRAIN = 1 << 16 };
+
+/* Covers [0, count) in ranges of `grain`, in any order. Fails only as task_check does. */
+Status parallel_for(Task *task, size_t count, size_t grain, RangeFunction *function, void *context);
+Status parallel_copy(Task *task, void *target, const void *source, size_t bytes);
