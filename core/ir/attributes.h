@@ -1,0 +1,104 @@
+/* Attributes are uniqued in their context: equal attributes are one pointer. Locations are attributes too. */
+#pragma once
+
+#include "core/ir/types.h"
+#include "core/support/diagnostics.h"
+
+typedef enum AttributeKind {
+    ATTRIBUTE_UNIT,
+    ATTRIBUTE_INTEGER, /* `true` and `false` are those of type i1 */
+    ATTRIBUTE_FLOAT,
+    ATTRIBUTE_STRING,
+    ATTRIBUTE_TYPE,
+    ATTRIBUTE_ARRAY,
+    ATTRIBUTE_DICTIONARY,
+    ATTRIBUTE_SYMBOL,      /* @outer::@inner */
+    ATTRIBUTE_DENSE_ARRAY, /* array<i32: 1, 2> */
+    ATTRIBUTE_DENSE,       /* of integers, indices, floats or complex numbers */
+    ATTRIBUTE_DENSE_STRINGS,
+    ATTRIBUTE_DENSE_RESOURCE,
+    ATTRIBUTE_SPARSE,
+    ATTRIBUTE_AFFINE_MAP,
+    ATTRIBUTE_INTEGER_SET,
+    ATTRIBUTE_STRIDED_LAYOUT,
+    ATTRIBUTE_DISTINCT,
+    ATTRIBUTE_EXTENSION, /* defined by a dialect that we know */
+    ATTRIBUTE_OPAQUE,    /* of one that we do not */
+    ATTRIBUTE_UNKNOWN_LOCATION,
+    ATTRIBUTE_FILE_LOCATION,
+    ATTRIBUTE_NAME_LOCATION,
+    ATTRIBUTE_CALL_SITE_LOCATION,
+    ATTRIBUTE_FUSED_LOCATION,
+} AttributeKind;
+
+struct Attribute {
+    AttributeKind kind;
+    const Type *type; /* NULL if it has none */
+    Integer bits;     /* of an integer or a float */
+    Text text;        /* of a string; ends in a NUL */
+    /* Every attribute inside this one. An array's items; a dictionary's names (strings) and values in turn, sorted by
+     * name; a symbol's names (strings), outermost first; a sparse attribute's indices and values; an extension's
+     * parameters. */
+    AttributeList items;
+    const Type *held_type; /* of a type attribute; the element type of a dense array */
+    const ExtensionDefinition *extension;
+    bool is_splat; /* of a dense attribute: it stores one element, however large its type */
+    size_t count;  /* elements stored by a dense attribute or dense array */
+};
+
+const Attribute *attribute_unit(Context *context);
+const Attribute *attribute_boolean(Context *context, bool value);
+/* An integer or a float, as `type` says. */
+const Attribute *attribute_scalar(Context *context, const Type *type, Integer bits);
+const Attribute *attribute_integer(Context *context, const Type *type, int64_t value);
+const Attribute *attribute_i64(Context *context, int64_t value);
+const Attribute *attribute_float(Context *context, const Type *type, double value);
+const Attribute *attribute_string_of(Context *context, Text text);
+const Attribute *attribute_type(Context *context, const Type *type);
+const Attribute *attribute_array(Context *context, AttributeList items);
+const Attribute *attribute_symbol(Context *context, Text name);
+const Attribute *attribute_extension(Context *context, const ExtensionDefinition *extension, AttributeList parameters);
+
+static inline bool attribute_is(const Attribute *attribute, AttributeKind kind) {
+    return attribute && attribute->kind == kind;
+}
+static inline int64_t attribute_int64(const Attribute *attribute) { return integer_signed(attribute->bits); }
+
+/* Dictionaries. NULL reads as the empty one. */
+
+/* From names and values in turn, in any order, with no name twice. */
+const Attribute *attribute_dictionary(Context *context, AttributeList names_and_values);
+static inline size_t dictionary_count(const Attribute *dictionary) {
+    return dictionary ? dictionary->items.count / 2 : 0;
+}
+static inline Text dictionary_name(const Attribute *dictionary, size_t index) {
+    return dictionary->items.items[2 * index]->text;
+}
+static inline const Attribute *dictionary_value(const Attribute *dictionary, size_t index) {
+    return dictionary->items.items[2 * index + 1];
+}
+const Attribute *dictionary_find(const Attribute *dictionary, Text name);
+/* With `name` set, or removed if `value` is NULL. Gives NULL in place of an empty dictionary. */
+const Attribute *dictionary_with(Context *context, const Attribute *dictionary, Text name, const Attribute *value);
+
+/* Dense attributes and dense arrays. A complex element is two lanes. */
+
+/* One lane for each element of `type`; equal lanes give a splat. */
+const Attribute *attribute_dense(Context *context, const Type *type, const Integer *lanes, size_t count);
+/* A scalar attribute, or a splat of it if `type` is shaped. */
+const Attribute *attribute_splat(Context *context, const Type *type, Integer bits);
+const Attribute *attribute_dense_array(Context *context, const Type *element, const int64_t *values, size_t count);
+/* Lane `index` of a dense attribute or array; of a splat or a scalar, whatever the index. */
+Integer attribute_lane(Context *context, const Attribute *attribute, size_t index);
+/* The same for lanes of at most 64 bits, sign-extended. */
+int64_t attribute_lane_int64(const Attribute *attribute, size_t index);
+/* Whether it is an integer or float, or a splat of one; `attribute` may be NULL. */
+bool attribute_uniform_bits(Context *context, const Attribute *attribute, Integer *bits);
+
+/* Locations. */
+
+const Attribute *location_attribute(Context *context, Location location);
+Location location_call_site(Context *context, Location callee, Location caller);
+Location location_fused(Context *context, const Location *locations, size_t count);
+/* The first file position inside a location attribute; false if there is none. Leaves source_line alone. */
+bool location_find_file(const Attribute *location, Place *place);

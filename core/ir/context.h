@@ -1,0 +1,61 @@
+/* Owns one module's memory and uniqued objects. One thread at a time.
+ *
+ * All IR memory is the arena's, so a failure can jump straight back to context_run and leak nothing. That is why no
+ * function here returns NULL for lack of memory, and why parsers and verifiers do not return their errors. Code that
+ * runs under context_run holds no other resource, unless its caller can release it. */
+#pragma once
+
+#include "core/ir/forward.h"
+#include "core/support/table.h"
+#include "core/support/task.h"
+
+/* Regions, types, attributes and affine expressions each nest at most this deep, which bounds all recursion. */
+enum { MAX_NESTING = 512 };
+
+typedef struct Source {
+    Text name, text;
+    uint64_t first_line; /* of `text` within its file; 0 reads as 1 */
+} Source;
+
+/* Start with context_initialize; a context must not move. */
+struct Context {
+    Arena arena;
+    Task *task;
+    const Registry *registry;
+    bool allow_unregistered;
+    bool saw_2022_encoding; /* the input had a dimLevelType encoding */
+    uint32_t dialects_used; /* a bit for each dialect of which an op was made */
+    Source source;
+
+    struct Uniquer *uniquer; /* types and attributes; made on first use */
+    Table operation_names;
+    struct OperationName **names_by_opcode[32];
+    NumberList line_starts; /* made on first use */
+    Status failure;
+    uint32_t steps;
+    uint32_t last_mark;
+};
+
+void context_initialize(Context *context, Task *task, const Registry *registry);
+void context_destroy(Context *context);
+
+/* Calls `work`, and returns the status that it escaped with, if any. Calls may nest. */
+Status context_run(Context *context, void (*work)(Context *, void *), void *argument);
+/* Leaves the innermost context_run. The error must have been reported. */
+_Noreturn void context_escape(Context *context, Status status);
+
+void context_report(Context *context, Severity severity, Location location, const char *format, ...) PRINTF_LIKE(4, 5);
+void context_report_list(Context *context, Severity severity, Location location, const char *format, va_list arguments)
+    PRINTF_LIKE(4, 0);
+/* Reports an error and escapes. */
+_Noreturn void context_fail(Context *context, Status status, Location location, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+/* The file, line, column and source line that a diagnostic at `location` names. */
+Place context_place(Context *context, Location location);
+
+void context_check_budget(Context *context);
+/* Call once for each small unit of work: escapes when the task is cancelled or out of time. */
+static inline void context_step(Context *context) {
+    if (UNLIKELY((++context->steps & 255) == 0)) context_check_budget(context);
+}

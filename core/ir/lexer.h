@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/ir/context.h"
+
+/* Punctuation of one character is that character, as in expect(parser, ':'). */
+typedef int TokenKind;
+enum {
+    TOKEN_END = 256,
+    TOKEN_WORD,    /* a bare identifier, keywords and `i32` included */
+    TOKEN_VALUE,   /* %name */
+    TOKEN_BLOCK,   /* ^name */
+    TOKEN_SYMBOL,  /* @name or @"name" */
+    TOKEN_HASH,    /* #name */
+    TOKEN_BANG,    /* !name */
+    TOKEN_INTEGER, /* decimal or 0x, with no sign */
+    TOKEN_FLOAT,
+    TOKEN_STRING, /* with its quotes and escapes */
+    TOKEN_ARROW,
+    TOKEN_ELLIPSIS,
+    TOKEN_METADATA_BEGIN, /* {-# */
+    TOKEN_METADATA_END,   /* #-} */
+};
+
+typedef struct Token {
+    TokenKind kind;
+    Text text;
+} Token;
+
+/* The first token at or after `cursor` in the context's source; escapes on a malformed one. */
+Token lex_token(Context *context, const char *cursor);
+/* The content of a string token, or the name of a symbol token, with escapes decoded. */
+Text token_string_value(Context *context, Token token);

@@ -1,0 +1,218 @@
+/* Operations, values, blocks and regions. Inside a pattern, edit through rewriter.h instead. */
+#pragma once
+
+#include "core/ir/context.h"
+#include "core/ir/definition.h"
+
+/* One operand. A value's newest use comes first. */
+typedef struct Use {
+    Value *value;
+    struct Use *next, **link;
+    Operation *owner;
+} Use;
+
+struct Value {
+    const Type *type;
+    Use *uses;
+    void *owner; /* see value_definition and value_block */
+    uint32_t index : 31, is_argument : 1;
+    uint32_t scratch; /* free for the current walk: the printer's number, the interpreter's slot */
+};
+
+typedef struct BlockArgument {
+    Value value;
+    Location location;
+} BlockArgument;
+
+/* One successor of a terminator. */
+typedef struct Edge {
+    Block *target;
+    struct Edge *next, **link;
+    Operation *owner;
+} Edge;
+
+struct Block {
+    Block *previous, *next;
+    Region *region;
+    Operation *first, *last;
+    ValueList arguments;
+    Edge *predecessors;
+    uint32_t scratch; /* free for the current walk */
+    bool order_is_valid;
+};
+
+struct Region {
+    Block *first, *last;
+    Operation *owner;
+};
+
+/* One allocation: this header, then results, properties, regions, successors and operands. Erased ops stay readable. */
+struct Operation {
+    Operation *previous, *next;
+    Block *block; /* NULL when detached or erased */
+    const OperationDefinition *definition;
+    Use *operands;
+    const Attribute *attributes; /* a dictionary of those that are not properties, or NULL */
+    Location location;
+    uint32_t operand_count, result_count, successor_count;
+    uint32_t order;             /* see operation_is_before */
+    uint32_t worklist_position; /* the rewriter's */
+    uint32_t scratch;           /* free for the current walk */
+    Opcode code;
+    uint16_t region_count;
+    uint8_t property_count;
+    bool erased;
+    Value results[];
+};
+
+enum { MAX_PROPERTIES = 8 };
+
+/* Everything that an op is made from. Properties are in the order of the definition; those left NULL get their
+ * defaults. The blocks of `regions` move into the op; regions that the definition fixes are added if missing. */
+struct OperationState {
+    Opcode code;
+    const OperationDefinition *definition; /* instead of `code`, as an unregistered op needs */
+    Location location;
+    ValueList operands;
+    TypeList results;
+    const Attribute *properties[MAX_PROPERTIES];
+    const Attribute *attributes;
+    RegionList regions;
+    BlockList successors;
+};
+
+/* Reading an op. An unregistered op has one property: its whole `<{...}>`. */
+
+static inline Value *operand_of(const Operation *op, size_t index) { return op->operands[index].value; }
+static inline Value *result_of(const Operation *op, size_t index) { return (Value *)&op->results[index]; }
+static inline const Type *operand_type(const Operation *op, size_t index) { return operand_of(op, index)->type; }
+static inline const Type *result_type(const Operation *op, size_t index) { return op->results[index].type; }
+static inline const Attribute **properties_of(const Operation *op) {
+    return (const Attribute **)(op->results + op->result_count);
+}
+static inline const Attribute *property_of(const Operation *op, size_t index) { return properties_of(op)[index]; }
+static inline Region *region_of(const Operation *op, size_t index) {
+    return (Region *)(properties_of(op) + op->property_count) + index;
+}
+static inline Block *body_of(const Operation *op, size_t region) { return region_of(op, region)->first; }
+static inline Edge *edge_of(const Operation *op, size_t index) {
+    return (Edge *)region_of(op, op->region_count) + index;
+}
+static inline Block *successor_of(const Operation *op, size_t index) { return edge_of(op, index)->target; }
+static inline Value *argument_of(const Block *block, size_t index) { return block->arguments.items[index]; }
+static inline const char *operation_name(const Operation *op) { return op->definition->name; }
+static inline bool has_trait(const Operation *op, Traits traits) { return (op->definition->traits & traits) != 0; }
+static inline Operation *block_owner(const Block *block) { return block->region ? block->region->owner : NULL; }
+static inline Operation *operation_parent(const Operation *op) { return op->block ? block_owner(op->block) : NULL; }
+
+/* A property or another attribute, by name; NULL if absent. Setting NULL removes it. */
+const Attribute *operation_attribute(const Operation *op, const char *name);
+void operation_set_attribute(Context *context, Operation *op, const char *name, const Attribute *value);
+
+/* Where the definition's operand or result number `group` lies, given its variadic neighbours. */
+Range operand_group(const Operation *op, size_t group);
+Range result_group(const Operation *op, size_t group);
+static inline Range all_operands(const Operation *op) { return (Range){0, op->operand_count}; }
+
+/* Fresh lists in the arena. */
+ValueList operand_list(Context *context, const Operation *op, Range range);
+ValueList result_list(Context *context, const Operation *op);
+TypeList result_types(Context *context, const Operation *op);
+TypeList value_types(Context *context, ValueList values);
+
+/* Values. */
+
+/* NULL for a block argument. */
+static inline Operation *value_definition(const Value *value) { return value->is_argument ? NULL : value->owner; }
+/* The op that defines `value` if it has this code, else NULL. */
+static inline Operation *defined_by(const Value *value, Opcode code) {
+    Operation *op = value_definition(value);
+    return op && op->code == code ? op : NULL;
+}
+static inline Block *value_block(const Value *value) {
+    return value->is_argument ? value->owner : ((Operation *)value->owner)->block;
+}
+/* The value of the constant op that defines `value`, else NULL. */
+static inline const Attribute *value_constant(const Value *value) {
+    Operation *op = value_definition(value);
+    return op && has_trait(op, TRAIT_CONSTANT) ? property_of(op, 0) : NULL;
+}
+static inline bool value_has_one_use(const Value *value) { return value->uses && !value->uses->next; }
+static inline uint32_t use_index(const Use *use) { return (uint32_t)(use - use->owner->operands); }
+static inline uint32_t edge_index(const Edge *edge) { return (uint32_t)(edge - edge_of(edge->owner, 0)); }
+Location value_location(const Value *value);
+static inline bool operation_is_unused(const Operation *op) {
+    for (uint32_t index = 0; index < op->result_count; index++)
+        if (op->results[index].uses) return false;
+    return true;
+}
+
+void use_set(Use *use, Value *value);
+void value_replace_uses(Value *from, Value *to);
+
+/* Making and editing ops. */
+
+/* The op is detached. */
+Operation *operation_create(Context *context, const OperationState *state);
+/* A deep, detached copy. `mapping` takes old values and blocks to new ones, and gains what the op defines. */
+Operation *operation_clone(Context *context, const Operation *op, Map *mapping);
+/* Before `before`, or at the end of `block` if that is NULL. An attached op moves. */
+void operation_insert(Operation *op, Block *block, Operation *before);
+void operation_detach(Operation *op);
+/* Also drops every use that it and its regions make. Its results must be unused by the time anyone looks. */
+void operation_erase(Operation *op);
+static inline void operation_set_operand(Operation *op, size_t index, Value *value) {
+    use_set(&op->operands[index], value);
+}
+/* Puts `values` in place of the operands in `range`. Segment sizes are the caller's to keep. */
+void operation_splice_operands(Context *context, Operation *op, Range range, ValueList values);
+/* The same within one group, keeping segment sizes right; `range` counts from the group's start. */
+void operation_splice_group(Context *context, Operation *op, size_t group, Range range, ValueList values);
+void operation_set_successor(Operation *op, size_t index, Block *target);
+
+/* Both in one block. Constant time, amortized. */
+bool operation_is_before(const Operation *first, const Operation *second);
+/* Whether `op` is `ancestor` or lies inside it. */
+bool operation_is_within(const Operation *op, const Operation *ancestor);
+bool value_is_within(const Value *value, const Region *region);
+/* The ancestor of `op`, or `op` itself, that sits directly in `region`; NULL if there is none. */
+Operation *region_find_ancestor(const Region *region, const Operation *op);
+
+/* Blocks and regions. */
+
+Region *region_create(Context *context);
+/* The block is detached. */
+Block *block_create(Context *context, TypeList argument_types, Location location);
+Value *block_add_argument(Context *context, Block *block, const Type *type, Location location);
+/* Removes each argument whose flag is set. They must be unused. */
+void block_erase_arguments(Block *block, const bool *erased);
+/* Before `before`, or at the end of `region` if that is NULL. An attached block moves. */
+void block_insert(Block *block, Region *region, Block *before);
+void block_detach(Block *block);
+void block_erase(Block *block);
+/* Moves `first_moved` and all that follow it to a new block after this one. NULL moves nothing. */
+Block *block_split(Context *context, Block *block, Operation *first_moved);
+void region_move_blocks(Region *from, Region *to, Block *before);
+void region_clone(Context *context, const Region *from, Region *to, Block *before, Map *mapping);
+static inline bool region_has_one_block(const Region *region) { return region->first && !region->first->next; }
+
+/* Walking. None of these recurses. */
+
+#define FOR_EACH_OPERATION(op, block) for (Operation *op = (block)->first; op; op = op->next)
+/* The body may erase or move `op`. */
+#define FOR_EACH_OPERATION_SAFELY(op, block)                                                                           \
+    for (Operation *op = (block)->first, *op##_next; op && (op##_next = op->next, true); op = op##_next)
+#define FOR_EACH_BLOCK(block, region) for (Block *block = (region)->first; block; block = block->next)
+#define FOR_EACH_USE(use, value) for (Use *use = (value)->uses; use; use = use->next)
+/* Every op inside `root`, in the order of the text. The body must not erase or move `op`. */
+#define FOR_EACH_NESTED(op, root) for (Operation *op = walk_next(root, root); op; op = walk_next(op, root))
+
+Operation *walk_next(const Operation *op, const Operation *root);
+/* As walk_next, passing over what is inside `op`. */
+Operation *walk_skip(const Operation *op, const Operation *root);
+/* Children before their parent, `root` left out. Take the next op before erasing the current one. */
+Operation *walk_first_post_order(const Operation *root);
+Operation *walk_next_post_order(const Operation *op, const Operation *root);
+
+/* A number that no `scratch` field holds as a mark yet: a set of ops or blocks that costs nothing to clear. */
+static inline uint32_t context_new_mark(Context *context) { return --context->last_mark; }

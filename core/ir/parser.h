@@ -1,0 +1,125 @@
+/* Recursive descent. `accept` and `_optional` functions look at the current token; all others fail by escaping. */
+#pragma once
+
+#include "core/ir/lexer.h"
+#include "core/ir/operation.h"
+
+struct Parser {
+    Context *context;
+    Token token;
+    const char *previous_end; /* of the token before */
+    uint32_t depth;
+    const OperationDefinition *custom_operation; /* whose custom form is being read, for messages */
+    const char *default_dialect;
+    struct NameScopes *scopes;     /* values and blocks */
+    struct ParsedAliases *aliases; /* attribute, type and location aliases; made on first use */
+};
+
+/* Reads the context's source as a module, upgraded but not verified. */
+Operation *parse_module(Context *context);
+
+/* Tokens. */
+
+/* Moves to the token at or after `cursor`: for taking `4x8xf32` apart, and for looking ahead. */
+static inline void parser_seek(Parser *parser, const char *cursor) {
+    parser->previous_end = cursor;
+    parser->token = lex_token(parser->context, cursor);
+}
+/* Returns the token that it moves past. */
+static inline Token advance(Parser *parser) {
+    Token token = parser->token;
+    parser_seek(parser, token.text.data + token.text.length);
+    return token;
+}
+static inline bool peek(const Parser *parser, TokenKind kind) { return parser->token.kind == kind; }
+static inline bool peek_word(const Parser *parser, const char *word) {
+    return peek(parser, TOKEN_WORD) && text_is(parser->token.text, word);
+}
+static inline bool accept_token(Parser *parser, TokenKind kind) {
+    return peek(parser, kind) && (advance(parser), true);
+}
+static inline bool accept_word(Parser *parser, const char *word) {
+    return peek_word(parser, word) && (advance(parser), true);
+}
+Token expect(Parser *parser, TokenKind kind);
+/* Fails with "expected ':' <context>". */
+Token expect_in(Parser *parser, TokenKind kind, const char *context);
+void expect_word(Parser *parser, const char *word);
+/* A signed integer that fits in 64 bits. */
+int64_t parse_int64(Parser *parser);
+/* The index in `words`, which ends in NULL, of a bare or quoted word; `what` names the choice in the error. */
+size_t parse_choice(Parser *parser, const char *const *words, const char *what);
+
+static inline Location parser_location_of(const Parser *parser, const char *position) {
+    return location_at_offset((size_t)(position - parser->context->source.text.data));
+}
+static inline Location parser_location(const Parser *parser) {
+    return parser_location_of(parser, parser->token.text.data);
+}
+/* At the current token. */
+_Noreturn void parser_error(Parser *parser, const char *format, ...) PRINTF_LIKE(2, 3);
+_Noreturn void parser_error_at(Parser *parser, Location location, const char *format, ...) PRINTF_LIKE(3, 4);
+/* For something missing: just after the token before, which may be on an earlier line. */
+_Noreturn void parser_missing(Parser *parser, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Around every recursive call; refuses past MAX_NESTING. */
+void parser_enter(Parser *parser);
+static inline void parser_leave(Parser *parser) { parser->depth--; }
+
+/* Types, attributes and locations. */
+
+const Type *parse_type(Parser *parser);
+bool peek_type(const Parser *parser);
+/* One or more, with commas between. */
+void parse_types(Parser *parser, TypeList *types);
+/* What follows an arrow: one type, or any number in parentheses. */
+void parse_result_types(Parser *parser, TypeList *types);
+const Attribute *parse_attribute(Parser *parser);
+/* A number, string or elements attribute takes `type` and has no `: type` of its own. */
+const Attribute *parse_attribute_of_type(Parser *parser, const Type *type);
+bool peek_attribute(const Parser *parser);
+const Attribute *parse_dictionary(Parser *parser);
+/* `@name`, as a string attribute. */
+const Attribute *parse_symbol_name(Parser *parser);
+/* If `loc(...)` follows, stores it in *location: at once, or in parse_finish_aliases if it names a later alias. */
+void parse_optional_location(Parser *parser, Location *location);
+/* At the top level: `#name = ...`, `!name = ...` or `{-# ... #-}`. Returns false if none is next. */
+bool parse_optional_definition(Parser *parser);
+void parse_finish_aliases(Parser *parser);
+
+/* The parts of an op. */
+
+/* `%name` or `%name#2`, before its type is known. */
+typedef struct Reference {
+    Text name;
+    uint32_t number;
+} Reference;
+typedef LIST_OF(Reference) ReferenceList;
+
+Reference parse_reference(Parser *parser);
+/* Zero or more, with commas between. */
+void parse_references(Parser *parser, ReferenceList *references);
+Value *resolve_reference(Parser *parser, Reference reference, const Type *type);
+/* Fails unless there is one type for each. */
+void resolve_references(Parser *parser, ReferenceList references, TypeList types, ValueList *values);
+void resolve_references_as(Parser *parser, ReferenceList references, const Type *type, ValueList *values);
+
+/* An entry block's argument that the op's own syntax names. */
+typedef struct NamedArgument {
+    Reference reference;
+    const Type *type;
+    const Attribute *attributes; /* a dictionary, or NULL */
+    const char *location_text;   /* where its `loc(...)` stands, or NULL */
+} NamedArgument;
+typedef LIST_OF(NamedArgument) NamedArgumentList;
+#define NO_ARGUMENTS ((NamedArgumentList){0})
+
+/* `%name`, then `: type` and `{attributes}` where allowed, then any `loc(...)`. */
+NamedArgument parse_argument(Parser *parser, bool with_type, bool with_attributes);
+/* Reads `{ ... }` and appends it to the state's regions. */
+Region *parse_region(Parser *parser, OperationState *state, NamedArgumentList arguments);
+Block *parse_successor(Parser *parser);
+/* `^name` or `^name(%a, %b : types)`. */
+Block *parse_successor_with_operands(Parser *parser, ValueList *operands);
+/* Each sorts the entries into the state's properties and other attributes. */
+void parse_optional_attributes(Parser *parser, OperationState *state);
+void parse_optional_attributes_with_keyword(Parser *parser, OperationState *state);

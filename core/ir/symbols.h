@@ -1,0 +1,18 @@
+/* Finds ops by their symbol names. */
+#pragma once
+
+#include "core/ir/operation.h"
+
+/* Indexes each table on first use. Start with {.context}; stale once a symbol is added or erased. */
+struct SymbolTables {
+    Context *context;
+    Map tables;
+};
+
+/* The string attribute that names `op`, or NULL. */
+const Attribute *symbol_name(const Operation *op);
+bool symbol_is_public(const Operation *op);
+/* The symbol directly inside `table` that the string attribute `name` names, or NULL. */
+Operation *symbol_find(SymbolTables *symbols, const Operation *table, const Attribute *name);
+/* Resolves a symbol reference, nested or not, in the nearest table at or around `from`; NULL if it names nothing. */
+Operation *symbol_resolve(SymbolTables *symbols, const Operation *from, const Attribute *reference);

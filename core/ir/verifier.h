@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/ir/operation.h"
+
+/* Checks `root` and all inside it; escapes with STATUS_INVALID if anything is wrong. */
+void verify_operation(Context *context, const Operation *root);
+
+/* Reports "'name' op <message>" at the op, and escapes. */
+_Noreturn void operation_error(Context *context, const Operation *op, const char *format, ...) PRINTF_LIKE(3, 4);
+/* The same with no prefix. */
+_Noreturn void operation_plain_error(Context *context, const Operation *op, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Reports as operation_error does, but returns, so that notes can follow before context_escape. */
+void operation_report_error(Context *context, const Operation *op, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -1,0 +1,59 @@
+/* Text in, text out: what sinter-opt and /optimize share. */
+#pragma once
+
+#include "core/ir/printer.h"
+#include "core/passes/pipeline.h"
+
+#define DEFAULT_OPTIMIZE_PASSES "graphblas-structuralize,graphblas-optimize,canonicalize,cse"
+#define DEFAULT_RUN_PASSES "graphblas-structuralize,graphblas-optimize,graphblas-fuse"
+
+typedef enum Syntax { SYNTAX_AUTO, SYNTAX_CURRENT, SYNTAX_2022 } Syntax;
+
+/* All zeros parses, verifies and prints. Texts are borrowed. */
+typedef struct OptimizeOptions {
+    Text passes;   /* steps to run on the module */
+    Text pipeline; /* instead: the same inside `builtin.module(...)` */
+    Syntax syntax;
+    PrintOptions print;
+    bool allow_unregistered, split_input, verify_diagnostics, print_after_all, print_before_all, timing;
+    bool skip_verify_each;
+    bool validate; /* needs `hooks`: see core/execute/validate.h */
+} OptimizeOptions;
+
+/* One option, as a parameter of /optimize and as a flag of sinter-opt. */
+typedef struct OptimizeOption {
+    const char *parameter, *flag, *summary;
+    enum { OPTION_SWITCH, OPTION_NEGATED_SWITCH, OPTION_TEXT, OPTION_SYNTAX } kind;
+    size_t offset;
+} OptimizeOption;
+/* Ends in a row whose parameter is NULL. */
+extern const OptimizeOption optimize_options[];
+/* STATUS_MALFORMED for a value of the wrong kind. */
+Status optimize_set_option(Task *task, OptimizeOptions *options, const OptimizeOption *option, Text value);
+
+/* How layers above this one join in, for each module of the input. Any part may be NULL; they fail by escaping. */
+typedef struct OptimizeHooks {
+    const PassDefinition *const *passes; /* in place of standard_passes */
+    /* In place of pipeline_run, which it must call with `observer`. */
+    void (*run_pipeline)(Context *context, const PipelineStep *steps, Operation *module,
+                         const PipelineObserver *observer, void *user);
+    /* In place of printing the module. */
+    void (*finish)(Context *context, Operation *module, Buffer *output, void *user);
+    void *user;
+} OptimizeHooks;
+
+typedef struct OptimizeStatistics {
+    size_t operations_before, operations_after;
+    double parse_seconds, pass_seconds, print_seconds;
+} OptimizeStatistics;
+
+typedef struct OptimizeResult {
+    Buffer output; /* may hold the modules that succeeded even on failure, when the input is split */
+    Buffer log;    /* what mlir-opt writes to standard error besides diagnostics: IR dumps and timings */
+    OptimizeStatistics statistics;
+} OptimizeResult;
+
+/* `hooks` may be NULL. Free the result whatever the status. */
+Status optimize(Task *task, Source source, const OptimizeOptions *options, const OptimizeHooks *hooks,
+                OptimizeResult *result);
+void optimize_result_free(OptimizeResult *result);

@@ -1,0 +1,23 @@
+/* Pipelines in mlir-opt's syntax: `canonicalize{top-down=false},func.func(cse)`. */
+#pragma once
+
+#include "core/passes/pass.h"
+
+/* A pass, or a pipeline to run on each op named `anchor` directly inside the current one. */
+typedef struct PipelineStep {
+    Pass pass; /* its definition is NULL for a nested pipeline */
+    Text anchor;
+    struct PipelineStep *nested, *next;
+} PipelineStep;
+
+/* Hears of each pass at the top of the pipeline and below, as it starts and once it has run. */
+typedef struct PipelineObserver {
+    void (*before)(Context *context, const Pass *pass, Operation *root, void *user);
+    void (*after)(Context *context, const Pass *pass, Operation *root, void *user);
+    void *user;
+} PipelineObserver;
+
+/* A list of steps, NULL if empty. `passes` is usually standard_passes. Escapes with STATUS_MALFORMED. */
+PipelineStep *pipeline_parse(Context *context, const PassDefinition *const *passes, Text text);
+/* Does not verify. `observer` may be NULL. */
+void pipeline_run(Context *context, const PipelineStep *steps, Operation *root, const PipelineObserver *observer);

@@ -1,0 +1,46 @@
+/* Memory that is released in bulk. An allocation never returns NULL: a refusal jumps to `escape`, which leaks
+ * nothing as long as all the memory in between came from the arena. */
+#pragma once
+
+#include <setjmp.h>
+
+#include "core/support/memory.h"
+#include "core/support/text.h"
+
+enum { ARENA_SIZE_CLASSES = 11 }; /* recycled blocks of 32 bytes to 32 KiB */
+
+/* Start with {.budget, .escape}. */
+typedef struct Arena {
+    char *cursor, *limit;
+    Budget *budget;
+    jmp_buf *escape;
+    struct ArenaChunk *chunks;
+    size_t chunk_size;
+    void *recycled[ARENA_SIZE_CLASSES];
+} Arena;
+
+void arena_free(Arena *arena);
+void *arena_allocate_slowly(Arena *arena, size_t size);
+
+/* Aligned to 8, and not cleared. */
+static inline void *arena_allocate(Arena *arena, size_t size) {
+    if (UNLIKELY(size >= (size_t)(arena->limit - arena->cursor))) return arena_allocate_slowly(arena, size);
+    void *block = arena->cursor;
+    arena->cursor += (size + 7) & ~(size_t)7;
+    return block;
+}
+static inline void *arena_allocate_zeroed(Arena *arena, size_t count, size_t size) {
+    size_t bytes = saturating_multiply(count, size);
+    return memset(arena_allocate(arena, bytes), 0, bytes);
+}
+#define ARENA_NEW(arena, Element) ((Element *)arena_allocate_zeroed(arena, 1, sizeof(Element)))
+#define ARENA_ARRAY(arena, Element, count) ((Element *)arena_allocate_zeroed(arena, count, sizeof(Element)))
+
+void *arena_copy(Arena *arena, const void *data, size_t size);
+/* The copy ends in a NUL. */
+Text arena_copy_text(Arena *arena, Text text);
+const char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* For scratch space and things that grow: what is given back, with the size asked for, is used again. */
+void *arena_borrow(Arena *arena, size_t size);
+void arena_give_back(Arena *arena, void *block, size_t size);
