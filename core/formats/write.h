@@ -1,0 +1,14 @@
+/* Writes tensors as files. The bytes depend on the tensor and the format alone. */
+#pragma once
+
+#include "core/formats/format.h"
+#include "core/formats/output.h"
+
+/* STATUS_INVALID if the format cannot hold such a tensor, as .mtx cannot hold order 3. */
+Status tensor_check_writable(Task *task, const Shape *shape, ValueType type, Format format);
+
+/* Formats on all the task's cores, in a few MiB, while earlier pieces are being written. */
+Status tensor_write(Task *task, const Tensor *tensor, Format format, Output output);
+
+/* An SVG picture of where the entries lie, for order 1 and 2, or the first two modes of a higher order. */
+Status tensor_write_spy(Task *task, const Tensor *tensor, Output output);
