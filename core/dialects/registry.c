@@ -1,10 +1,12 @@
 #include "core/dialects/registry.h"
 
 #include "core/dialects/builtin/builtin.h"
+#include "core/dialects/func/func.h"
 #include "core/dialects/upgrade.h"
 
 static const Dialect *const dialects[DIALECT_COUNT] = {
     [DIALECT_BUILTIN] = &builtin_dialect,
+    [DIALECT_FUNC] = &func_dialect,
 };
 
 const Registry standard_registry = {.dialects = dialects,

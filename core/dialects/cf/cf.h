@@ -1,0 +1,33 @@
+/* Branches between blocks. What each passes to a successor is in core/ir/control_flow.h. */
+#pragma once
+
+#include "core/dialects/registry.h"
+#include "core/ir/attributes.h"
+#include "core/ir/builder.h"
+
+enum {
+    CF_BEFORE_FIRST = DIALECT_CF * OPCODES_PER_DIALECT,
+#define OP OP_AS_OPCODE
+#include "core/dialects/cf/cf.def"
+#undef OP
+};
+
+extern const Dialect cf_dialect;
+
+/* Operand 0 is what cf.assert, cf.cond_br and cf.switch test. cf.cond_br's successor 0 is taken when it is true. */
+static inline Text assert_message(const Operation *op) { return property_of(op, 0)->text; }
+
+/* cf.switch's successor 0 is the default, and successor i + 1 is case i. */
+static inline uint32_t switch_case_count(const Operation *op) { return op->successor_count - 1; }
+Integer switch_case_value(Context *context, const Operation *op, uint32_t index);
+/* The successor that it takes for this flag. */
+uint32_t switch_successor_for(Context *context, const Operation *op, Integer flag);
+
+/* A block, and the values of its arguments. */
+typedef struct Destination {
+    Block *block;
+    ValueList operands;
+} Destination;
+
+Operation *build_branch(Builder *builder, Destination destination);
+Operation *build_conditional_branch(Builder *builder, Value *condition, Destination if_true, Destination if_false);
