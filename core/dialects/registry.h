@@ -18,6 +18,7 @@ typedef enum DialectIndex {
     DIALECT_SPARSE_TENSOR,
     DIALECT_GRAPHBLAS,
     DIALECT_LLVM,
+    DIALECT_COMPLEX,
     DIALECT_COUNT,
 } DialectIndex;
 
