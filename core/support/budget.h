@@ -17,6 +17,7 @@ typedef struct Budget {
     size_t max_result;     /* bytes; 0 for no limit */
     double deadline;       /* on clock_seconds(); 0 for none */
     int threads;           /* see budget_threads */
+    bool portable;         /* keeps kernels off AVX2, so that tests reach the other path */
     atomic_bool cancelled; /* set from any thread */
 
     atomic_size_t used, peak;
