@@ -122,14 +122,25 @@ Status disk_read(Disk *disk, int descriptor, uint64_t offset, void *data, size_t
     return STATUS_OK;
 }
 
-Status disk_append(Disk *disk, int descriptor, const void *data, size_t length) {
+/* An offset of -1 is the file's own position. */
+static Status write_all(Disk *disk, int descriptor, off_t offset, const void *data, size_t length) {
     if (is_injected(disk)) return failure();
     for (size_t done = 0; done < length;) {
-        ssize_t count = write(descriptor, (const char *)data + done, length - done);
+        const char *rest = (const char *)data + done;
+        ssize_t count = offset < 0 ? write(descriptor, rest, length - done)
+                                   : pwrite(descriptor, rest, length - done, offset + (off_t)done);
         if (count < 0 && errno != EINTR) return failure();
         if (count > 0) done += (size_t)count;
     }
     return STATUS_OK;
+}
+
+Status disk_append(Disk *disk, int descriptor, const void *data, size_t length) {
+    return write_all(disk, descriptor, -1, data, length);
+}
+
+Status disk_write_at(Disk *disk, int descriptor, uint64_t offset, const void *data, size_t length) {
+    return write_all(disk, descriptor, (off_t)offset, data, length);
 }
 
 Status disk_sync(Disk *disk, int descriptor) {

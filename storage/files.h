@@ -46,6 +46,7 @@ void disk_close(int descriptor);
 /* All of it or a failure. A file that ends too soon is STATUS_DAMAGED. */
 Status disk_read(Disk *disk, int descriptor, uint64_t offset, void *data, size_t length);
 Status disk_append(Disk *disk, int descriptor, const void *data, size_t length);
+Status disk_write_at(Disk *disk, int descriptor, uint64_t offset, const void *data, size_t length);
 Status disk_sync(Disk *disk, int descriptor);
 
 /* The first `length` bytes, read-only. The mapping outlives the descriptor. */

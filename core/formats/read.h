@@ -8,6 +8,12 @@
 
 typedef struct TensorFile {
     Text content;
+    /* Set instead of `content` for a file that is not in memory; text is then read through a window of a few MiB.
+     * It reads all that is asked for or fails, and may be called from several threads at once. */
+    Status (*read)(void *context, uint64_t offset, void *data, size_t length);
+    void *context;
+    uint64_t length;
+
     Text operand;   /* names the file in diagnostics: "a", "arg0" */
     Text file_name; /* may be empty; its suffix counts only where the content does not tell the format */
     ReadOptions options;
