@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/passes/optimize.h"
-#include "core/sparse/matrix.h"
+#include "core/sparse/chain.h"
 
 enum { DEFAULT_MAX_OUTPUT = 16 << 20 };
 
@@ -55,10 +55,15 @@ typedef struct MultiplyRequest {
     bool transpose_left, transpose_right, mask_complement;
 } MultiplyRequest;
 
-/* Gives one value. With a `sink`, a matrix result flows there block by block instead, and the value's matrix has its
- * type and extents but no entries; a reduction never uses the sink. */
-struct RowSink;
-Status run_multiply(Task *task, const MultiplyRequest *request, const struct RowSink *sink, RunResult *result);
+/* Is offered the chain that gives a matrix result, just before it would run. It may run the chain itself, as often as
+ * it likes (chain_estimate, chain_write), and then sets `taken`. A reduction is never offered. */
+typedef struct ChainConsumer {
+    Status (*offer)(void *context, Task *task, const Chain *chain, bool *taken);
+    void *context;
+} ChainConsumer;
+
+/* Gives one value, or none if `consumer`, which may be NULL, took the chain. optimize_seconds is set before that. */
+Status run_multiply(Task *task, const MultiplyRequest *request, const ChainConsumer *consumer, RunResult *result);
 
 typedef struct MultiplyExplanation {
     Buffer before, after; /* the IR, before and after the passes */
