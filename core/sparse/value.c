@@ -3,7 +3,7 @@
 #include <math.h>
 
 #define VALUE_INFO(enumerator, name, Native, kind) [enumerator] = {#name, sizeof(Native), kind},
-const ValueTypeInfo value_types[VALUE_TYPE_COUNT] = {VALUE_TYPES(VALUE_INFO)};
+const ValueTypeInfo value_type_table[VALUE_TYPE_COUNT] = {VALUE_TYPES(VALUE_INFO)};
 
 bool value_type_from_name(Text name, ValueType *type) {
     for (ValueType candidate = 0; candidate < VALUE_TYPE_COUNT; candidate++) {

@@ -35,11 +35,11 @@ typedef struct ValueTypeInfo {
     size_t size;
     ValueKind kind;
 } ValueTypeInfo;
-extern const ValueTypeInfo value_types[VALUE_TYPE_COUNT];
+extern const ValueTypeInfo value_type_table[VALUE_TYPE_COUNT];
 
-static inline const char *value_type_name(ValueType type) { return value_types[type].name; }
-static inline size_t value_size(ValueType type) { return value_types[type].size; }
-static inline ValueKind value_kind(ValueType type) { return value_types[type].kind; }
+static inline const char *value_type_name(ValueType type) { return value_type_table[type].name; }
+static inline size_t value_size(ValueType type) { return value_type_table[type].size; }
+static inline ValueKind value_kind(ValueType type) { return value_type_table[type].kind; }
 bool value_type_from_name(Text name, ValueType *type);
 
 /* A constant-size copy for each width, so that none is a call. */
