@@ -58,6 +58,8 @@ bool float_predicate_holds(FloatPredicate predicate, FloatOrder order);
 /* The predicate that holds exactly when this one does not; the one that holds with the operands exchanged. */
 IntegerPredicate integer_predicate_inverse(IntegerPredicate predicate);
 IntegerPredicate integer_predicate_swapped(IntegerPredicate predicate);
+/* The predicate with these outcomes, which must not all be the same. */
+IntegerPredicate integer_predicate_for(bool if_less, bool if_equal, bool if_greater, bool is_signed);
 
 typedef enum OverflowFlags { OVERFLOW_NONE = 0, OVERFLOW_NSW = 1, OVERFLOW_NUW = 2 } OverflowFlags;
 

@@ -1,0 +1,80 @@
+/* What the rows of arith.def refer to, by the file that defines it. */
+#pragma once
+
+#include "core/dialects/arith/arith.h"
+#include "core/dialects/arith/families.h"
+
+/* syntax.c */
+extern const ExtensionDefinition arith_overflow_extension, arith_fastmath_extension;
+extern const AttributeConstraint arith_overflow_property, arith_rounding_property, arith_integer_predicate_property,
+    arith_float_predicate_property;
+const Attribute *arith_no_overflow(Context *context);
+const char *arith_name_constant(Context *context, const Operation *op, uint32_t index);
+void arith_parse_select(Parser *parser, OperationState *state);
+void arith_print_select(Printer *printer, const Operation *op);
+
+/* verify.c */
+VerifyHook arith_verify_constant, arith_verify_cast, arith_verify_widening, arith_verify_narrowing,
+    arith_verify_index_cast, arith_verify_bitcast, arith_verify_select;
+bool arith_constant_can_hold(const Attribute *value, const Type *type);
+
+/* evaluate.c */
+EvaluateHook arith_evaluate_addi, arith_evaluate_subi, arith_evaluate_muli, arith_evaluate_addui_extended,
+    arith_evaluate_mulsi_extended, arith_evaluate_mului_extended, arith_evaluate_divui, arith_evaluate_divsi,
+    arith_evaluate_ceildivui, arith_evaluate_ceildivsi, arith_evaluate_floordivsi, arith_evaluate_remui,
+    arith_evaluate_remsi, arith_evaluate_andi, arith_evaluate_ori, arith_evaluate_xori, arith_evaluate_shli,
+    arith_evaluate_shrui, arith_evaluate_shrsi, arith_evaluate_maxsi, arith_evaluate_maxui, arith_evaluate_minsi,
+    arith_evaluate_minui, arith_evaluate_negf, arith_evaluate_addf, arith_evaluate_subf, arith_evaluate_mulf,
+    arith_evaluate_divf, arith_evaluate_remf, arith_evaluate_float_extremum, arith_evaluate_unsigned_resize,
+    arith_evaluate_signed_resize, arith_evaluate_trunci, arith_evaluate_float_resize, arith_evaluate_scaling_extf,
+    arith_evaluate_scaling_truncf, arith_evaluate_uitofp, arith_evaluate_sitofp, arith_evaluate_fptoui,
+    arith_evaluate_fptosi, arith_evaluate_cmpi, arith_evaluate_cmpf, arith_evaluate_select;
+/* The op's own `evaluate`, with the plain result in place of the poison that a broken flag gives. Folding uses it. */
+EvaluateHook arith_evaluate_without_flags;
+
+/* integer_folds.c */
+FoldHook arith_fold_addi, arith_fold_subi, arith_fold_muli, arith_fold_addui_extended, arith_fold_extended_product,
+    arith_fold_quotient, arith_fold_remainder, arith_fold_andi, arith_fold_ori, arith_fold_xori, arith_fold_shift,
+    arith_fold_integer_extremum;
+bool arith_unsigned_division_is_safe(const Operation *op);
+bool arith_signed_division_is_safe(const Operation *op);
+
+/* integer_patterns.c */
+PatternHook arith_combine_offsets, arith_add_of_negation, arith_cancel_minuend, arith_combine_factors,
+    arith_drop_unused_extension, arith_signed_product_by_one, arith_narrow_bitwise;
+
+/* float_rules.c */
+FoldHook arith_fold_negf, arith_fold_float_sum, arith_fold_float_product, arith_fold_remf, arith_fold_float_extremum;
+PatternHook arith_cancel_negations;
+
+/* cast_rules.c */
+FoldHook arith_fold_integer_extension, arith_fold_trunci, arith_fold_extf, arith_fold_truncf, arith_fold_bitcast;
+PatternHook arith_absorb_extension, arith_shorten_extension, arith_truncate_high_half, arith_truncate_conversion,
+    arith_cancel_index_casts, arith_merge_bitcasts;
+
+/* comparison_rules.c */
+FoldHook arith_fold_cmpi, arith_fold_cmpf, arith_fold_select;
+PatternHook arith_invert_comparison, arith_narrow_equality, arith_compare_as_integers, arith_select_on_negation,
+    arith_skip_inner_select, arith_select_as_condition;
+
+/* Of a property that may be absent. */
+static inline unsigned flags_of(const Attribute *flags) {
+    return flags ? (unsigned)flags->items.items[0]->bits.word : 0;
+}
+/* The fast-math flags are the last property of every op that has them. */
+static inline bool has_fastmath(const Operation *op, unsigned flags) {
+    return (flags_of(property_of(op, op->property_count - 1u)) & flags) == flags;
+}
+/* The op that defines operand `index`, if it has this code. */
+static inline Operation *operand_defined_by(const Operation *op, size_t index, Opcode code) {
+    return defined_by(operand_of(op, index), code);
+}
+/* The extui or extsi that defines `value`, else NULL. */
+static inline Operation *defined_by_extension(const Value *value) {
+    Operation *op = value_definition(value);
+    return op && (op->code == ARITH_EXTUI || op->code == ARITH_EXTSI) ? op : NULL;
+}
+/* Whether both operands are extensions of one kind from one type; gives the first and the two narrow values. */
+const Operation *match_extended_pair(const Operation *op, Value **left, Value **right);
+/* `x` if `value` is xori(x, -1), else NULL. */
+Value *match_complement(Context *context, const Value *value);

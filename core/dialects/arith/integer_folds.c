@@ -1,0 +1,171 @@
+/* Folds of integer arithmetic. A commutative op's constant has moved right by the time they are tried again. */
+#include "core/dialects/arith/hooks.h"
+
+#define LEFT operand_of(fold->op, 0)
+#define RIGHT operand_of(fold->op, 1)
+
+static ALWAYS_INLINE FoldOutcome fold_constants(Fold *fold, EvaluateHook *evaluate) {
+    return fold->constants[0] || fold->constants[1] ? fold_lanes_with(fold, evaluate) : FOLD_NOTHING;
+}
+
+static FoldOutcome fold_to_zero(Fold *fold) {
+    return fold_to_attribute(fold, constant_integer(fold->context, result_type(fold->op, 0), 0));
+}
+
+static FoldOutcome fold_to_pair(Fold *fold, Folded first, Folded second) {
+    fold->results[0] = first;
+    fold->results[1] = second;
+    return FOLD_REPLACED;
+}
+
+/* If `value` is code(a, b) and `known` is one of the two, the other. */
+static ALWAYS_INLINE Value *other_operand(const Value *value, Opcode code, const Value *known) {
+    const Operation *op = defined_by(value, code);
+    if (!op) return NULL;
+    return operand_of(op, 1) == known ? operand_of(op, 0) : operand_of(op, 0) == known ? operand_of(op, 1) : NULL;
+}
+
+Value *match_complement(Context *context, const Value *value) {
+    const Operation *op = defined_by(value, ARITH_XORI);
+    return op && match_all_ones(context, value_constant(operand_of(op, 1))) ? operand_of(op, 0) : NULL;
+}
+
+/* x + 0, (x - y) + y and y + (x - y) are x. */
+FoldOutcome arith_fold_addi(Fold *fold) {
+    if (match_zero(fold->context, fold->constants[1])) return fold_to_value(fold, LEFT);
+    for (size_t side = 0; side < 2; side++) {
+        const Operation *difference = operand_defined_by(fold->op, side, ARITH_SUBI);
+        if (difference && operand_of(difference, 1) == operand_of(fold->op, !side))
+            return fold_to_value(fold, operand_of(difference, 0));
+    }
+    return fold_constants(fold, arith_evaluate_without_flags);
+}
+
+/* x - x is 0; x - 0, (x + y) - y and (y + x) - y are x. */
+FoldOutcome arith_fold_subi(Fold *fold) {
+    if (LEFT == RIGHT && fold_to_zero(fold)) return FOLD_REPLACED;
+    if (match_zero(fold->context, fold->constants[1])) return fold_to_value(fold, LEFT);
+    if (fold_to_value(fold, other_operand(LEFT, ARITH_ADDI, RIGHT))) return FOLD_REPLACED;
+    return fold_constants(fold, arith_evaluate_without_flags);
+}
+
+FoldOutcome arith_fold_muli(Fold *fold) {
+    if (match_zero(fold->context, fold->constants[1])) return fold_to_value(fold, RIGHT);
+    if (match_one(fold->context, fold->constants[1])) return fold_to_value(fold, LEFT);
+    return fold_constants(fold, arith_evaluate_without_flags);
+}
+
+FoldOutcome arith_fold_addui_extended(Fold *fold) {
+    if (!match_zero(fold->context, fold->constants[1])) return fold_lanes(fold);
+    const Attribute *no_overflow = constant_integer(fold->context, result_type(fold->op, 1), 0);
+    return fold_to_pair(fold, (Folded){.value = LEFT}, (Folded){.attribute = no_overflow});
+}
+
+FoldOutcome arith_fold_extended_product(Fold *fold) {
+    Folded factor = {.attribute = fold->constants[1]};
+    if (match_zero(fold->context, factor.attribute)) return fold_to_pair(fold, factor, factor);
+    if (fold->op->code == ARITH_MULSI_EXTENDED || !match_one(fold->context, factor.attribute)) return fold_lanes(fold);
+    const Attribute *zero = constant_integer(fold->context, RIGHT->type, 0);
+    return fold_to_pair(fold, (Folded){.value = LEFT}, (Folded){.attribute = zero});
+}
+
+/* Upstream leaves a ceiling division alone when it would have to negate the least integer. */
+static EvaluationOutcome evaluate_foldable_ceildivsi(Evaluation *evaluation) {
+    const Integer *operands = evaluation->operands;
+    bool has_minimum = integer_is_signed_minimum(operands[0]) || integer_is_signed_minimum(operands[1]);
+    return has_minimum && !integer_is_zero(operands[0]) ? EVALUATION_UNSUPPORTED : arith_evaluate_ceildivsi(evaluation);
+}
+
+/* x / 1 is x. So is (x * y) / y, when the product promises not to overflow in the division's signedness. */
+FoldOutcome arith_fold_quotient(Fold *fold) {
+    Opcode code = fold->op->code;
+    if (match_one(fold->context, fold->constants[1])) return fold_to_value(fold, LEFT);
+    unsigned promise = code == ARITH_DIVUI ? OVERFLOW_NUW : code == ARITH_DIVSI ? OVERFLOW_NSW : OVERFLOW_NONE;
+    Value *factor = other_operand(LEFT, ARITH_MULI, RIGHT);
+    if (factor && arith_overflow_flags(value_definition(LEFT)) & promise) return fold_to_value(fold, factor);
+    return fold_constants(fold, code == ARITH_CEILDIVSI ? evaluate_foldable_ceildivsi : arith_evaluate_without_flags);
+}
+
+FoldOutcome arith_fold_remainder(Fold *fold) {
+    return match_one(fold->context, fold->constants[1]) ? fold_to_zero(fold) : fold_lanes(fold);
+}
+
+/* No Context is at hand, so a splat of lanes past 64 bits counts as unknown. */
+static bool match_divisor(const Operation *op, Integer *divisor) {
+    const Attribute *constant = value_constant(operand_of(op, 1));
+    if (attribute_is(constant, ATTRIBUTE_INTEGER)) {
+        *divisor = constant->bits;
+        return true;
+    }
+    if (!attribute_is(constant, ATTRIBUTE_DENSE) || !constant->is_splat || constant->type->element->width > 64)
+        return false;
+    *divisor = (Integer){.width = 64, .word = (uint64_t)attribute_lane_int64(constant, 0)};
+    return true;
+}
+
+bool arith_unsigned_division_is_safe(const Operation *op) {
+    Integer divisor;
+    return match_divisor(op, &divisor) && !integer_is_zero(divisor);
+}
+
+bool arith_signed_division_is_safe(const Operation *op) {
+    Integer divisor;
+    return match_divisor(op, &divisor) && !integer_is_zero(divisor) && !integer_is_all_ones(divisor);
+}
+
+/* Beyond the constants: x & ~x is 0, and x & (x & y) is x & y. */
+FoldOutcome arith_fold_andi(Fold *fold) {
+    Context *context = fold->context;
+    if (match_zero(context, fold->constants[1])) return fold_to_value(fold, RIGHT);
+    if (match_all_ones(context, fold->constants[1])) return fold_to_value(fold, LEFT);
+    if (match_complement(context, RIGHT) == LEFT || match_complement(context, LEFT) == RIGHT) return fold_to_zero(fold);
+    if (other_operand(LEFT, ARITH_ANDI, RIGHT)) return fold_to_value(fold, LEFT);
+    if (other_operand(RIGHT, ARITH_ANDI, LEFT)) return fold_to_value(fold, RIGHT);
+    return fold_constants(fold, arith_evaluate_andi);
+}
+
+/* Beyond the constants: x | ~x is the -1 that made the complement. */
+FoldOutcome arith_fold_ori(Fold *fold) {
+    Context *context = fold->context;
+    if (match_zero(context, fold->constants[1])) return fold_to_value(fold, LEFT);
+    if (match_all_ones(context, fold->constants[1])) return fold_to_attribute(fold, fold->constants[1]);
+    if (match_complement(context, RIGHT) == LEFT) return fold_to_value(fold, operand_of(value_definition(RIGHT), 1));
+    if (match_complement(context, LEFT) == RIGHT) return fold_to_value(fold, operand_of(value_definition(LEFT), 1));
+    return fold_constants(fold, arith_evaluate_ori);
+}
+
+/* x ^ x is 0; x ^ 0 and (x ^ y) ^ y, in any order, are x. */
+FoldOutcome arith_fold_xori(Fold *fold) {
+    if (match_zero(fold->context, fold->constants[1])) return fold_to_value(fold, LEFT);
+    if (LEFT == RIGHT) return fold_to_zero(fold);
+    if (fold_to_value(fold, other_operand(LEFT, ARITH_XORI, RIGHT))) return FOLD_REPLACED;
+    if (fold_to_value(fold, other_operand(RIGHT, ARITH_XORI, LEFT))) return FOLD_REPLACED;
+    return fold_constants(fold, arith_evaluate_xori);
+}
+
+static EvaluationOutcome evaluate_shift_within_width(Evaluation *evaluation) {
+    Integer amount = evaluation->operands[1];
+    if (integer_unsigned_saturated(amount) >= amount.width) return EVALUATION_POISON;
+    return arith_evaluate_without_flags(evaluation);
+}
+
+FoldOutcome arith_fold_shift(Fold *fold) {
+    if (match_zero(fold->context, fold->constants[1])) return fold_to_value(fold, LEFT);
+    return fold_constants(fold, evaluate_shift_within_width);
+}
+
+/* A bound of the type's range either always wins or never does. */
+FoldOutcome arith_fold_integer_extremum(Fold *fold) {
+    Opcode code = fold->op->code;
+    Integer bound;
+    if (LEFT == RIGHT) return fold_to_value(fold, RIGHT);
+    if (match_integer(fold->context, fold->constants[1], &bound)) {
+        bool is_signed = code == ARITH_MAXSI || code == ARITH_MINSI;
+        bool largest = code == ARITH_MAXSI || code == ARITH_MAXUI;
+        if (is_signed ? integer_is_signed_maximum(bound) : integer_is_all_ones(bound))
+            return fold_to_value(fold, largest ? RIGHT : LEFT);
+        if (is_signed ? integer_is_signed_minimum(bound) : integer_is_zero(bound))
+            return fold_to_value(fold, largest ? LEFT : RIGHT);
+    }
+    return fold_lanes(fold);
+}

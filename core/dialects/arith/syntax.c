@@ -1,0 +1,180 @@
+/* Arith's attributes, the names of its constants, and the one op that a format cannot describe. */
+#include "core/dialects/arith/hooks.h"
+#include "core/ir/parser.h"
+#include "core/ir/printer.h"
+#include "core/support/number_text.h"
+
+/* A set of flags, as `<nsw, nuw>`. Word 0 is for no flag, word i for bit i - 1, and a word after those for all. */
+typedef struct FlagSyntax {
+    const char *const *words;
+    size_t bit_count;
+    const char *separator, *what;
+} FlagSyntax;
+
+static const FlagSyntax overflow_syntax = {(const char *const[]){"none", "nsw", "nuw", NULL}, 2, ", ", "overflow flag"};
+static const FlagSyntax fastmath_syntax = {
+    (const char *const[]){"none", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "fast", NULL}, 7, ",",
+    "fastmath flag"};
+
+static AttributeList flag_parameters(Context *context, unsigned flags) {
+    AttributeList parameters = {0};
+    list_push(&context->arena, &parameters, attribute_i64(context, flags));
+    return parameters;
+}
+
+static const Attribute *flags_attribute(Context *context, const ExtensionDefinition *extension, unsigned flags) {
+    const Attribute *parameter = attribute_i64(context, flags);
+    return attribute_extension(context, extension, (AttributeList){&parameter, 1});
+}
+
+static unsigned parse_flags(Parser *parser, const FlagSyntax *syntax) {
+    unsigned flags = 0;
+    expect(parser, '<');
+    do {
+        size_t word = parse_choice(parser, syntax->words, syntax->what);
+        flags |= word > syntax->bit_count ? (1u << syntax->bit_count) - 1 : 1u << word >> 1;
+    } while (accept_token(parser, ','));
+    expect(parser, '>');
+    return flags;
+}
+
+static void print_flags(Printer *printer, const FlagSyntax *syntax, AttributeList parameters) {
+    uint64_t flags = parameters.items[0]->bits.word;
+    const char *word_for_all = syntax->words[syntax->bit_count + 1], *separator = "";
+    print_character(printer, '<');
+    if (flags == 0) {
+        print_string(printer, syntax->words[0]);
+    } else if (word_for_all && flags == (1u << syntax->bit_count) - 1) {
+        print_string(printer, word_for_all);
+    } else {
+        for (size_t bit = 0; bit < syntax->bit_count; bit++) {
+            if (!(flags >> bit & 1)) continue;
+            print_string(printer, separator);
+            print_string(printer, syntax->words[bit + 1]);
+            separator = syntax->separator;
+        }
+    }
+    print_character(printer, '>');
+}
+
+/* The attribute `#arith.name<...>`, and the property that holds it and prints as just `<...>`. */
+#define DEFINE_FLAGS(name, description)                                                                                \
+    static AttributeList parse_##name(Parser *parser) {                                                                \
+        return flag_parameters(parser->context, parse_flags(parser, &name##_syntax));                                  \
+    }                                                                                                                  \
+    static void print_##name(Printer *printer, AttributeList parameters) {                                             \
+        print_flags(printer, &name##_syntax, parameters);                                                              \
+    }                                                                                                                  \
+    const ExtensionDefinition arith_##name##_extension = {"arith." #name, parse_##name, print_##name};                 \
+    static bool is_##name(const Attribute *attribute) { return attribute->extension == &arith_##name##_extension; }    \
+    static const Attribute *parse_##name##_property(Parser *parser) {                                                  \
+        if (peek(parser, TOKEN_HASH)) return parse_attribute(parser);                                                  \
+        return flags_attribute(parser->context, &arith_##name##_extension, parse_flags(parser, &name##_syntax));       \
+    }                                                                                                                  \
+    static void print_##name##_property(Printer *printer, const Attribute *attribute) {                                \
+        print_##name(printer, attribute->items);                                                                       \
+    }                                                                                                                  \
+    const AttributeConstraint arith_##name##_property = {description, is_##name, parse_##name##_property,              \
+                                                         print_##name##_property};                                     \
+    const Attribute *arith_no_##name(Context *context) {                                                               \
+        return flags_attribute(context, &arith_##name##_extension, 0);                                                 \
+    }
+
+DEFINE_FLAGS(overflow, "Integer overflow arith flags")
+DEFINE_FLAGS(fastmath, "Floating point fast math flags")
+
+const Attribute *arith_overflow_attribute(Context *context, unsigned flags) {
+    return flags_attribute(context, &arith_overflow_extension, flags);
+}
+
+const AttributeConstraint arith_integer_predicate_property = {
+    "allowed 64-bit signless integer cases: 0, 1, 2, 3, 4, 5, 6, 7, 8, 9",
+    .keywords = (const char *const[]){"eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge", NULL}};
+
+const AttributeConstraint arith_float_predicate_property = {
+    "allowed 64-bit signless integer cases: 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15",
+    .keywords = (const char *const[]){"false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge",
+                                      "ult", "ule", "une", "uno", "true", NULL}};
+
+static const char *const rounding_words[] = {"to_nearest_even", "downward",        "upward",
+                                             "toward_zero",     "to_nearest_away", NULL};
+
+static bool is_rounding(const Attribute *attribute) {
+    return attribute->kind == ATTRIBUTE_INTEGER && type_is_signless(attribute->type) && attribute->type->width == 32 &&
+           attribute->bits.word <= ROUND_NEAREST_AWAY;
+}
+
+static const Attribute *parse_optional_rounding(Parser *parser) {
+    if (peek_word(parser, "fastmath") || !(peek(parser, TOKEN_WORD) || peek(parser, TOKEN_STRING))) return NULL;
+    size_t rounding = parse_choice(parser, rounding_words, "rounding mode");
+    return attribute_integer(parser->context, type_integer(parser->context, 32), (int64_t)rounding);
+}
+
+static void print_rounding(Printer *printer, const Attribute *attribute) {
+    print_string(printer, rounding_words[attribute->bits.word]);
+}
+
+const AttributeConstraint arith_rounding_property = {"Floating point rounding mode", is_rounding,
+                                                     parse_optional_rounding, print_rounding};
+
+static const char *name_wide_constant(Context *context, Integer value) {
+    /* Nineteen digits at a time, from the right; one bit wider, so that the minimum has a magnitude. */
+    Arena *arena = &context->arena;
+    Integer rest = integer_resize_signed(arena, value, value.width + 1);
+    if (integer_is_negative(value)) rest = integer_negate(arena, rest);
+    Integer base = integer_from_unsigned(arena, rest.width, UINT64_C(10000000000000000000));
+    size_t room = value.width / 3 + 20;
+    char *digits = (char *)arena_allocate_zeroed(arena, room + 1, 1) + room;
+    do {
+        context_check_budget(context);
+        uint64_t part = integer_unsigned(integer_remainder_unsigned(arena, rest, base));
+        rest = integer_divide_unsigned(arena, rest, base);
+        for (int count = 0; count == 0 || (integer_is_zero(rest) ? part != 0 : count < 19); count++, part /= 10)
+            *--digits = (char)('0' + part % 10);
+    } while (!integer_is_zero(rest));
+    return arena_format(arena, "c%s%s_i%u", integer_is_negative(value) ? "-" : "", digits, value.width);
+}
+
+const char *arith_name_constant(Context *context, const Operation *op, UNUSED uint32_t index) {
+    const Attribute *value = property_of(op, 0);
+    const Type *type = result_type(op, 0);
+    if (!attribute_is(value, ATTRIBUTE_INTEGER)) return "cst";
+    if (type->width == 1) return value->bits.word ? "true" : "false";
+    if (value->bits.width > 64) return name_wide_constant(context, value->bits);
+    char name[2 * NUMBER_TEXT_ROOM] = "c";
+    char *end = number_write_signed(name + 1, attribute_int64(value));
+    if (!type_is_index(type)) end = number_write_unsigned(stpcpy(end, "_i"), type->width);
+    return arena_copy_text(&context->arena, text_between(name, end)).data;
+}
+
+/* The condition's type is written only when it is shaped: `%c, %a, %b : vector<4xi1>, vector<4xf32>`. */
+void arith_parse_select(Parser *parser, OperationState *state) {
+    Arena *arena = &parser->context->arena;
+    Reference references[3];
+    for (size_t index = 0; index < COUNT_OF(references); index++) {
+        if (index) expect(parser, ',');
+        references[index] = parse_reference(parser);
+    }
+    parse_optional_attributes(parser, state);
+    expect(parser, ':');
+    const Type *condition = type_boolean(parser->context), *type = parse_type(parser);
+    if (accept_token(parser, ',')) {
+        condition = type;
+        type = parse_type(parser);
+    }
+    for (size_t index = 0; index < COUNT_OF(references); index++)
+        list_push(arena, &state->operands, resolve_reference(parser, references[index], index ? type : condition));
+    list_push(arena, &state->results, type);
+}
+
+void arith_print_select(Printer *printer, const Operation *op) {
+    print_character(printer, ' ');
+    print_operands(printer, op, all_operands(op));
+    print_optional_attributes(printer, op, 0);
+    print_string(printer, " : ");
+    if (type_is_shaped(operand_type(op, 0))) {
+        print_type(printer, operand_type(op, 0));
+        print_string(printer, ", ");
+    }
+    print_type(printer, result_type(op, 0));
+}
