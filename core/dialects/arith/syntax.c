@@ -117,30 +117,15 @@ static void print_rounding(Printer *printer, const Attribute *attribute) {
 const AttributeConstraint arith_rounding_property = {"Floating point rounding mode", is_rounding,
                                                      parse_optional_rounding, print_rounding};
 
-static const char *name_wide_constant(Context *context, Integer value) {
-    /* Nineteen digits at a time, from the right; one bit wider, so that the minimum has a magnitude. */
-    Arena *arena = &context->arena;
-    Integer rest = integer_resize_signed(arena, value, value.width + 1);
-    if (integer_is_negative(value)) rest = integer_negate(arena, rest);
-    Integer base = integer_from_unsigned(arena, rest.width, UINT64_C(10000000000000000000));
-    size_t room = value.width / 3 + 20;
-    char *digits = (char *)arena_allocate_zeroed(arena, room + 1, 1) + room;
-    do {
-        context_check_budget(context);
-        uint64_t part = integer_unsigned(integer_remainder_unsigned(arena, rest, base));
-        rest = integer_divide_unsigned(arena, rest, base);
-        for (int count = 0; count == 0 || (integer_is_zero(rest) ? part != 0 : count < 19); count++, part /= 10)
-            *--digits = (char)('0' + part % 10);
-    } while (!integer_is_zero(rest));
-    return arena_format(arena, "c%s%s_i%u", integer_is_negative(value) ? "-" : "", digits, value.width);
-}
-
 const char *arith_name_constant(Context *context, const Operation *op, UNUSED uint32_t index) {
     const Attribute *value = property_of(op, 0);
     const Type *type = result_type(op, 0);
     if (!attribute_is(value, ATTRIBUTE_INTEGER)) return "cst";
     if (type->width == 1) return value->bits.word ? "true" : "false";
-    if (value->bits.width > 64) return name_wide_constant(context, value->bits);
+    if (value->bits.width > 64) {
+        const char *printed = attribute_string(context, value);
+        return arena_format(&context->arena, "c%.*s_i%u", (int)strcspn(printed, " "), printed, type->width);
+    }
     char name[2 * NUMBER_TEXT_ROOM] = "c";
     char *end = number_write_signed(name + 1, attribute_int64(value));
     if (!type_is_index(type)) end = number_write_unsigned(stpcpy(end, "_i"), type->width);
