@@ -34,6 +34,9 @@ const char *float_name(FloatKind kind);
 uint32_t float_width(FloatKind kind);
 /* Bits of the significand, the implicit one included. */
 uint32_t float_precision(FloatKind kind);
+/* Of normal numbers: -126 and 127 for f32. */
+int float_minimum_exponent(FloatKind kind);
+int float_maximum_exponent(FloatKind kind);
 
 bool float_is_nan(FloatKind kind, Integer value);
 bool float_is_infinite(FloatKind kind, Integer value);

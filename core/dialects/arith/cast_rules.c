@@ -9,7 +9,8 @@ static FoldOutcome skip_inner_cast(Fold *fold, const Operation *inner) {
 
 /* Replaces `op` by one cast of what `inner` was applied to. */
 static bool cast_directly(Rewriter *rewriter, Operation *op, Opcode code, const Operation *inner) {
-    return rewriter_replace(rewriter, op, build_value(rewriter, code, result_type(op, 0), VALUES(operand_of(inner, 0))));
+    return rewriter_replace(rewriter, op,
+                            build_value(rewriter, code, result_type(op, 0), VALUES(operand_of(inner, 0))));
 }
 
 /* A truncation of an extension is the original value, or a truncation of it; FOLD_NOTHING if it is still wider. */
@@ -107,7 +108,8 @@ bool arith_truncate_conversion(Rewriter *rewriter, Operation *op) {
 /* A cast to or from index and back is the value. As upstream, even through a type too narrow to hold it. */
 bool arith_cancel_index_casts(Rewriter *rewriter, Operation *op) {
     const Operation *inner = operand_defined_by(op, 0, op->code);
-    return inner && operand_type(inner, 0) == result_type(op, 0) && rewriter_replace(rewriter, op, operand_of(inner, 0));
+    return inner && operand_type(inner, 0) == result_type(op, 0) &&
+           rewriter_replace(rewriter, op, operand_of(inner, 0));
 }
 
 bool arith_merge_bitcasts(Rewriter *rewriter, Operation *op) {

@@ -54,8 +54,8 @@ static bool product_overflows(const Evaluation *evaluation, bool is_signed) {
 }
 
 static bool shift_overflows(const Evaluation *evaluation, bool is_signed) {
-    Integer back = (is_signed ? integer_shift_right_signed : integer_shift_right_unsigned)(
-        ARENA, evaluation->results[0], integer_unsigned(RIGHT));
+    Integer back = (is_signed ? integer_shift_right_signed
+                              : integer_shift_right_unsigned)(ARENA, evaluation->results[0], integer_unsigned(RIGHT));
     return !integer_equal(back, LEFT);
 }
 

@@ -36,8 +36,8 @@ static ALWAYS_INLINE bool match_offset(const Operation *op, bool constant_is_fir
     if (!subtracts && (constant_is_first || op->code != ARITH_ADDI)) return false;
     const Attribute *constant = scalar_operand(op, !constant_is_first);
     if (!constant) return false;
-    *offset = (Offset){op, operand_of(op, constant_is_first), constant, constant_is_first,
-                       subtracts && !constant_is_first};
+    *offset =
+        (Offset){op, operand_of(op, constant_is_first), constant, constant_is_first, subtracts && !constant_is_first};
     return true;
 }
 
@@ -49,7 +49,8 @@ static bool merge_offsets(Rewriter *rewriter, Operation *op, const Offset *outer
         return replace_both(rewriter, op, inner->op, ARITH_SUBI, inner->variable, sum);
     }
     if (inner->negates_constant != outer->negates_variable) first = integer_negate(arena, first);
-    Value *sum = build_like(rewriter, op, (outer->negates_constant ? integer_subtract : integer_add)(arena, first, second));
+    Value *sum =
+        build_like(rewriter, op, (outer->negates_constant ? integer_subtract : integer_add)(arena, first, second));
     if (inner->negates_variable != outer->negates_variable)
         return replace_both(rewriter, op, inner->op, ARITH_SUBI, sum, inner->variable);
     return replace_both(rewriter, op, inner->op, ARITH_ADDI, inner->variable, sum);

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "core/dialects/arith/families.h"
 #include "core/dialects/arith/arith.h"
+#include "core/dialects/arith/families.h"
 
 #define ARENA (evaluation->arena)
 #define OPERAND (evaluation->operands[0])
@@ -127,7 +127,8 @@ DEFINE_EVALUATE(fma, CALL(fma, ARGUMENT(0), ARGUMENT(1), ARGUMENT(2)))
 static EvaluationOutcome evaluate_fpowi(Evaluation *evaluation) {
     Integer power = evaluation->operands[1];
     double base = ARGUMENT(0);
-    double magnitude = pow(fabs(base), float_to_double(FLOAT_F64, float_from_integer(ARENA, FLOAT_F64, power, true, NULL)));
+    double magnitude =
+        pow(fabs(base), float_to_double(FLOAT_F64, float_from_integer(ARENA, FLOAT_F64, power, true, NULL)));
     /* The sign comes from the integer, since a double forgets whether a large one is odd. */
     return evaluated_double(evaluation, integer_trailing_zeros(power) == 0 ? copysign(magnitude, base) : magnitude);
 }
