@@ -35,16 +35,27 @@ struct Attribute {
     AttributeKind kind;
     const Type *type; /* NULL if it has none */
     Integer bits;     /* of an integer or a float */
-    Text text;        /* of a string; ends in a NUL */
+    /* A string, with a NUL after it; an opaque attribute's body; the packed lanes of a dense attribute or array; the
+     * numbers of a strided layout or file location; the expressions of an affine map or set. */
+    Text text;
     /* Every attribute inside this one. An array's items; a dictionary's names (strings) and values in turn, sorted by
      * name; a symbol's names (strings), outermost first; a sparse attribute's indices and values; an extension's
-     * parameters. */
+     * parameters; dense strings; a resource's name; an opaque attribute's dialect; what a distinct one refers to.
+     * A file location's file; a name location's name and child; a callee and its caller; a fused location's metadata
+     * (or NULL) and parts. */
     AttributeList items;
     const Type *held_type; /* of a type attribute; the element type of a dense array */
     const ExtensionDefinition *extension;
     bool is_splat; /* of a dense attribute: it stores one element, however large its type */
-    size_t count;  /* elements stored by a dense attribute or dense array */
+    size_t count;  /* elements stored by a dense attribute or dense array; a distinct attribute's identity */
+    uint32_t dimension_count, symbol_count; /* of an affine map or set */
+    Summary summary;
 };
+
+/* The uniqued attribute that equals `description`, whose arrays are copied. */
+const Attribute *attribute_get(Context *context, const Attribute *description);
+
+#define ATTRIBUTES(...) LIST_LITERAL(AttributeList, const Attribute *, __VA_ARGS__)
 
 const Attribute *attribute_unit(Context *context);
 const Attribute *attribute_boolean(Context *context, bool value);
@@ -63,6 +74,17 @@ static inline bool attribute_is(const Attribute *attribute, AttributeKind kind) 
     return attribute && attribute->kind == kind;
 }
 static inline int64_t attribute_int64(const Attribute *attribute) { return integer_signed(attribute->bits); }
+
+static inline bool attribute_is_location(const Attribute *attribute) {
+    return attribute->kind >= ATTRIBUTE_UNKNOWN_LOCATION;
+}
+/* A strided layout's offset and then its strides; a file location's line and column, and then those of its end. */
+static inline const int64_t *attribute_numbers(const Attribute *attribute) {
+    return (const int64_t *)(const void *)attribute->text.data;
+}
+static inline size_t attribute_number_count(const Attribute *attribute) {
+    return attribute->text.length / sizeof(int64_t);
+}
 
 /* Dictionaries. NULL reads as the empty one. */
 
@@ -83,6 +105,18 @@ const Attribute *dictionary_with(Context *context, const Attribute *dictionary, 
 
 /* Dense attributes and dense arrays. A complex element is two lanes. */
 
+static inline const Type *dense_lane_type(const Type *element) {
+    return element->kind == TYPE_COMPLEX ? element->element : element;
+}
+static inline size_t dense_lanes_per_element(const Type *element) { return element->kind == TYPE_COMPLEX ? 2 : 1; }
+static inline size_t dense_lane_bytes(const Type *lane) { return MAXIMUM(((size_t)lane->width + 7) / 8, 1); }
+
+/* From lanes of dense_lane_bytes each, least significant byte first; equal elements give a splat. */
+const Attribute *attribute_dense_packed(Context *context, const Type *type, Text bytes);
+/* From string attributes, likewise. */
+const Attribute *attribute_dense_strings(Context *context, const Type *type, AttributeList strings);
+/* The elements of a dense attribute under another type with as many; any static shape will do for a splat. */
+const Attribute *attribute_dense_reshaped(Context *context, const Attribute *dense, const Type *type);
 /* One lane for each element of `type`; equal lanes give a splat. */
 const Attribute *attribute_dense(Context *context, const Type *type, const Integer *lanes, size_t count);
 /* A scalar attribute, or a splat of it if `type` is shaped. */
@@ -98,6 +132,10 @@ bool attribute_uniform_bits(Context *context, const Attribute *attribute, Intege
 /* Locations. */
 
 const Attribute *location_attribute(Context *context, Location location);
+const Attribute *attribute_file_location(Context *context, Text file, const int64_t *numbers, size_t count);
+/* Flattens, and drops parts that are unknown or repeated. `metadata` may be NULL. */
+const Attribute *attribute_fused_location(Context *context, AttributeList parts, const Attribute *metadata);
+/* Where the result would pass the limits on nesting or size, these two give their first location. */
 Location location_call_site(Context *context, Location callee, Location caller);
 Location location_fused(Context *context, const Location *locations, size_t count);
 /* The first file position inside a location attribute; false if there is none. Leaves source_line alone. */

@@ -61,3 +61,7 @@ Integer float_divide(Arena *arena, FloatKind kind, Integer left, Integer right);
 /* As C's fmod. */
 Integer float_modulo(Arena *arena, FloatKind kind, Integer left, Integer right);
 Integer float_round_to_integral(Arena *arena, FloatKind kind, Integer value, Rounding rounding);
+
+/* As MLIR does: six digits if they read back the same, else all the digits, else the encoding in hexadecimal.
+ * Returns whether it was hexadecimal. */
+bool float_print(FloatKind kind, Integer value, Buffer *output);

@@ -13,7 +13,24 @@ typedef struct Integer {
     };
 } Integer;
 
-/* Truncated or extended to `width`. */
+enum {
+    MAX_INTEGER_WIDTH = (1 << 24) - 1,
+    /* Multiplying, dividing and printing are quadratic in the significant bits, so no constant has more. */
+    MAX_SIGNIFICANT_BITS = 1 << 16,
+};
+
+static inline bool integer_is_wide(Integer value) { return value.width > 64; }
+static inline size_t integer_word_count(uint32_t width) { return width > 64 ? ((size_t)width + 63) / 64 : 1; }
+static inline const uint64_t *integer_words(const Integer *value) {
+    return integer_is_wide(*value) ? value->words : &value->word;
+}
+/* `width` is at most 64. */
+static inline Integer integer_narrow(uint32_t width, uint64_t word) {
+    return (Integer){width, {width < 64 ? word & (((uint64_t)1 << width) - 1) : word}};
+}
+
+/* Truncated or extended to `width`. Bytes come least significant first. */
+Integer integer_from_bytes(Arena *arena, uint32_t width, const void *bytes, size_t count);
 Integer integer_from_signed(Arena *arena, uint32_t width, int64_t value);
 Integer integer_from_unsigned(Arena *arena, uint32_t width, uint64_t value);
 Integer integer_all_ones(Arena *arena, uint32_t width);
@@ -23,8 +40,11 @@ Integer integer_resize_signed(Arena *arena, Integer value, uint32_t width);
 Integer integer_resize_unsigned(Arena *arena, Integer value, uint32_t width);
 
 /* The low 64 bits, extended from the width. */
-int64_t integer_signed(Integer value);
-uint64_t integer_unsigned(Integer value);
+static inline uint64_t integer_unsigned(Integer value) { return integer_words(&value)[0]; }
+static inline int64_t integer_signed(Integer value) {
+    unsigned unused = value.width < 64 ? (64 - value.width) & 63 : 0;
+    return (int64_t)(integer_unsigned(value) << unused) >> unused;
+}
 /* The value, or UINT64_MAX if it is larger. */
 uint64_t integer_unsigned_saturated(Integer value);
 
@@ -41,6 +61,8 @@ int integer_compare_unsigned(Integer left, Integer right);
 uint32_t integer_leading_zeros(Integer value);
 uint32_t integer_trailing_zeros(Integer value);
 uint32_t integer_population(Integer value);
+/* The narrowest width that holds the value. */
+uint32_t integer_significant_bits(Integer value, bool is_signed);
 
 /* These wrap. */
 Integer integer_add(Arena *arena, Integer left, Integer right);
@@ -61,4 +83,6 @@ Integer integer_divide_unsigned(Arena *arena, Integer left, Integer right);
 Integer integer_remainder_signed(Arena *arena, Integer left, Integer right);
 Integer integer_remainder_unsigned(Arena *arena, Integer left, Integer right);
 
+/* Decimal digits, or hexadecimal ones after 0x. False if they need more than `width` bits or MAX_SIGNIFICANT_BITS. */
+bool integer_read(Arena *arena, Text digits, uint32_t width, Integer *value);
 void integer_print(Arena *arena, Integer value, bool is_signed, Buffer *output);

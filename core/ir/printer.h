@@ -50,6 +50,9 @@ void print_optional_location(Printer *printer, Location location, bool allow_ali
 
 /* Aliases. print_module prints twice if aliases_begin returns true: first to find them, with the output dropped. */
 bool aliases_begin(Printer *printer);
+bool aliases_are_searched(const Printer *printer);
+/* Does nothing outside the search, which meets an op's location before the rest of the op. */
+void aliases_visit_location(Printer *printer, Location location, bool may_trail);
 /* Ends the search, and prints the definitions that come before the module. */
 void aliases_print_leading(Printer *printer);
 /* Those that come after it, and any resources. Called after every module. */

@@ -23,6 +23,16 @@ typedef enum Signedness { SIGNLESS, SIGNED, UNSIGNED } Signedness;
 
 #define DYNAMIC INT64_MIN /* an extent, stride or offset written `?` */
 
+/* What a type or attribute holds, itself included. The uniquer fills it in. */
+typedef struct Summary {
+    uint64_t size; /* roughly its printed length, with every alias expanded */
+    uint16_t depth;
+    bool may_have_alias;
+    bool has_extension;
+    bool has_resource;
+    bool has_file_location;
+} Summary;
+
 struct Type {
     TypeKind kind;
     uint32_t width; /* of an integer, float or index (64) */
@@ -43,12 +53,16 @@ struct Type {
     const ExtensionDefinition *extension;
     AttributeList parameters;
     Text dialect, body; /* of an opaque type */
+
+    Summary summary;
+    Text spelling; /* the printer's cache */
 };
 
 /* The uniqued type that equals `description`, whose arrays are copied. */
 const Type *type_get(Context *context, const Type *description);
 
 const Type *type_integer(Context *context, uint32_t width); /* signless */
+const Type *type_integer_with_sign(Context *context, uint32_t width, Signedness signedness);
 const Type *type_boolean(Context *context);
 const Type *type_index(Context *context);
 const Type *type_float(Context *context, FloatKind kind);
@@ -80,3 +94,8 @@ bool type_has_static_shape(const Type *type);
 int64_t type_element_count(const Type *type);
 /* Neither is shaped, or both are and no rank or extent that both know differs. */
 bool type_shapes_are_compatible(const Type *left, const Type *right);
+static inline bool extents_are_compatible(int64_t left, int64_t right) {
+    return left == right || left == DYNAMIC || right == DYNAMIC;
+}
+/* How many of the extents before `end` are `?`. */
+uint32_t type_dynamic_extent_count(const Type *type, uint32_t end);
