@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/ir/attributes.h"
+#include "core/support/table.h"
 
 typedef enum AffineKind {
     AFFINE_ADD,

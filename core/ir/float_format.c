@@ -184,3 +184,10 @@ Unpacked float_normalize(Unpacked value) {
     int shift = UNPACKED_BITS - bit_length(value.significand);
     return (Unpacked){CLASS_FINITE, value.negative, value.exponent - shift, value.significand << shift};
 }
+
+int float_minimum_exponent(FloatKind kind) { return formats[kind].min_exponent; }
+
+int float_maximum_exponent(FloatKind kind) {
+    const FloatFormat *format = &formats[kind];
+    return float_unpack(kind, encode(format, false, largest_magnitude(format))).exponent + format->precision - 1;
+}
