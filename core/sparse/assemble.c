@@ -116,16 +116,10 @@ static Status sort_by_modes(ListSort *sort, int first_mode, int last_mode) {
     return STATUS_OK;
 }
 
-/* The mode after the last stands for the values. */
-static void **list_array(EntryList *list, int mode, size_t *size) {
-    *size = mode < list->shape.order ? entry_list_coordinate_size(list) : value_size(list->type);
-    return mode < list->shape.order ? &list->coordinates[mode] : &list->values;
-}
-
 static void gather_range(void *context, size_t begin, size_t end, UNUSED int worker) {
     const ListSort *sort = context;
     size_t size;
-    const void *source = *list_array(sort->list, sort->mode, &size);
+    const void *source = *entry_list_array(sort->list, sort->mode, &size);
     for (Offset entry = begin; entry < end; entry++)
         value_copy(size, sort->target, entry, source, sort->sorted[entry].entry);
 }
@@ -133,7 +127,7 @@ static void gather_range(void *context, size_t begin, size_t end, UNUSED int wor
 static Status gather_arrays(ListSort *sort) {
     for (sort->mode = 0; sort->mode <= sort->list->shape.order; sort->mode++) {
         size_t size;
-        void **array = list_array(sort->list, sort->mode, &size);
+        void **array = entry_list_array(sort->list, sort->mode, &size);
         sort->target = memory_allocate(&sort->task->budget, sort->list->count, size);
         if (!sort->target) return task_fail_memory(sort->task);
         Status status = parallel_for(sort->task, sort->list->count, LIGHT_GRAIN, gather_range, sort);

@@ -35,6 +35,11 @@ void entry_list_free(EntryList *list);
 static inline size_t entry_list_coordinate_size(const EntryList *list) {
     return list->is_wide ? sizeof(uint64_t) : sizeof(Index);
 }
+/* An array and the size of its elements. The mode after the last stands for the values. */
+static inline void **entry_list_array(EntryList *list, int mode, size_t *size) {
+    *size = mode < list->shape.order ? entry_list_coordinate_size(list) : value_size(list->type);
+    return mode < list->shape.order ? &list->coordinates[mode] : &list->values;
+}
 static inline uint64_t entry_list_coordinate(const EntryList *list, int mode, Offset entry) {
     const void *array = list->coordinates[mode];
     return list->is_wide ? ((const uint64_t *)array)[entry] : ((const Index *)array)[entry];

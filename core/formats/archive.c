@@ -1,0 +1,146 @@
+#include "core/formats/archive.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <locale.h>
+
+typedef struct ArchiveInput {
+    Input input;
+    struct archive *archive;
+    ArchiveKind kind;
+    locale_t utf8;        /* libarchive gives names in the thread's locale, and drops those that it cannot */
+    Status source_status; /* why the layer below failed, which it has reported */
+    uint64_t position;    /* in a zip, whose directory comes last and needs seeking */
+    Buffer block;
+} ArchiveInput;
+
+/* Each library is named, so that libarchive never falls back on running a program. */
+static int (*const enable_kind[])(struct archive *) = {
+    [ARCHIVE_BZIP2] = archive_read_support_filter_bzip2,      [ARCHIVE_XZ] = archive_read_support_filter_xz,
+    [ARCHIVE_ZSTD] = archive_read_support_filter_zstd,        [ARCHIVE_TAR] = archive_read_support_format_tar,
+    [ARCHIVE_ZIP] = archive_read_support_format_zip_seekable,
+};
+
+static bool is_compression(ArchiveKind kind) { return kind < ARCHIVE_TAR; }
+
+static Status refuse(ArchiveInput *layer) {
+    Input *input = &layer->input;
+    input->is_complete = true;
+    input->finish = NULL;
+    if (layer->source_status != STATUS_OK) return layer->source_status;
+    if (archive_errno(layer->archive) == ENOMEM) return task_fail_memory(input->task);
+    if (archive_read_has_encrypted_entries(layer->archive) > 0) return input_refuse(input, "the archive is encrypted");
+    const char *cause = archive_error_string(layer->archive);
+    return input_refuse_damage(input, is_compression(layer->kind) ? "compression" : "archive",
+                               cause ? cause : "it is cut short");
+}
+
+static Status next_in_order(Input *source, Text *block) {
+    TRY(task_check(source->task));
+    if (source->window.length == 0) TRY(input_fill(source, INPUT_BLOCK));
+    *block = (Text){source->window.data, MINIMUM(source->window.length, INPUT_BLOCK)};
+    input_consume(source, block->length);
+    return STATUS_OK;
+}
+
+/* A zip is either whole in the window below, or is the file itself. */
+static uint64_t zip_length(const Input *source) {
+    return source->is_complete ? source->window.length : source->file->length;
+}
+
+static Status next_at_position(ArchiveInput *layer, Text *block) {
+    const Input *source = layer->input.source;
+    TRY(task_check(source->task));
+    uint64_t position = MINIMUM(layer->position, zip_length(source));
+    size_t length = MINIMUM(zip_length(source) - position, INPUT_BLOCK);
+    layer->position = position + length;
+    if (source->is_complete) {
+        *block = (Text){source->window.data + position, length};
+        return STATUS_OK;
+    }
+    if (!buffer_reserve(&layer->block, length)) return task_fail_memory(source->task);
+    *block = (Text){layer->block.data, length};
+    return input_read_file(source, position, layer->block.data, length);
+}
+
+static la_ssize_t give_block(UNUSED struct archive *archive, void *context, const void **data) {
+    ArchiveInput *layer = context;
+    Text block = TEXT("");
+    if (layer->source_status == STATUS_OK)
+        layer->source_status =
+            layer->kind == ARCHIVE_ZIP ? next_at_position(layer, &block) : next_in_order(layer->input.source, &block);
+    *data = block.data;
+    return layer->source_status == STATUS_OK ? (la_ssize_t)block.length : ARCHIVE_FATAL;
+}
+
+static la_int64_t seek(UNUSED struct archive *archive, void *context, la_int64_t offset, int whence) {
+    ArchiveInput *layer = context;
+    uint64_t length = zip_length(layer->input.source);
+    uint64_t position = (whence == SEEK_SET ? 0 : whence == SEEK_CUR ? layer->position : length) + (uint64_t)offset;
+    if (position > length) return ARCHIVE_FATAL;
+    layer->position = position;
+    return (la_int64_t)position;
+}
+
+static Status produce_unpacked(Input *input, char *target, size_t capacity, size_t *length) {
+    ArchiveInput *layer = (ArchiveInput *)input;
+    la_ssize_t count = archive_read_data(layer->archive, target, capacity);
+    if (count < 0 || layer->source_status != STATUS_OK) return refuse(layer);
+    *length = (size_t)count;
+    return STATUS_OK;
+}
+
+static void release_archive(Input *input) {
+    ArchiveInput *layer = (ArchiveInput *)input;
+    archive_read_free(layer->archive);
+    if (layer->utf8) freelocale(layer->utf8);
+    buffer_free(&layer->block);
+}
+
+Status archive_next_member(Input *archive, Text *name) {
+    ArchiveInput *layer = (ArchiveInput *)archive;
+    *name = (Text){0};
+    archive->window = TEXT("");
+    archive->is_complete = true;
+    while (!name->data) {
+        TRY(task_check(archive->task));
+        struct archive_entry *entry;
+        locale_t previous = uselocale(layer->utf8);
+        int outcome = archive_read_next_header(layer->archive, &entry);
+        bool is_found = outcome == ARCHIVE_OK || outcome == ARCHIVE_WARN;
+        const char *path = is_found ? archive_entry_pathname(entry) : NULL;
+        uselocale(previous);
+        if (layer->source_status != STATUS_OK || (!is_found && outcome != ARCHIVE_EOF)) return refuse(layer);
+        if (!is_found) return STATUS_OK;
+        if (archive_entry_filetype(entry) == AE_IFREG) *name = text_from(path ? path : "");
+    }
+    archive->is_complete = false;
+    return STATUS_OK;
+}
+
+Status input_push_archive(Input **top, ArchiveKind kind) {
+    Task *task = (*top)->task;
+    if (kind == ARCHIVE_ZIP && (*top)->source) TRY(input_fill(*top, SIZE_MAX));
+    TRY(input_push(top, sizeof(ArchiveInput)));
+    ArchiveInput *layer = (ArchiveInput *)*top;
+    layer->input.produce = produce_unpacked;
+    layer->input.release = release_archive;
+    layer->kind = kind;
+    layer->block.budget = &task->budget;
+    layer->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    layer->archive = archive_read_new();
+    if (!layer->archive) return task_fail_memory(task);
+    if (enable_kind[kind](layer->archive) != ARCHIVE_OK)
+        return input_refuse(&layer->input, "this build's libarchive cannot unpack such a file");
+    if (is_compression(kind)) {
+        archive_read_support_format_raw(layer->archive);
+        archive_read_support_format_empty(layer->archive);
+    }
+    if (kind == ARCHIVE_ZIP) archive_read_set_seek_callback(layer->archive, seek);
+    if (archive_read_open(layer->archive, layer, NULL, give_block, NULL) != ARCHIVE_OK) return refuse(layer);
+    if (!is_compression(kind)) return STATUS_OK;
+    if (archive_filter_count(layer->archive) < 2) return input_refuse_damage(*top, "compression", "bad header");
+    Text name;
+    return archive_next_member(*top, &name);
+}

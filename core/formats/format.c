@@ -1,0 +1,110 @@
+#include "core/formats/format.h"
+
+#include "core/formats/field.h"
+
+const FormatInfo formats[FORMAT_COUNT] = {
+    [FORMAT_UNKNOWN] = {"unknown", "", "application/octet-stream"},
+    [FORMAT_MTX] = {"mtx", ".mtx", "text/plain"},
+    [FORMAT_TNS] = {"tns", ".tns", "text/plain"},
+    [FORMAT_TNS_PLAIN] = {"tns-plain", ".tns", "text/plain"},
+    [FORMAT_NPZ] = {"npz", ".npz", "application/zip"},
+    [FORMAT_JSON] = {"json", ".json", "application/json"},
+};
+
+Format format_from_name(Text name) {
+    for (int format = FORMAT_MTX; format < FORMAT_COUNT; format++)
+        if (text_is(name, formats[format].name)) return format;
+    return FORMAT_UNKNOWN;
+}
+
+static bool set_format(ReadOptions *options, Text value) {
+    options->format = format_from_name(value);
+    return options->format != FORMAT_UNKNOWN;
+}
+
+static bool set_type(ReadOptions *options, Text value) {
+    options->drops_values = text_is(value, "pattern");
+    options->has_type = value_type_from_name(value, &options->type);
+    return options->drops_values || options->has_type;
+}
+
+/* Returns how many, or 0 if the text is no such list. */
+static int parse_list(Text text, uint64_t *numbers) {
+    char separator = memchr(text.data, ',', text.length) ? ',' : 'x';
+    if (text.length == 0 || text.data[text.length - 1] == separator) return 0;
+    int count = 0;
+    while (text.length)
+        if (count == MAX_ORDER || field_parse_size(text_trim(text_split(&text, separator)), &numbers[count++]))
+            return 0;
+    return count;
+}
+
+static bool set_shape(ReadOptions *options, Text value) {
+    options->shape.order = parse_list(value, options->shape.sizes);
+    return options->shape.order > 0;
+}
+
+static bool set_index_base(ReadOptions *options, Text value) {
+    options->has_index_base = true;
+    options->index_base = text_is(value, "1");
+    return options->index_base || text_is(value, "0");
+}
+
+static bool set_duplicates(ReadOptions *options, Text value) {
+#define MATCH_POLICY(enumerator, name, outcome)                                                                        \
+    if (text_is(value, name)) {                                                                                        \
+        options->duplicates = enumerator;                                                                              \
+        return true;                                                                                                   \
+    }
+    DUPLICATE_POLICIES(MATCH_POLICY)
+#undef MATCH_POLICY
+    return false;
+}
+
+static bool set_member(ReadOptions *options, Text value) {
+    options->member = value;
+    return value.length > 0;
+}
+
+static bool set_permute(ReadOptions *options, Text value) {
+    uint64_t targets[MAX_ORDER];
+    int count = parse_list(value, targets);
+    unsigned seen = 0;
+    for (int mode = 0; mode < count; mode++) {
+        if (targets[mode] >= (uint64_t)count || seen >> targets[mode] & 1) return false;
+        seen |= 1U << targets[mode];
+        options->permute[mode] = (int)targets[mode];
+    }
+    options->permute_count = count;
+    return count > 0;
+}
+
+#define TYPE_CHOICE(enumerator, name, Native, kind) #name ", "
+#define POLICY_CHOICE(enumerator, name, outcome) " " name
+static const struct {
+    const char *name;
+    bool (*set)(ReadOptions *options, Text value);
+    const char *expected;
+} read_options[] = {
+    {"format", set_format, "mtx, tns, npz or json"},
+    {"type", set_type, VALUE_TYPES(TYPE_CHOICE) "or pattern"},
+    {"shape", set_shape, "sizes of at most 2^60, such as 3,4"},
+    {"index_base", set_index_base, "0 or 1"},
+    {"duplicates", set_duplicates, "one of:" DUPLICATE_POLICIES(POLICY_CHOICE)},
+    {"member", set_member, "the name of a file in the archive"},
+    {"permute", set_permute, "a permutation of the dimensions, counted from 0, such as 2,0,1"},
+};
+#undef TYPE_CHOICE
+#undef POLICY_CHOICE
+
+const char *read_option_name(size_t index) { return index < COUNT_OF(read_options) ? read_options[index].name : NULL; }
+
+Status read_option_set(Task *task, ReadOptions *options, Text prefix, Text name, Text value) {
+    for (size_t index = 0; index < COUNT_OF(read_options); index++) {
+        if (!text_is(name, read_options[index].name)) continue;
+        if (value.length && read_options[index].set(options, value)) return STATUS_OK;
+        return task_fail(task, STATUS_MALFORMED, NO_PLACE, "%.*s%s must be %s, not %s", TEXT_ARGUMENTS(prefix),
+                         read_options[index].name, read_options[index].expected, quote(value).text);
+    }
+    return task_fail(task, STATUS_MALFORMED, NO_PLACE, "%s is not an option for reading a tensor", quote(name).text);
+}

@@ -1,0 +1,217 @@
+#include "core/formats/read.h"
+
+#include "core/formats/listing.h"
+#include "core/formats/symmetry.h"
+#include "core/formats/unpack.h"
+
+static bool is_text(Format format) { return format == FORMAT_MTX || format == FORMAT_TNS; }
+
+/* ---- Going back for the line of an entry, once assembly has found fault with it ---- */
+
+typedef struct Rereader {
+    Task *task;
+    const TensorFile *file;
+    Input *input; /* stays open, as a place points into it */
+    TextReader text;
+} Rereader;
+
+static Status reread(Rereader *again) {
+    Format format;
+    TRY(unpack(again->task, again->file, &again->input, &format));
+    return text_reader_open(again->input, format, &again->text);
+}
+
+static Place locate_entry(void *context, const uint64_t *coordinates, Offset occurrence) {
+    Rereader *again = context;
+    bool found = reread(again) == STATUS_OK;
+    for (TensorElement element; found && text_reader_next(&again->text, &element, &found) == STATUS_OK && found;)
+        if (memcmp(element.coordinates, coordinates, again->text.layout.shape.order * sizeof *coordinates) == 0 &&
+            --occurrence == 0)
+            return lines_place(&again->text.lines, again->text.last_line);
+    return (Place){.file = again->file->operand};
+}
+
+/* ---- A whole tensor ---- */
+
+/* Reads to the end even after a refusal, since bad compression is then the likelier cause. */
+static Status finish(Input *input, Status status) {
+    if (!input || (status != STATUS_OK && status != STATUS_INVALID)) return status;
+    Status finished = input_finish(input);
+    return status == STATUS_OK ? finished : status;
+}
+
+static Status judge_guesses(const Input *input, const TextLayout *layout, Tensor *tensor) {
+    Diagnostics *diagnostics = &input->task->diagnostics;
+    if (!layout->has_sizes) {
+        tensor->inferred_modes = (1U << tensor->shape.order) - 1;
+        diagnostics_add(diagnostics, SEVERITY_REMARK, input_place(input),
+                        "the file has no header: order %d and shape %s were inferred from its entries; shape sets them",
+                        tensor->shape.order, shape_text(&tensor->shape).text);
+    }
+    if (!layout->lacks_banner) return STATUS_OK;
+    unsigned triangles = matrix_triangles(&tensor->matrix);
+    if (tensor->shape.sizes[0] == tensor->shape.sizes[1] && triangles && triangles != TRIANGLES_BOTH)
+        return input_refuse(
+            input, "the file has no banner and lists one triangle of a square matrix, so its symmetry "
+                   "is unknown; start it with '%%%%MatrixMarket matrix coordinate real general', or symmetric");
+    diagnostics_add(diagnostics, SEVERITY_REMARK, input_place(input),
+                    "the file has no banner, and was read as real general");
+    return STATUS_OK;
+}
+
+static Status assemble_text(const Input *input, const TextLayout *layout, EntryList *list, Tensor *tensor) {
+    Rereader again = {input->task, input->file};
+    AssembleOptions options = options_for_assembly(input, &layout->domain, layout->is_boolean, layout->index_base);
+    options.locate = locate_entry;
+    options.context = &again;
+    Status status = assemble_tensor(input->task, list, &options, tensor);
+    if (status == STATUS_OK && layout->symmetry != SYMMETRY_GENERAL)
+        status = mirror_matrix(input->task, layout, &options, &tensor->matrix);
+    input_close(&again.input);
+    return status == STATUS_OK ? judge_guesses(input, layout, tensor) : status;
+}
+
+static Status assemble_listing(const Input *input, Listing *listing, Tensor *tensor) {
+    if (listing->rows.row_start) {
+        Matrix matrix = listing->rows;
+        if (!listing->are_rows_sorted) TRY(assemble_rows(input->task, &listing->rows, &listing->assembly, &matrix));
+        listing->rows = (Matrix){0};
+        *tensor = tensor_from_matrix(matrix);
+        return STATUS_OK;
+    }
+    const EntryList listed = listing->list;
+    int targets[MAX_ORDER];
+    TRY(options_choose_targets(input, listed.shape.order, targets));
+    listing->list.shape = permute_shape(&listed.shape, targets);
+    for (int mode = 0; mode < listed.shape.order; mode++)
+        listing->list.coordinates[targets[mode]] = listed.coordinates[mode];
+    return assemble_tensor(input->task, &listing->list, &listing->assembly, tensor);
+}
+
+static Status parse(Input **input, Format format, TextReader *text, Listing *listing) {
+    if (format == FORMAT_NPZ) return npz_read(input, listing);
+    if (format == FORMAT_JSON) return json_read(*input, listing);
+    TRY(text_reader_open(*input, format, text));
+    return text_reader_read_all(text, &listing->list);
+}
+
+Status tensor_read(Task *task, const TensorFile *file, Tensor *result, ReadReport *report) {
+    Input *input;
+    Format format = FORMAT_UNKNOWN;
+    TextReader text;
+    Listing listing = {0};
+    Tensor tensor = {0};
+    Status status = unpack(task, file, &input, &format);
+    if (status == STATUS_OK) status = parse(&input, format, &text, &listing);
+    status = finish(input, status);
+
+    double start = clock_seconds();
+    if (status == STATUS_OK)
+        status = is_text(format) ? assemble_text(input, &text.layout, &listing.list, &tensor)
+                                 : assemble_listing(input, &listing, &tensor);
+    if (report) *report = (ReadReport){format, clock_seconds() - start};
+    input_close(&input);
+    entry_list_free(&listing.list);
+    matrix_free(&listing.rows);
+    if (status == STATUS_OK)
+        *result = tensor;
+    else
+        tensor_free(&tensor);
+    return status;
+}
+
+/* ---- Element by element ---- */
+
+struct TensorReader {
+    Rereader stream;
+    bool has_mirror;
+    TensorElement mirror;
+
+    bool is_whole;
+    Tensor whole;
+    TensorCursor cursor;
+};
+
+/* What a mirror or a missing banner means depends on entries yet to come. */
+static Status needs_whole(const TensorReader *reader, bool *is_needed) {
+    const TextLayout *layout = &reader->stream.text.layout;
+    *is_needed = layout->lacks_banner;
+    if (layout->symmetry == SYMMETRY_GENERAL || layout->is_array) return STATUS_OK;
+    Rereader ahead = {reader->stream.task, reader->stream.file};
+    Status status = reread(&ahead);
+    unsigned triangles = 0;
+    for (bool found = true; status == STATUS_OK && found && triangles != TRIANGLES_BOTH;) {
+        TensorElement element;
+        status = text_reader_next(&ahead.text, &element, &found);
+        if (status == STATUS_OK && found) triangles |= triangle_of(element.coordinates[0], element.coordinates[1]);
+    }
+    input_close(&ahead.input);
+    *is_needed = triangles == TRIANGLES_BOTH;
+    return status;
+}
+
+static Status read_header(TensorReader *reader, TensorHeader *header) {
+    Rereader *stream = &reader->stream;
+    Format format;
+    TRY(unpack(stream->task, stream->file, &stream->input, &format));
+    reader->is_whole = !is_text(format);
+    if (is_text(format)) {
+        TRY(text_reader_open(stream->input, format, &stream->text));
+        TRY(needs_whole(reader, &reader->is_whole));
+        const TextLayout *layout = &stream->text.layout;
+        Shape shape = layout->has_sizes ? permute_shape(&layout->shape, layout->targets) : (Shape){layout->shape.order};
+        *header =
+            (TensorHeader){format, shape, layout->domain.type, layout->has_sizes, layout->has_count, layout->count};
+    }
+    if (!reader->is_whole) return STATUS_OK;
+    input_close(&stream->input);
+    TRY(tensor_read(stream->task, stream->file, &reader->whole, NULL));
+    const Tensor *whole = &reader->whole;
+    reader->cursor = tensor_cursor(whole, 0);
+    if (!is_text(format))
+        *header = (TensorHeader){format, whole->shape, tensor_type(whole), true, true, tensor_entries(whole)};
+    return STATUS_OK;
+}
+
+Status tensor_reader_open(Task *task, const TensorFile *file, TensorReader **reader, TensorHeader *header) {
+    TensorReader *opened = memory_allocate_zeroed(&task->budget, 1, sizeof *opened);
+    if (!opened) return task_fail_memory(task);
+    opened->stream = (Rereader){task, file};
+    Status status = read_header(opened, header);
+    if (status == STATUS_OK)
+        *reader = opened;
+    else
+        tensor_reader_close(opened);
+    return status;
+}
+
+Status tensor_reader_next(TensorReader *reader, TensorElement *element, bool *found) {
+    if (reader->is_whole) {
+        *found = reader->cursor.entry < tensor_entries(&reader->whole);
+        if (!*found) return STATUS_OK;
+        element->value = element_load(tensor_type(&reader->whole), tensor_values(&reader->whole), reader->cursor.entry);
+        tensor_cursor_next(&reader->cursor, element->coordinates);
+        return STATUS_OK;
+    }
+    if (reader->has_mirror) {
+        *element = reader->mirror;
+        *found = true;
+        reader->has_mirror = false;
+        return STATUS_OK;
+    }
+    const TextLayout *layout = &reader->stream.text.layout;
+    Status status = text_reader_next(&reader->stream.text, element, found);
+    if (status != STATUS_OK || !*found) return finish(reader->stream.input, status);
+    const uint64_t *coordinates = element->coordinates;
+    reader->has_mirror = layout->symmetry != SYMMETRY_GENERAL && coordinates[0] != coordinates[1];
+    if (reader->has_mirror)
+        reader->mirror = (TensorElement){{coordinates[1], coordinates[0]}, mirror_value(layout, element->value)};
+    return STATUS_OK;
+}
+
+void tensor_reader_close(TensorReader *reader) {
+    if (!reader) return;
+    input_close(&reader->stream.input);
+    tensor_free(&reader->whole);
+    memory_free(reader);
+}
