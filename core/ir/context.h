@@ -27,10 +27,10 @@ struct Context {
     uint32_t dialects_used; /* a bit for each dialect of which an op was made */
     Source source;
 
-    struct Uniquer *uniquer; /* types and attributes; made on first use */
-    Table operation_names;
-    struct OperationName **names_by_opcode[32];
-    NumberList line_starts; /* made on first use */
+    struct Uniquer *uniquer;     /* types and attributes; made on first use */
+    Table spellings;             /* op names met in the source */
+    struct Schema **schemas[32]; /* by dialect, then by row; see schema.h */
+    NumberList line_starts;      /* made on first use */
     Status failure;
     uint32_t steps;
     uint32_t last_mark;

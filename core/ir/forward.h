@@ -43,6 +43,8 @@ typedef struct Location {
 #define UNKNOWN_LOCATION ((Location){0})
 
 static inline Location location_at_offset(size_t offset) { return (Location){offset << 1 | 1}; }
+/* The file, with line and column 0: where a module that the parser supplies is. */
+static inline Location location_of_whole_source(void) { return (Location){UINTPTR_MAX}; }
 static inline bool location_is_offset(Location location) { return location.bits & 1; }
 static inline size_t location_offset(Location location) { return location.bits >> 1; }
 static inline Location location_from_attribute(const Attribute *attribute) { return (Location){(uintptr_t)attribute}; }

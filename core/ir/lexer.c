@@ -1,0 +1,175 @@
+#include "core/ir/lexer.h"
+
+enum { LETTER = 1, DIGIT = 2, HEX = 4, IN_WORD = 8, IN_NAME = 16, BLANK = 32, SINGLE = 64 };
+enum { ALPHABETIC = LETTER | IN_WORD | IN_NAME };
+
+static const uint8_t classes[256] = {
+    ['a' ... 'f'] = ALPHABETIC | HEX,
+    ['g' ... 'z'] = ALPHABETIC,
+    ['A' ... 'F'] = ALPHABETIC | HEX,
+    ['G' ... 'Z'] = ALPHABETIC,
+    ['_'] = ALPHABETIC,
+    ['0' ... '9'] = DIGIT | HEX | IN_WORD | IN_NAME,
+    ['$'] = IN_WORD | IN_NAME,
+    ['.'] = IN_WORD | IN_NAME,
+    ['-'] = IN_NAME,
+    [' '] = BLANK,
+    ['\t'] = BLANK,
+    ['\n'] = BLANK,
+    ['\r'] = BLANK,
+    [0] = BLANK,
+    [':'] = SINGLE,
+    [','] = SINGLE,
+    ['('] = SINGLE,
+    [')'] = SINGLE,
+    ['}'] = SINGLE,
+    ['['] = SINGLE,
+    [']'] = SINGLE,
+    ['<'] = SINGLE,
+    ['>'] = SINGLE,
+    ['='] = SINGLE,
+    ['+'] = SINGLE,
+    ['*'] = SINGLE,
+    ['?'] = SINGLE,
+    ['|'] = SINGLE,
+};
+
+typedef struct Scanner {
+    Context *context;
+    const char *start, *end; /* of the token, and of the source */
+} Scanner;
+
+static inline bool is_at(const Scanner *scanner, const char *cursor, unsigned wanted) {
+    return cursor < scanner->end && (classes[(uint8_t)*cursor] & wanted);
+}
+static inline char character_at(const Scanner *scanner, const char *cursor) {
+    return cursor < scanner->end ? *cursor : '\0';
+}
+static inline const char *skip(const Scanner *scanner, const char *cursor, unsigned wanted) {
+    while (is_at(scanner, cursor, wanted)) cursor++;
+    return cursor;
+}
+static inline Token token_until(const Scanner *scanner, TokenKind kind, const char *end) {
+    return (Token){kind, text_between(scanner->start, end)};
+}
+static bool starts_with(const Scanner *scanner, const char *prefix) {
+    return text_starts_with(text_between(scanner->start, scanner->end), prefix);
+}
+
+static _Noreturn void fail(const Scanner *scanner, const char *position, const char *message) {
+    Context *context = scanner->context;
+    context_fail(context, STATUS_INVALID, location_at_offset((size_t)(position - context->source.text.data)), "%s",
+                 message);
+}
+
+/* `cursor` is just past the opening quote; returns what follows the closing one. */
+static const char *skip_string(const Scanner *scanner, const char *cursor) {
+    while (true) {
+        if (cursor == scanner->end || *cursor == '\n' || *cursor == '\v' || *cursor == '\f')
+            fail(scanner, cursor, "expected '\"' in string literal");
+        char character = *cursor++;
+        if (character == '"') return cursor;
+        if (character != '\\') continue;
+        char escaped = character_at(scanner, cursor);
+        if (escaped == '"' || escaped == '\\' || escaped == 'n' || escaped == 't')
+            cursor++;
+        else if (is_at(scanner, cursor, HEX) && is_at(scanner, cursor + 1, HEX))
+            cursor += 2;
+        else
+            fail(scanner, cursor - 1, "unknown escape in string literal");
+    }
+}
+
+static Token lex_number(const Scanner *scanner) {
+    const char *cursor = scanner->start;
+    if (*cursor == '0' && character_at(scanner, cursor + 1) == 'x' && is_at(scanner, cursor + 2, HEX))
+        return token_until(scanner, TOKEN_INTEGER, skip(scanner, cursor + 2, HEX));
+    cursor = skip(scanner, cursor, DIGIT);
+    if (character_at(scanner, cursor) != '.') return token_until(scanner, TOKEN_INTEGER, cursor);
+    cursor = skip(scanner, cursor + 1, DIGIT);
+    if ((character_at(scanner, cursor) | 0x20) == 'e') {
+        char sign = character_at(scanner, cursor + 1);
+        const char *digits = cursor + 1 + (sign == '+' || sign == '-');
+        if (is_at(scanner, digits, DIGIT)) cursor = skip(scanner, digits, DIGIT);
+    }
+    return token_until(scanner, TOKEN_FLOAT, cursor);
+}
+
+static inline Token lex_prefixed_name(const Scanner *scanner, TokenKind kind, const char *error) {
+    const char *cursor = scanner->start + 1;
+    if (!is_at(scanner, cursor, IN_NAME)) fail(scanner, scanner->start, error);
+    return token_until(scanner, kind, skip(scanner, cursor, is_at(scanner, cursor, DIGIT) ? DIGIT : IN_NAME));
+}
+
+static Token lex_symbol(const Scanner *scanner) {
+    const char *cursor = scanner->start + 1;
+    if (character_at(scanner, cursor) == '"')
+        return token_until(scanner, TOKEN_SYMBOL, skip_string(scanner, cursor + 1));
+    if (!is_at(scanner, cursor, LETTER)) fail(scanner, cursor, "@ identifier expected to start with letter or '_'");
+    return token_until(scanner, TOKEN_SYMBOL, skip(scanner, cursor, IN_WORD));
+}
+
+static NEVER_INLINE Token lex_rare_token(Scanner scanner) {
+    const char *start = scanner.start;
+    switch (*start) {
+    case '"': return token_until(&scanner, TOKEN_STRING, skip_string(&scanner, start + 1));
+    case '@': return lex_symbol(&scanner);
+    case '^': return lex_prefixed_name(&scanner, TOKEN_BLOCK, "invalid block name");
+    case '!': return lex_prefixed_name(&scanner, TOKEN_BANG, "invalid type identifier");
+    case '#':
+        if (starts_with(&scanner, "#-}")) return token_until(&scanner, TOKEN_METADATA_END, start + 3);
+        return lex_prefixed_name(&scanner, TOKEN_HASH, "invalid attribute name");
+    case '{':
+        if (starts_with(&scanner, "{-#")) return token_until(&scanner, TOKEN_METADATA_BEGIN, start + 3);
+        return token_until(&scanner, '{', start + 1);
+    case '-':
+        if (starts_with(&scanner, "->")) return token_until(&scanner, TOKEN_ARROW, start + 2);
+        return token_until(&scanner, '-', start + 1);
+    case '/': return token_until(&scanner, '/', start + 1);
+    case '.':
+        if (starts_with(&scanner, "...")) return token_until(&scanner, TOKEN_ELLIPSIS, start + 3);
+        fail(&scanner, start + 1, "expected three consecutive dots for an ellipsis");
+    default: break;
+    }
+    if (is_at(&scanner, start, DIGIT)) return lex_number(&scanner);
+    if (starts_with(&scanner, "\xFF\xFE") || starts_with(&scanner, "\xFE\xFF"))
+        fail(&scanner, start, "unexpected character: this looks like UTF-16; save the file as UTF-8");
+    fail(&scanner, start, "unexpected character");
+}
+
+Token lex_token(Context *context, const char *cursor) {
+    Scanner scanner = {context, NULL, context->source.text.data + context->source.text.length};
+    while (true) {
+        cursor = skip(&scanner, cursor, BLANK);
+        if (UNLIKELY(cursor == scanner.end)) return (Token){TOKEN_END, {cursor, 0}};
+        if (LIKELY(*cursor != '/') || character_at(&scanner, cursor + 1) != '/') break;
+        while (cursor < scanner.end && *cursor != '\n' && *cursor != '\r') cursor++;
+    }
+    scanner.start = cursor;
+    unsigned found = classes[(uint8_t)*cursor];
+    if (found & SINGLE) return token_until(&scanner, *cursor, cursor + 1);
+    if (found & LETTER) return token_until(&scanner, TOKEN_WORD, skip(&scanner, cursor + 1, IN_WORD));
+    if (*cursor == '%') return lex_prefixed_name(&scanner, TOKEN_VALUE, "invalid SSA name");
+    return lex_rare_token(scanner);
+}
+
+static int hex_value(char digit) { return digit <= '9' ? digit - '0' : (digit | 0x20) - 'a' + 10; }
+
+Text token_string_value(Context *context, Token token) {
+    Text text = token.kind == TOKEN_SYMBOL ? text_drop(token.text, 1) : token.text;
+    if (text.data[0] != '"') return text;
+    text = (Text){text.data + 1, text.length - 2};
+    if (!memchr(text.data, '\\', text.length)) return text;
+    char *decoded = arena_allocate(&context->arena, text.length), *next = decoded;
+    for (const char *cursor = text.data; cursor < text.data + text.length; cursor++) {
+        if (*cursor != '\\') {
+            *next++ = *cursor;
+        } else if (classes[(uint8_t) * ++cursor] & HEX) {
+            *next++ = (char)(hex_value(cursor[0]) << 4 | hex_value(cursor[1]));
+            cursor++;
+        } else {
+            *next++ = *cursor == 'n' ? '\n' : *cursor == 't' ? '\t' : *cursor;
+        }
+    }
+    return text_between(decoded, next);
+}

@@ -1,0 +1,340 @@
+/* Modules, regions, blocks and operations. */
+#include "core/ir/attributes.h"
+#include "core/ir/builder.h"
+#include "core/ir/format.h"
+#include "core/ir/name_scopes.h"
+#include "core/ir/printer.h"
+
+/* An op's name as the source spells it, resolved once. */
+typedef struct Spelling {
+    Text text;
+    const char *default_dialect; /* that a name with no dot was read under */
+    const OperationDefinition *definition;
+    void (*old_parse)(Parser *parser, OperationState *state);
+} Spelling;
+
+static inline bool is_same_spelling(const void *item, const void *key) {
+    const Spelling *known = item, *wanted = key;
+    return known->default_dialect == wanted->default_dialect && text_equal(known->text, wanted->text);
+}
+
+static void resolve_spelling(Context *context, Spelling *spelling) {
+    Text text = spelling->text;
+    if (spelling->default_dialect && !memchr(text.data, '.', text.length))
+        text = text_from(arena_format(&context->arena, "%s.%.*s", spelling->default_dialect, TEXT_ARGUMENTS(text)));
+    spelling->definition = registry_find_operation(context->registry, text);
+    OldSpelling old;
+    if (!spelling->definition && context->registry->find_old_spelling(context, spelling->text, &old)) {
+        spelling->definition = schema_of(context, old.code)->definition;
+        spelling->old_parse = old.parse;
+    }
+    if (spelling->definition) return;
+    OperationDefinition *unregistered = ARENA_NEW(&context->arena, OperationDefinition);
+    unregistered->name = arena_copy_text(&context->arena, spelling->text).data;
+    unregistered->traits = TRAIT_UNREGISTERED;
+    spelling->definition = unregistered;
+}
+
+static const Spelling *find_spelling(Context *context, Text text, const char *default_dialect) {
+    Spelling wanted = {text, default_dialect};
+    uint64_t hash = hash_bytes(0, text.data, text.length);
+    Spelling *known = table_find(&context->spellings, hash, is_same_spelling, &wanted);
+    if (known) return known;
+    resolve_spelling(context, &wanted);
+    known = arena_copy(&context->arena, &wanted, sizeof wanted);
+    table_insert(&context->arena, &context->spellings, hash, known);
+    return known;
+}
+
+/* Generic form. */
+
+static void check_unregistered(Parser *parser, const OperationState *state) {
+    const char *name = state->definition->name;
+    const Dialect *dialect = registry_find_dialect(parser->context->registry, dialect_of_name(text_from(name)));
+    if (dialect && !dialect->is_partial && strchr(name, '.'))
+        parser_error_at(parser, state->location,
+                        "unregistered operation '%s' found in dialect ('%s') that does not allow unknown operations",
+                        name, dialect->name);
+    if (parser->context->allow_unregistered) return;
+    if (dialect)
+        parser_error_at(parser, state->location,
+                        "op '%s' is not among the %s ops that this build knows; it passes through with "
+                        "--allow-unregistered-dialect",
+                        name, dialect->name);
+    parser_error(parser, "operation being parsed with an unregistered dialect. If this is intended, please use "
+                         "-allow-unregistered-dialect with the MLIR tool used");
+}
+
+static void parse_properties(Parser *parser, OperationState *state) {
+    const Attribute *properties = parse_attribute(parser);
+    expect_in(parser, '>', "to close properties");
+    if (state->code == OPCODE_UNREGISTERED) {
+        state->properties[0] = properties;
+        return;
+    }
+    if (properties->kind != ATTRIBUTE_DICTIONARY)
+        parser_error_at(parser, state->location,
+                        "invalid properties %s for op %s: expected DictionaryAttr to set properties",
+                        attribute_string(parser->context, properties), state->definition->name);
+    for (size_t index = 0; index < dictionary_count(properties); index++) {
+        Text name = dictionary_name(properties, index);
+        int property = definition_find_property(state->definition, name);
+        if (property >= 0)
+            state->properties[property] = dictionary_value(properties, index);
+        else /* upstream drops it */
+            context_report(parser->context, SEVERITY_WARNING, state->location,
+                           "'%s' has no property '%.*s'; it is dropped", state->definition->name, TEXT_ARGUMENTS(name));
+    }
+}
+
+static void parse_generic_signature(Parser *parser, OperationState *state, ReferenceList references) {
+    expect_in(parser, ':', "followed by operation type");
+    Location location = parser_location(parser);
+    const Type *type = parse_type(parser);
+    if (type->kind != TYPE_FUNCTION) parser_error_at(parser, location, "expected function type");
+    if (type->inputs.count != references.count)
+        parser_error_at(parser, location, "expected %u operand type%s but had %u", references.count,
+                        references.count == 1 ? "" : "s", type->inputs.count);
+    resolve_references(parser, references, type->inputs, &state->operands);
+    state->results = (TypeList){type->results.items, type->results.count};
+}
+
+static void parse_generic_operation(Parser *parser, OperationState *state) {
+    Context *context = parser->context;
+    Text name = token_string_value(context, parser->token);
+    if (name.length == 0) parser_error(parser, "empty operation name is invalid");
+    if (memchr(name.data, '\0', name.length)) parser_error(parser, "null character not allowed in operation name");
+    advance(parser);
+    state->definition = find_spelling(context, name, NULL)->definition;
+    state->code = state->definition->code;
+    if (state->code == OPCODE_UNREGISTERED) check_unregistered(parser, state);
+
+    ReferenceList references = {0};
+    expect_in(parser, '(', "to start operand list");
+    parse_references(parser, &references);
+    expect_in(parser, ')', "to end operand list");
+    if (peek(parser, '[')) {
+        if (!(state->definition->traits & (TRAIT_TERMINATOR | TRAIT_UNREGISTERED)))
+            parser_error(parser, "successors in non-terminator");
+        advance(parser);
+        do list_push(&context->arena, &state->successors, parse_successor(parser));
+        while (accept_token(parser, ','));
+        expect(parser, ']');
+    }
+    if (accept_token(parser, '<')) parse_properties(parser, state);
+    if (accept_token(parser, '(')) {
+        do parse_region(parser, state, NO_ARGUMENTS);
+        while (accept_token(parser, ','));
+        expect_in(parser, ')', "to end region list");
+    }
+    parse_optional_attributes(parser, state);
+    parse_generic_signature(parser, state, references);
+    list_release(&context->arena, &references);
+    if ((int64_t)state->regions.count < state->definition->regions)
+        parser_error_at(parser, state->location, "'%s' op %s", state->definition->name,
+                        state->definition->regions == 1
+                            ? "requires one region"
+                            : arena_format(&context->arena, "expected %d regions", state->definition->regions));
+}
+
+/* Custom form. */
+
+static _Noreturn void fail_unknown_custom_operation(Parser *parser, Text name) {
+    const Dialect *dialect = registry_find_dialect(parser->context->registry, dialect_of_name(name));
+    Suggestion suggestion = {name};
+    for (size_t row = 0; dialect && row < dialect->operation_count; row++)
+        suggestion_offer(&suggestion, dialect->operations[row].name);
+    bool passes_through = !dialect || dialect->is_partial;
+    parser_error(parser, "custom op '%.*s' is unknown%s%s", TEXT_ARGUMENTS(name),
+                 suggestion.nearest && suggestion.distance <= 2
+                     ? arena_format(&parser->context->arena, " (did you mean '%s'?)", suggestion.nearest)
+                     : "",
+                 passes_through ? "; in generic form (mlir-opt --mlir-print-op-generic) it would pass through with "
+                                  "--allow-unregistered-dialect"
+                                : "");
+}
+
+static void parse_custom_operation(Parser *parser, OperationState *state) {
+    Context *context = parser->context;
+    const Spelling *spelling = find_spelling(context, parser->token.text, parser->default_dialect);
+    const OperationDefinition *definition = state->definition = spelling->definition;
+    state->code = definition->code;
+    if (state->code == OPCODE_UNREGISTERED) fail_unknown_custom_operation(parser, spelling->text);
+    if (!spelling->old_parse && !definition->parse && !definition->format)
+        parser_error(parser, "custom op '%s' has no custom assembly form", definition->name);
+    advance(parser);
+
+    const OperationDefinition *outer_operation = parser->custom_operation;
+    const char *outer_dialect = parser->default_dialect;
+    parser->custom_operation = definition;
+    parser->default_dialect = definition->default_dialect;
+    (spelling->old_parse ? spelling->old_parse : definition->parse ? definition->parse : format_parse)(parser, state);
+    parser->custom_operation = outer_operation;
+    parser->default_dialect = outer_dialect;
+
+    for (uint32_t index = 0; definition->implicit_terminator && index < state->regions.count; index++) {
+        Region *region = state->regions.items[index];
+        if (region && region->first)
+            region_ensure_terminator(context, region, definition->implicit_terminator, state->location);
+    }
+}
+
+/* Operations. */
+
+/* Each name's `number` is how many results it stands for. Returns their sum. */
+static uint64_t parse_result_names(Parser *parser, ReferenceList *names) {
+    uint64_t total = 0;
+    do {
+        if (!peek(parser, TOKEN_VALUE)) parser_missing(parser, "expected valid ssa identifier");
+        Reference name = {advance(parser).text, 1};
+        if (accept_token(parser, ':')) {
+            if (!peek(parser, TOKEN_INTEGER)) parser_missing(parser, "expected integer number of results");
+            Location location = parser_location(parser);
+            int64_t count = parse_int64(parser);
+            if (count < 1) parser_error_at(parser, location, "expected named operation to have at least 1 result");
+            name.number = (uint32_t)MINIMUM(count, UINT32_MAX);
+        }
+        total += name.number;
+        list_push(&parser->context->arena, names, name);
+    } while (accept_token(parser, ','));
+    expect_in(parser, '=', "after SSA name");
+    return total;
+}
+
+static void parse_operation(Parser *parser, Block *block) {
+    Context *context = parser->context;
+    Arena *arena = &context->arena;
+    context_step(context);
+    Location start = parser_location(parser);
+    ReferenceList names = {0};
+    uint64_t named_count = peek(parser, TOKEN_VALUE) ? parse_result_names(parser, &names) : 0;
+
+    OperationState state = {.location = parser_location(parser)};
+    if (peek(parser, TOKEN_WORD))
+        parse_custom_operation(parser, &state);
+    else if (peek(parser, TOKEN_STRING))
+        parse_generic_operation(parser, &state);
+    else
+        parser_missing(parser, "expected operation name in quotes");
+    Operation *op = operation_create(context, &state);
+    operation_insert(op, block, NULL);
+    if (peek_word(parser, "loc")) parse_optional_location(parser, &op->location);
+
+    if (names.count && op->result_count == 0)
+        parser_error_at(parser, start, "cannot name an operation with no results");
+    if (names.count && op->result_count != named_count)
+        parser_error_at(parser, start, "operation defines %u results but was provided %llu to bind", op->result_count,
+                        (unsigned long long)named_count);
+    for (uint32_t index = 0, first = 0; index < names.count; first += names.items[index++].number)
+        scope_define_values(parser, names.items[index].name, result_of(op, first), names.items[index].number);
+    list_release(arena, &names);
+    list_release(arena, &state.operands);
+    list_release(arena, &state.results);
+    list_release(arena, &state.regions);
+    list_release(arena, &state.successors);
+}
+
+/* Blocks and regions. */
+
+static Location *define_argument(Parser *parser, Block *block, Text name, const Type *type) {
+    Value *argument = block_add_argument(parser->context, block, type, parser_location_of(parser, name.data));
+    scope_define_values(parser, name, argument, 1);
+    return &((BlockArgument *)argument)->location;
+}
+
+static Block *parse_block_label(Parser *parser, Block *existing) {
+    Block *block = scope_define_block(parser, expect(parser, TOKEN_BLOCK).text, existing);
+    if (accept_token(parser, '(') && !accept_token(parser, ')')) {
+        do {
+            Reference name = parse_reference(parser);
+            expect_in(parser, ':', "and type for SSA operand");
+            parse_optional_location(parser, define_argument(parser, block, name.name, parse_type(parser)));
+        } while (accept_token(parser, ','));
+        expect(parser, ')');
+    }
+    expect_in(parser, ':', "after block name");
+    return block;
+}
+
+static void define_named_arguments(Parser *parser, Block *entry, NamedArgumentList arguments) {
+    if (arguments.count && peek(parser, TOKEN_BLOCK))
+        parser_error(parser, "invalid block name in region with named arguments");
+    const char *resume = parser->previous_end;
+    for (uint32_t index = 0; index < arguments.count; index++) {
+        const NamedArgument *argument = &arguments.items[index];
+        Text name = argument->reference.name;
+        if (scope_knows_value(parser, name))
+            parser_error_at(parser, parser_location_of(parser, name.data),
+                            "region entry argument '%.*s' is already in use", TEXT_ARGUMENTS(name));
+        Location *location = define_argument(parser, entry, name, argument->type);
+        if (!argument->location_text) continue;
+        parser_seek(parser, argument->location_text);
+        parse_optional_location(parser, location);
+        parser_seek(parser, resume);
+    }
+}
+
+Region *parse_region(Parser *parser, OperationState *state, NamedArgumentList arguments) {
+    Context *context = parser->context;
+    Region *region = region_create(context);
+    list_push(&context->arena, &state->regions, region);
+    expect_in(parser, '{', "to begin a region");
+    if (arguments.count == 0 && accept_token(parser, '}')) return region;
+
+    RegionScope scope;
+    parser_enter(parser);
+    scope_open(parser, &scope);
+    Block *block = block_create(context, NO_TYPES, UNKNOWN_LOCATION);
+    define_named_arguments(parser, block, arguments);
+    if (peek(parser, TOKEN_BLOCK)) parse_block_label(parser, block);
+    while (true) {
+        block_insert(block, region, NULL);
+        while (!peek(parser, TOKEN_BLOCK) && !peek(parser, '}')) parse_operation(parser, block);
+        if (peek(parser, '}')) break;
+        block = parse_block_label(parser, NULL);
+    }
+    scope_close(parser);
+    parser_leave(parser);
+    advance(parser);
+    return region;
+}
+
+/* A lone module is the module; anything else gets one around it. */
+static Operation *wrap_in_module(Context *context, Block *block) {
+    Operation *only = block->first == block->last ? block->first : NULL;
+    if (only && only->code == context->registry->module_code) {
+        operation_detach(only);
+        return only;
+    }
+    Operation *module = operation_create(
+        context, &(OperationState){.code = context->registry->module_code, .location = location_of_whole_source()});
+    block_insert(block, region_of(module, 0), NULL);
+    return module;
+}
+
+Operation *parse_module(Context *context) {
+    Text *text = &context->source.text;
+    if (text_starts_with(*text, "\xEF\xBB\xBF")) *text = text_drop(*text, 3);
+    if (text->length == 0) *text = TEXT("");
+    if (text_starts_with(*text, "ML\xEF"
+                                "R"))
+        context_fail(context, STATUS_INVALID, location_at_offset(0),
+                     "this is MLIR bytecode; only the text form is read");
+
+    NameScopes scopes = {0};
+    Parser parser = {.context = context, .default_dialect = "builtin", .scopes = &scopes};
+    RegionScope scope;
+    scope_open(&parser, &scope);
+    parser_seek(&parser, text->data);
+    Block *block = block_create(context, NO_TYPES, UNKNOWN_LOCATION);
+    while (!peek(&parser, TOKEN_END))
+        if (!parse_optional_definition(&parser)) parse_operation(&parser, block);
+    scopes_check_resolved(&parser);
+    parse_finish_aliases(&parser);
+    scope_close(&parser);
+    list_release(&context->arena, &scopes.definitions);
+
+    Operation *module = wrap_in_module(context, block);
+    context->registry->upgrade(context, module);
+    return module;
+}

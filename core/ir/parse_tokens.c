@@ -1,0 +1,109 @@
+/* Expecting tokens, and the errors when they are not there. */
+#include "core/ir/parser.h"
+
+static _Noreturn void fail_at(Parser *parser, Location location, const char *format, va_list arguments) {
+    context_report_list(parser->context, SEVERITY_ERROR, location, format, arguments);
+    context_escape(parser->context, STATUS_INVALID);
+}
+
+void parser_error_at(Parser *parser, Location location, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fail_at(parser, location, format, arguments);
+}
+
+/* The end of the source is reported on its last character, which has a line to show. */
+static Location current_location(const Parser *parser) {
+    size_t offset = location_offset(parser_location(parser));
+    return location_at_offset(peek(parser, TOKEN_END) && offset ? offset - 1 : offset);
+}
+
+void parser_error(Parser *parser, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fail_at(parser, current_location(parser), format, arguments);
+}
+
+void parser_missing(Parser *parser, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    bool is_first_token = parser->previous_end == parser->context->source.text.data;
+    fail_at(parser, is_first_token ? current_location(parser) : parser_location_of(parser, parser->previous_end),
+            format, arguments);
+}
+
+void parser_enter(Parser *parser) {
+    if (++parser->depth > MAX_NESTING)
+        context_fail(parser->context, STATUS_INVALID, current_location(parser),
+                     "nesting is deeper than the limit of %d levels", MAX_NESTING);
+}
+
+static _Noreturn void fail_expecting(Parser *parser, TokenKind kind, const char *context) {
+    static const char *const names[] = {
+        [TOKEN_END - TOKEN_END] = "the end of the input",
+        [TOKEN_WORD - TOKEN_END] = "a keyword",
+        [TOKEN_VALUE - TOKEN_END] = "SSA operand",
+        [TOKEN_BLOCK - TOKEN_END] = "block name",
+        [TOKEN_SYMBOL - TOKEN_END] = "a symbol name",
+        [TOKEN_HASH - TOKEN_END] = "'#' and a name",
+        [TOKEN_BANG - TOKEN_END] = "'!' and a name",
+        [TOKEN_INTEGER - TOKEN_END] = "integer value",
+        [TOKEN_FLOAT - TOKEN_END] = "a float",
+        [TOKEN_STRING - TOKEN_END] = "string",
+        [TOKEN_ARROW - TOKEN_END] = "'->'",
+        [TOKEN_ELLIPSIS - TOKEN_END] = "'...'",
+        [TOKEN_METADATA_BEGIN - TOKEN_END] = "'{-#'",
+        [TOKEN_METADATA_END - TOKEN_END] = "'#-}'",
+    };
+    char quoted[] = {'\'', (char)kind, '\'', '\0'};
+    parser_missing(parser, "expected %s%s%s", kind < TOKEN_END ? quoted : names[kind - TOKEN_END], *context ? " " : "",
+                   context);
+}
+
+Token expect_in(Parser *parser, TokenKind kind, const char *context) {
+    if (UNLIKELY(!peek(parser, kind))) fail_expecting(parser, kind, context);
+    return advance(parser);
+}
+
+Token expect(Parser *parser, TokenKind kind) { return expect_in(parser, kind, ""); }
+
+void expect_word(Parser *parser, const char *word) {
+    if (accept_word(parser, word)) return;
+    if (parser->custom_operation)
+        parser_error(parser, "custom op '%s' expected '%s'", parser->custom_operation->name, word);
+    parser_error(parser, "expected '%s'", word);
+}
+
+int64_t parse_int64(Parser *parser) {
+    Location location = current_location(parser);
+    bool is_negative = accept_token(parser, '-');
+    if (!peek(parser, TOKEN_INTEGER)) parser_error(parser, "expected integer value");
+    Text digits = advance(parser).text;
+    bool is_hex = text_starts_with(digits, "0x"), overflowed = false;
+    uint64_t magnitude = 0;
+    for (size_t index = is_hex ? 2 : 0; index < digits.length; index++) {
+        char digit = digits.data[index];
+        overflowed |= __builtin_mul_overflow(magnitude, is_hex ? 16 : 10, &magnitude);
+        overflowed |=
+            __builtin_add_overflow(magnitude, digit <= '9' ? digit - '0' : (digit | 0x20) - 'a' + 10, &magnitude);
+    }
+    if (overflowed || magnitude > (uint64_t)INT64_MAX + is_negative)
+        parser_error_at(parser, location, "integer value too large");
+    return (int64_t)(is_negative ? 0 - magnitude : magnitude);
+}
+
+size_t parse_choice(Parser *parser, const char *const *words, const char *what) {
+    Text word = peek(parser, TOKEN_STRING) ? token_string_value(parser->context, parser->token) : parser->token.text;
+    for (size_t index = 0; words[index]; index++) {
+        if (!*words[index] || !text_is(word, words[index])) continue;
+        advance(parser);
+        return index;
+    }
+    const char *choices = "";
+    for (size_t index = 0; words[index]; index++)
+        if (*words[index])
+            choices = arena_format(&parser->context->arena, "%s%s%s", choices, *choices ? ", " : "", words[index]);
+    parser_error(parser,
+                 "expected string or keyword containing one of the following enum values for attribute '%s' [%s]", what,
+                 choices);
+}

@@ -1,0 +1,49 @@
+/* A row digested for one context: names resolved to indices, defaults made. Built on first use, so that a fresh
+ * context costs nothing however many ops the build knows. */
+#pragma once
+
+#include "core/ir/operation.h"
+
+enum { MAX_GROUPS = 8 }; /* of operands, and of results */
+
+typedef enum PartKind { PART_OPERAND, PART_RESULT, PART_PROPERTY, PART_NONE } PartKind;
+
+/* A named part of an op. */
+typedef struct Part {
+    uint8_t kind, index;
+} Part;
+
+typedef struct Schema {
+    const OperationDefinition *definition;
+    Text name;
+    uint8_t group_count[2], varying_count[2]; /* by PART_OPERAND and PART_RESULT */
+    uint8_t property_count;
+    int8_t segment_property; /* or -1 */
+    Part type_source[2][MAX_GROUPS];
+    const Attribute *defaults[MAX_PROPERTIES];
+    const struct Format *format; /* compiled on first use */
+} Schema;
+
+Schema *schema_build(Context *context, Opcode code);
+
+/* Of a registered op. */
+static inline Schema *schema_of(Context *context, Opcode code) {
+    Schema **rows = context->schemas[code / OPCODES_PER_DIALECT];
+    return LIKELY(rows && rows[code % OPCODES_PER_DIALECT]) ? rows[code % OPCODES_PER_DIALECT]
+                                                            : schema_build(context, code);
+}
+
+static inline const ValueDefinition *schema_group(const Schema *schema, Part part) {
+    return &(part.kind == PART_OPERAND ? schema->definition->operands : schema->definition->results)[part.index];
+}
+
+/* PART_NONE if the row has no such name. */
+Part definition_find_part(const OperationDefinition *definition, Text name);
+/* The index of a property, or -1. */
+int definition_find_property(const OperationDefinition *definition, Text name);
+
+/* Each gives NULL for what this build does not know. */
+const Dialect *registry_find_dialect(const Registry *registry, Text name);
+const OperationDefinition *registry_find_operation(const Registry *registry, Text name);
+/* What precedes the first dot. */
+static inline Text dialect_of_name(Text name) { return text_split(&name, '.'); }
