@@ -11,7 +11,7 @@ Range successor_operands(const Operation *op, uint32_t successor);
 /* `range` counts from the successor's first operand. */
 void splice_successor_operands(Context *context, Operation *op, uint32_t successor, Range range, ValueList values);
 
-/* The reachable blocks in reverse post-order. Overwrites each block's `scratch`. */
+/* The reachable blocks in reverse post-order. Leaves `scratch` 0 in the other blocks, and only in those. */
 BlockList region_reverse_post_order(Context *context, const Region *region);
 /* Whether definitions must come before their uses there. */
 bool region_has_dominance(const Region *region);

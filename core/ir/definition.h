@@ -200,7 +200,6 @@ struct Dialect {
 
 /* A name that an earlier MLIR used. */
 typedef struct OldSpelling {
-    const char *name;
     Opcode code;
     void (*parse)(Parser *parser, OperationState *state); /* if the syntax differed too */
 } OldSpelling;

@@ -4,7 +4,7 @@
 
 enum {
     USUAL_ITERATIONS = 10,
-    /* Patterns can chase each other for ever round a cycle of uses, which graph regions and dead blocks allow. */
+    /* Patterns can chase each other for ever round a cycle of uses, which graph regions allow. */
     CHANGES_PER_OPERATION = 256,
     SPARE_CHANGES = 100000,
 };
@@ -12,8 +12,9 @@ enum {
 typedef struct Driver {
     Rewriter rewriter;
     Worklist worklist;
-    Table constants;     /* the ops that this iteration has hoisted */
-    uint32_t hoist_mark; /* in their `scratch` */
+    Table constants;      /* the ops that this iteration has hoisted */
+    uint32_t hoist_mark;  /* in their `scratch` */
+    RegionList branching; /* the regions of several blocks that this iteration has met */
     bool ran_away;
 } Driver;
 
@@ -67,11 +68,22 @@ static void seed_worklist(Driver *driver) {
          op = next) {
         next = options->bottom_up ? walk_next_post_order(op, root) : walk_next(op, root);
         context_step(context);
+        if (!op->previous && !op->block->previous && op->block->next)
+            list_push(&context->arena, &driver->branching, op->block->region);
         if (options->no_folding || !has_trait(op, TRAIT_CONSTANT) || place_constant(driver, op))
             worklist_add(&driver->worklist, op);
     }
     table_release(&context->arena, &driver->constants);
     if (!options->bottom_up) worklist_reverse(&driver->worklist);
+}
+
+/* Dead blocks may hold cycles of uses, which patterns are not written for. */
+static bool erase_dead_blocks(Driver *driver) {
+    bool changed = false;
+    for (uint32_t index = 0; index < driver->branching.count; index++)
+        changed |= rewriter_erase_unreachable_blocks(&driver->rewriter, driver->branching.items[index]);
+    list_release(&driver->rewriter.context->arena, &driver->branching);
+    return changed;
 }
 
 static bool try_pattern(Rewriter *rewriter, bool (*apply)(Rewriter *, Operation *), Operation *op) {
@@ -116,7 +128,8 @@ bool rewrite_greedily(Context *context, Operation *root, const GreedyOptions *op
     bool changed = true;
     for (; changed && !driver.ran_away && iterations_left != 0; iterations_left--) {
         seed_worklist(&driver);
-        changed = drain_worklist(&driver);
+        changed = erase_dead_blocks(&driver);
+        if (!options->only_constants) changed |= drain_worklist(&driver);
         if (options->simplify_regions) changed |= options->simplify_regions(&driver.rewriter, root);
     }
     list_release(&context->arena, &driver.worklist.stack);

@@ -9,13 +9,15 @@
 typedef struct Spelling {
     Text text;
     const char *default_dialect; /* that a name with no dot was read under */
+    bool is_generic;
     const OperationDefinition *definition;
     void (*old_parse)(Parser *parser, OperationState *state);
 } Spelling;
 
 static inline bool is_same_spelling(const void *item, const void *key) {
     const Spelling *known = item, *wanted = key;
-    return known->default_dialect == wanted->default_dialect && text_equal(known->text, wanted->text);
+    return known->default_dialect == wanted->default_dialect && known->is_generic == wanted->is_generic &&
+           text_equal(known->text, wanted->text);
 }
 
 static void resolve_spelling(Context *context, Spelling *spelling) {
@@ -24,7 +26,9 @@ static void resolve_spelling(Context *context, Spelling *spelling) {
         text = text_from(arena_format(&context->arena, "%s.%.*s", spelling->default_dialect, TEXT_ARGUMENTS(text)));
     spelling->definition = registry_find_operation(context->registry, text);
     OldSpelling old;
-    if (!spelling->definition && context->registry->find_old_spelling(context, spelling->text, &old)) {
+    /* A quoted name with no dialect, as "call", is taken for somebody's own op wherever those are allowed. */
+    bool may_be_old = !spelling->is_generic || !context->allow_unregistered || memchr(text.data, '.', text.length);
+    if (!spelling->definition && may_be_old && context->registry->find_old_spelling(context, spelling->text, &old)) {
         spelling->definition = schema_of(context, old.code)->definition;
         spelling->old_parse = old.parse;
     }
@@ -35,9 +39,8 @@ static void resolve_spelling(Context *context, Spelling *spelling) {
     spelling->definition = unregistered;
 }
 
-static const Spelling *find_spelling(Context *context, Text text, const char *default_dialect) {
-    Spelling wanted = {text, default_dialect};
-    uint64_t hash = hash_bytes(0, text.data, text.length);
+static const Spelling *find_spelling(Context *context, Spelling wanted) {
+    uint64_t hash = hash_bytes(0, wanted.text.data, wanted.text.length);
     Spelling *known = table_find(&context->spellings, hash, is_same_spelling, &wanted);
     if (known) return known;
     resolve_spelling(context, &wanted);
@@ -105,7 +108,7 @@ static void parse_generic_operation(Parser *parser, OperationState *state) {
     if (name.length == 0) parser_error(parser, "empty operation name is invalid");
     if (memchr(name.data, '\0', name.length)) parser_error(parser, "null character not allowed in operation name");
     advance(parser);
-    state->definition = find_spelling(context, name, NULL)->definition;
+    state->definition = find_spelling(context, (Spelling){name, .is_generic = true})->definition;
     state->code = state->definition->code;
     if (state->code == OPCODE_UNREGISTERED) check_unregistered(parser, state);
 
@@ -156,7 +159,7 @@ static _Noreturn void fail_unknown_custom_operation(Parser *parser, Text name) {
 
 static void parse_custom_operation(Parser *parser, OperationState *state) {
     Context *context = parser->context;
-    const Spelling *spelling = find_spelling(context, parser->token.text, parser->default_dialect);
+    const Spelling *spelling = find_spelling(context, (Spelling){parser->token.text, parser->default_dialect});
     const OperationDefinition *definition = state->definition = spelling->definition;
     state->code = definition->code;
     if (state->code == OPCODE_UNREGISTERED) fail_unknown_custom_operation(parser, spelling->text);

@@ -1,5 +1,6 @@
 #include "core/ir/rewriter.h"
 
+#include "core/ir/control_flow.h"
 #include "core/ir/worklist.h"
 
 void *rewriter_user(const Rewriter *rewriter) { return rewriter->worklist ? rewriter->worklist->options->user : NULL; }
@@ -42,6 +43,20 @@ bool rewriter_erase(Rewriter *rewriter, Operation *op) {
 void rewriter_erase_block(Rewriter *rewriter, Block *block) {
     erase_contents(rewriter, block);
     block_detach(block);
+}
+
+bool rewriter_erase_unreachable_blocks(Rewriter *rewriter, Region *region) {
+    if (!region->first || !region->first->next || region->owner->erased) return false;
+    BlockList reachable = region_reverse_post_order(rewriter->context, region);
+    list_release(&rewriter->context->arena, &reachable);
+    bool changed = false;
+    for (Block *block = region->first, *next; block; block = next) {
+        next = block->next;
+        if (block->scratch) continue;
+        rewriter_erase_block(rewriter, block);
+        changed = true;
+    }
+    return changed;
 }
 
 bool rewriter_replace(Rewriter *rewriter, Operation *op, Value *value) {

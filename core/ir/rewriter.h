@@ -20,6 +20,8 @@ void rewriter_move(Rewriter *rewriter, Operation *op, Block *block, Operation *b
 /* Moves the ops of `source` there, with `arguments` for its arguments, and erases it. */
 void rewriter_inline_block(Rewriter *rewriter, Block *source, Block *block, Operation *before, ValueList arguments);
 void rewriter_erase_block(Rewriter *rewriter, Block *block);
+/* Not those of the regions inside it. Returns whether there were any. */
+bool rewriter_erase_unreachable_blocks(Rewriter *rewriter, Region *region);
 
 /* Folds once, by the op's hook and then its traits, and replaces it if that is the outcome. */
 FoldOutcome rewriter_fold(Rewriter *rewriter, Operation *op);
@@ -37,6 +39,7 @@ typedef struct GreedyOptions {
     const RootedPattern *patterns; /* and these; ends in a root of 0 */
     bool bottom_up;                /* start from the last op */
     bool no_folding;               /* only the patterns, and erasing what they leave dead */
+    bool only_constants;           /* hoist and merge them, and visit no other op */
     int64_t max_iterations;        /* 0 for the usual 10; negative for no limit */
     int64_t max_rewrites;          /* in one iteration; 0 for no limit */
     /* Run on the root after each iteration; returns whether it changed anything. */

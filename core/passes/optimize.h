@@ -16,8 +16,10 @@ typedef struct OptimizeOptions {
     Syntax syntax;
     PrintOptions print;
     bool allow_unregistered, split_input, verify_diagnostics, print_after_all, print_before_all, timing;
-    bool skip_verify_each;
-    bool validate; /* needs `hooks`: see core/execute/validate.h */
+    bool skip_verify_each, verify_only_expected;
+    Text split_marker, output_marker; /* if not `// -----` */
+    Text print_before, print_after;   /* names of passes, with commas between */
+    bool validate;                    /* needs `hooks`: see core/execute/validate.h */
 } OptimizeOptions;
 
 /* One option, as a parameter of /optimize and as a flag of sinter-opt. */

@@ -16,6 +16,7 @@ typedef struct PassDefinition {
     const PassOption *options; /* PASS_OPTIONS; NULL for none */
     /* `root` is the op that the pass was scheduled on: a module, or a function inside one. Fails by escaping. */
     void (*run)(Context *context, Operation *root, const Pass *pass);
+    const char *title; /* what upstream calls it in IR dumps and timings, if not its name */
 } PassDefinition;
 
 /* A pass in a pipeline, with the text of each option in the order of its definition. */
@@ -28,6 +29,9 @@ struct Pass {
 int64_t pass_integer_option(Context *context, const Pass *pass, size_t index);
 bool pass_boolean_option(Context *context, const Pass *pass, size_t index);
 size_t pass_choice_option(Context *context, const Pass *pass, size_t index, const char *const *choices);
+
+/* True or false in any spelling that LLVM takes; no text at all is true. Returns whether it was either. */
+bool read_switch(Text text, bool *value);
 
 /* Ends in NULL. */
 extern const PassDefinition *const standard_passes[];

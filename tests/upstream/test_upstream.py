@@ -5,6 +5,7 @@ invalid: every case is refused, with its first error on upstream's line
 others:  the output of the pass that the folder is named after, byte for byte
 """
 
+import itertools
 import re
 import subprocess
 from pathlib import Path
@@ -34,10 +35,11 @@ def agreed_output(text, *flags):
     return ours.stdout
 
 
-def first_error_lines(done):
-    """For each case that failed, the line it starts on and the line of its first error."""
-    found = re.findall(r"within split at <stdin>:(\d+) offset :(\d+):\d+: error: ", done.stderr)
-    return dict(reversed(found))
+def first_error_lines(text, done):
+    """The line of each case's first error, by the case's number."""
+    cases_before = list(itertools.accumulate(line == MARKER for line in text.splitlines(keepends=True)))
+    lines = map(int, re.findall(r"^<stdin>:(\d+):\d+: error: ", done.stderr, re.MULTILINE))
+    return {cases_before[line - 1]: line for line in reversed(list(lines))}
 
 
 @pytest.mark.parametrize("name", files(lambda folder: folder == "print"))
@@ -53,8 +55,8 @@ def test_invalid(name):
     ours, theirs = run(BUILD / "sinter-opt", text), run("mlir-opt-22", text)
     assert ours.returncode == 1
     assert not ours.stdout.replace(MARKER, "").strip(), "a case was accepted"
-    assert first_error_lines(theirs), theirs.stderr
-    assert first_error_lines(ours) == first_error_lines(theirs)
+    assert first_error_lines(text, theirs), theirs.stderr
+    assert first_error_lines(text, ours) == first_error_lines(text, theirs)
 
 
 @pytest.mark.parametrize("name", files(lambda folder: folder not in ("print", "invalid")))

@@ -1,0 +1,175 @@
+#include "clients/sinter-opt/command_line.h"
+
+#include <stdio.h>
+
+#include "core/dialects/registry.h"
+
+static const struct {
+    const char *flag, *summary;
+    Action action;
+} action_flags[] = {
+    {"help", "Print this text", ACTION_HELP},
+    {"h", NULL, ACTION_HELP},
+    {"version", "Print the version", ACTION_VERSION},
+    {"list-passes", "List the passes", ACTION_LIST_PASSES},
+    {"show-dialects", "List the dialects", ACTION_SHOW_DIALECTS},
+};
+
+/* Upstream flags that change nothing in what a run prints. */
+static const char *const harmless_flags[] = {"mlir-disable-threading", "mlir-print-assume-verified",
+                                             "mlir-print-op-on-diagnostic", "verify-roundtrip"};
+
+typedef struct Flag {
+    Text name;
+    const char *value; /* after `=`, or NULL */
+} Flag;
+
+typedef struct Reader {
+    Task *task;
+    CommandLine *command;
+    char **next, **end;
+} Reader;
+
+/* A flag that needs a value also takes it from the next argument. */
+static Status require_value(Reader *reader, Flag flag, const char **value) {
+    if (!flag.value && reader->next == reader->end)
+        return task_fail(reader->task, STATUS_MALFORMED, NO_PLACE, "--%.*s requires a value",
+                         TEXT_ARGUMENTS(flag.name));
+    *value = flag.value ? flag.value : *reader->next++;
+    return STATUS_OK;
+}
+
+static Status read_option(Reader *reader, const OptimizeOption *option, Flag flag) {
+    OptimizeOptions *options = &reader->command->options;
+    const char *value = flag.value ? flag.value : "";
+    if (option->kind == OPTION_TEXT || option->kind == OPTION_SYNTAX) TRY(require_value(reader, flag, &value));
+    /* Upstream gives these two switches values of their own. */
+    if (*value && text_is(flag.name, "split-input-file")) {
+        options->split_marker = text_from(value);
+        value = "";
+    } else if (text_is(flag.name, "verify-diagnostics") &&
+               (strcmp(value, "all") == 0 || strcmp(value, "only-expected") == 0)) {
+        options->verify_only_expected = strcmp(value, "all") != 0;
+        value = "";
+    }
+    return optimize_set_option(reader->task, options, option, text_from(value));
+}
+
+static void add_pass(Buffer *passes, const PassDefinition *pass, const char *options) {
+    buffer_format(passes, "%s%s", passes->length ? "," : "", pass->name);
+    if (options) buffer_format(passes, "{%s}", options);
+}
+
+static Status fail_unknown(Task *task, Flag flag) {
+    Suggestion suggestion = {flag.name};
+    for (const OptimizeOption *option = optimize_options; option->parameter; option++)
+        if (option->flag) suggestion_offer(&suggestion, option->flag);
+    for (const PassDefinition *const *pass = standard_passes; *pass; pass++)
+        suggestion_offer(&suggestion, (*pass)->name);
+    for (size_t index = 0; index < COUNT_OF(action_flags); index++)
+        suggestion_offer(&suggestion, action_flags[index].flag);
+    return task_fail(task, STATUS_MALFORMED, NO_PLACE, "unknown flag or pass '--%.*s'; %s '--%s'%s",
+                     TEXT_ARGUMENTS(flag.name), suggestion.nearest ? "did you mean" : "try",
+                     suggestion.nearest ? suggestion.nearest : "help", suggestion.nearest ? "?" : "");
+}
+
+static Status read_flag(Reader *reader, Flag flag) {
+    CommandLine *command = reader->command;
+    if (text_is(flag.name, "o")) return require_value(reader, flag, &command->output);
+    if (text_is(flag.name, "run")) return require_value(reader, flag, &command->entry);
+    if (text_is(flag.name, "p")) flag.name = TEXT("pass-pipeline");
+    for (const OptimizeOption *option = optimize_options; option->parameter; option++)
+        if (option->flag && text_is(flag.name, option->flag)) return read_option(reader, option, flag);
+    for (const PassDefinition *const *pass = standard_passes; *pass; pass++) {
+        if (!text_is(flag.name, (*pass)->name)) continue;
+        add_pass(&command->passes, *pass, flag.value);
+        return STATUS_OK;
+    }
+    for (size_t index = 0; index < COUNT_OF(action_flags); index++) {
+        if (!text_is(flag.name, action_flags[index].flag)) continue;
+        command->action = action_flags[index].action;
+        return STATUS_OK;
+    }
+    for (size_t index = 0; index < COUNT_OF(harmless_flags); index++)
+        if (text_is(flag.name, harmless_flags[index])) return STATUS_OK;
+    return fail_unknown(reader->task, flag);
+}
+
+static Flag split_flag(const char *argument) {
+    const char *name = argument + (argument[1] == '-' ? 2 : 1), *equals = strchr(name, '=');
+    return equals ? (Flag){text_between(name, equals), equals + 1} : (Flag){text_from(name), NULL};
+}
+
+static const char *unless_dash(const char *path) { return path && strcmp(path, "-") == 0 ? NULL : path; }
+
+Status command_line_parse(Task *task, int count, char **arguments, CommandLine *command) {
+    *command = (CommandLine){.passes = {.budget = &task->budget}};
+    Reader reader = {task, command, arguments + (count > 0), arguments + count};
+    for (bool flags_ended = false; reader.next < reader.end;) {
+        const char *argument = *reader.next++;
+        if (!flags_ended && strcmp(argument, "--") == 0)
+            flags_ended = true;
+        else if (!flags_ended && argument[0] == '-' && argument[1])
+            TRY(read_flag(&reader, split_flag(argument)));
+        else if (command->input)
+            return task_fail(task, STATUS_MALFORMED, NO_PLACE, "two inputs, '%s' and '%s'; give one", command->input,
+                             argument);
+        else
+            command->input = argument;
+    }
+    command->input = unless_dash(command->input);
+    command->output = unless_dash(command->output);
+    command->options.passes = buffer_text(&command->passes);
+    return command->passes.failed ? task_fail_memory(task) : STATUS_OK;
+}
+
+static void describe_flag(const char *flag, const char *value, const char *summary) {
+    printf("  --%s%-*s %s\n", flag, 30 - (int)strlen(flag), value, summary);
+}
+
+static void list_passes(void) {
+    for (const PassDefinition *const *pass = standard_passes; *pass; pass++) {
+        describe_flag((*pass)->name, "", (*pass)->summary);
+        for (const PassOption *option = (*pass)->options; option && option->name; option++)
+            printf("      %-28s %s (default: %s)\n", option->name, option->summary,
+                   option->default_value && *option->default_value ? option->default_value : "none");
+    }
+}
+
+static void show_dialects(void) {
+    const char *separator = "Available Dialects: ";
+    for (size_t index = 0; index < standard_registry.dialect_count; index++) {
+        if (!standard_registry.dialects[index]) continue;
+        printf("%s%s", separator, standard_registry.dialects[index]->name);
+        separator = ",";
+    }
+    puts("");
+}
+
+static void print_help(void) {
+    puts(
+        "Usage: sinter-opt [FLAG...] [INPUT] [-o OUTPUT]\n"
+        "Reads MLIR, runs the passes in the order given, and prints the result as mlir-opt does.\n"
+        "Exits with 0, or with 1 after any error.\n\n"
+        "  sinter-opt kernel.mlir --canonicalize --cse\n"
+        "  sinter-opt kernel.mlir --pass-pipeline='builtin.module(func.func(canonicalize{top-down=false}))'\n\nFlags:");
+    for (const OptimizeOption *option = optimize_options; option->parameter; option++)
+        if (option->flag)
+            describe_flag(option->flag, option->kind == OPTION_TEXT || option->kind == OPTION_SYNTAX ? "=TEXT" : "",
+                          option->summary);
+    describe_flag("run", "=FUNCTION", "After the passes, run it and print its output and results");
+    for (size_t index = 0; index < COUNT_OF(action_flags); index++)
+        if (action_flags[index].summary) describe_flag(action_flags[index].flag, "", action_flags[index].summary);
+    puts("\nPasses, with options as in --canonicalize='top-down=false max-iterations=1':");
+    list_passes();
+}
+
+static void print_version(void) { puts("sinter-opt " SINTER_VERSION " (MLIR 22 syntax)"); }
+
+void command_line_describe(Action action) {
+    static void (*const printers[])(void) = {[ACTION_HELP] = print_help,
+                                             [ACTION_VERSION] = print_version,
+                                             [ACTION_LIST_PASSES] = list_passes,
+                                             [ACTION_SHOW_DIALECTS] = show_dialects};
+    printers[action]();
+}

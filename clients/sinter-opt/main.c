@@ -1,0 +1,84 @@
+/* sinter-opt: mlir-opt's command line on libsinter. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "clients/sinter-opt/command_line.h"
+
+static Status fail_file(Task *task, const char *verb, const char *name) {
+    return task_fail(task, STATUS_IO, NO_PLACE, "cannot %s '%s': %s", verb, name, strerror(errno));
+}
+
+static Status read_all(Task *task, int descriptor, const char *name, Buffer *content) {
+    struct stat facts;
+    size_t room = fstat(descriptor, &facts) == 0 && facts.st_size > 0 ? (size_t)facts.st_size : 64 * KIBIBYTE;
+    for (; buffer_reserve(content, room + 1); room = 1) {
+        ssize_t count = read(descriptor, content->data + content->length, content->capacity - content->length - 1);
+        if (count <= 0) return count == 0 ? STATUS_OK : fail_file(task, "read", name);
+        content->length += (size_t)count;
+    }
+    return task_fail_memory(task);
+}
+
+static Status read_input(Task *task, const char *path, Buffer *content) {
+    if (!path) return read_all(task, STDIN_FILENO, "<stdin>", content);
+    int descriptor = open(path, O_RDONLY);
+    if (descriptor < 0) return fail_file(task, "open input file", path);
+    Status status = read_all(task, descriptor, path, content);
+    close(descriptor);
+    return status;
+}
+
+static Status write_output(Task *task, const char *path, Text text) {
+    FILE *file = path ? fopen(path, "w") : stdout;
+    if (!file) return fail_file(task, "open output file", path);
+    bool is_written = fwrite(text.data, 1, text.length, file) == text.length;
+    is_written &= (path ? fclose(file) : fflush(file)) == 0;
+    return is_written ? STATUS_OK : fail_file(task, "write", path ? path : "<stdout>");
+}
+
+static void print_diagnostics(Task *task) {
+    Buffer rendered = {.budget = &task->budget};
+    for (const Diagnostic *diagnostic = task->diagnostics.first; diagnostic; diagnostic = diagnostic->next) {
+        if (diagnostic->place.file.length == 0) buffer_append_string(&rendered, "sinter-opt: ");
+        diagnostic_render(diagnostic, &rendered);
+    }
+    if (task->diagnostics.dropped)
+        buffer_format(&rendered, "sinter-opt: and %zu more diagnostics\n", task->diagnostics.dropped);
+    fwrite(buffer_text(&rendered).data, 1, rendered.length, stderr);
+    buffer_free(&rendered);
+}
+
+/* As with mlir-opt, a failed run still prints the modules that succeeded, but writes no output file. */
+static Status optimize_input(Task *task, const CommandLine *command, Text input) {
+    Source source = {text_from(command->input ? command->input : "<stdin>"), input};
+    OptimizeResult result;
+    Status status = optimize(task, source, &command->options, NULL, &result);
+    fwrite(buffer_text(&result.log).data, 1, result.log.length, stderr);
+    Status written = status == STATUS_OK || !command->output
+                         ? write_output(task, command->output, buffer_text(&result.output))
+                         : STATUS_OK;
+    optimize_result_free(&result);
+    return status == STATUS_OK ? written : status;
+}
+
+int main(int count, char **arguments) {
+    Task task = {0};
+    CommandLine command;
+    Buffer input = {.budget = &task.budget};
+    Status status = command_line_parse(&task, count, arguments, &command);
+    if (status == STATUS_OK && command.action != ACTION_OPTIMIZE) {
+        command_line_describe(command.action);
+    } else if (status == STATUS_OK) {
+        status = read_input(&task, command.input, &input);
+        if (status == STATUS_OK) status = optimize_input(&task, &command, buffer_text(&input));
+    }
+    print_diagnostics(&task);
+    diagnostics_clear(&task.diagnostics);
+    buffer_free(&input);
+    buffer_free(&command.passes);
+    return status == STATUS_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+}

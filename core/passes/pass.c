@@ -1,0 +1,45 @@
+#include "core/passes/pass.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static _Noreturn void fail_option(Context *context, const Pass *pass, size_t index, const char *wanted) {
+    context_fail(context, STATUS_MALFORMED, UNKNOWN_LOCATION, "option '%s' of pass '%s' must be %s, not '%.*s'",
+                 pass->definition->options[index].name, pass->definition->name, wanted,
+                 TEXT_ARGUMENTS(pass->options[index]));
+}
+
+int64_t pass_integer_option(Context *context, const Pass *pass, size_t index) {
+    Text text = arena_copy_text(&context->arena, pass->options[index]);
+    char *end;
+    errno = 0;
+    long long value = strtoll(text.data, &end, 10);
+    if (errno || text.length == 0 || end != text.data + text.length) fail_option(context, pass, index, "an integer");
+    return value;
+}
+
+bool read_switch(Text text, bool *value) {
+    static const char *const spellings[] = {"false", "true", "0", "1", "False", "True", "FALSE", "TRUE"};
+    for (size_t index = 0; index < COUNT_OF(spellings); index++) {
+        if (!text_is(text, spellings[index])) continue;
+        *value = index % 2;
+        return true;
+    }
+    if (text.length == 0) *value = true;
+    return text.length == 0;
+}
+
+bool pass_boolean_option(Context *context, const Pass *pass, size_t index) {
+    bool value;
+    if (!read_switch(pass->options[index], &value)) fail_option(context, pass, index, "true or false");
+    return value;
+}
+
+size_t pass_choice_option(Context *context, const Pass *pass, size_t index, const char *const *choices) {
+    for (size_t choice = 0; choices[choice]; choice++)
+        if (text_is(pass->options[index], choices[choice])) return choice;
+    const char *wanted = "one of";
+    for (size_t choice = 0; choices[choice]; choice++)
+        wanted = arena_format(&context->arena, "%s%s %s", wanted, choice ? "," : "", choices[choice]);
+    fail_option(context, pass, index, wanted);
+}

@@ -1,0 +1,7 @@
+#include "core/passes/passes.h"
+
+const PassDefinition *const standard_passes[] = {
+    &canonicalize_pass,
+    &cse_pass,
+    NULL,
+};

@@ -1,0 +1,148 @@
+#include "core/passes/pipeline.h"
+
+#include "core/ir/schema.h"
+
+enum { MAX_PIPELINE_DEPTH = 32, MAX_PIPELINE_STEPS = 1000 };
+
+typedef struct PipelineParser {
+    Context *context;
+    const PassDefinition *const *passes;
+    Text whole, rest;
+    size_t steps;
+} PipelineParser;
+
+static _Noreturn void fail(const PipelineParser *parser, const char *message) {
+    context_fail(parser->context, STATUS_MALFORMED, UNKNOWN_LOCATION, "%s, at character %zu of the pipeline '%.*s'",
+                 message, (size_t)(parser->rest.data - parser->whole.data) + 1, TEXT_ARGUMENTS(parser->whole));
+}
+
+static bool take(PipelineParser *parser, char wanted) {
+    parser->rest = text_trim(parser->rest);
+    if (parser->rest.length == 0 || parser->rest.data[0] != wanted) return false;
+    parser->rest = text_drop(parser->rest, 1);
+    return true;
+}
+
+/* Up to the first of `stops` that is outside quotes and brackets, if `nests`. */
+static Text take_until(PipelineParser *parser, const char *stops, bool nests) {
+    size_t length = 0, depth = 0;
+    for (char quote = 0; length < parser->rest.length; length++) {
+        char character = parser->rest.data[length];
+        if (!quote && depth == 0 && character && strchr(stops, character)) break;
+        if (!nests) continue;
+        if (character == '"' || character == '\'') quote = !quote ? character : quote == character ? 0 : quote;
+        if (!quote && (character == '{' || character == '(')) depth++;
+        if (!quote && depth && (character == '}' || character == ')')) depth--;
+    }
+    Text taken = {parser->rest.data, length};
+    parser->rest = text_drop(parser->rest, length);
+    return text_trim(taken);
+}
+
+static Text unquoted(Text value) {
+    if (value.length < 2) return value;
+    char first = value.data[0], last = value.data[value.length - 1];
+    bool is_wrapped = first == '{' ? last == '}' : (first == '"' || first == '\'') && last == first;
+    return is_wrapped ? text_trim((Text){value.data + 1, value.length - 2}) : value;
+}
+
+static const char *hint(Context *context, const Suggestion *suggestion) {
+    return suggestion->nearest ? arena_format(&context->arena, "; did you mean '%s'?", suggestion->nearest) : "";
+}
+
+static const PassDefinition *find_pass(const PipelineParser *parser, Text name) {
+    for (const PassDefinition *const *pass = parser->passes; *pass; pass++)
+        if (text_is(name, (*pass)->name)) return *pass;
+    Suggestion suggestion = {name};
+    for (const PassDefinition *const *pass = parser->passes; *pass; pass++)
+        suggestion_offer(&suggestion, (*pass)->name);
+    context_fail(parser->context, STATUS_MALFORMED, UNKNOWN_LOCATION,
+                 "'%.*s' does not refer to a registered pass or pass pipeline%s", TEXT_ARGUMENTS(name),
+                 hint(parser->context, &suggestion));
+}
+
+static void set_option(Context *context, Pass *pass, Text name, Text value) {
+    Suggestion suggestion = {name};
+    const PassOption *options = pass->definition->options;
+    for (size_t index = 0; options && options[index].name; index++) {
+        if (text_is(name, options[index].name)) {
+            pass->options[index] = value;
+            return;
+        }
+        suggestion_offer(&suggestion, options[index].name);
+    }
+    context_fail(context, STATUS_MALFORMED, UNKNOWN_LOCATION, "pass '%s' has no option '%.*s'%s",
+                 pass->definition->name, TEXT_ARGUMENTS(name), hint(context, &suggestion));
+}
+
+static void parse_pass(PipelineParser *parser, Pass *pass, Text name) {
+    pass->definition = find_pass(parser, name);
+    const PassOption *options = pass->definition->options;
+    for (size_t index = 0; options && options[index].name; index++)
+        pass->options[index] = text_from(options[index].default_value ? options[index].default_value : "");
+    if (!take(parser, '{')) return;
+    while (!take(parser, '}')) {
+        if (parser->rest.length == 0) fail(parser, "missing closing '}' while processing pass options");
+        Text option = take_until(parser, "= \t\n}", false);
+        set_option(parser->context, pass, option,
+                   take(parser, '=') ? unquoted(take_until(parser, " \t\n}", true)) : TEXT(""));
+    }
+}
+
+static PipelineStep *parse_steps(PipelineParser *parser, size_t depth) {
+    if (depth > MAX_PIPELINE_DEPTH) fail(parser, "the pipeline nests deeper than the limit of 32 levels");
+    PipelineStep *first = NULL, **link = &first;
+    do {
+        Text name = take_until(parser, ",(){}", false);
+        if (name.length == 0) continue;
+        if (++parser->steps > MAX_PIPELINE_STEPS) fail(parser, "the pipeline is longer than the limit of 1000 steps");
+        PipelineStep *step = *link = ARENA_NEW(&parser->context->arena, PipelineStep);
+        link = &step->next;
+        if (!take(parser, '(')) {
+            parse_pass(parser, &step->pass, name);
+            continue;
+        }
+        step->anchor = name;
+        step->nested = parse_steps(parser, depth + 1);
+        if (!take(parser, ')')) fail(parser, "encountered unbalanced parentheses while parsing pipeline");
+    } while (take(parser, ','));
+    return first;
+}
+
+PipelineStep *pipeline_parse(Context *context, const PassDefinition *const *passes, Text text) {
+    if (text.length == 0) return NULL;
+    PipelineParser parser = {context, passes, text, text};
+    PipelineStep *steps = parse_steps(&parser, 0);
+    if (parser.rest.length) fail(&parser, "expected ',' or the end");
+    return steps;
+}
+
+static void run_nested(Context *context, const PipelineStep *step, Operation *root, const PipelineObserver *observer) {
+    bool takes_any = text_is(step->anchor, "any");
+    const OperationDefinition *anchor = registry_find_operation(context->registry, step->anchor);
+    if (anchor && !(anchor->traits & TRAIT_ISOLATED))
+        context_fail(context, STATUS_MALFORMED, UNKNOWN_LOCATION,
+                     "trying to schedule a pass on '%s', an operation not marked as 'IsolatedFromAbove'", anchor->name);
+    for (size_t index = 0; index < root->region_count; index++)
+        FOR_EACH_BLOCK (block, region_of(root, index))
+            FOR_EACH_OPERATION_SAFELY (op, block) {
+                if (takes_any ? !has_trait(op, TRAIT_ISOLATED) : !text_is(step->anchor, operation_name(op))) continue;
+                if (op->code == OPCODE_UNREGISTERED)
+                    context_fail(context, STATUS_INVALID, op->location,
+                                 "'%s' op trying to schedule a pass on an unregistered operation", operation_name(op));
+                pipeline_run(context, step->nested, op, observer);
+            }
+}
+
+void pipeline_run(Context *context, const PipelineStep *steps, Operation *root, const PipelineObserver *observer) {
+    for (const PipelineStep *step = steps; step; step = step->next) {
+        context_step(context);
+        if (!step->pass.definition) {
+            run_nested(context, step, root, observer);
+            continue;
+        }
+        if (observer && observer->before) observer->before(context, &step->pass, root, observer->user);
+        step->pass.definition->run(context, root, &step->pass);
+        if (observer && observer->after) observer->after(context, &step->pass, root, observer->user);
+    }
+}
