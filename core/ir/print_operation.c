@@ -163,7 +163,7 @@ static void find_generic_aliases(Printer *printer, const Operation *op) {
 }
 
 static void print_generic_operation(Printer *printer, const Operation *op) {
-    if (printer->is_finding_aliases) {
+    if (aliases_are_searched(printer)) {
         find_generic_aliases(printer, op);
         return;
     }
@@ -195,7 +195,7 @@ static void print_operation(Printer *printer, const Operation *op) {
     const OperationDefinition *definition = op->definition;
     context_step(printer->context);
     if (UNLIKELY(printer->output->failed)) context_escape(printer->context, task_fail_memory(printer->context->task));
-    if (printer->is_finding_aliases) print_optional_location(printer, op->location, true);
+    if (printer->aliases) aliases_visit_location(printer, op->location, true);
     print_result_names(printer, op);
     if (printer->options.generic || (!definition->print && !definition->format)) {
         print_generic_operation(printer, op);
@@ -269,9 +269,7 @@ void print_module(Context *context, const Operation *root, PrintOptions options,
     name_values(&printer, root);
     if (aliases_begin(&printer)) {
         size_t start = output->length;
-        printer.is_finding_aliases = true;
         print_operation(&printer, root);
-        printer.is_finding_aliases = false;
         if (!output->failed) output->length = start;
         aliases_print_leading(&printer);
     }

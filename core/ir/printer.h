@@ -18,7 +18,6 @@ struct Printer {
     const char *default_dialect;
     struct ValueNames *names;
     struct Aliases *aliases; /* NULL when nothing prints under an alias */
-    bool is_finding_aliases; /* the first of two passes, whose output is dropped */
 };
 
 /* Appends `root`, with its aliases and a final newline. Overwrites the `scratch` of values and blocks. */
