@@ -55,6 +55,7 @@ static inline FloatPredicate cmpf_predicate(const Operation *op) {
 }
 bool integer_predicate_holds(IntegerPredicate predicate, Integer left, Integer right);
 bool float_predicate_holds(FloatPredicate predicate, FloatOrder order);
+bool integer_predicate_is_reflexive(IntegerPredicate predicate);
 /* The predicate that holds exactly when this one does not; the one that holds with the operands exchanged. */
 IntegerPredicate integer_predicate_inverse(IntegerPredicate predicate);
 IntegerPredicate integer_predicate_swapped(IntegerPredicate predicate);

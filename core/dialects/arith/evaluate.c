@@ -1,5 +1,5 @@
-/* What each op computes on one lane. When a flag's promise is broken the outcome is poison, but the plain result is
- * stored all the same: upstream folds to it. */
+/* When a flag's promise is broken the outcome is poison, but the plain result is stored all the same: upstream folds
+ * to it. */
 #include "core/dialects/arith/hooks.h"
 
 #define ARENA (evaluation->arena)
@@ -14,10 +14,20 @@ EvaluationOutcome arith_evaluate_without_flags(Evaluation *evaluation) {
     return outcome == EVALUATION_POISON ? EVALUATION_DEFINED : outcome;
 }
 
+EvaluationOutcome arith_evaluate_shift_without_flags(Evaluation *evaluation) {
+    if (integer_unsigned_saturated(RIGHT) >= LEFT.width) return EVALUATION_POISON;
+    return arith_evaluate_without_flags(evaluation);
+}
+
 /* Integers. */
 
+/* The overflow flags, or the mark `exact`; NULL if there is none. */
+static const Attribute *promise(const Evaluation *evaluation) {
+    return evaluation->op->property_count ? property_of(evaluation->op, 0) : NULL;
+}
+
 static EvaluationOutcome check_overflow(Evaluation *evaluation, bool (*overflows)(const Evaluation *, bool is_signed)) {
-    unsigned flags = arith_overflow_flags(evaluation->op);
+    unsigned flags = flags_of(promise(evaluation));
     if (flags & OVERFLOW_NSW && overflows(evaluation, true))
         return not_evaluated(evaluation, EVALUATION_POISON, "signed overflow under nsw");
     if (flags & OVERFLOW_NUW && overflows(evaluation, false))
@@ -119,7 +129,7 @@ static bool quotient_is_exact(const Evaluation *evaluation) {
 
 static EvaluationOutcome divide_toward_zero(Evaluation *evaluation, IntegerOperator *divide) {
     EvaluationOutcome outcome = divide_with(evaluation, divide);
-    if (outcome == EVALUATION_DEFINED && property_of(evaluation->op, 0) && !quotient_is_exact(evaluation))
+    if (outcome == EVALUATION_DEFINED && promise(evaluation) && !quotient_is_exact(evaluation))
         return not_evaluated(evaluation, EVALUATION_POISON, "a remainder under exact");
     return outcome;
 }
@@ -150,7 +160,7 @@ static EvaluationOutcome shift_right(Evaluation *evaluation, Integer (*shift)(Ar
     uint64_t amount = integer_unsigned_saturated(RIGHT);
     evaluation->results[0] = shift(ARENA, LEFT, amount);
     if (amount >= LEFT.width) return shift_too_far(evaluation);
-    if (property_of(evaluation->op, 0) && integer_trailing_zeros(LEFT) < amount)
+    if (promise(evaluation) && integer_trailing_zeros(LEFT) < amount)
         return not_evaluated(evaluation, EVALUATION_POISON, "bits shifted out under exact");
     return EVALUATION_DEFINED;
 }

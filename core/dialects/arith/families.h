@@ -30,6 +30,3 @@ extern const PropertyDefinition arith_fastmath_properties[];
     .format = operand_format ARITH_FASTMATH_FORMAT " attr-dict `:` type($result)"
 #define ARITH_FLOAT_UNARY .operands = arith_float_operand, ARITH_FLOAT_RESULT(0, "$operand")
 #define ARITH_FLOAT_BINARY(more_traits) .operands = arith_float_pair, ARITH_FLOAT_RESULT(more_traits, "$lhs `,` $rhs")
-
-/* The larger or smaller operand, with -0 below +0. One NaN gives NaN, unless `skips_nan`. */
-Integer float_extremum(Arena *arena, FloatKind kind, Integer left, Integer right, bool largest, bool skips_nan);

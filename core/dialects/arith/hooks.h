@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/dialects/arith/arith.h"
+#include "core/dialects/arith/evaluate.h"
 #include "core/dialects/arith/families.h"
 
 /* syntax.c */
@@ -17,20 +18,6 @@ void arith_print_select(Printer *printer, const Operation *op);
 VerifyHook arith_verify_constant, arith_verify_cast, arith_verify_widening, arith_verify_narrowing,
     arith_verify_index_cast, arith_verify_bitcast, arith_verify_select;
 bool arith_constant_can_hold(const Attribute *value, const Type *type);
-
-/* evaluate.c */
-EvaluateHook arith_evaluate_addi, arith_evaluate_subi, arith_evaluate_muli, arith_evaluate_addui_extended,
-    arith_evaluate_mulsi_extended, arith_evaluate_mului_extended, arith_evaluate_divui, arith_evaluate_divsi,
-    arith_evaluate_ceildivui, arith_evaluate_ceildivsi, arith_evaluate_floordivsi, arith_evaluate_remui,
-    arith_evaluate_remsi, arith_evaluate_andi, arith_evaluate_ori, arith_evaluate_xori, arith_evaluate_shli,
-    arith_evaluate_shrui, arith_evaluate_shrsi, arith_evaluate_maxsi, arith_evaluate_maxui, arith_evaluate_minsi,
-    arith_evaluate_minui, arith_evaluate_negf, arith_evaluate_addf, arith_evaluate_subf, arith_evaluate_mulf,
-    arith_evaluate_divf, arith_evaluate_remf, arith_evaluate_float_extremum, arith_evaluate_unsigned_resize,
-    arith_evaluate_signed_resize, arith_evaluate_trunci, arith_evaluate_float_resize, arith_evaluate_scaling_extf,
-    arith_evaluate_scaling_truncf, arith_evaluate_uitofp, arith_evaluate_sitofp, arith_evaluate_fptoui,
-    arith_evaluate_fptosi, arith_evaluate_cmpi, arith_evaluate_cmpf, arith_evaluate_select;
-/* The op's own `evaluate`, with the plain result in place of the poison that a broken flag gives. Folding uses it. */
-EvaluateHook arith_evaluate_without_flags;
 
 /* integer_folds.c */
 FoldHook arith_fold_addi, arith_fold_subi, arith_fold_muli, arith_fold_addui_extended, arith_fold_extended_product,
@@ -63,7 +50,7 @@ static inline unsigned flags_of(const Attribute *flags) {
 }
 /* The fast-math flags are the last property of every op that has them. */
 static inline bool has_fastmath(const Operation *op, unsigned flags) {
-    return (flags_of(property_of(op, op->property_count - 1u)) & flags) == flags;
+    return op->property_count && (flags_of(property_of(op, op->property_count - 1u)) & flags) == flags;
 }
 /* The op that defines operand `index`, if it has this code. */
 static inline Operation *operand_defined_by(const Operation *op, size_t index, Opcode code) {

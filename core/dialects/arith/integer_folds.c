@@ -143,15 +143,9 @@ FoldOutcome arith_fold_xori(Fold *fold) {
     return fold_constants(fold, arith_evaluate_xori);
 }
 
-static EvaluationOutcome evaluate_shift_within_width(Evaluation *evaluation) {
-    Integer amount = evaluation->operands[1];
-    if (integer_unsigned_saturated(amount) >= amount.width) return EVALUATION_POISON;
-    return arith_evaluate_without_flags(evaluation);
-}
-
 FoldOutcome arith_fold_shift(Fold *fold) {
     if (match_zero(fold->context, fold->constants[1])) return fold_to_value(fold, LEFT);
-    return fold_constants(fold, evaluate_shift_within_width);
+    return fold_constants(fold, arith_evaluate_shift_without_flags);
 }
 
 /* A bound of the type's range either always wins or never does. */

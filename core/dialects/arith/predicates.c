@@ -47,6 +47,8 @@ bool float_predicate_holds(FloatPredicate predicate, FloatOrder order) {
     return float_predicates[predicate] >> order & 1;
 }
 
+bool integer_predicate_is_reflexive(IntegerPredicate predicate) { return integer_predicates[predicate].orders & EQUAL; }
+
 IntegerPredicate integer_predicate_inverse(IntegerPredicate predicate) { return integer_predicates[predicate].inverse; }
 IntegerPredicate integer_predicate_swapped(IntegerPredicate predicate) { return integer_predicates[predicate].swapped; }
 

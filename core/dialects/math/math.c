@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/dialects/arith/arith.h"
+#include "core/dialects/arith/evaluate.h"
 #include "core/dialects/arith/families.h"
 
 #define ARENA (evaluation->arena)
