@@ -31,7 +31,8 @@ static bool is_at_most(UNUSED Arena *arena, Integer inner, Integer outer) {
 bool remainder_skip_inner(Rewriter *rewriter, Operation *op) {
     const Operation *inner = match_nested(rewriter->context, op, is_multiple);
     if (!inner) return false;
-    Value *direct = build_value(rewriter, op->code, result_type(op, 0), VALUES(operand_of(inner, 0), operand_of(op, 1)));
+    Value *direct =
+        build_value(rewriter, op->code, result_type(op, 0), VALUES(operand_of(inner, 0), operand_of(op, 1)));
     return rewriter_replace(rewriter, op, direct);
 }
 

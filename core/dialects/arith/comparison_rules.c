@@ -25,8 +25,7 @@ static Value *tested_boolean(const Fold *fold) {
 FoldOutcome arith_fold_cmpi(Fold *fold) {
     Operation *op = fold->op;
     Value *left = operand_of(op, 0), *right = operand_of(op, 1);
-    if (left == right)
-        return fold_to_boolean(fold, integer_predicate_is_reflexive(cmpi_predicate(op)));
+    if (left == right) return fold_to_boolean(fold, integer_predicate_is_reflexive(cmpi_predicate(op)));
     if (fold_to_value(fold, tested_boolean(fold))) return FOLD_REPLACED;
     if (!fold->constants[0]) return FOLD_NOTHING;
     if (fold->constants[1]) return attribute_is_poison(fold->constants[0]) ? FOLD_NOTHING : fold_lanes(fold);

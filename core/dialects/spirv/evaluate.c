@@ -119,7 +119,9 @@ EvaluationOutcome spirv_evaluate_float_comparison(Evaluation *evaluation) {
 }
 
 EvaluationOutcome spirv_evaluate_classification(Evaluation *evaluation) {
-    Opcode found = float_is_nan(KIND, LEFT) ? SPIRV_IS_NAN : float_is_infinite(KIND, LEFT) ? SPIRV_IS_INF : SPIRV_IS_FINITE;
+    Opcode found = float_is_nan(KIND, LEFT)        ? SPIRV_IS_NAN
+                   : float_is_infinite(KIND, LEFT) ? SPIRV_IS_INF
+                                                   : SPIRV_IS_FINITE;
     return evaluated_boolean(evaluation, found == evaluation->op->code);
 }
 

@@ -24,11 +24,10 @@ VerifyHook spirv_verify_constant, spirv_verify_return, spirv_verify_extended, sp
     spirv_verify_generic_cast, spirv_verify_construct, spirv_verify_indexed, spirv_verify_shuffle;
 
 /* evaluate.c */
-EvaluateHook spirv_evaluate_signed_remainder, spirv_evaluate_signed_modulo, spirv_evaluate_negate,
-    spirv_evaluate_carry, spirv_evaluate_float_modulo, spirv_evaluate_not, spirv_evaluate_bit_count,
-    spirv_evaluate_bit_reverse, spirv_evaluate_field_insert, spirv_evaluate_field_extract,
-    spirv_evaluate_integer_comparison, spirv_evaluate_float_comparison, spirv_evaluate_classification,
-    spirv_evaluate_bitcast;
+EvaluateHook spirv_evaluate_signed_remainder, spirv_evaluate_signed_modulo, spirv_evaluate_negate, spirv_evaluate_carry,
+    spirv_evaluate_float_modulo, spirv_evaluate_not, spirv_evaluate_bit_count, spirv_evaluate_bit_reverse,
+    spirv_evaluate_field_insert, spirv_evaluate_field_extract, spirv_evaluate_integer_comparison,
+    spirv_evaluate_float_comparison, spirv_evaluate_classification, spirv_evaluate_bitcast;
 IntegerPredicate spirv_integer_predicate(Opcode code);
 
 /* rules.c */

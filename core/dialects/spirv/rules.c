@@ -29,7 +29,9 @@ static FoldOutcome fold_to_left_if(Fold *fold, bool is_identity) {
 
 FoldOutcome spirv_fold_sum(Fold *fold) { return fold_to_left_if(fold, RIGHT_IS(match_zero)); }
 
-FoldOutcome spirv_fold_difference(Fold *fold) { return LEFT == RIGHT ? fold_to_integer(fold, 0) : fold_constants(fold); }
+FoldOutcome spirv_fold_difference(Fold *fold) {
+    return LEFT == RIGHT ? fold_to_integer(fold, 0) : fold_constants(fold);
+}
 
 FoldOutcome spirv_fold_product(Fold *fold) {
     return RIGHT_IS(match_zero) ? fold_to_value(fold, RIGHT) : fold_to_left_if(fold, RIGHT_IS(match_one));
@@ -186,9 +188,9 @@ static Value *build_constant_pair(Rewriter *rewriter, const Operation *op) {
     Value *pair = build_value(rewriter, SPIRV_UNDEF, type, NO_VALUES);
     for (int index = 0; index < 2; index++) {
         const Attribute *position = attribute_integer(context, type_integer(context, 32), index);
-        Operation *insertion = BUILD(rewriter, SPIRV_COMPOSITE_INSERT, .operands = VALUES(members[index], pair),
-                                     .results = TYPES(type),
-                                     .properties = {attribute_array(context, (AttributeList){&position, 1})});
+        Operation *insertion =
+            BUILD(rewriter, SPIRV_COMPOSITE_INSERT, .operands = VALUES(members[index], pair), .results = TYPES(type),
+                  .properties = {attribute_array(context, (AttributeList){&position, 1})});
         pair = result_of(insertion, 0);
     }
     return pair;

@@ -30,7 +30,8 @@ static const Type *element_of(UNUSED Context *context, const Type *vector) { ret
         .properties = PROPERTIES({"format", &spirv_packed_format_property, .optional = true}),                         \
         .traits = TRAIT_PURE | (more_traits), .verify = spirv_verify_integer_dot,                                      \
         .format = operand_format " (`,` $format^)? attr-dict `:` type($vector1) `->` type($result)"
-#define DOT_FACTORS {"vector1", &spirv_integers}, {"vector2", &spirv_integers, .type_from = "vector1"}
+#define DOT_FACTORS                                                                                                    \
+    {"vector1", &spirv_integers}, { "vector2", &spirv_integers, .type_from = "vector1" }
 #define INTEGER_DOT(traits) .operands = VALUE_GROUPS(DOT_FACTORS), INTEGER_DOT_OF(traits, "$vector1 `,` $vector2")
 #define ACCUMULATING_DOT                                                                                               \
     .operands = VALUE_GROUPS(DOT_FACTORS, {"accumulator", &spirv_integer_scalar, .type_from = "result"}),              \
@@ -76,9 +77,13 @@ static const OperationDefinition operations[] = {
 #undef OP
 };
 
-static const ExtensionDefinition *const types[] = {&spirv_array_type,  &spirv_runtime_array_type,
-                                                   &spirv_pointer_type, &spirv_matrix_type,
-                                                   &spirv_struct_type, &spirv_cooperative_matrix_type, NULL};
+static const ExtensionDefinition *const types[] = {&spirv_array_type,
+                                                   &spirv_runtime_array_type,
+                                                   &spirv_pointer_type,
+                                                   &spirv_matrix_type,
+                                                   &spirv_struct_type,
+                                                   &spirv_cooperative_matrix_type,
+                                                   NULL};
 
 const Dialect spirv_dialect = {.name = "spirv",
                                .operations = operations,

@@ -76,7 +76,8 @@ const char *spirv_name_constant(Context *context, const Operation *op, UNUSED ui
     if (!attribute_is(value, ATTRIBUTE_INTEGER)) return "cst";
     if (type->width == 1) return value->bits.word ? "true" : "false";
     if (type->signedness == UNSIGNED)
-        return arena_format(&context->arena, "cst%llu_ui%u", (unsigned long long)integer_unsigned(value->bits), type->width);
+        return arena_format(&context->arena, "cst%llu_ui%u", (unsigned long long)integer_unsigned(value->bits),
+                            type->width);
     return arena_format(&context->arena, "cst%lld_%si%u", (long long)attribute_int64(value),
                         type->signedness == SIGNED ? "s" : "", type->width);
 }
@@ -110,7 +111,8 @@ void spirv_parse_indexed(Parser *parser, OperationState *state) {
     parse_references(parser, &references);
     Location location = parser_location(parser);
     const Attribute *indices = state->properties[0] = parse_attribute(parser);
-    if (!is_i32_list(indices)) parser_error_at(parser, location, "expected a 32-bit integer array attribute for 'indices'");
+    if (!is_i32_list(indices))
+        parser_error_at(parser, location, "expected a 32-bit integer array attribute for 'indices'");
     expect(parser, ':');
     const Type *first = parse_type(parser), *result;
     if (state->code == SPIRV_COMPOSITE_INSERT) {

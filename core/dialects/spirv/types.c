@@ -136,7 +136,8 @@ static const Attribute *parse_member(Parser *parser) {
     const Type *type = parse_type(parser);
     bool is_short_vector = type->kind == TYPE_VECTOR && type->rank == 1 && type->shape[0] >= 2 && type->shape[0] <= 4;
     if (!is_scalar(type) && !is_short_vector && !is_own_type(type) && !is_passed_through(type))
-        parser_error_at(parser, location, "cannot use '%s' to compose SPIR-V types", type_string(parser->context, type));
+        parser_error_at(parser, location, "cannot use '%s' to compose SPIR-V types",
+                        type_string(parser->context, type));
     return attribute_type(parser->context, type);
 }
 
@@ -144,7 +145,8 @@ static const Attribute *parse_member(Parser *parser) {
 static const Attribute *parse_extent(Parser *parser) {
     int64_t extent = parse_int64(parser);
     if (extent <= 0 || extent > UINT32_MAX) parser_missing(parser, "expected a length from 1 to 4294967295");
-    if (!peek(parser, TOKEN_WORD) || parser->token.text.data[0] != 'x') parser_missing(parser, "expected 'x' in dimension list");
+    if (!peek(parser, TOKEN_WORD) || parser->token.text.data[0] != 'x')
+        parser_missing(parser, "expected 'x' in dimension list");
     parser_seek(parser, parser->token.text.data + 1);
     return attribute_i64(parser->context, extent);
 }
@@ -180,11 +182,30 @@ static AttributeList parse_runtime_array(Parser *parser) {
 }
 
 static AttributeList parse_pointer(Parser *parser) {
-    static const char *const classes[] = {
-        "UniformConstant", "Input", "Uniform", "Output", "Workgroup", "CrossWorkgroup", "Private", "Function",
-        "Generic", "PushConstant", "AtomicCounter", "Image", "StorageBuffer", "CallableDataKHR",
-        "IncomingCallableDataKHR", "RayPayloadKHR", "HitAttributeKHR", "IncomingRayPayloadKHR",
-        "ShaderRecordBufferKHR", "PhysicalStorageBuffer", "CodeSectionINTEL", "DeviceOnlyINTEL", "HostOnlyINTEL", NULL};
+    static const char *const classes[] = {"UniformConstant",
+                                          "Input",
+                                          "Uniform",
+                                          "Output",
+                                          "Workgroup",
+                                          "CrossWorkgroup",
+                                          "Private",
+                                          "Function",
+                                          "Generic",
+                                          "PushConstant",
+                                          "AtomicCounter",
+                                          "Image",
+                                          "StorageBuffer",
+                                          "CallableDataKHR",
+                                          "IncomingCallableDataKHR",
+                                          "RayPayloadKHR",
+                                          "HitAttributeKHR",
+                                          "IncomingRayPayloadKHR",
+                                          "ShaderRecordBufferKHR",
+                                          "PhysicalStorageBuffer",
+                                          "CodeSectionINTEL",
+                                          "DeviceOnlyINTEL",
+                                          "HostOnlyINTEL",
+                                          NULL};
     expect(parser, '<');
     const Attribute *pointee = parse_member(parser), *storage = parse_next_keyword(parser, classes, "storage class");
     expect(parser, '>');
@@ -206,7 +227,8 @@ static AttributeList parse_cooperative_matrix(Parser *parser) {
     static const char *const uses[] = {"MatrixA", "MatrixB", "MatrixAcc", NULL};
     expect(parser, '<');
     const Attribute *rows = parse_extent(parser), *columns = parse_extent(parser), *element = parse_member(parser);
-    const Attribute *scope = parse_next_keyword(parser, scopes, "scope"), *use = parse_next_keyword(parser, uses, "use");
+    const Attribute *scope = parse_next_keyword(parser, scopes, "scope"),
+                    *use = parse_next_keyword(parser, uses, "use");
     expect(parser, '>');
     return PARAMETERS(element, rows, columns, scope, use);
 }
@@ -227,7 +249,8 @@ static const Attribute *parse_decorations(Parser *parser) {
         }
         Text name = expect(parser, TOKEN_WORD).text;
         text = arena_format(&context->arena, "%s%s%.*s", text, *text ? ", " : "", TEXT_ARGUMENTS(name));
-        if (accept_token(parser, '=')) text = arena_format(&context->arena, "%s=%lld", text, (long long)parse_int64(parser));
+        if (accept_token(parser, '='))
+            text = arena_format(&context->arena, "%s=%lld", text, (long long)parse_int64(parser));
         if (accept_token(parser, ':')) parse_type(parser);
     } while (accept_token(parser, ','));
     return attribute_string_of(context, text_from(text));

@@ -73,7 +73,8 @@ void spirv_verify_integer_dot(Context *context, const Operation *op) {
         operation_error(context, op, "with invalid format attribute for vector operands of type '%s'",
                         type_string(context, factor));
     if (factor->kind != TYPE_VECTOR && (!property_of(op, 0) || factor->width != 32))
-        operation_error(context, op, "requires 32-bit operands and a Packed Vector Format attribute when they are scalars");
+        operation_error(context, op,
+                        "requires 32-bit operands and a Packed Vector Format attribute when they are scalars");
     if (bit_count(factor) > bit_count(result_type(op, 0)))
         operation_error(context, op,
                         "result type has insufficient bit-width (%lld bits) for the specified vector operand type "
@@ -137,9 +138,10 @@ void spirv_verify_resize(Context *context, const Operation *op) {
     const Type *from = spirv_scalar_type(operand_type(op, 0)), *to = spirv_scalar_type(result_type(op, 0));
     spirv_verify_conversion(context, op);
     if (from->width == to->width)
-        operation_error(context, op,
-                        "expected the different bit widths for operand type and result type, but provided '%s' and '%s'",
-                        type_string(context, from), type_string(context, to));
+        operation_error(
+            context, op,
+            "expected the different bit widths for operand type and result type, but provided '%s' and '%s'",
+            type_string(context, from), type_string(context, to));
 }
 
 void spirv_verify_bitcast(Context *context, const Operation *op) {
@@ -207,7 +209,8 @@ void spirv_verify_shuffle(Context *context, const Operation *op) {
     for (uint32_t index = 0; index < components.count; index++) {
         long long component = attribute_int64(components.items[index]);
         if (component < -1 || component >= available)
-            operation_error(context, op, "component selector %lld out of range: expected to be in [0, %lld) or 0xffffffff",
+            operation_error(context, op,
+                            "component selector %lld out of range: expected to be in [0, %lld) or 0xffffffff",
                             component, available);
     }
 }
