@@ -3,5 +3,6 @@
 const PassDefinition *const standard_passes[] = {
     &canonicalize_pass,
     &cse_pass,
+    &simplify_remainders_pass,
     NULL,
 };

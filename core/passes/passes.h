@@ -5,3 +5,4 @@
 
 extern const PassDefinition canonicalize_pass;
 extern const PassDefinition cse_pass;
+extern const PassDefinition simplify_remainders_pass;

@@ -129,7 +129,7 @@ static AttributeList parameters_of(Parser *parser, AttributeList borrowed) {
     size_t bytes = borrowed.count * sizeof *borrowed.items;
     return (AttributeList){arena_copy(&parser->context->arena, borrowed.items, bytes), borrowed.count};
 }
-#define PARAMETERS(...) parameters_of(parser, LIST_LITERAL(AttributeList, const Attribute *, __VA_ARGS__))
+#define PARAMETERS(...) parameters_of(parser, ATTRIBUTES(__VA_ARGS__))
 
 static const Attribute *parse_member(Parser *parser) {
     Location location = parser_location(parser);
