@@ -17,6 +17,8 @@ extern const Dialect cf_dialect;
 /* Operand 0 is what cf.assert, cf.cond_br and cf.switch test. cf.cond_br's successor 0 is taken when it is true. */
 static inline Text assert_message(const Operation *op) { return property_of(op, 0)->text; }
 
+static inline const Attribute *branch_weights(const Operation *op) { return property_of(op, 1); }
+
 /* cf.switch's successor 0 is the default, and successor i + 1 is case i. */
 static inline uint32_t switch_case_count(const Operation *op) { return op->successor_count - 1; }
 Integer switch_case_value(Context *context, const Operation *op, uint32_t index);
@@ -30,4 +32,16 @@ typedef struct Destination {
 } Destination;
 
 Operation *build_branch(Builder *builder, Destination destination);
-Operation *build_conditional_branch(Builder *builder, Value *condition, Destination if_true, Destination if_false);
+/* `weights` may be NULL. */
+Operation *build_conditional_branch(Builder *builder, Value *condition, Destination if_true, Destination if_false, const Attribute *weights);
+
+typedef struct SwitchCase {
+    Integer value;
+    Destination destination;
+} SwitchCase;
+typedef LIST_OF(SwitchCase) SwitchCaseList;
+
+Operation *build_switch(Builder *builder, Value *flag, Destination by_default, SwitchCaseList cases);
+SwitchCaseList switch_cases(Context *context, const Operation *op);
+/* Of any branch. */
+Destination successor_destination(Context *context, const Operation *op, uint32_t successor);

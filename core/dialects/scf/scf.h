@@ -40,6 +40,7 @@ static inline uint32_t parallel_dimensions(const Operation *op) { return operand
 static inline Value *parallel_operand(const Operation *op, ParallelGroup group, size_t index) {
     return operand_of(op, operand_group(op, group).start + index);
 }
+const Attribute *parallel_segment_sizes(Context *context, uint32_t dimensions, uint32_t results);
 
 /* Builders. Each leaves the builder where it was, and makes blocks that have their arguments and no ops. */
 

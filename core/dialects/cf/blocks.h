@@ -1,0 +1,16 @@
+/* Splits and joins blocks. Long blocks cost only their shorter part, so that a series of edits stays linear. */
+#pragma once
+
+#include "core/dialects/cf/cf.h"
+#include "core/ir/rewriter.h"
+
+/* The one edge that leads to `block`; NULL if there are more, or none. */
+static inline Edge *only_predecessor(const Block *block) {
+    return block->predecessors && !block->predecessors->next ? block->predecessors : NULL;
+}
+
+/* Joins the block of a cf.br and its successor, which nothing else leads to. Either may be the one that remains. */
+void merge_across_branch(Rewriter *rewriter, Operation *branch);
+/* Moves the blocks of `region`, whose entry has no arguments, to where `op` is, and erases `op`. Each terminator with
+ * the code `exit` becomes a branch to what followed `op`, passing the values of its results. */
+void replace_with_blocks(Rewriter *rewriter, Operation *op, Region *region, Opcode exit);

@@ -1,0 +1,199 @@
+#include "core/dialects/arith/arith.h"
+#include "core/dialects/cf/conditions.h"
+#include "core/dialects/scf/patterns.h"
+
+static Value *condition_of(const Operation *op) { return operand_of(op, 0); }
+static Value *yielded(const Operation *op, size_t region, size_t index) {
+    return operand_of(terminator_of(op, region), index);
+}
+
+/* x, if `value` is xori(x, true); else NULL. */
+static Value *negated(const Value *value) {
+    const Operation *flip = defined_by(value, ARITH_XORI);
+    return flip && is_constant_one(operand_of(flip, 1)) ? operand_of(flip, 0) : NULL;
+}
+
+/* Patterns that take a branch apart need it to end in scf.yield, which an unregistered terminator could replace. */
+static bool is_yielding_if(const Operation *op) {
+    return op && op->code == SCF_IF && terminator_of(op, IF_THEN)->code == SCF_YIELD &&
+           (!body_of(op, IF_ELSE) || terminator_of(op, IF_ELSE)->code == SCF_YIELD);
+}
+
+static Operation *build_if(Rewriter *rewriter, Value *condition, TypeList results) {
+    return BUILD(rewriter, SCF_IF, .operands = VALUES(condition), .results = results);
+}
+
+static void move_branch(Operation *from, Operation *to, size_t region) {
+    region_move_blocks(region_of(from, region), region_of(to, region), NULL);
+}
+
+/* if (not c) A else B -> if (c) B else A */
+FoldOutcome fold_if(Fold *fold) {
+    Operation *op = fold->op;
+    Block *then = body_of(op, IF_THEN), *otherwise = body_of(op, IF_ELSE);
+    Value *condition = negated(condition_of(op));
+    if (!otherwise || !condition) return FOLD_NOTHING;
+    operation_set_operand(op, 0, condition);
+    block_insert(then, region_of(op, IF_ELSE), NULL);
+    block_insert(otherwise, region_of(op, IF_THEN), NULL);
+    return FOLD_IN_PLACE;
+}
+
+/* Inside a branch that runs after region `region` of `first`, its results are what that region yields. */
+static void forward_results_into(Rewriter *rewriter, Operation *first, size_t region, const Block *branch) {
+    for (uint32_t index = 0; branch && index < first->result_count; index++)
+        for (Use *use = result_of(first, index)->uses, *next; use; use = next) {
+            next = use->next;
+            if (region_find_ancestor(branch->region, use->owner))
+                rewriter_set_operand(rewriter, use->owner, use_index(use), yielded(first, region, index));
+        }
+}
+
+static void append_branch(Rewriter *rewriter, Region *region, Block *branch) {
+    Block *block = region->first;
+    if (!block) {
+        block_insert(branch, region, NULL);
+        return;
+    }
+    ValueList values = yielded_values(rewriter->context, block);
+    append_values(rewriter->context, &values, yielded_values(rewriter->context, branch));
+    Operation *first_yield = block->last;
+    rewriter_inline_block(rewriter, branch, block, NULL, NO_VALUES);
+    rewriter_erase(rewriter, first_yield);
+    replace_yield(rewriter, block, values);
+}
+
+/* if (c) A else B; if (c) C else D -> if (c) {A; C} else {B; D}, and likewise when one condition is negated */
+static bool merge_with_previous(Rewriter *rewriter, Operation *op) {
+    Operation *first = op->previous;
+    if (!is_yielding_if(first) || !is_yielding_if(op)) return false;
+    bool opposite = negated(condition_of(op)) == condition_of(first) || negated(condition_of(first)) == condition_of(op);
+    if (!opposite && condition_of(op) != condition_of(first)) return false;
+
+    Context *context = rewriter->context;
+    Block *branches[] = {body_of(op, opposite ? IF_ELSE : IF_THEN), body_of(op, opposite ? IF_THEN : IF_ELSE)};
+    for (size_t region = IF_THEN; region <= IF_ELSE; region++)
+        forward_results_into(rewriter, first, region, branches[region]);
+    ValueList old = result_list(context, first);
+    append_values(context, &old, result_list(context, op));
+    Operation *merged = build_if(rewriter, condition_of(first), value_types(context, old));
+    for (size_t region = IF_THEN; region <= IF_ELSE; region++) {
+        move_branch(first, merged, region);
+        if (branches[region]) append_branch(rewriter, region_of(merged, region), branches[region]);
+    }
+    Value **results = result_list(context, merged).items;
+    rewriter_replace_all(rewriter, first, (ValueList){results, first->result_count});
+    return rewriter_replace_all(rewriter, op, (ValueList){results + first->result_count, op->result_count});
+}
+
+static bool else_does_nothing(const Operation *op) {
+    return !body_of(op, IF_ELSE) || is_only_terminator(body_of(op, IF_ELSE));
+}
+
+/* if (c) { if (d) A } -> if (c and d) A
+ * A result of the inner op must be, when d is false, what the outer one gives when c is. Any other is a select on c. */
+static bool merge_with_nested(Rewriter *rewriter, Operation *op) {
+    Operation *inner = body_of(op, IF_THEN)->first;
+    if (!is_yielding_if(inner) || inner->next != terminator_of(op, IF_THEN) || !is_yielding_if(op)) return false;
+    if (!else_does_nothing(op) || !else_does_nothing(inner)) return false;
+    for (uint32_t index = 0; index < op->result_count; index++) {
+        const Value *value = yielded(op, IF_THEN, index);
+        if (value_definition(value) == inner && yielded(inner, IF_ELSE, value->index) != yielded(op, IF_ELSE, index))
+            return false;
+    }
+
+    Context *context = rewriter->context;
+    Value *both = build_binary(rewriter, ARITH_ANDI, condition_of(op), condition_of(inner));
+    Operation *merged = build_if(rewriter, both, result_types(context, op));
+    ValueList results = result_list(context, merged), then = yielded_values(context, body_of(op, IF_THEN));
+    builder_move_before(rewriter, merged);
+    for (uint32_t index = 0; index < then.count; index++) {
+        Value *value = then.items[index];
+        if (value_definition(value) == inner)
+            then.items[index] = yielded(inner, IF_THEN, value->index);
+        else
+            results.items[index] = build_select(rewriter, condition_of(op), value, yielded(op, IF_ELSE, index));
+    }
+    Block *block = builder_add_block(rewriter, region_of(merged, IF_THEN), NO_TYPES);
+    rewriter_inline_block(rewriter, body_of(inner, IF_THEN), block, NULL, NO_VALUES);
+    replace_yield(rewriter, block, then);
+    if (op->result_count) {
+        builder_add_block(rewriter, region_of(merged, IF_ELSE), NO_TYPES);
+        BUILD(rewriter, SCF_YIELD, .operands = yielded_values(context, body_of(op, IF_ELSE)));
+    }
+    return rewriter_replace_all(rewriter, op, results);
+}
+
+/* The condition is true in one branch and false in the other. */
+static bool propagate_condition(Rewriter *rewriter, Operation *op) {
+    return !value_constant(condition_of(op)) &&
+           assume_condition(rewriter, condition_of(op), body_of(op, IF_THEN), body_of(op, IF_ELSE), true);
+}
+
+static bool is_computed_inside(const Operation *op, uint32_t index) {
+    return value_block(yielded(op, IF_THEN, index)) == body_of(op, IF_THEN) ||
+           value_block(yielded(op, IF_ELSE, index)) == body_of(op, IF_ELSE);
+}
+
+/* A result that only chooses between two values from outside is a select. */
+static bool select_outside(Rewriter *rewriter, Operation *op) {
+    if (!is_yielding_if(op)) return false;
+    uint32_t inside = 0;
+    while (inside < op->result_count && is_computed_inside(op, inside)) inside++;
+    if (inside == op->result_count) return false;
+
+    Context *context = rewriter->context;
+    ValueList kept[2] = {0}, results = {0};
+    for (uint32_t index = 0; index < op->result_count; index++)
+        for (size_t region = IF_THEN; region <= IF_ELSE && is_computed_inside(op, index); region++)
+            list_push(&context->arena, &kept[region], yielded(op, region, index));
+    Operation *smaller = build_if(rewriter, condition_of(op), value_types(context, kept[IF_THEN]));
+    builder_move_before(rewriter, smaller);
+    for (uint32_t index = 0, next = 0; index < op->result_count; index++) {
+        Value *value = yielded(op, IF_THEN, index), *otherwise = yielded(op, IF_ELSE, index);
+        if (is_computed_inside(op, index))
+            value = result_of(smaller, next++);
+        else if (value != otherwise)
+            value = build_select(rewriter, condition_of(op), value, otherwise);
+        list_push(&context->arena, &results, value);
+    }
+    for (size_t region = IF_THEN; region <= IF_ELSE; region++) {
+        move_branch(op, smaller, region);
+        replace_yield(rewriter, body_of(smaller, region), kept[region]);
+    }
+    return rewriter_replace_all(rewriter, op, results);
+}
+
+static bool remove_empty_else(Rewriter *rewriter, Operation *op) {
+    if (op->result_count || !body_of(op, IF_ELSE) || !else_does_nothing(op) || !is_yielding_if(op)) return false;
+    Operation *smaller = BUILD(rewriter, SCF_IF, .operands = VALUES(condition_of(op)), .attributes = op->attributes);
+    move_branch(op, smaller, IF_THEN);
+    return rewriter_erase(rewriter, op);
+}
+
+static bool take_constant_branch(Rewriter *rewriter, Operation *op) {
+    if (!integer_constant(condition_of(op))) return false;
+    Block *taken = body_of(op, is_constant_one(condition_of(op)) ? IF_THEN : IF_ELSE);
+    return taken ? replace_with_block(rewriter, op, taken, NO_VALUES) : rewriter_erase(rewriter, op);
+}
+
+/* A result that is true in one branch and false in the other is the condition, or its negation. */
+static bool use_condition_as_result(Rewriter *rewriter, Operation *op) {
+    bool changed = false;
+    for (uint32_t index = 0; index < op->result_count && is_yielding_if(op); index++) {
+        Value *result = result_of(op, index), *value = condition_of(op);
+        if (!result->uses || !type_is_boolean(result->type)) continue;
+        const Attribute *then = integer_constant(yielded(op, IF_THEN, index));
+        const Attribute *otherwise = integer_constant(yielded(op, IF_ELSE, index));
+        if (!then || !otherwise || then == otherwise) continue;
+        if (integer_is_zero(then->bits))
+            value = build_binary(rewriter, ARITH_XORI, value, build_boolean_constant(rewriter, true));
+        rewriter_replace_uses(rewriter, result, value);
+        changed = true;
+    }
+    return changed;
+}
+
+const Pattern if_patterns[] = {
+    {merge_with_previous},  {merge_with_nested},       {propagate_condition}, {select_outside}, {remove_empty_else},
+    {take_constant_branch}, {use_condition_as_result}, FORWARDING_PATTERNS,   {0}};
