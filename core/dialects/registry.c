@@ -2,15 +2,18 @@
 
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/builtin/builtin.h"
+#include "core/dialects/cf/cf.h"
 #include "core/dialects/func/func.h"
 #include "core/dialects/math/math.h"
+#include "core/dialects/scf/scf.h"
 #include "core/dialects/spirv/spirv.h"
 #include "core/dialects/ub/ub.h"
 #include "core/dialects/upgrade.h"
 
 static const Dialect *const dialects[DIALECT_COUNT] = {
-    [DIALECT_BUILTIN] = &builtin_dialect, [DIALECT_FUNC] = &func_dialect, [DIALECT_ARITH] = &arith_dialect,
-    [DIALECT_MATH] = &math_dialect,       [DIALECT_UB] = &ub_dialect,     [DIALECT_SPIRV] = &spirv_dialect,
+    [DIALECT_CF] = &cf_dialect,     [DIALECT_SCF] = &scf_dialect,     [DIALECT_BUILTIN] = &builtin_dialect,
+    [DIALECT_FUNC] = &func_dialect, [DIALECT_ARITH] = &arith_dialect, [DIALECT_MATH] = &math_dialect,
+    [DIALECT_UB] = &ub_dialect,     [DIALECT_SPIRV] = &spirv_dialect,
 };
 
 const Registry standard_registry = {.dialects = dialects,

@@ -171,7 +171,8 @@ static void splice_switch_operands(Context *context, Operation *op, uint32_t suc
     operation_splice_group(context, op, group, range, values);
     if (successor == 0) return;
     NumberList sizes = {0};
-    for (uint32_t index = 0; index < switch_case_count(op); index++) list_push(&context->arena, &sizes, case_size(op, index));
+    for (uint32_t index = 0; index < switch_case_count(op); index++)
+        list_push(&context->arena, &sizes, case_size(op, index));
     sizes.items[successor - 1] += (int64_t)values.count - range.count;
     properties_of(op)[SWITCH_CASE_SIZES] = i32_array(context, sizes);
     list_release(&context->arena, &sizes);

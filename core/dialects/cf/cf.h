@@ -33,7 +33,8 @@ typedef struct Destination {
 
 Operation *build_branch(Builder *builder, Destination destination);
 /* `weights` may be NULL. */
-Operation *build_conditional_branch(Builder *builder, Value *condition, Destination if_true, Destination if_false, const Attribute *weights);
+Operation *build_conditional_branch(Builder *builder, Value *condition, Destination if_true, Destination if_false,
+                                    const Attribute *weights);
 
 typedef struct SwitchCase {
     Integer value;

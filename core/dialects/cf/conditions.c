@@ -13,7 +13,8 @@ typedef struct Assumption {
 } Assumption;
 
 static void assume_at(Assumption *assumption, Use *use, bool truth) {
-    if (!assumption->constants[truth]) assumption->constants[truth] = build_boolean_constant(assumption->rewriter, truth);
+    if (!assumption->constants[truth])
+        assumption->constants[truth] = build_boolean_constant(assumption->rewriter, truth);
     rewriter_set_operand(assumption->rewriter, use->owner, use_index(use), assumption->constants[truth]);
 }
 

@@ -55,7 +55,8 @@ static void shorten_chain(Rewriter *rewriter, BlockList chain) {
         Operation *branch = chain.items[index]->first;
         builder_move_before(&builder, branch);
         builder.location = branch->location;
-        replace_with_branch(&builder, branch, forward(builder.context, successor_destination(builder.context, branch, 0)));
+        replace_with_branch(&builder, branch,
+                            forward(builder.context, successor_destination(builder.context, branch, 0)));
     }
 }
 
@@ -180,9 +181,13 @@ static bool avoid_unreachable_side(Rewriter *rewriter, Operation *op) {
     return false;
 }
 
-const Pattern conditional_branch_patterns[] = {
-    {take_constant_side},  {skip_from_conditional_branch}, {join_equal_sides}, {take_side_taken_before},
-    {propagate_condition}, {avoid_unreachable_side},       {0}};
+const Pattern conditional_branch_patterns[] = {{take_constant_side},
+                                               {skip_from_conditional_branch},
+                                               {join_equal_sides},
+                                               {take_side_taken_before},
+                                               {propagate_condition},
+                                               {avoid_unreachable_side},
+                                               {0}};
 
 /* cf.switch */
 
@@ -248,7 +253,8 @@ static bool use_switch_before(Rewriter *rewriter, Operation *op) {
     Context *context = rewriter->context;
     const Edge *edge = edge_from_same_test(op);
     if (!edge) return false;
-    if (edge_index(edge) > 0) return take_case(rewriter, op, switch_case_value(context, edge->owner, edge_index(edge) - 1));
+    if (edge_index(edge) > 0)
+        return take_case(rewriter, op, switch_case_value(context, edge->owner, edge_index(edge) - 1));
     Map excluded = {0};
     for (uint32_t index = 0; index < switch_case_count(edge->owner); index++)
         map_put(&context->arena, &excluded, case_key(context, op, switch_case_value(context, edge->owner, index)), op);

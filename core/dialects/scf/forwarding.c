@@ -30,7 +30,8 @@ static Flow flow_of(Operation *op) {
 /* The channel that an op of the flow, or a terminator directly inside it, feeds; NULL for any other op. */
 static const Channel *channel_fed_by(const Flow *flow, const Operation *source) {
     if (source == flow->op) return flow->channels[0].block ? &flow->channels[0] : NULL;
-    if ((source->code != SCF_YIELD && source->code != SCF_CONDITION) || operation_parent(source) != flow->op) return NULL;
+    if ((source->code != SCF_YIELD && source->code != SCF_CONDITION) || operation_parent(source) != flow->op)
+        return NULL;
     return &flow->channels[source->code == SCF_CONDITION];
 }
 
@@ -182,7 +183,8 @@ static bool merge_equal_slots(Rewriter *rewriter, const Flow *flow, const Channe
         uintptr_t first = (uintptr_t)table_find(&firsts, hash, slots_are_equal, &(Slot){flow, channel, index});
         if (!first) table_insert(&rewriter->context->arena, &firsts, hash, (void *)((uintptr_t)index + 1));
         for (Sink sink = 0; sink < SINK_COUNT && first; sink++)
-            changed |= replace_sink(rewriter, sink_of(flow, channel, sink, index), sink_of(flow, channel, sink, first - 1));
+            changed |=
+                replace_sink(rewriter, sink_of(flow, channel, sink, index), sink_of(flow, channel, sink, first - 1));
     }
     table_release(&rewriter->context->arena, &firsts);
     return changed;
@@ -193,7 +195,8 @@ bool use_first_of_equal_slots(Rewriter *rewriter, Operation *op) {
     Flow flow = flow_of(op);
     bool changed = false;
     FOR_EACH_CHANNEL (channel, &flow)
-        if (channel->slots > 1 && next_source(&flow, channel, NULL)) changed |= merge_equal_slots(rewriter, &flow, channel);
+        if (channel->slots > 1 && next_source(&flow, channel, NULL))
+            changed |= merge_equal_slots(rewriter, &flow, channel);
     return changed;
 }
 

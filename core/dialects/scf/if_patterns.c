@@ -67,7 +67,8 @@ static void append_branch(Rewriter *rewriter, Region *region, Block *branch) {
 static bool merge_with_previous(Rewriter *rewriter, Operation *op) {
     Operation *first = op->previous;
     if (!is_yielding_if(first) || !is_yielding_if(op)) return false;
-    bool opposite = negated(condition_of(op)) == condition_of(first) || negated(condition_of(first)) == condition_of(op);
+    bool opposite =
+        negated(condition_of(op)) == condition_of(first) || negated(condition_of(first)) == condition_of(op);
     if (!opposite && condition_of(op) != condition_of(first)) return false;
 
     Context *context = rewriter->context;
@@ -194,6 +195,6 @@ static bool use_condition_as_result(Rewriter *rewriter, Operation *op) {
     return changed;
 }
 
-const Pattern if_patterns[] = {
-    {merge_with_previous},  {merge_with_nested},       {propagate_condition}, {select_outside}, {remove_empty_else},
-    {take_constant_branch}, {use_condition_as_result}, FORWARDING_PATTERNS,   {0}};
+const Pattern if_patterns[] = {{merge_with_previous},     {merge_with_nested}, {propagate_condition},
+                               {select_outside},          {remove_empty_else}, {take_constant_branch},
+                               {use_condition_as_result}, FORWARDING_PATTERNS, {0}};

@@ -17,7 +17,8 @@ static bool is_positive(Integer value, bool is_unsigned) {
 }
 
 /* A loop whose step is not positive is undefined, and is taken not to run. */
-static Trips count_trips(Context *context, const Value *lower, const Value *upper, const Value *step, bool is_unsigned) {
+static Trips count_trips(Context *context, const Value *lower, const Value *upper, const Value *step,
+                         bool is_unsigned) {
     const Attribute *stride = integer_constant(step), *from = integer_constant(lower), *to = integer_constant(upper);
     if (lower == upper || (stride && !is_positive(stride->bits, is_unsigned))) return TRIPS_NONE;
     Integer distance; /* unsigned, as it may pass the signed maximum */
@@ -155,7 +156,8 @@ static bool remove_trivial_dimensions(Rewriter *rewriter, Operation *op) {
 static bool merge_with_nested(Rewriter *rewriter, Operation *op) {
     const Block *body = body_of(op, 0);
     const Operation *inner = body->first;
-    if (inner->code != SCF_PARALLEL || inner->next != body->last || op->result_count || inner->result_count) return false;
+    if (inner->code != SCF_PARALLEL || inner->next != body->last || op->result_count || inner->result_count)
+        return false;
     for (uint32_t index = 0; index < inner->operand_count; index++)
         if (value_block(operand_of(inner, index)) == body) return false;
 

@@ -64,8 +64,8 @@ const Pattern execute_region_patterns[] = {{inline_only_block}, {inline_blocks},
 
 static bool take_constant_case(Rewriter *rewriter, Operation *op) {
     const Attribute *value = integer_constant(operand_of(op, 0));
-    return value &&
-           replace_with_block(rewriter, op, body_of(op, index_switch_region_for(op, attribute_int64(value))), NO_VALUES);
+    return value && replace_with_block(rewriter, op, body_of(op, index_switch_region_for(op, attribute_int64(value))),
+                                       NO_VALUES);
 }
 
 const Pattern index_switch_patterns[] = {{take_constant_case}, FORWARDING_PATTERNS, {0}};

@@ -12,7 +12,8 @@ FoldOutcome fold_if(Fold *fold);
 bool use_only_forwarded_value(Rewriter *rewriter, Operation *op);
 bool use_first_of_equal_slots(Rewriter *rewriter, Operation *op);
 bool remove_unused_slots(Rewriter *rewriter, Operation *op);
-#define FORWARDING_PATTERNS {use_only_forwarded_value}, {use_first_of_equal_slots}, {remove_unused_slots}
+#define FORWARDING_PATTERNS                                                                                            \
+    {use_only_forwarded_value}, {use_first_of_equal_slots}, { remove_unused_slots }
 
 /* The integer that `value` always is, else NULL. */
 static inline const Attribute *integer_constant(const Value *value) {

@@ -271,8 +271,9 @@ ReferenceList parse_parallel_loop(Parser *parser, OperationState *state) {
 
 void resolve_initial_values(Parser *parser, OperationState *state, ReferenceList initial, TypeList types) {
     if (initial.count != types.count)
-        parser_error_at(parser, state->location, "number of operands and types do not match: got %u operands and %u types",
-                        initial.count, types.count);
+        parser_error_at(parser, state->location,
+                        "number of operands and types do not match: got %u operands and %u types", initial.count,
+                        types.count);
     state->properties[0] = parallel_segment_sizes(parser->context, state->operands.count / 3, initial.count);
     resolve_references(parser, initial, types, &state->operands);
 }

@@ -12,7 +12,8 @@ static _Noreturn void fail_with_note(Context *context, const Operation *at, cons
 
 static void require_block(Context *context, const Operation *op, uint32_t region, const char *name) {
     if (!body_of(op, region))
-        operation_error(context, op, "region #%u ('%s') failed to verify constraint: region with 1 blocks", region, name);
+        operation_error(context, op, "region #%u ('%s') failed to verify constraint: region with 1 blocks", region,
+                        name);
     if (!body_of(op, region)->last) operation_error(context, op, "expects a non-empty block");
 }
 
@@ -34,8 +35,9 @@ static void verify_edge(Context *context, const Operation *op, const Operation *
     uint32_t count = source->operand_count - first, wanted = target ? target->arguments.count : op->result_count;
     const char *mismatch = NULL;
     if (count != wanted)
-        mismatch = arena_format(&context->arena,
-                                "region branch point has %u operands, but region successor needs %u inputs", count, wanted);
+        mismatch =
+            arena_format(&context->arena, "region branch point has %u operands, but region successor needs %u inputs",
+                         count, wanted);
     for (uint32_t index = 0; index < count && !mismatch; index++) {
         const Type *given = operand_type(source, first + index);
         const Type *needed = target ? argument_of(target, index)->type : result_type(op, index);
@@ -46,7 +48,8 @@ static void verify_edge(Context *context, const Operation *op, const Operation *
     }
     if (!mismatch) return;
     const char *from = source == op ? "parent" : arena_format(&context->arena, "Operation %s", operation_name(source));
-    const char *to = target ? arena_format(&context->arena, "Region #%td", target->region - region_of(op, 0)) : "parent";
+    const char *to =
+        target ? arena_format(&context->arena, "Region #%td", target->region - region_of(op, 0)) : "parent";
     operation_report_error(context, op, "along control flow edge from %s to %s: %s", from, to, mismatch);
     fail_with_note(context, source, "region branch point");
 }
@@ -70,8 +73,8 @@ static void require_carried_type(Context *context, const Operation *op, uint32_t
                                  const Type *type) {
     const Type *carried = for_carried(op, index)->type;
     if (type != carried)
-        operation_error(context, op, "%u-th region iter_arg and %u-th %s have different type: '%s' != '%s'", index, index,
-                        name, type_string(context, carried), type_string(context, type));
+        operation_error(context, op, "%u-th region iter_arg and %u-th %s have different type: '%s' != '%s'", index,
+                        index, name, type_string(context, carried), type_string(context, type));
 }
 
 void verify_for_regions(Context *context, const Operation *op) {
@@ -82,7 +85,8 @@ void verify_for_regions(Context *context, const Operation *op) {
         operation_error(context, op, "expected induction variable to be same type as bounds and step");
     uint32_t carried = body->arguments.count - 1;
     if (op->result_count != carried)
-        operation_error(context, op, "different number of inits and region iter_args: %u != %u", op->result_count, carried);
+        operation_error(context, op, "different number of inits and region iter_args: %u != %u", op->result_count,
+                        carried);
     if (yield->operand_count != carried)
         operation_error(context, op, "different number of region iter_args and yielded values: %u != %u", carried,
                         yield->operand_count);
@@ -169,7 +173,8 @@ void verify_index_switch(Context *context, const Operation *op) {
 static void verify_parallel_dimensions(Context *context, const Operation *op) {
     const Block *body = body_of(op, 0);
     uint32_t dimensions = operand_group(op, PARALLEL_STEP).count;
-    if (dimensions == 0) operation_error(context, op, "needs at least one tuple element for lowerBound, upperBound and step");
+    if (dimensions == 0)
+        operation_error(context, op, "needs at least one tuple element for lowerBound, upperBound and step");
     if (operand_group(op, PARALLEL_LOWER).count != dimensions || operand_group(op, PARALLEL_UPPER).count != dimensions)
         operation_error(context, op, "expects as many lower and upper bounds as steps: %u", dimensions);
     for (uint32_t index = 0; index < dimensions; index++) {
@@ -201,9 +206,10 @@ void verify_parallel(Context *context, const Operation *op) {
     for (uint32_t index = 0; index < op->result_count; index++) {
         const Type *type = result_type(op, index);
         if (operand_type(reduce, index) != type)
-            operation_error(context, reduce,
-                            "expects type of %u-th reduction operand: '%s' to be the same as the %u-th result type: '%s'",
-                            index, type_string(context, operand_type(reduce, index)), index, type_string(context, type));
+            operation_error(
+                context, reduce,
+                "expects type of %u-th reduction operand: '%s' to be the same as the %u-th result type: '%s'", index,
+                type_string(context, operand_type(reduce, index)), index, type_string(context, type));
         if (operand_type(op, initial.start + index) != type)
             operation_error(context, op, "expects the %u-th initial value to have the type of its result: '%s'", index,
                             type_string(context, type));
@@ -234,5 +240,6 @@ void verify_reduce_return(Context *context, const Operation *op) {
     if (op->block->arguments.count == 0) return; /* the reduction's own error */
     const Type *type = argument_of(op->block, 0)->type;
     if (operand_type(op, 0) != type)
-        operation_error(context, op, "must have type '%s' (the type of the reduction inputs)", type_string(context, type));
+        operation_error(context, op, "must have type '%s' (the type of the reduction inputs)",
+                        type_string(context, type));
 }
