@@ -106,10 +106,28 @@ static Status read_data(JsonReader *json, EntryList *list) {
     return expect(json, ']');
 }
 
+/* Skips any value, by matching its brackets. */
+static Status skip_value(JsonReader *json) {
+    size_t depth = 0;
+    bool is_in_string = false, is_escaped = false;
+    for (; json->rest.length; json->rest = text_drop(json->rest, 1)) {
+        if (json->rest.length % MEBIBYTE == 0) TRY(task_check(json->lines.input->task));
+        char character = json->rest.data[0];
+        if (character == '"' && !is_escaped) is_in_string = !is_in_string;
+        is_escaped = is_in_string && !is_escaped && character == '\\';
+        if (is_in_string) continue;
+        if (depth == 0 && (character == ',' || character == '}' || character == ']')) return STATUS_OK;
+        depth += (character == '[' || character == '{') - (character == ']' || character == '}');
+    }
+    return refuse_token(json, "the rest of a value");
+}
+
 static Status read_member(JsonReader *json) {
     Text key, atoms[MAX_ORDER];
     TRY(take_atom(json, &key));
     TRY(expect(json, ':'));
+    /* A reply has these too, and may be uploaded again. */
+    if (text_is(key, "notes") || text_is(key, "remarks")) return skip_value(json);
     if (text_is(key, "data") && !json->data.data) return read_data(json, NULL);
     if (text_is(key, "shape") && !json->shape.order) {
         TRY(take_atoms(json, atoms, MAX_ORDER, &json->shape.order));

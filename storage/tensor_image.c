@@ -1,0 +1,238 @@
+#include "storage/tensor_image.h"
+
+#include <errno.h>
+#include <openssl/sha.h>
+#include <stdio.h>
+#include <zlib.h>
+
+#include "core/sparse/parallel.h"
+
+#define MAGIC "SINTERTS"
+#define NO_LABELS UINT64_MAX
+/* Arrays are hashed in pieces, so that all cores can take part. */
+#define PIECE MEBIBYTE
+
+_Static_assert(sizeof(ImageHeader) == 224 && MAX_ORDER == 16, "the layout is that of version 1");
+
+/* ---- The arrays, in the file's order ---- */
+
+typedef struct Section {
+    void **array;
+    uint64_t bytes;
+} Section;
+
+typedef struct Sections {
+    Section items[MAX_ORDER + 1];
+    int count;
+    uint64_t bytes, piece_count;
+} Sections;
+
+static uint64_t pieces_in(uint64_t bytes) { return bytes / PIECE + (bytes % PIECE != 0); }
+
+static void add_section(Sections *sections, void *array, uint64_t count, size_t size) {
+    uint64_t bytes = MINIMUM(saturating_multiply(count, size), UINT64_MAX / 32); /* so that no sum wraps */
+    sections->items[sections->count++] = (Section){array, bytes};
+    sections->bytes += bytes;
+    sections->piece_count += pieces_in(bytes);
+}
+
+/* Needs all of the tensor but its arrays. */
+static Sections sections_of(Tensor *tensor, const ImageDescription *description) {
+    Sections sections = {0};
+    Matrix *matrix = &tensor->matrix;
+    if (tensor_has_matrix(tensor)) {
+        if (description->label_counts[0] != NO_LABELS)
+            add_section(&sections, &matrix->rows.labels, matrix->rows.count, 8);
+        if (description->label_counts[1] != NO_LABELS)
+            add_section(&sections, &matrix->columns.labels, matrix->columns.count, 8);
+        add_section(&sections, &matrix->row_start, (uint64_t)matrix->rows.count + 1, sizeof(Offset));
+        add_section(&sections, &matrix->indices, description->entries, sizeof(Index));
+    } else {
+        for (int mode = 0; mode < tensor->shape.order; mode++)
+            add_section(&sections, &tensor->list.coordinates[mode], description->entries, 8);
+    }
+    add_section(&sections, tensor_has_matrix(tensor) ? &matrix->values : &tensor->list.values, description->entries,
+                value_size(tensor_type(tensor)));
+    return sections;
+}
+
+static bool outline_axis(uint64_t extent, uint64_t label_count, Axis *axis) {
+    uint64_t count = label_count == NO_LABELS ? extent : label_count;
+    *axis = (Axis){extent, (Index)count};
+    return count <= MAX_AXIS_COUNT;
+}
+
+/* The tensor with no arrays yet; false if the description makes no sense. */
+static bool outline(const ImageDescription *description, Tensor *tensor) {
+    ValueType type;
+    uint32_t order = description->order;
+    Text type_name = {description->type, strnlen(description->type, sizeof description->type)};
+    if (order < 1 || order > MAX_ORDER || !value_type_from_name(type_name, &type)) return false;
+    *tensor = (Tensor){.shape.order = (int)order, .inferred_modes = description->inferred_modes, .matrix.type = type};
+    memcpy(tensor->shape.sizes, description->sizes, sizeof description->sizes);
+    if (tensor_has_matrix(tensor))
+        return outline_axis(order == 2 ? description->sizes[0] : 1, description->label_counts[0],
+                            &tensor->matrix.rows) &&
+               outline_axis(description->sizes[order - 1], description->label_counts[1], &tensor->matrix.columns);
+    tensor->list = entry_list_start(&tensor->shape, type);
+    tensor->list.count = tensor->list.capacity = description->entries;
+    return true;
+}
+
+/* ---- The digest ---- */
+
+typedef struct Hashing {
+    Budget *budget;
+    const Sections *sections;
+    Disk *disk; /* if set, each piece is first read: into its array, or into scratch if there is none */
+    int descriptor;
+    uint64_t offset;
+    unsigned char *digests;
+    _Atomic Status status;
+    atomic_int cause;
+} Hashing;
+
+static void hash_piece(void *context, size_t piece, UNUSED size_t end, UNUSED int worker) {
+    Hashing *job = context;
+    unsigned char *digest = job->digests + piece * DIGEST_SIZE;
+    const Section *section = job->sections->items;
+    uint64_t offset = job->offset;
+    for (; piece >= pieces_in(section->bytes); section++) {
+        piece -= pieces_in(section->bytes);
+        offset += section->bytes;
+    }
+    size_t length = MINIMUM(PIECE, section->bytes - piece * PIECE);
+    unsigned char *scratch = *section->array ? NULL : memory_allocate(job->budget, length, 1);
+    unsigned char *data = *section->array ? (unsigned char *)*section->array + piece * PIECE : scratch;
+    Status status = data ? STATUS_OK : job->budget->memory_failure;
+    if (data && job->disk) status = disk_read(job->disk, job->descriptor, offset + piece * PIECE, data, length);
+    if (status == STATUS_OK && !SHA256(data, length, digest)) status = STATUS_OUT_OF_MEMORY;
+    if (status != STATUS_OK) {
+        job->cause = errno;
+        job->status = status;
+    }
+    memory_free(scratch);
+}
+
+static Status compute_digest(Task *task, Hashing *job, const ImageDescription *description, unsigned char *digest) {
+    size_t length = sizeof *description + job->sections->piece_count * DIGEST_SIZE;
+    unsigned char *summary = memory_allocate(&task->budget, length, 1);
+    if (!summary) return task_fail_memory(task);
+    job->digests = mempcpy(summary, description, sizeof *description);
+    Status status = parallel_for(task, job->sections->piece_count, 1, hash_piece, job);
+    if (status == STATUS_OK) status = job->status;
+    if (status == STATUS_OK && !SHA256(summary, length, digest)) status = STATUS_OUT_OF_MEMORY;
+    memory_free(summary);
+    errno = job->cause;
+    return status;
+}
+
+static uint32_t header_checksum(const Image *image) {
+    const ImageHeader *header = &image->header;
+    uLong checksum =
+        crc32(0, (const Bytef *)&header->notes_length, sizeof *header - offsetof(ImageHeader, notes_length));
+    return (uint32_t)crc32(checksum, (const Bytef *)image->info.notes, header->notes_length);
+}
+
+static void fill_info(Image *image, const Tensor *tensor, const Sections *sections) {
+    TensorInfo *info = &image->info;
+    for (size_t index = 0; index < DIGEST_SIZE; index++)
+        snprintf(info->id.text + 2 * index, 3, "%02x", image->header.digest[index]);
+    info->shape = tensor->shape;
+    info->type = tensor_type(tensor);
+    info->entries = image->header.description.entries;
+    info->bytes = sizeof image->header + image->header.notes_length + sections->bytes;
+}
+
+/* ---- Writing ---- */
+
+static uint32_t gather_notes(const Diagnostics *notes, char *text) {
+    size_t length = 0;
+    for (const Diagnostic *note = notes ? notes->first : NULL; note; note = note->next)
+        if (note->severity == SEVERITY_REMARK && length + strlen(note->message) + 1 < MAX_STORED_NOTES)
+            length += snprintf(text + length, MAX_STORED_NOTES - length, "%s\n", note->message);
+    return (uint32_t)length;
+}
+
+static uint64_t label_count(const Axis *axis) { return axis->labels ? axis->count : NO_LABELS; }
+
+Status image_describe(Task *task, const Tensor *tensor, const Diagnostics *notes, Image *image) {
+    *image = (Image){{.version = IMAGE_VERSION, .version_complement = ~(uint32_t)IMAGE_VERSION}};
+    ImageHeader *header = &image->header;
+    ImageDescription *description = &header->description;
+    *description =
+        (ImageDescription){.order = tensor->shape.order,
+                           .inferred_modes = tensor->inferred_modes,
+                           .entries = tensor_entries(tensor),
+                           .label_counts = {label_count(&tensor->matrix.rows), label_count(&tensor->matrix.columns)}};
+    memcpy(header->magic, MAGIC, sizeof header->magic);
+    snprintf(description->type, sizeof description->type, "%s", value_type_name(tensor_type(tensor)));
+    memcpy(description->sizes, tensor->shape.sizes, tensor->shape.order * sizeof(uint64_t));
+
+    Tensor view = *tensor;
+    Sections sections = sections_of(&view, description);
+    TRY(compute_digest(task, &(Hashing){&task->budget, &sections}, description, header->digest));
+    header->notes_length = gather_notes(notes, image->info.notes);
+    header->checksum = header_checksum(image);
+    fill_info(image, tensor, &sections);
+    return STATUS_OK;
+}
+
+Status image_write(Task *task, Disk *disk, int descriptor, const Image *image, const Tensor *tensor) {
+    TRY(disk_append(disk, descriptor, &image->header, sizeof image->header));
+    TRY(disk_append(disk, descriptor, image->info.notes, image->header.notes_length));
+    Tensor view = *tensor;
+    Sections sections = sections_of(&view, &image->header.description);
+    for (const Section *section = sections.items; section < sections.items + sections.count; section++)
+        for (uint64_t done = 0; done < section->bytes; done += PIECE) {
+            TRY(task_check(task));
+            TRY(disk_append(disk, descriptor, (const char *)*section->array + done,
+                            MINIMUM(PIECE, section->bytes - done)));
+        }
+    return STATUS_OK;
+}
+
+/* ---- Reading ---- */
+
+static bool has_sound_prefix(const ImageHeader *header) {
+    return memcmp(header->magic, MAGIC, sizeof header->magic) == 0 && header->version == ~header->version_complement;
+}
+
+bool image_is_newer(const Image *image) {
+    return has_sound_prefix(&image->header) && image->header.version > IMAGE_VERSION;
+}
+
+Status image_read_header(Disk *disk, int descriptor, uint64_t size, Text id, Image *image) {
+    *image = (Image){0};
+    ImageHeader *header = &image->header;
+    TRY(disk_read(disk, descriptor, 0, header, MINIMUM(size, sizeof *header)));
+    if (!has_sound_prefix(header) || header->version != IMAGE_VERSION || header->notes_length >= MAX_STORED_NOTES)
+        return STATUS_DAMAGED;
+    TRY(disk_read(disk, descriptor, sizeof *header, image->info.notes, header->notes_length));
+    Tensor tensor;
+    if (header->checksum != header_checksum(image) || !outline(&header->description, &tensor)) return STATUS_DAMAGED;
+    Sections sections = sections_of(&tensor, &header->description);
+    fill_info(image, &tensor, &sections);
+    return image->info.bytes == size && text_is(id, image->info.id.text) ? STATUS_OK : STATUS_DAMAGED;
+}
+
+Status image_read_tensor(Task *task, Disk *disk, int descriptor, const Image *image, Tensor *result) {
+    const ImageHeader *header = &image->header;
+    Tensor tensor;
+    if (!outline(&header->description, &tensor)) return STATUS_DAMAGED;
+    Sections sections = sections_of(&tensor, &header->description);
+    Status status = STATUS_OK;
+    for (int index = 0; result && index < sections.count && status == STATUS_OK; index++) {
+        *sections.items[index].array = memory_allocate(&task->budget, sections.items[index].bytes, 1);
+        if (!*sections.items[index].array) status = task_fail_memory(task);
+    }
+    Hashing job = {&task->budget, &sections, disk, descriptor, sizeof *header + header->notes_length};
+    unsigned char digest[DIGEST_SIZE];
+    if (status == STATUS_OK) status = compute_digest(task, &job, &header->description, digest);
+    if (status == STATUS_OK && memcmp(digest, header->digest, sizeof digest) != 0) status = STATUS_DAMAGED;
+    if (status == STATUS_OK && result)
+        *result = tensor;
+    else
+        tensor_free(&tensor);
+    return status;
+}

@@ -1,0 +1,271 @@
+/* The directory is the only record: a file appears under its id by a rename, once it is whole and synced. */
+#include "storage/tensors.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/formats/field.h"
+#include "core/sparse/assemble.h"
+#include "storage/tensor_image.h"
+
+#define SUFFIX ".tensor"
+
+struct TensorStore {
+    Disk *disk;
+    Path directory;
+    uint64_t quota;
+    pthread_mutex_t naming; /* held while a name comes or goes, so that the totals stay true */
+    _Atomic uint64_t tensors;
+    _Atomic uint64_t bytes; /* including files still being written */
+};
+
+bool tensor_id_is_valid(Text id) {
+    for (size_t index = 0; index < id.length; index++)
+        if (!is_digit(id.data[index]) && (id.data[index] < 'a' || id.data[index] > 'f')) return false;
+    return id.length == TENSOR_ID_LENGTH;
+}
+
+static bool id_from_file_name(const char *name, TensorId *id) {
+    Text rest = text_from(name), stem = text_split(&rest, '.');
+    if (!tensor_id_is_valid(stem) || strcmp(name + stem.length, SUFFIX) != 0) return false;
+    snprintf(id->text, sizeof id->text, "%.*s", TENSOR_ID_LENGTH, name);
+    return true;
+}
+
+static Path path_of(const TensorStore *store, Text id) {
+    char name[TENSOR_ID_LENGTH + sizeof SUFFIX];
+    snprintf(name, sizeof name, "%.*s" SUFFIX, TENSOR_ID_LENGTH, id.data);
+    return path_join(store->directory.text, name);
+}
+
+/* ---- Opening the store ---- */
+
+static Status take_stock(void *context, const char *name, uint64_t size) {
+    TensorStore *store = context;
+    TensorId id;
+    if (id_from_file_name(name, &id)) {
+        store->tensors++;
+        store->bytes += size;
+    }
+    /* One that cannot be removed now costs only its space. */
+    if (text_starts_with(text_from(name), TEMPORARY_PREFIX))
+        disk_remove(store->disk, path_join(store->directory.text, name).text);
+    return STATUS_OK;
+}
+
+Status tensor_store_open(Task *task, Disk *disk, const char *directory, uint64_t quota, TensorStore **result) {
+    TensorStore *store = calloc(1, sizeof *store);
+    if (!store) return task_fail_memory(task);
+    store->disk = disk;
+    store->directory = path_join(directory, ".");
+    store->quota = quota;
+    pthread_mutex_init(&store->naming, NULL);
+    Status status = disk_make_directory(disk, directory);
+    if (status == STATUS_OK) status = disk_list(disk, directory, take_stock, store);
+    if (status == STATUS_OK) {
+        *result = store;
+        return status;
+    }
+    task_fail(task, status, NO_PLACE, "cannot open the stored tensors in %s: %m", directory);
+    tensor_store_close(store);
+    return status;
+}
+
+void tensor_store_close(TensorStore *store) {
+    if (store) pthread_mutex_destroy(&store->naming);
+    free(store);
+}
+
+TensorStoreUsage tensor_store_usage(TensorStore *store) { return (TensorStoreUsage){store->tensors, store->bytes}; }
+
+/* ---- Reading ---- */
+
+typedef struct OpenTensor {
+    int descriptor;
+    uint64_t size;
+    Image image;
+} OpenTensor;
+
+/* The caller closes the descriptor, whatever the status. */
+static Status open_tensor(const TensorStore *store, Text id, OpenTensor *file) {
+    *file = (OpenTensor){.descriptor = -1};
+    if (!tensor_id_is_valid(id)) return STATUS_NOT_FOUND;
+    TRY(disk_open(store->disk, path_of(store, id).text, &file->descriptor, &file->size));
+    return image_read_header(store->disk, file->descriptor, file->size, id, &file->image);
+}
+
+/* Puts a failure of the disk or of the file into words. The budget's already are. */
+static Status report(Task *task, Status status, Text id, const Image *image) {
+    if (status == STATUS_NOT_FOUND)
+        return task_fail(task, status, NO_PLACE, "there is no stored tensor %s", quote(id).text);
+    if (status == STATUS_DAMAGED && image_is_newer(image))
+        return task_fail(
+            task, status, NO_PLACE,
+            "the stored tensor %.*s has format version %u, from a newer sinterd; this one reads version %d",
+            TEXT_ARGUMENTS(id), image->header.version, IMAGE_VERSION);
+    if (status == STATUS_DAMAGED)
+        return task_fail(task, status, NO_PLACE,
+                         "the stored tensor %.*s is damaged: it fails its checksum; upload it again, or delete it",
+                         TEXT_ARGUMENTS(id));
+    if (status == STATUS_IO || status == STATUS_DISK_FULL)
+        return task_fail(task, status, NO_PLACE, "the disk failed on the stored tensor %.*s: %m", TEXT_ARGUMENTS(id));
+    return status;
+}
+
+Status tensor_store_describe(TensorStore *store, Task *task, Text id, TensorInfo *info) {
+    OpenTensor file;
+    Status status = open_tensor(store, id, &file);
+    disk_close(file.descriptor);
+    if (status == STATUS_OK) *info = file.image.info;
+    return report(task, status, id, &file.image);
+}
+
+Status tensor_store_load(TensorStore *store, Task *task, Text id, Tensor *result, TensorInfo *info) {
+    OpenTensor file;
+    Status status = open_tensor(store, id, &file);
+    if (status == STATUS_OK) status = image_read_tensor(task, store->disk, file.descriptor, &file.image, result);
+    disk_close(file.descriptor);
+    if (status == STATUS_OK && info) *info = file.image.info;
+    return report(task, status, id, &file.image);
+}
+
+/* ---- Listing ---- */
+
+typedef struct IdPage {
+    Task *task;
+    Text after;
+    TensorId *ids; /* the smallest so far, in order */
+    size_t count, capacity;
+} IdPage;
+
+static Status offer_id(void *context, const char *name, UNUSED uint64_t size) {
+    IdPage *page = context;
+    TensorId id;
+    if (!id_from_file_name(name, &id) || text_compare(text_from(id.text), page->after) <= 0) return STATUS_OK;
+    size_t slot = page->count;
+    for (; slot > 0 && strcmp(page->ids[slot - 1].text, id.text) > 0; slot--)
+        if (slot < page->capacity) page->ids[slot] = page->ids[slot - 1];
+    if (slot < page->capacity) page->ids[slot] = id;
+    page->count = MINIMUM(page->count + 1, page->capacity);
+    return task_check(page->task);
+}
+
+Status tensor_store_list(TensorStore *store, Task *task, Text after, TensorInfo *page, size_t capacity, size_t *count,
+                         bool *has_more) {
+    IdPage found = {task, after, memory_allocate(&task->budget, capacity + 1, sizeof(TensorId)), 0, capacity + 1};
+    if (!found.ids) return task_fail_memory(task);
+    Status status = disk_list(store->disk, store->directory.text, offer_id, &found);
+    if (status == STATUS_IO || status == STATUS_NOT_FOUND || status == STATUS_DISK_FULL)
+        status = task_fail(task, STATUS_IO, NO_PLACE, "cannot list the stored tensors: %m");
+    *count = 0;
+    *has_more = found.count > capacity;
+    for (size_t index = 0; index < MINIMUM(found.count, capacity) && status == STATUS_OK; index++) {
+        OpenTensor file;
+        Text id = text_from(found.ids[index].text);
+        Status opened = open_tensor(store, id, &file);
+        disk_close(file.descriptor);
+        if (opened == STATUS_OK)
+            page[(*count)++] = file.image.info;
+        else if (opened == STATUS_DAMAGED)
+            page[(*count)++] = (TensorInfo){found.ids[index], .bytes = file.size, .status = opened};
+        else if (opened != STATUS_NOT_FOUND)
+            status = report(task, opened, id, &file.image);
+    }
+    memory_free(found.ids);
+    return status;
+}
+
+/* ---- Changing ---- */
+
+/* Renames `temporary` to the id or, if that is NULL, removes the id. What bore the name leaves the totals. */
+static Status change_name(TensorStore *store, Text id, const Path *temporary, OpenTensor *old) {
+    pthread_mutex_lock(&store->naming);
+    Status status = open_tensor(store, id, old);
+    bool exists = old->descriptor >= 0;
+    if ((status == STATUS_DAMAGED && !image_is_newer(&old->image)) || (status == STATUS_NOT_FOUND && temporary))
+        status = STATUS_OK;
+    if (status == STATUS_OK)
+        status = temporary ? disk_rename(store->disk, temporary->text, path_of(store, id).text)
+                           : disk_remove(store->disk, path_of(store, id).text);
+    if (status == STATUS_OK) {
+        store->tensors += (uint64_t)((temporary != NULL) - exists);
+        store->bytes -= MINIMUM(old->size, store->bytes);
+    }
+    pthread_mutex_unlock(&store->naming);
+    /* Only now are the old file's blocks freed, which is slow. */
+    disk_close(old->descriptor);
+    return status;
+}
+
+Status tensor_store_delete(TensorStore *store, Task *task, Text id) {
+    OpenTensor old;
+    Status status = change_name(store, id, NULL, &old);
+    if (status == STATUS_OK) status = disk_sync_directory(store->disk, store->directory.text);
+    return report(task, status, id, &old.image);
+}
+
+static Status write_file(TensorStore *store, Task *task, const Image *image, const Tensor *tensor, OpenTensor *old) {
+    Path temporary;
+    int descriptor;
+    Status status = disk_create_temporary(store->disk, store->directory.text, &temporary, &descriptor);
+    if (status != STATUS_OK) return status == STATUS_NOT_FOUND ? STATUS_IO : status;
+    status = image_write(task, store->disk, descriptor, image, tensor);
+    if (status == STATUS_OK) status = disk_sync(store->disk, descriptor);
+    disk_close(descriptor);
+    if (status == STATUS_OK) status = change_name(store, text_from(image->info.id.text), &temporary, old);
+    int cause = errno;
+    if (status != STATUS_OK) disk_remove(store->disk, temporary.text);
+    errno = cause;
+    return status;
+}
+
+static Status put_canonical(TensorStore *store, Task *task, const Tensor *tensor, const Diagnostics *notes,
+                            TensorInfo *info) {
+    Image image;
+    TRY(image_describe(task, tensor, notes, &image));
+    Text id = text_from(image.info.id.text);
+    OpenTensor old;
+    Status status = open_tensor(store, id, &old);
+    if (status == STATUS_OK) status = image_read_tensor(task, store->disk, old.descriptor, &old.image, NULL);
+    disk_close(old.descriptor);
+    *info = status == STATUS_OK ? old.image.info : image.info;
+
+    if (status == STATUS_NOT_FOUND || (status == STATUS_DAMAGED && !image_is_newer(&old.image))) {
+        uint64_t used = atomic_fetch_add(&store->bytes, info->bytes);
+        bool is_over = store->quota && used + info->bytes > store->quota + old.size;
+        status = is_over ? STATUS_DISK_FULL : write_file(store, task, &image, tensor, &old);
+        if (status != STATUS_OK) store->bytes -= info->bytes;
+        if (is_over)
+            return task_fail(task, status, NO_PLACE,
+                             "this tensor needs %" PRIu64 " bytes, and stored tensors already take %" PRIu64
+                             " of their quota of %" PRIu64 "; delete some",
+                             info->bytes, used, store->quota);
+    }
+    /* Also when it was there, since whoever put it there may not have got this far. */
+    if (status == STATUS_OK) status = disk_sync_directory(store->disk, store->directory.text);
+    return report(task, status, id, &old.image);
+}
+
+static bool is_plain(const Axis *axis, Offset entries) {
+    return !axis->labels && !axis_wants_labels(axis->extent, entries);
+}
+
+Status tensor_store_put(TensorStore *store, Task *task, const Tensor *tensor, const Diagnostics *notes,
+                        TensorInfo *info) {
+    const Matrix *matrix = &tensor->matrix;
+    Offset entries = tensor_entries(tensor);
+    if (is_plain(&matrix->rows, entries) && is_plain(&matrix->columns, entries))
+        return put_canonical(store, task, tensor, notes, info);
+    /* Which coordinates have labels depends on how the matrix was made, and the id must not. */
+    EntryList list;
+    Tensor canonical;
+    TRY(tensor_list_entries(task, tensor, &list));
+    TRY(assemble_tensor(task, &list, &(AssembleOptions){0}, &canonical));
+    canonical.inferred_modes = tensor->inferred_modes;
+    Status status = put_canonical(store, task, &canonical, notes, info);
+    tensor_free(&canonical);
+    return status;
+}
