@@ -1,5 +1,7 @@
 #include "core/dialects/upgrade.h"
 
+#include "core/dialects/scf/scf.h"
+#include "core/dialects/upgrade_loops.h"
 #include "core/ir/attributes.h"
 #include "core/ir/format.h"
 
@@ -84,6 +86,7 @@ static const struct {
 } old_syntaxes[] = {
     {"constant", parse_standard_constant},
     {"std.constant", parse_standard_constant},
+    {"loop.parallel", parse_old_parallel},
 };
 
 bool find_old_spelling(Context *context, Text name, OldSpelling *found) {
@@ -123,5 +126,6 @@ static void upgrade_properties(Context *context, Operation *op) {
 void upgrade_module(Context *context, Operation *module) {
     FOR_EACH_NESTED (op, module) {
         if (op->attributes) upgrade_properties(context, op);
+        if (op->code == SCF_PARALLEL) upgrade_parallel(context, op);
     }
 }

@@ -6,7 +6,7 @@ enum { TOP_DOWN, REGION_SIMPLIFY, MAX_ITERATIONS, MAX_REWRITES, TEST_CONVERGENCE
 
 static void canonicalize(Context *context, Operation *root, const Pass *pass) {
     static const char *const levels[] = {"disabled", "normal", "aggressive", NULL};
-    static bool (*const simplifiers[])(Rewriter *, Operation *) = {NULL, NULL, NULL};
+    static bool (*const simplifiers[])(Rewriter *, Operation *) = {NULL, simplify_regions, simplify_regions_aggressively};
     GreedyOptions options = {.canonicalize = true,
                              .bottom_up = !pass_boolean_option(context, pass, TOP_DOWN),
                              .max_iterations = pass_integer_option(context, pass, MAX_ITERATIONS),

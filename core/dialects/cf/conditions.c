@@ -2,8 +2,8 @@
 
 #include "core/dialects/arith/arith.h"
 
-/* Past this many uses we search the blocks instead, so that N branches on one condition do not cost N * N. */
-enum { MAX_USES_TO_SEARCH = 64 };
+/* With more uses than this we may search the blocks instead, so that N branches on one condition do not cost N * N. */
+enum { FEW_USES = 64 };
 
 typedef struct Assumption {
     Rewriter *rewriter;
@@ -18,11 +18,21 @@ static void assume_at(Assumption *assumption, Use *use, bool truth) {
     rewriter_set_operand(assumption->rewriter, use->owner, use_index(use), assumption->constants[truth]);
 }
 
-static bool has_few_uses(const Value *value) {
-    size_t count = 0;
-    FOR_EACH_USE (use, value)
-        if (++count > MAX_USES_TO_SEARCH) return false;
-    return true;
+static const Operation *next_within(const Assumption *assumption, const Operation *op, const Block *block) {
+    const Operation *next = assumption->nested ? walk_next(op, block_owner(block)) : op->next;
+    return next && assumption->nested && !region_find_ancestor(block->region, next) ? NULL : next;
+}
+
+/* Costs only the smaller of the two counts. */
+static bool has_fewer_uses_than_ops(const Assumption *assumption, const Value *condition) {
+    const Use *use = condition->uses;
+    for (size_t count = 0; use && count < FEW_USES; count++) use = use->next;
+    for (size_t truth = 0; truth < 2; truth++) {
+        const Block *block = assumption->blocks[truth];
+        for (const Operation *op = block ? block->first : NULL; use && op; op = next_within(assumption, op, block))
+            use = use->next;
+    }
+    return !use;
 }
 
 static void search_uses(Assumption *assumption, const Value *condition) {
@@ -36,16 +46,15 @@ static void search_uses(Assumption *assumption, const Value *condition) {
 }
 
 static void search_block(Assumption *assumption, const Value *condition, bool truth) {
-    if (!assumption->blocks[truth]) return;
-    FOR_EACH_OPERATION (outer, assumption->blocks[truth])
-        for (Operation *op = outer; op; op = assumption->nested ? walk_next(op, outer) : NULL)
-            for (uint32_t index = 0; index < op->operand_count; index++)
-                if (operand_of(op, index) == condition) assume_at(assumption, &op->operands[index], truth);
+    const Block *block = assumption->blocks[truth];
+    for (const Operation *op = block ? block->first : NULL; op; op = next_within(assumption, op, block))
+        for (uint32_t index = 0; index < op->operand_count; index++)
+            if (operand_of(op, index) == condition) assume_at(assumption, &op->operands[index], truth);
 }
 
 bool assume_condition(Rewriter *rewriter, Value *condition, Block *if_true, Block *if_false, bool nested) {
     Assumption assumption = {rewriter, {if_false, if_true}, .nested = nested};
-    if (has_few_uses(condition)) {
+    if (has_fewer_uses_than_ops(&assumption, condition)) {
         search_uses(&assumption, condition);
     } else {
         search_block(&assumption, condition, false);

@@ -1,0 +1,11 @@
+/* Simplifications of blocks and their arguments. Those that return a bool say whether they changed anything. */
+#pragma once
+
+#include "core/ir/rewriter.h"
+
+/* Blocks that differ only in the outside values that they use become one, which takes those as arguments. */
+bool merge_identical_blocks(Rewriter *rewriter, Region *region);
+/* An argument to which every predecessor passes the same value is that value. */
+bool drop_redundant_arguments(Rewriter *rewriter, Region *region);
+/* Erases the flagged arguments, and what each branch passes to them. */
+void erase_passed_arguments(Context *context, Block *block, const bool *erased);
