@@ -4,8 +4,10 @@
 #include "core/dialects/builtin/builtin.h"
 #include "core/dialects/cf/cf.h"
 #include "core/dialects/func/func.h"
+#include "core/dialects/llvm/llvm.h"
 #include "core/dialects/math/math.h"
 #include "core/dialects/scf/scf.h"
+#include "core/dialects/sparse_tensor/sparse_tensor.h"
 #include "core/dialects/spirv/spirv.h"
 #include "core/dialects/ub/ub.h"
 #include "core/dialects/upgrade.h"
@@ -13,7 +15,8 @@
 static const Dialect *const dialects[DIALECT_COUNT] = {
     [DIALECT_CF] = &cf_dialect,     [DIALECT_SCF] = &scf_dialect,     [DIALECT_BUILTIN] = &builtin_dialect,
     [DIALECT_FUNC] = &func_dialect, [DIALECT_ARITH] = &arith_dialect, [DIALECT_MATH] = &math_dialect,
-    [DIALECT_UB] = &ub_dialect,     [DIALECT_SPIRV] = &spirv_dialect,
+    [DIALECT_UB] = &ub_dialect,     [DIALECT_SPIRV] = &spirv_dialect, [DIALECT_SPARSE_TENSOR] = &sparse_tensor_dialect,
+    [DIALECT_LLVM] = &llvm_dialect,
 };
 
 const Registry standard_registry = {.dialects = dialects,

@@ -60,4 +60,6 @@ const Affine *parse_affine_expression(Parser *parser, const AffineScope *scope);
 /* `(d0)[s0] -> (...)` or `(d0)[s0] : (...)`. */
 const Attribute *parse_affine_body(Parser *parser);
 void print_affine_expression(Printer *printer, const Affine *expression);
+/* `(d0, d1)` or `[s0, s1]`. */
+void print_affine_names(Printer *printer, AffineKind kind, uint32_t count);
 void print_affine_body(Printer *printer, const Attribute *attribute);

@@ -175,7 +175,8 @@ void print_affine_expression(Printer *printer, const Affine *expression) {
     }
 }
 
-static void print_names(Printer *printer, AffineKind kind, uint32_t count, const char *brackets) {
+void print_affine_names(Printer *printer, AffineKind kind, uint32_t count) {
+    const char *brackets = kind == AFFINE_SYMBOL ? "[]" : "()";
     print_character(printer, brackets[0]);
     for (uint32_t index = 0; index < count; index++) {
         if (index) print_string(printer, ", ");
@@ -185,8 +186,8 @@ static void print_names(Printer *printer, AffineKind kind, uint32_t count, const
 }
 
 void print_affine_body(Printer *printer, const Attribute *attribute) {
-    print_names(printer, AFFINE_DIMENSION, attribute->dimension_count, "()");
-    if (attribute->symbol_count) print_names(printer, AFFINE_SYMBOL, attribute->symbol_count, "[]");
+    print_affine_names(printer, AFFINE_DIMENSION, attribute->dimension_count);
+    if (attribute->symbol_count) print_affine_names(printer, AFFINE_SYMBOL, attribute->symbol_count);
     print_string(printer, attribute->kind == ATTRIBUTE_AFFINE_MAP ? " -> (" : " : (");
     AffineList expressions = affine_expressions(attribute);
     for (uint32_t index = 0; index < expressions.count; index++) {

@@ -12,7 +12,7 @@ typedef struct Alias {
     uint32_t order;   /* of discovery */
     uint32_t number;  /* after the name, unless it is 0 */
     uint32_t depth;
-    bool is_whole;    /* the name takes no number */
+    int precedence;
     bool is_trailing; /* only the locations of ops use it, so it is defined after the module */
 } Alias;
 
@@ -46,7 +46,7 @@ static const char *choose_name(const Printer *printer, Alias *alias) {
     const Attribute *attribute = alias->attribute;
     const ExtensionDefinition *extension = type ? type->extension : attribute->extension;
     if (extension && extension->choose_alias)
-        return extension->choose_alias(printer, type ? type->parameters : attribute->items, &alias->is_whole);
+        return extension->choose_alias(printer, type ? type->parameters : attribute->items, &alias->precedence);
     if (extension) return extension->alias;
     if (type) return type_is_long_tuple(type) ? "tuple" : NULL;
     switch (attribute->kind) {
@@ -116,6 +116,7 @@ static int compare_aliases(const void *left_item, const void *right_item) {
     const Alias *left = *(Alias *const *)left_item, *right = *(Alias *const *)right_item;
     if (left->depth != right->depth) return left->depth < right->depth ? -1 : 1;
     if (!left->type != !right->type) return left->type ? -1 : 1;
+    if (left->precedence != right->precedence) return left->precedence - right->precedence;
     int by_name = strcmp(left->name, right->name);
     return by_name ? by_name : (left->order > right->order) - (left->order < right->order);
 }
@@ -128,17 +129,14 @@ static void number_aliases(Context *context, Aliases *aliases) {
         const Attribute *name = attribute_string_of(context, text_from(alias->name));
         const Alias *previous = map_get(&latest, name);
         if (previous) alias->number = previous->number + 1;
-        if (previous && alias->is_whole)
-            alias->name = NULL;
-        else
-            map_put(&context->arena, &latest, name, alias);
+        map_put(&context->arena, &latest, name, alias);
     }
 }
 
 static void print_definitions(Printer *printer, bool is_trailing) {
     for (uint32_t index = 0; index < printer->aliases->named.count; index++) {
         const Alias *alias = printer->aliases->named.items[index];
-        if (alias->is_trailing != is_trailing || !alias->name) continue;
+        if (alias->is_trailing != is_trailing) continue;
         print_name(printer, alias);
         print_string(printer, " = ");
         print_in_full(printer, alias);

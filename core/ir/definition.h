@@ -180,11 +180,12 @@ typedef struct ExtensionDefinition {
     AttributeList (*parse)(Parser *parser);
     void (*print)(Printer *printer, AttributeList parameters);
     const char *alias; /* printed once at the top under this name, as "sparse" */
-    /* In place of `alias`: NULL prints it inline. A name that is_whole gets no number after it. */
-    const char *(*choose_alias)(const Printer *printer, AttributeList parameters, bool *is_whole);
+    /* In place of `alias`: NULL prints it inline. Definitions are sorted by `precedence`, then by name. */
+    const char *(*choose_alias)(const Printer *printer, AttributeList parameters, int *precedence);
     /* For a tensor encoding: why it does not suit `tensor`, or NULL. */
     const char *(*check_tensor)(Context *context, AttributeList parameters, const Type *tensor);
-    bool is_pointer; /* a type that vectors and memrefs may hold */
+    bool is_bracketed; /* prints as `#dialect<name...>`, as upstream does unless `<...>` follows the name */
+    bool is_pointer;   /* a type that vectors and memrefs may hold */
 } ExtensionDefinition;
 
 struct Dialect {

@@ -19,8 +19,6 @@ void print_attribute_with(Printer *printer, const Attribute *attribute, TypeSuff
 void print_lane(Printer *printer, const Type *type, Integer bits);
 void print_hex_string(Printer *printer, Text bytes);
 void print_word_or_quoted(Printer *printer, Text text);
-/* An extent, stride or offset. */
-void print_extent(Printer *printer, int64_t extent);
 void print_extension(Printer *printer, char sigil, const ExtensionDefinition *extension, AttributeList parameters);
 void print_opaque(Printer *printer, char sigil, Text dialect, Text body);
 

@@ -30,8 +30,12 @@ static void print_container(Printer *printer, const char *opening, const Type *t
 
 void print_extension(Printer *printer, char sigil, const ExtensionDefinition *extension, AttributeList parameters) {
     print_character(printer, sigil);
-    print_string(printer, extension->name);
+    Text mnemonic = text_from(extension->name);
+    print_text(printer, text_split(&mnemonic, '.'));
+    print_character(printer, extension->is_bracketed ? '<' : '.');
+    print_text(printer, mnemonic);
     if (extension->print) extension->print(printer, parameters);
+    if (extension->is_bracketed) print_character(printer, '>');
 }
 
 void print_type_body(Printer *printer, const Type *type) {

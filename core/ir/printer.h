@@ -35,6 +35,8 @@ void print_newline(Printer *printer);
 /* Types, attributes and locations. */
 
 void print_type(Printer *printer, const Type *type);
+/* An extent, stride or offset: `?` for DYNAMIC. */
+void print_extent(Printer *printer, int64_t extent);
 void print_types(Printer *printer, TypeList types);
 /* What follows an arrow: in parentheses, unless it is one type that is no function. */
 void print_result_types(Printer *printer, TypeList types);

@@ -1,0 +1,47 @@
+#include "core/dialects/shaped.h"
+
+#include "core/dialects/elementwise.h"
+
+const TypeConstraint ranked_tensor_constraint = {"ranked tensor of any type values", type_is_ranked_tensor};
+
+const Type *derive_element(UNUSED Context *context, const Type *source) {
+    return type_is_shaped(source) ? source->element : NULL;
+}
+
+const Type *type_with_constant_extents(Context *context, const Operation *maker, ValueList *remaining) {
+    const Type *type = result_type(maker, 0);
+    NumberList shape = {0};
+    uint32_t next_operand = 0;
+    for (uint32_t dimension = 0; dimension < type->rank; dimension++) {
+        int64_t extent = type->shape[dimension];
+        Value *operand = extent == DYNAMIC ? operand_of(maker, next_operand++) : NULL;
+        if (operand && (!match_int64(operand, &extent) || extent < 0)) {
+            extent = DYNAMIC;
+            list_push(&context->arena, remaining, operand);
+        }
+        list_push(&context->arena, &shape, extent);
+    }
+    const Type *refined =
+        remaining->count < next_operand ? type_with_shape(context, type, shape.count, shape.items) : NULL;
+    list_release(&context->arena, &shape);
+    if (!refined) list_release(&context->arena, remaining);
+    return refined;
+}
+
+bool dim_has_known_dimension(const Operation *op, uint32_t *dimension) {
+    int64_t index;
+    if (!match_int64(operand_of(op, 1), &index) || index < 0 || index >= operand_type(op, 0)->rank) return false;
+    *dimension = (uint32_t)index;
+    return true;
+}
+
+bool dim_is_speculatable(const Operation *op) {
+    uint32_t dimension;
+    return dim_has_known_dimension(op, &dimension);
+}
+
+FoldOutcome fold_static_dim(Fold *fold, uint32_t dimension) {
+    int64_t extent = operand_type(fold->op, 0)->shape[dimension];
+    if (extent == DYNAMIC) return FOLD_NOTHING;
+    return fold_to_attribute(fold, attribute_integer(fold->context, result_type(fold->op, 0), extent));
+}

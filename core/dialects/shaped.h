@@ -1,0 +1,25 @@
+/* What the tensor, memref and sparse_tensor dialects share. */
+#pragma once
+
+#include "core/ir/attributes.h"
+#include "core/ir/builder.h"
+
+extern const TypeConstraint ranked_tensor_constraint;
+/* For `derive`: the element of a shaped type. */
+const Type *derive_element(Context *context, const Type *source);
+
+/* The ops below that make a tensor or memref take an operand for each `?` of its shape, before any others. */
+
+/* The operand that gives the extent of `dimension`, which is `?`. */
+static inline Value *dynamic_extent_of(const Operation *maker, uint32_t dimension) {
+    return operand_of(maker, type_dynamic_extent_count(result_type(maker, 0), dimension));
+}
+/* The result's type with the extents that are constants, and not negative, written in; NULL if there are none.
+ * `remaining` gets the operands for the other extents. */
+const Type *type_with_constant_extents(Context *context, const Operation *maker, ValueList *remaining);
+
+/* Of a `dim` op: whether its index is a constant that the source's rank has. */
+bool dim_has_known_dimension(const Operation *op, uint32_t *dimension);
+bool dim_is_speculatable(const Operation *op);
+/* Folds a `dim` op whose extent is in its source's type. */
+FoldOutcome fold_static_dim(Fold *fold, uint32_t dimension);
