@@ -69,7 +69,12 @@ typedef struct AttributeConstraint {
     const Attribute *(*parse)(Parser *parser);
     void (*print)(Printer *printer, const Attribute *attribute);
     const char *const *keywords; /* instead of all three: an i64 that prints as the word at its index; ends in NULL */
+    uint32_t keyword_width;      /* of that integer, if not 64 */
 } AttributeConstraint;
+
+static inline uint32_t keyword_width(const AttributeConstraint *constraint) {
+    return constraint->keyword_width ? constraint->keyword_width : 64;
+}
 
 /* An attribute that belongs to the op, and prints inside `<{ }>` in generic form. */
 typedef struct PropertyDefinition {

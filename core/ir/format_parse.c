@@ -71,7 +71,8 @@ static const Attribute *read_property(Parser *parser, const PropertyDefinition *
     if (!constraint) return parse_attribute(parser);
     if (constraint == &unit_property) return attribute_unit(parser->context);
     if (constraint->keywords)
-        return attribute_i64(parser->context, (int64_t)parse_choice(parser, constraint->keywords, property->name));
+        return attribute_integer(parser->context, type_integer(parser->context, keyword_width(constraint)),
+                                 (int64_t)parse_choice(parser, constraint->keywords, property->name));
     Location location = parser_location(parser);
     const Attribute *value = constraint->parse ? constraint->parse(parser) : parse_attribute(parser);
     if (constraint->accepts && !constraint->accepts(value))
@@ -103,7 +104,7 @@ static bool begins_here(const Reading *reading, const FormatElement *element) {
     if (!constraint || !constraint->keywords) return peek_attribute(parser);
     for (const char *const *word = constraint->keywords; *word; word++)
         if (peek_word(parser, *word)) return true;
-    return false;
+    return peek(parser, TOKEN_STRING);
 }
 
 static void skip_group(Reading *reading, const FormatElement *group) {

@@ -66,7 +66,9 @@ static void check_segment_sizes(Context *context, const Schema *schema, const Op
 static bool property_is_accepted(const AttributeConstraint *constraint, const Attribute *value) {
     if (!constraint) return true;
     if (!constraint->keywords) return !constraint->accepts || constraint->accepts(value);
-    if (!i64_property.accepts(value)) return false;
+    if (value->kind != ATTRIBUTE_INTEGER || !type_is_signless(value->type) ||
+        value->type->width != keyword_width(constraint))
+        return false;
     for (int64_t index = 0; constraint->keywords[index]; index++)
         if (index == attribute_int64(value)) return *constraint->keywords[index] != '\0';
     return false;

@@ -96,26 +96,10 @@ const AttributeConstraint arith_float_predicate_property = {
     .keywords = (const char *const[]){"false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge",
                                       "ult", "ule", "une", "uno", "true", NULL}};
 
-static const char *const rounding_words[] = {"to_nearest_even", "downward",        "upward",
-                                             "toward_zero",     "to_nearest_away", NULL};
-
-static bool is_rounding(const Attribute *attribute) {
-    return attribute->kind == ATTRIBUTE_INTEGER && type_is_signless(attribute->type) && attribute->type->width == 32 &&
-           attribute->bits.word <= ROUND_NEAREST_AWAY;
-}
-
-static const Attribute *parse_optional_rounding(Parser *parser) {
-    if (peek_word(parser, "fastmath") || !(peek(parser, TOKEN_WORD) || peek(parser, TOKEN_STRING))) return NULL;
-    size_t rounding = parse_choice(parser, rounding_words, "rounding mode");
-    return attribute_integer(parser->context, type_integer(parser->context, 32), (int64_t)rounding);
-}
-
-static void print_rounding(Printer *printer, const Attribute *attribute) {
-    print_string(printer, rounding_words[attribute->bits.word]);
-}
-
-const AttributeConstraint arith_rounding_property = {"Floating point rounding mode", is_rounding,
-                                                     parse_optional_rounding, print_rounding};
+const AttributeConstraint arith_rounding_property = {
+    "Floating point rounding mode",
+    .keywords = (const char *const[]){"to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away", NULL},
+    .keyword_width = 32};
 
 const char *arith_name_constant(Context *context, const Operation *op, UNUSED uint32_t index) {
     const Attribute *value = property_of(op, 0);

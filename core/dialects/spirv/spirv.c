@@ -10,7 +10,7 @@ static const Type *element_of(UNUSED Context *context, const Type *vector) { ret
 
 #define LANEWISE (TRAIT_PURE | TRAIT_ELEMENTWISE)
 #define SAME_TYPE_FORMAT "operands attr-dict `:` type($result)"
-#define PAIR_TYPES_FORMAT "operands attr-dict `:` type($operand1) `,` type($operand2)"
+#define PAIR_TYPES_FORMAT "$operand1 `,` $operand2 attr-dict `:` type($operand1) `,` type($operand2)"
 #define TRAILING_ATTRIBUTES_FORMAT "$operand `:` type($operand) attr-dict"
 #define DYNAMIC_INDEX_FORMAT "$vector `[` $index `]` attr-dict `:` type($vector) `,` type($index)"
 
@@ -45,11 +45,11 @@ static const Type *element_of(UNUSED Context *context, const Type *vector) { ret
     PAIR(spirv_integers, spirv_integers), RESULT_LIKE(spirv_integers, "operand1"),                                     \
         .traits = LANEWISE | TRAIT_SAME_OPERAND_AND_RESULT_SHAPE, .format = PAIR_TYPES_FORMAT,                         \
         .fold = spirv_fold_shift
-#define BIT_FIELD(...)                                                                                                 \
-    .operands = VALUE_GROUPS({"base", &spirv_integers}, __VA_ARGS__{"offset", &spirv_integer_scalar},                  \
-                             {"count", &spirv_integer_scalar}),                                                        \
-    RESULT_LIKE(spirv_integers, "base"), .traits = LANEWISE,                                                           \
-    .format = "operands attr-dict `:` type($base) `,` type($offset) `,` type($count)"
+#define FIELD_PLACE                                                                                                    \
+    {"offset", &spirv_integer_scalar}, { "count", &spirv_integer_scalar }
+#define BIT_FIELD(value_format, ...)                                                                                   \
+    .operands = VALUE_GROUPS(__VA_ARGS__, FIELD_PLACE), RESULT_LIKE(spirv_integers, "base"), .traits = LANEWISE,       \
+    .format = value_format " `,` $offset `,` $count attr-dict `:` type($base) `,` type($offset) `,` type($count)"
 
 #define BOOLEANS_LIKE(source)                                                                                          \
     .results = VALUE_GROUPS({"result", &spirv_booleans, .type_from = source, .derive = type_boolean_like})

@@ -327,7 +327,7 @@ static void print_struct(Printer *printer, AttributeList parameters) {
 
 const ExtensionDefinition spirv_array_type = {"spirv.array", parse_array, print_array};
 const ExtensionDefinition spirv_runtime_array_type = {"spirv.rtarray", parse_runtime_array, print_runtime_array};
-const ExtensionDefinition spirv_pointer_type = {"spirv.ptr", parse_pointer, print_pointer};
+const ExtensionDefinition spirv_pointer_type = {"spirv.ptr", parse_pointer, print_pointer, .is_pointer = true};
 const ExtensionDefinition spirv_matrix_type = {"spirv.matrix", parse_matrix, print_matrix};
 const ExtensionDefinition spirv_cooperative_matrix_type = {"spirv.coopmatrix", parse_cooperative_matrix,
                                                            print_cooperative_matrix};
