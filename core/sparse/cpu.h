@@ -24,3 +24,5 @@ static inline bool cpu_use_avx2(UNUSED const Budget *budget) { return false; }
     static inline Result(*name##_for(bool use_avx2)) parameters { return use_avx2 ? name##_avx2 : name##_portable; }
 
 #define VECTORIZE _Pragma("omp simd")
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLL(count) PRAGMA(GCC unroll count)

@@ -1,0 +1,234 @@
+#include "core/sparse/chain/plan.h"
+
+#include <inttypes.h>
+
+#include "core/sparse/parallel.h"
+
+ValueType chain_type(const Chain *chain) {
+    ValueType type = chain->product ? chain->product->multiply.result_type : chain->input.matrix->type;
+    for (size_t index = 0; index < chain->step_count; index++)
+        if (chain->steps[index].kind == STEP_APPLY) type = chain->steps[index].op.result_type;
+    return type;
+}
+
+static uint64_t height(Operand operand) {
+    return (operand.transposed ? operand.matrix->columns : operand.matrix->rows).extent;
+}
+static uint64_t width(Operand operand) {
+    return (operand.transposed ? operand.matrix->rows : operand.matrix->columns).extent;
+}
+
+#define SHAPE "%" PRIu64 "x%" PRIu64
+
+static Status check_product(Task *task, const Product *product, Place place) {
+    Operand left = product->left, right = product->right, mask = product->mask;
+    if (width(left) != height(right))
+        return task_fail(task, STATUS_INVALID, place,
+                         "cannot multiply " SHAPE " by " SHAPE ": the inner dimensions differ", height(left),
+                         width(left), height(right), width(right));
+    if (mask.matrix && (height(mask) != height(left) || width(mask) != width(right)))
+        return task_fail(task, STATUS_INVALID, place, "the mask is " SHAPE ", but the product is " SHAPE, height(mask),
+                         width(mask), height(left), width(right));
+    const Operator *multiply = &product->multiply;
+    if (left.matrix->type != multiply->type || right.matrix->type != multiply->type ||
+        product->add.combine.type != multiply->result_type)
+        return task_fail(task, STATUS_INTERNAL, place, "a product's operands and operators differ in type");
+    return STATUS_OK;
+}
+
+static Status check_steps(Task *task, const Chain *chain) {
+    for (Chain before = *chain; before.step_count--;) {
+        const Step *step = &chain->steps[before.step_count];
+        if (step->kind == STEP_TOP && chain_type(&before) == VALUE_C128)
+            return task_fail(task, STATUS_INVALID, chain->place, "complex values have no order, so no largest");
+        if (step->kind != STEP_TOP && step->op.type != chain_type(&before))
+            return task_fail(task, STATUS_INTERNAL, chain->place, "a step does not take the type that reaches it");
+    }
+    return STATUS_OK;
+}
+
+static Status orient(Task *task, Operand operand, Matrix *result) {
+    if (operand.transposed) return matrix_transpose(task, operand.matrix, result);
+    *result = matrix_borrow(operand.matrix);
+    return STATUS_OK;
+}
+
+/* The operand that gives the result its columns. */
+static Status orient_last(Task *task, Plan *plan, Operand operand, bool compact_columns, Matrix *result) {
+    Matrix *oriented = &plan->intermediates[0];
+    TRY(orient(task, operand, oriented));
+    plan->columns = &result->columns;
+    if (compact_columns && axis_wants_labels(oriented->columns.count, matrix_entries(oriented)))
+        return matrix_compact_columns(task, oriented, result);
+    *result = matrix_borrow(oriented);
+    return STATUS_OK;
+}
+
+static Status prepare_product(Task *task, Plan *plan, const Product *product, bool compact_columns) {
+    TRY(check_product(task, product, plan->chain->place));
+    TRY(orient_last(task, plan, product->right, compact_columns, &plan->right));
+    Matrix *left = &plan->intermediates[1], *mask = &plan->intermediates[2];
+    TRY(orient(task, product->left, left));
+    TRY(matrix_relabel(task, left, &left->rows, &plan->right.rows, &plan->left));
+    if (!product->mask.matrix) return STATUS_OK;
+    TRY(orient(task, product->mask, mask));
+    return matrix_relabel(task, mask, plan->rows, plan->columns, &plan->mask);
+}
+
+static uint64_t count_products(const Plan *plan, Offset begin, Offset end) {
+    uint64_t products = 0;
+    for (Offset entry = begin; entry < end; entry++)
+        products += matrix_row_length(&plan->right, plan->left.indices[entry]);
+    return products;
+}
+
+static void cost_rows(void *context, size_t begin, size_t end, UNUSED int worker) {
+    const Plan *plan = context;
+    const Offset *row_start = plan->left.row_start;
+    for (size_t row = begin; row < end; row++)
+        plan->cost_before[row + 1] =
+            count_products(plan, row_start[row], row_start[row + 1]) + row_start[row + 1] - row_start[row] + 1;
+}
+
+/* If no row of `right` is this many times longer than their mean, the mean stands in for each, which saves a pass of
+ * scattered reads over `left`. */
+enum { EVEN_ROW_SPREAD = 4 };
+
+static Status measure_product(Task *task, Plan *plan) {
+    Index rows = plan->rows->count, middles = plan->right.rows.count;
+    Offset entries = matrix_entries(&plan->left), mean = matrix_entries(&plan->right) / MAXIMUM(middles, 1) + 1;
+    plan->entry_cost = mean + 1;
+    plan->longest_right_row = plan->columns->count;
+    if (middles <= entries) { /* otherwise counting the products is the shorter pass */
+        Offset longest = 0;
+        for (Index middle = 0; middle < middles; middle++)
+            longest = MAXIMUM(longest, matrix_row_length(&plan->right, middle));
+        plan->longest_right_row = longest;
+    }
+    if (plan->longest_right_row <= EVEN_ROW_SPREAD * mean) return STATUS_OK;
+    plan->cost_before = memory_allocate(&task->budget, (size_t)rows + 1, sizeof *plan->cost_before);
+    if (!plan->cost_before) return task_fail_memory(task);
+    TRY(parallel_for(task, rows, (uint64_t)LIGHT_GRAIN * rows / (entries + rows + 1) + 1, cost_rows, plan));
+    plan->cost_before[0] = 0;
+    for (Index row = 0; row < rows; row++) plan->cost_before[row + 1] += plan->cost_before[row];
+    return STATUS_OK;
+}
+
+static bool has_effects(const Operator *op) { return op->kind == OPERATOR_CUSTOM && op->custom.is_serial; }
+
+static bool chain_has_effects(const Chain *chain) {
+    for (size_t index = 0; index < chain->step_count; index++)
+        if (chain->steps[index].kind != STEP_TOP && has_effects(&chain->steps[index].op)) return true;
+    return chain->product && (has_effects(&chain->product->multiply) || has_effects(&chain->product->add.combine));
+}
+
+/* All threads' accumulators together stay under a quarter of the operands. */
+static Index affordable_width(const Plan *plan) {
+    size_t share = (matrix_bytes(&plan->left) + matrix_bytes(&plan->right)) / 4 / plan->thread_count;
+    size_t columns = share / (value_size(plan->chain->product->multiply.result_type) + 1);
+    return MAXIMUM(MINIMUM(columns, MAX_AXIS_COUNT), plan->tuning.dense_width);
+}
+
+Status plan_create(Task *task, const Chain *chain, PlanOptions options, Plan *plan) {
+    *plan = (Plan){.chain = chain,
+                   .budget = &task->budget,
+                   .tuning = chain->tuning ? *chain->tuning : DEFAULT_TUNING,
+                   .entry_cost = 1};
+    plan->rows = &plan->left.rows;
+    TRY(task_check(task));
+    TRY(check_steps(task, chain));
+    if (chain->product) {
+        TRY(prepare_product(task, plan, chain->product, options.compact_columns));
+        TRY(measure_product(task, plan));
+    } else {
+        TRY(orient_last(task, plan, chain->input, options.compact_columns, &plan->left));
+    }
+    plan->is_serial = chain_has_effects(chain) || (options.sink_monoid && has_effects(&options.sink_monoid->combine));
+    uint64_t worthwhile = plan->is_serial ? 1 : plan_total_cost(plan) / plan->tuning.thread_cost + 1;
+    plan->thread_count = (int)MINIMUM(worthwhile, (uint64_t)budget_threads(&task->budget));
+    if (chain->product) plan->dense_limit = affordable_width(plan);
+    return STATUS_OK;
+}
+
+void plan_free(Plan *plan) {
+    matrix_free(&plan->left);
+    matrix_free(&plan->right);
+    matrix_free(&plan->mask);
+    for (size_t index = 0; index < COUNT_OF(plan->intermediates); index++) matrix_free(&plan->intermediates[index]);
+    memory_free(plan->cost_before);
+}
+
+Index plan_row_at_cost(const Plan *plan, Index first, uint64_t cost) {
+    uint64_t row = first, step = 1;
+    for (; row + step <= plan->rows->count && plan_cost_before(plan, row + step) <= cost; step *= 2) row += step;
+    while (step /= 2)
+        if (row + step <= plan->rows->count && plan_cost_before(plan, row + step) <= cost) row += step;
+    return (Index)row;
+}
+
+/* Every piece of a product searches each of the row's right rows for its columns, at about the cost of this many
+ * products. */
+enum { SEARCH_COST = 32 };
+
+Index plan_piece_count(const Plan *plan, Index row) {
+    uint64_t cost = plan_cost_before(plan, row + 1) - plan_cost_before(plan, row);
+    if (cost <= plan->tuning.split_cost) return 1;
+    if (!plan->chain->product) return (Index)(cost / plan->tuning.block_cost + 1);
+    /* Pieces narrow enough for the second-level cache, if the searches allow; else one for each thread that would idle.
+     */
+    uint64_t cheap = cost / (matrix_row_length(&plan->left, row) * SEARCH_COST + plan->tuning.block_cost);
+    uint64_t narrow = (uint64_t)plan->columns->count * 16 / plan->tuning.dense_width;
+    uint64_t shared = (uint64_t)((double)cost / (double)plan_total_cost(plan) * plan->thread_count + 0.75);
+    return (Index)MAXIMUM(MAXIMUM(MINIMUM(cheap, narrow), shared), 1);
+}
+
+bool plan_next_span(const Plan *plan, Span previous, bool may_split, Span *next) {
+    *next = previous;
+    if (++next->piece < previous.piece_count) return true;
+    Index first = previous.end_row;
+    if (first == plan->rows->count) return false;
+    Index end = plan_row_at_cost(plan, first, plan_cost_before(plan, first) + plan->tuning.block_cost);
+    *next = end > first ? (Span){first, end, 0, 1}
+                        : (Span){first, first + 1, 0, may_split ? plan_piece_count(plan, first) : 1};
+    return true;
+}
+
+double plan_progress(const Plan *plan, Span span) {
+    double before = (double)plan_cost_before(plan, span.first_row),
+           after = (double)plan_cost_before(plan, span.end_row);
+    return (before + (after - before) * (span.piece + 1) / span.piece_count) / (double)plan_total_cost(plan);
+}
+
+typedef struct ProductCount {
+    const Plan *plan;
+    _Atomic uint64_t total;
+} ProductCount;
+
+static void count_range(void *context, size_t begin, size_t end, UNUSED int worker) {
+    ProductCount *count = context;
+    count->total += count_products(count->plan, begin, end);
+}
+
+Status plan_count_products(Task *task, const Plan *plan, uint64_t *products) {
+    ProductCount count = {plan, 0};
+    if (plan->chain->product) TRY(parallel_for(task, matrix_entries(&plan->left), LIGHT_GRAIN, count_range, &count));
+    *products = count.total;
+    return STATUS_OK;
+}
+
+uint64_t plan_entry_bound(const Plan *plan) {
+    const Chain *chain = plan->chain;
+    uint64_t bound = matrix_entries(&plan->left), longest_row = plan->columns->count;
+    if (chain->product)
+        bound = plan->cost_before ? plan_total_cost(plan) - bound - plan->rows->count
+                                  : saturating_multiply(bound, plan->longest_right_row);
+    if (plan->mask.row_start && !chain->product->mask_complement) bound = MINIMUM(bound, matrix_entries(&plan->mask));
+    for (size_t index = 0; index < chain->step_count; index++)
+        if (chain->steps[index].kind == STEP_TOP) longest_row = MINIMUM(longest_row, chain->steps[index].count);
+    return MINIMUM(bound, longest_row * plan->rows->count);
+}
+
+size_t plan_result_bytes(const Plan *plan, uint64_t entries) {
+    size_t bytes = saturating_multiply(entries, sizeof(Index) + value_size(chain_type(plan->chain)));
+    return MINIMUM(bytes, SIZE_MAX / 2) + ((size_t)plan->rows->count + 1) * sizeof(Offset);
+}

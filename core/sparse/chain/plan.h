@@ -1,0 +1,57 @@
+/* A chain's operands made ready, and its work cut into spans of about equal cost. */
+#pragma once
+
+#include "core/sparse/chain.h"
+#include "core/sparse/tuning.h"
+
+/* Rows from `first_row` to `end_row`, or one of the `piece_count` column ranges of a single very long row. */
+typedef struct Span {
+    Index first_row, end_row;
+    Index piece, piece_count;
+} Span;
+
+typedef struct Plan {
+    const Chain *chain;
+    Budget *budget;
+    Tuning tuning;
+    /* No longer transposed, and on common axes: left's columns are right's rows, and the mask has the result's. Without
+     * a product, `left` is the input. */
+    Matrix left, right, mask;
+    Matrix intermediates[3]; /* what those borrow from */
+    const Axis *rows, *columns;
+
+    Offset longest_right_row;
+    uint64_t *cost_before; /* for each row, or NULL if every entry of `left` can be taken to cost `entry_cost` */
+    uint64_t entry_cost;
+    int thread_count;
+    bool is_serial;    /* an operator has effects */
+    Index dense_limit; /* the widest accumulator that a thread may keep */
+} Plan;
+
+typedef struct PlanOptions {
+    const Monoid *sink_monoid; /* optional */
+    bool compact_columns;      /* the sink keeps an array over the columns */
+} PlanOptions;
+
+/* Free the plan even if this fails. */
+Status plan_create(Task *task, const Chain *chain, PlanOptions options, Plan *plan);
+void plan_free(Plan *plan);
+
+static inline uint64_t plan_cost_before(const Plan *plan, Index row) {
+    return plan->cost_before ? plan->cost_before[row] : plan->left.row_start[row] * plan->entry_cost + row;
+}
+static inline uint64_t plan_total_cost(const Plan *plan) { return plan_cost_before(plan, plan->rows->count); }
+/* The last row, from `first` on, with at most `cost` before it; one past the end if the total is no more. */
+Index plan_row_at_cost(const Plan *plan, Index first, uint64_t cost);
+/* How many pieces a row is worth cutting into; usually 1. */
+Index plan_piece_count(const Plan *plan, Index row);
+/* The span after `previous`; all zeros comes before the first. False at the end. */
+bool plan_next_span(const Plan *plan, Span previous, bool may_split, Span *next);
+/* The share of the cost that is done once the span is. */
+double plan_progress(const Plan *plan, Span span);
+
+Status plan_count_products(Task *task, const Plan *plan, uint64_t *products);
+/* The chain cannot give more entries. */
+uint64_t plan_entry_bound(const Plan *plan);
+/* Of the result as a matrix. */
+size_t plan_result_bytes(const Plan *plan, uint64_t entries);

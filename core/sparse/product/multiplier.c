@@ -1,0 +1,186 @@
+/* Measures each row and picks its method. */
+#include "core/sparse/product/multiplier.h"
+
+#include "core/sparse/cpu.h"
+#include "core/sparse/product/sorting_network.h"
+
+Status multiplier_start(Multiplier *multiplier, const Plan *plan) {
+    const Product *product = plan->chain->product;
+    multiplier->plan = plan;
+    multiplier->budget = plan->budget;
+    multiplier->use_avx2 = cpu_use_avx2(plan->budget);
+    multiplier->scatter = plan->tuning.generic ? NULL : specialised_scatter(product);
+    multiplier->only_counts = !plan->tuning.generic && product_only_counts(product);
+    multiplier->excludes_early = product->mask.matrix && product->mask_complement &&
+                                 (operator_may_fail(&product->multiply) || operator_may_fail(&product->add.combine));
+    if (!evaluator_start(&multiplier->multiply, plan->budget, &product->multiply)) return STATUS_OUT_OF_MEMORY;
+    return folder_start(&multiplier->add, plan->budget, &product->add);
+}
+
+void multiplier_free(Multiplier *multiplier) {
+    DenseAccumulator *dense = &multiplier->dense;
+    SortRun *run = &multiplier->run;
+    Scratch *arrays[] = {&dense->sums, &dense->flags, &dense->summary, &dense->groups,           &run->columns,
+                         &run->values, &run->slots,   &run->keys,      &multiplier->column_table};
+    for (size_t index = 0; index < COUNT_OF(arrays); index++) scratch_free(arrays[index]);
+    evaluator_free(&multiplier->multiply);
+    folder_free(&multiplier->add);
+}
+
+enum {
+    /* Two vectors are sorted in less time than a dense row takes to set up and scan. */
+    ALWAYS_SORTED = 16,
+    /* Scanning this many flags costs what a product's second store, to the summary, would. */
+    FLAGS_PER_PRODUCT = 32,
+    /* Sorting takes 32 bytes a product and a dense row 9 a column, so past this the sort is the smaller. */
+    COLUMNS_PER_PRODUCT = 4,
+    /* How many products back the overlap of recent rows is remembered. */
+    RECENT_PRODUCTS = 1 << 13,
+};
+
+static uint64_t count_products(const Plan *plan, Index row) {
+    if (plan->cost_before)
+        return plan->cost_before[row + 1] - plan->cost_before[row] - matrix_row_length(&plan->left, row) - 1;
+    uint64_t products = 0;
+    for (Offset entry = plan->left.row_start[row]; entry < plan->left.row_start[row + 1]; entry++)
+        products += matrix_row_length(&plan->right, plan->left.indices[entry]);
+    return products;
+}
+
+/* Narrows the shape to the first and last column that its terms reach, which also starts loading them. */
+static void measure_columns(const Plan *plan, RowShape *shape) {
+    const Matrix *left = &plan->left, *right = &plan->right;
+    Index low = NO_INDEX, last = 0;
+    for (Offset entry = left->row_start[shape->row]; entry < left->row_start[shape->row + 1]; entry++) {
+        Offset begin = right->row_start[left->indices[entry]], end = right->row_start[left->indices[entry] + 1];
+        if (begin == end) continue;
+        low = MINIMUM(low, right->indices[begin]);
+        last = MAXIMUM(last, right->indices[end - 1]);
+    }
+    shape->low = low;
+    shape->high = last + 1;
+}
+
+/* Whether products have lately been meeting in the same columns. A sort pays for each of them, a dense row mostly for
+ * each entry. */
+static bool rows_overlap(const Multiplier *multiplier) {
+    return 2 * multiplier->recent_products > 3 * multiplier->recent_entries;
+}
+
+static void remember(Multiplier *multiplier, uint64_t products, Offset entries) {
+    if (multiplier->recent_products > RECENT_PRODUCTS) {
+        multiplier->recent_products /= 2;
+        multiplier->recent_entries /= 2;
+    }
+    multiplier->recent_products += products;
+    multiplier->recent_entries += entries;
+}
+
+static ALWAYS_INLINE RowMethod choose_method(const Multiplier *multiplier, RowShape *shape) {
+    const Plan *plan = multiplier->plan;
+    uint64_t products = shape->products, width = shape->high - shape->low;
+    if (plan->tuning.method != ROW_METHOD_MEASURED)
+        return products && width <= plan->dense_limit ? plan->tuning.method : ROW_METHOD_SORT;
+    if (products <= ALWAYS_SORTED ||
+        (matrix_row_length(&plan->left, shape->row) == 1 && products <= plan->tuning.split_cost))
+        return ROW_METHOD_SORT;
+    bool is_narrow = width <= FLAGS_PER_PRODUCT * products && width <= plan->tuning.dense_width;
+    if (!is_narrow && products <= NETWORK_SIZE && multiplier->use_avx2 && !rows_overlap(multiplier))
+        return ROW_METHOD_SORT;
+    if (!is_narrow && !shape->is_clipped) measure_columns(plan, shape);
+    width = shape->high - shape->low;
+    if (width > plan->tuning.dense_width && width > COLUMNS_PER_PRODUCT * products &&
+        !(width <= plan->dense_limit && rows_overlap(multiplier)))
+        return ROW_METHOD_SORT;
+    return width <= FLAGS_PER_PRODUCT * products ? ROW_METHOD_DENSE : ROW_METHOD_SUMMARY;
+}
+
+static Status finish_run(Multiplier *multiplier, Rows *rows) {
+    if (multiplier->run.row_count == 0) return STATUS_OK;
+    uint64_t products = multiplier->run.products;
+    Offset before = rows->entries;
+    TRY(multiply_sorted_run(multiplier, rows));
+    remember(multiplier, products, rows->entries - before);
+    return STATUS_OK;
+}
+
+/* A row too wide for one accumulator goes a window of columns at a time. Each window searches every term, so there are
+ * no more of them than a term has products. */
+static Status multiply_in_windows(Multiplier *multiplier, const RowShape *shape, Marking marking, Rows *rows) {
+    const Plan *plan = multiplier->plan;
+    uint64_t width = shape->high - shape->low;
+    uint64_t count =
+        MINIMUM(width / plan->tuning.dense_width, shape->products / matrix_row_length(&plan->left, shape->row) / 8);
+    count = MAXIMUM(count, width / plan->dense_limit) + 1;
+    for (uint64_t window = 0; window < count; window++) {
+        RowShape part = {shape->row, shape->low + width * window / count, shape->low + width * (window + 1) / count,
+                         true, shape->products};
+        TRY(multiply_dense(multiplier, &part, marking, rows));
+    }
+    return STATUS_OK;
+}
+
+static Status multiply_alone(Multiplier *multiplier, const RowShape *shape, RowMethod method, Rows *rows) {
+    Offset before = rows->entries;
+    Marking marking = method == ROW_METHOD_SUMMARY ? MARK_SUMMARY : MARK_FLAGS;
+    if (method == ROW_METHOD_SORT)
+        TRY(multiply_sorted_row(multiplier, shape, rows));
+    else if (shape->high - shape->low > multiplier->plan->dense_limit)
+        TRY(multiply_in_windows(multiplier, shape, marking, rows));
+    else
+        TRY(multiply_dense(multiplier, shape, marking, rows));
+    rows_end_row(rows);
+    remember(multiplier, shape->products, rows->entries - before);
+    return STATUS_OK;
+}
+
+static ALWAYS_INLINE RowShape shape_of(const Plan *plan, Span span, Index row) {
+    uint64_t columns = plan->columns->count, products = count_products(plan, row);
+    if (LIKELY(span.piece_count == 1)) return (RowShape){row, 0, (Index)columns, false, products};
+    return (RowShape){row, columns * span.piece / span.piece_count, columns * (span.piece + 1) / span.piece_count, true,
+                      products};
+}
+
+static Status multiply_unmasked(Multiplier *multiplier, Span span, Rows *rows) {
+    SortRun *run = &multiplier->run;
+    bool shares_batches =
+        !multiplier->excludes_early && !(operator_traits(multiplier->multiply.op) & OPERATOR_READS_ROW);
+    for (Index row = span.first_row; row < span.end_row; row++) {
+        RowShape shape = shape_of(multiplier->plan, span, row);
+        RowMethod method = choose_method(multiplier, &shape);
+        if (method != ROW_METHOD_SORT || shape.products > RUN_PRODUCTS || shape.is_clipped || !shares_batches) {
+            TRY(finish_run(multiplier, rows));
+            TRY(multiply_alone(multiplier, &shape, method, rows));
+            continue;
+        }
+        if (run->row_count == 0) run->first_row = row;
+        run->lengths[run->row_count++] = (Index)shape.products;
+        run->products += shape.products;
+        if (run->row_count == RUN_ROWS || run->products >= RUN_PRODUCTS) TRY(finish_run(multiplier, rows));
+    }
+    return finish_run(multiplier, rows);
+}
+
+static Status multiply_under_mask(Multiplier *multiplier, Span span, Rows *rows) {
+    for (Index row = span.first_row; row < span.end_row; row++) {
+        if (matrix_row_length(&multiplier->plan->mask, row)) {
+            RowShape shape = shape_of(multiplier->plan, span, row);
+            if (shape.products) TRY(multiply_masked(multiplier, &shape, rows));
+        }
+        rows_end_row(rows);
+    }
+    return STATUS_OK;
+}
+
+Status multiply_span(Multiplier *multiplier, Span span, Rows *rows) {
+    const Plan *plan = multiplier->plan;
+    const Product *product = plan->chain->product;
+    TRY(rows_begin(plan->budget, rows, product->multiply.result_type, span.end_row - span.first_row));
+    if (product->mask.matrix && !product->mask_complement)
+        TRY(multiply_under_mask(multiplier, span, rows));
+    else
+        TRY(multiply_unmasked(multiplier, span, rows));
+    if (product->mask.matrix && product->mask_complement) remove_masked(&plan->mask, span.first_row, rows);
+    values_canonicalize(plan->budget, rows->type, rows->values.data, rows->entries);
+    return STATUS_OK;
+}

@@ -1,0 +1,78 @@
+/* The dense method's inner loop with a semiring inlined. Any other semiring takes the same steps a batch at a time. */
+#include "core/sparse/arithmetic.h"
+#include "core/sparse/cpu.h"
+#include "core/sparse/flags.h"
+#include "core/sparse/product/multiplier.h"
+
+/* sums[column] = add(sums[column], multiply(factor, values[entry])) */
+typedef void Accumulate(void *sums, size_t column, Element factor, const void *values, Offset entry);
+
+static ALWAYS_INLINE void scatter(Accumulate *accumulate, size_t size, Marking marking, const Terms *given,
+                                  const Matrix *right, const DenseTarget *where) {
+    /* Copies, since the compiler must assume that a store to a flag changes anything that it can reach. */
+    const Terms terms = *given;
+    const DenseTarget target = *where;
+    const Index *indices = right->indices;
+    const void *values = right->values;
+    for (size_t term = 0; term < terms.count; term++) {
+        Element factor;
+        value_copy(size, &factor, 0, terms.factors, term);
+        Offset end = terms.bounds[terms.keys[term] + 1];
+        for (Offset entry = terms.bounds[terms.keys[term]]; entry < end; entry++) {
+            size_t column = indices[entry];
+            accumulate(target.sums, column, factor, values, entry);
+            if (marking >= MARK_FLAGS) target.flags[column] = FLAG_SET;
+            if (marking == MARK_SUMMARY) target.summary[column / FLAG_GROUP] = FLAG_SET;
+        }
+    }
+}
+
+// clang-format off
+/* ROW(add, multiply, type, name, C type): linear algebra, paths, counting and reachability, in the types of files. */
+#define SPECIALISED_SEMIRINGS(ROW)                                                                                     \
+    ROW(PLUS, TIMES, VALUE_F64, f64, double) ROW(PLUS, TIMES, VALUE_F32, f32, float)                                   \
+    ROW(PLUS, TIMES, VALUE_I64, i64, int64_t) ROW(PLUS, TIMES, VALUE_I32, i32, int32_t)                                \
+    ROW(PLUS, TIMES, VALUE_C128, c128, Complex)                                                                        \
+    ROW(MIN, PLUS, VALUE_F64, f64, double) ROW(MIN, PLUS, VALUE_F32, f32, float) ROW(MIN, PLUS, VALUE_I64, i64, int64_t) \
+    ROW(MAX, PLUS, VALUE_F64, f64, double) ROW(MAX, TIMES, VALUE_F64, f64, double)                                     \
+    ROW(PLUS, PLUS, VALUE_F64, f64, double)                                                                            \
+    ROW(PLUS, PAIR, VALUE_F64, f64, double) ROW(PLUS, PAIR, VALUE_I64, i64, int64_t)                                   \
+    ROW(ANY, PAIR, VALUE_F64, f64, double) ROW(ANY, PAIR, VALUE_I64, i64, int64_t)                                     \
+    ROW(LOR, LAND, VALUE_I64, i64, int64_t)
+// clang-format on
+
+#define DEFINE_SCATTER(semiring, Native, marking)                                                                      \
+    static void scatter_##semiring##_##marking(const Terms *terms, const Matrix *right, const DenseTarget *target) {   \
+        scatter(accumulate_##semiring, sizeof(Native), marking, terms, right, target);                                 \
+    }
+
+#define DEFINE_SEMIRING(add, multiply, type, name, Native)                                                             \
+    static ALWAYS_INLINE void accumulate_##add##_##multiply##_##name(void *sums, size_t column, Element factor,        \
+                                                                     const void *values, Offset entry) {               \
+        Native product = compute_##name(OPERATOR_##multiply, factor.name, ((const Native *)values)[entry]);            \
+        ((Native *)sums)[column] = compute_##name(OPERATOR_##add, ((Native *)sums)[column], product);                  \
+    }                                                                                                                  \
+    DEFINE_SCATTER(add##_##multiply##_##name, Native, MARK_NOTHING)                                                    \
+    DEFINE_SCATTER(add##_##multiply##_##name, Native, MARK_FLAGS)                                                      \
+    DEFINE_SCATTER(add##_##multiply##_##name, Native, MARK_SUMMARY)
+SPECIALISED_SEMIRINGS(DEFINE_SEMIRING)
+
+#define SCATTERS(semiring)                                                                                             \
+    { scatter_##semiring##_MARK_NOTHING, scatter_##semiring##_MARK_FLAGS, scatter_##semiring##_MARK_SUMMARY }
+#define SEMIRING_ROW(add, multiply, type, name, Native)                                                                \
+    {OPERATOR_##add, OPERATOR_##multiply, type, SCATTERS(add##_##multiply##_##name)},
+static const struct {
+    OperatorKind add, multiply;
+    ValueType type;
+    Scatter *scatter[MARKING_COUNT];
+} semirings[] = {SPECIALISED_SEMIRINGS(SEMIRING_ROW)};
+
+Scatter *const *specialised_scatter(const Product *product) {
+    const Operator *multiply = &product->multiply;
+    for (size_t row = 0; row < COUNT_OF(semirings); row++)
+        if (semirings[row].add == product->add.combine.kind && semirings[row].multiply == multiply->kind &&
+            semirings[row].type == multiply->type && multiply->type == multiply->result_type &&
+            multiply->thunk_side == THUNK_NONE)
+            return semirings[row].scatter;
+    return NULL;
+}
