@@ -20,6 +20,7 @@ typedef enum ThenKind {
     THEN_REDUCE,
     THEN_REDUCE_ROWS,
     THEN_REDUCE_COLUMNS,
+    THEN_KIND_COUNT,
 } ThenKind;
 
 /* A constant's kind is how it was written, as an operand's is its file's field: 2.0 is real. */

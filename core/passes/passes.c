@@ -1,5 +1,7 @@
 #include "core/passes/passes.h"
 
+#include "core/passes/graphblas_passes.h"
+
 const PassDefinition *const standard_passes[] = {
     &canonicalize_pass,
     &cse_pass,
@@ -7,5 +9,9 @@ const PassDefinition *const standard_passes[] = {
     &symbol_dce_pass,
     &loop_invariant_code_motion_pass,
     &simplify_remainders_pass,
+    &graphblas_structuralize_pass,
+    &graphblas_dwim_pass,
+    &graphblas_optimize_pass,
+    &graphblas_fuse_pass,
     NULL,
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/dialects/registry.h"
+#include "core/ir/builder.h"
 
 enum {
     COMPLEX_BEFORE_FIRST = DIALECT_COMPLEX * OPCODES_PER_DIALECT,
@@ -11,3 +12,7 @@ enum {
 };
 
 extern const Dialect complex_dialect;
+
+/* The value of a complex.constant of `type`. */
+const Attribute *complex_attribute(Context *context, const Type *type, double real, double imaginary);
+Value *build_complex_constant(Builder *builder, const Type *type, const Attribute *value);

@@ -34,3 +34,5 @@ FusedChain fused_chain(Context *context, Operation *op);
 typedef enum FusedRole { FUSED_NEVER, FUSED_VIEW, FUSED_MULTIPLY, FUSED_STEP, FUSED_SINK } FusedRole;
 /* The part that an op can play, by its kind alone. A layout conversion is a step that also serves as a view. */
 FusedRole fused_role(const Operation *op);
+/* What keeps an op that has a role out of every chain, as "it draws random numbers"; NULL if nothing does. */
+const char *fused_obstacle(Context *context, const Operation *op);

@@ -48,3 +48,21 @@ bool graphblas_flag(const Operation *op, const char *name);
 int64_t graphblas_axis(const Operation *op);
 /* Whether the result is the input itself and not a copy. */
 bool graphblas_returns_input(const Operation *op);
+/* The name that a named op holds for that role: for a semiring, its part. Empty if there is none. */
+Text graphblas_operator_name(const Operation *op, YieldKind kind);
+
+/* What the region of that role takes and yields. */
+typedef struct RoleSignature {
+    uint32_t values; /* how many elements come before the coordinates */
+    const Type *element, *result;
+} RoleSignature;
+RoleSignature graphblas_signature(Context *context, const Operation *op, YieldKind kind);
+
+/* The layouts of sparse tensors. */
+
+/* Whether a verified operand is a CSC matrix. */
+bool graphblas_is_by_columns(const Type *type);
+/* The same matrix type as CSC or CSR. */
+const Type *graphblas_with_layout(Context *context, const Type *type, bool by_columns);
+/* With dynamic extents and 64-bit pointers and indices: a vector, or a CSR or CSC matrix. */
+const Type *graphblas_tensor_type(Context *context, uint32_t rank, const Type *element, bool by_columns);

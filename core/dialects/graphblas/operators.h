@@ -79,6 +79,8 @@ bool named_operator_has_use(NamedOperator named, unsigned uses);
 NamedOperator named_operator_find(Text name, unsigned uses);
 /* What the operator needs that `element` is not, as "float"; NULL if it takes such elements. */
 const char *named_operator_requirement(NamedOperator named, const Type *element);
+/* Whether it has an expansion for such elements. */
+bool named_operator_expands(NamedOperator named, const Type *element);
 /* The element type that it gives under `apply` or `intersect`: i8 for a comparison, i64 for a position. */
 const Type *named_operator_result(Context *context, NamedOperator named, const Type *element);
 
@@ -95,5 +97,5 @@ typedef struct KnownFunction {
  * region holds its identity too; `min` and `max` of floats may have the finite or the infinite one. */
 KnownFunction graphblas_function(Context *context, const Operation *op, YieldKind kind);
 
-/* A new, detached region that computes that role of a named op; it uses the op's thunk. */
+/* A new, detached region that computes that role of a named op; it uses the op's thunk. The operator must expand. */
 Region *graphblas_expand(Context *context, const Operation *op, YieldKind kind);

@@ -1,0 +1,20 @@
+/* The passes over the graphblas dialect; docs/graphblas.md says what each does. */
+#pragma once
+
+#include "core/dialects/graphblas/graphblas.h"
+#include "core/passes/pass.h"
+
+extern const PassDefinition graphblas_structuralize_pass, graphblas_dwim_pass, graphblas_optimize_pass,
+    graphblas_fuse_pass;
+
+/* What all four do besides: erase dead ops, fold, and gather each function's constants at its top, in the order in
+ * which they first appear. */
+void graphblas_tidy(Context *context, Operation *root);
+
+/* Rewrites a transposed product as the product of the transposes, where that saves work. Part of graphblas-fuse. */
+void graphblas_transpose_products(Context *context, Operation *root);
+
+static inline bool uses_graphblas(const Context *context) { return context->dialects_used >> DIALECT_GRAPHBLAS & 1; }
+
+/* The ops of a chain stay as they are. */
+static inline bool is_in_fused_body(const Operation *op) { return operation_parent(op)->code == GRAPHBLAS_FUSED; }
