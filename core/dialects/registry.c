@@ -8,9 +8,11 @@
 #include "core/dialects/graphblas/graphblas.h"
 #include "core/dialects/llvm/llvm.h"
 #include "core/dialects/math/math.h"
+#include "core/dialects/memref/memref.h"
 #include "core/dialects/scf/scf.h"
 #include "core/dialects/sparse_tensor/sparse_tensor.h"
 #include "core/dialects/spirv/spirv.h"
+#include "core/dialects/tensor/tensor.h"
 #include "core/dialects/ub/ub.h"
 #include "core/dialects/upgrade.h"
 
@@ -27,6 +29,8 @@ static const Dialect *const dialects[DIALECT_COUNT] = {
     [DIALECT_LLVM] = &llvm_dialect,
     [DIALECT_GRAPHBLAS] = &graphblas_dialect,
     [DIALECT_COMPLEX] = &complex_dialect,
+    [DIALECT_TENSOR] = &tensor_dialect,
+    [DIALECT_MEMREF] = &memref_dialect,
 };
 
 const Registry standard_registry = {.dialects = dialects,

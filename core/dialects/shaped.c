@@ -1,6 +1,8 @@
 #include "core/dialects/shaped.h"
 
 #include "core/dialects/elementwise.h"
+#include "core/ir/printer.h"
+#include "core/ir/verifier.h"
 
 const TypeConstraint ranked_tensor_constraint = {"ranked tensor of any type values", type_is_ranked_tensor};
 
@@ -44,4 +46,21 @@ FoldOutcome fold_static_dim(Fold *fold, uint32_t dimension) {
     int64_t extent = operand_type(fold->op, 0)->shape[dimension];
     if (extent == DYNAMIC) return FOLD_NOTHING;
     return fold_to_attribute(fold, attribute_integer(fold->context, result_type(fold->op, 0), extent));
+}
+
+void verify_indices_after(Context *context, const Operation *op, uint32_t container) {
+    uint32_t rank = operand_type(op, container)->rank, count = op->operand_count - container - 1;
+    if (count != rank) operation_error(context, op, "incorrect number of indices, expected %u but got %u", rank, count);
+}
+
+void refuse_cast(Context *context, const Operation *op) {
+    operation_error(context, op, "operand type '%s' and result type '%s' are cast incompatible",
+                    type_string(context, operand_type(op, 0)), type_string(context, result_type(op, 0)));
+}
+
+bool shape_refines(const Type *precise, const Type *vague) {
+    if (precise->is_unranked || vague->is_unranked || precise->rank != vague->rank) return false;
+    for (uint32_t dimension = 0; dimension < vague->rank; dimension++)
+        if (!extent_refines(precise->shape[dimension], vague->shape[dimension])) return false;
+    return true;
 }

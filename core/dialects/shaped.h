@@ -23,3 +23,17 @@ bool dim_has_known_dimension(const Operation *op, uint32_t *dimension);
 bool dim_is_speculatable(const Operation *op);
 /* Folds a `dim` op whose extent is in its source's type. */
 FoldOutcome fold_static_dim(Fold *fold, uint32_t dimension);
+
+/* Checks that an index for each dimension follows operand `container`. */
+void verify_indices_after(Context *context, const Operation *op, uint32_t container);
+_Noreturn void refuse_cast(Context *context, const Operation *op);
+/* Whether `vague` is `precise`, or has forgotten it. */
+static inline bool extent_refines(int64_t precise, int64_t vague) { return precise == vague || vague == DYNAMIC; }
+/* Whether both are ranked, and each extent of `precise` refines that of `vague`. */
+bool shape_refines(const Type *precise, const Type *vague);
+
+/* For rows. */
+#define INDICES(name)                                                                                                  \
+    { name, &index_constraint, ARITY_VARIADIC }
+#define ELEMENT_OF(container) .type_from = container, .derive = derive_element
+#define NAMED_RESULT(...) .results = VALUE_GROUPS({__VA_ARGS__}), .name_result = name_result_by_group

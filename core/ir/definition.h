@@ -82,6 +82,7 @@ typedef struct PropertyDefinition {
     const AttributeConstraint *constraint; /* NULL for any attribute */
     bool optional;
     const Attribute *(*default_value)(Context *context); /* filled in when absent; left out of the custom form */
+    bool may_stay_absent;                                /* its default is not filled in */
 } PropertyDefinition;
 
 #define VALUE_GROUPS(...) ((const ValueDefinition[]){__VA_ARGS__, {0}})

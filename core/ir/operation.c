@@ -82,8 +82,9 @@ Operation *operation_create(Context *context, const OperationState *state) {
     for (uint32_t index = 0; index < op->result_count; index++)
         op->results[index] = (Value){.type = state->results.items[index], .owner = op, .index = index};
     for (size_t index = 0; index < property_count; index++)
-        properties_of(op)[index] =
-            state->properties[index] || !schema ? state->properties[index] : schema->defaults[index];
+        properties_of(op)[index] = state->properties[index] || !schema || definition->properties[index].may_stay_absent
+                                       ? state->properties[index]
+                                       : schema->defaults[index];
     for (size_t index = 0; index < region_count; index++) {
         *region_of(op, index) = (Region){.owner = op};
         if (index < state->regions.count && state->regions.items[index])

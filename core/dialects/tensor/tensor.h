@@ -21,6 +21,7 @@ static inline const Attribute *slice_numbers(const Operation *op, size_t group) 
 /* The properties of expand_shape. Its output shape is such an array as well, filled in by the operands after the first.
  */
 enum { EXPAND_REASSOCIATION, EXPAND_OUTPUT_SHAPE };
-
-/* Whether both are ranked tensors that differ only in extents that `precise` knows and `vague` does not. */
-bool tensor_type_refines(const Type *precise, const Type *vague);
+/* Whether it was written as in 2022, with no operands for its `?`: each follows from the source's extent. */
+static inline bool expand_infers_extents(const Operation *op) {
+    return op->operand_count == 1 && !type_has_static_shape(result_type(op, 0));
+}

@@ -1,0 +1,188 @@
+#include "core/dialects/memref/memref.h"
+
+#include "core/dialects/arith/arith.h"
+#include "core/dialects/elementwise.h"
+#include "core/dialects/memref/layout.h"
+#include "core/dialects/shaped.h"
+#include "core/ir/constraints.h"
+#include "core/ir/rewriter.h"
+#include "core/ir/verifier.h"
+
+enum { ALLOCATION_SEGMENTS, ALLOCATION_ALIGNMENT }; /* properties */
+enum { ALLOCATION_EXTENTS, ALLOCATION_SYMBOLS };    /* operand groups */
+
+static bool is_memref(const Type *type) { return type->kind == TYPE_MEMREF; }
+static bool is_ranked(const Type *type) { return is_memref(type) && !type->is_unranked; }
+static bool is_measurable(const Type *type) { return is_memref(type) && (type->is_unranked || type->rank > 0); }
+static bool is_alignment(const Attribute *attribute) {
+    return i64_property.accepts(attribute) && attribute_int64(attribute) > 0 &&
+           integer_population(attribute->bits) == 1;
+}
+static const Attribute *false_attribute(Context *context) { return attribute_boolean(context, false); }
+
+static const TypeConstraint memref_constraint = {"ranked or unranked memref of any type values", is_memref};
+static const TypeConstraint ranked_constraint = {"memref of any type values", is_ranked};
+static const TypeConstraint measurable_constraint = {
+    "unranked.memref of any type values or non-0-ranked.memref of any type values", is_measurable};
+static const AttributeConstraint alignment_property = {
+    "64-bit signless integer attribute whose value is positive and whose value is a power of two > 0", is_alignment};
+
+static void verify_allocation(Context *context, const Operation *op) {
+    const Type *type = result_type(op, 0);
+    uint32_t extents = operand_group(op, ALLOCATION_EXTENTS).count,
+             symbols = operand_group(op, ALLOCATION_SYMBOLS).count;
+    if (extents != type_dynamic_extent_count(type, type->rank))
+        operation_error(context, op, "incorrect number of dynamic sizes, has %u, expected %u", extents,
+                        type_dynamic_extent_count(type, type->rank));
+    if (symbols != memref_symbol_count(type))
+        operation_error(context, op, "symbol operand count does not equal memref symbol count: expected %u, got %u",
+                        memref_symbol_count(type), symbols);
+}
+
+static void verify_access(Context *context, const Operation *op) {
+    verify_indices_after(context, op, op->code == MEMREF_STORE);
+}
+
+static void verify_copy(Context *context, const Operation *op) {
+    if (operand_type(op, 0)->element != operand_type(op, 1)->element)
+        operation_error(context, op, "requires the same element type for all operands");
+    if (!type_shapes_are_compatible(operand_type(op, 0), operand_type(op, 1)))
+        operation_error(context, op, "requires the same shape for all operands");
+}
+
+/* Whether two memrefs of one rank have strides, and `holds` for their offsets and for each pair of strides. */
+static bool strides_agree(Context *context, const Type *source, const Type *result, bool (*holds)(int64_t, int64_t)) {
+    const int64_t *before = memref_offset_and_strides(context, source),
+                  *after = memref_offset_and_strides(context, result);
+    if (!before || !after) return false;
+    for (uint32_t index = 0; index <= source->rank; index++) {
+        bool is_never_taken = index > 0 && (source->shape[index - 1] == 1 || result->shape[index - 1] == 1);
+        if (!holds(before[index], after[index]) && !(is_never_taken && holds == extents_are_compatible)) return false;
+    }
+    return true;
+}
+
+static bool can_cast(Context *context, const Type *source, const Type *result) {
+    if (source->element != result->element || source->memory_space != result->memory_space) return false;
+    if (source->is_unranked || result->is_unranked) return source->is_unranked != result->is_unranked;
+    return type_shapes_are_compatible(source, result) &&
+           (source->layout == result->layout || strides_agree(context, source, result, extents_are_compatible));
+}
+
+static void verify_cast(Context *context, const Operation *op) {
+    if (!can_cast(context, operand_type(op, 0), result_type(op, 0))) refuse_cast(context, op);
+}
+
+/* What `value` is a cast of, if that is ranked; otherwise NULL. */
+static Value *before_cast(const Value *value) {
+    const Operation *cast = defined_by(value, MEMREF_CAST);
+    return cast && is_ranked(operand_type(cast, 0)) ? operand_of(cast, 0) : NULL;
+}
+
+static FoldOutcome fold_operand_to(Fold *fold, uint32_t index, Value *value) {
+    if (!value) return FOLD_NOTHING;
+    operation_set_operand(fold->op, index, value);
+    return FOLD_IN_PLACE;
+}
+
+/* load(cast(m)) -> load(m), and so on. A memref that is being stored keeps its cast. */
+static FoldOutcome look_through_casts(Fold *fold) {
+    uint32_t index = fold->op->code == MEMREF_STORE;
+    return fold_operand_to(fold, index, before_cast(operand_of(fold->op, index)));
+}
+
+/* cast(cast(m)) -> cast(m), if that verifies. */
+static FoldOutcome fold_cast(Fold *fold) {
+    Value *source = before_cast(operand_of(fold->op, 0));
+    return fold_operand_to(fold, 0,
+                           source && can_cast(fold->context, source->type, result_type(fold->op, 0)) ? source : NULL);
+}
+
+static FoldOutcome fold_dim(Fold *fold) {
+    uint32_t dimension;
+    if (!dim_has_known_dimension(fold->op, &dimension)) return FOLD_NOTHING;
+    if (fold_static_dim(fold, dimension)) return FOLD_REPLACED;
+    const Operation *source = value_definition(operand_of(fold->op, 0));
+    if (source && (source->code == MEMREF_ALLOC || source->code == MEMREF_ALLOCA))
+        return fold_to_value(fold, dynamic_extent_of(source, dimension));
+    return look_through_casts(fold);
+}
+
+/* copy(cast(m), _) -> copy(m, _), when the cast only forgets and the shapes still agree. */
+static FoldOutcome fold_copy(Fold *fold) {
+    for (uint32_t index = 0; index < 2; index++) {
+        const Type *vague = operand_type(fold->op, index);
+        Value *source = before_cast(operand_of(fold->op, index));
+        if (source && shape_refines(source->type, vague) &&
+            strides_agree(fold->context, source->type, vague, extent_refines) &&
+            type_shapes_are_compatible(source->type, operand_type(fold->op, 1 - index)))
+            return fold_operand_to(fold, index, source);
+    }
+    return FOLD_NOTHING;
+}
+
+static bool has_no_elements(const Type *type) {
+    for (uint32_t dimension = 0; dimension < type->rank; dimension++)
+        if (type->shape[dimension] == 0) return true;
+    return false;
+}
+
+static bool erase_idle_copy(Rewriter *rewriter, Operation *op) {
+    bool is_idle = operand_of(op, 0) == operand_of(op, 1) || has_no_elements(operand_type(op, 0)) ||
+                   has_no_elements(operand_type(op, 1));
+    return is_idle && rewriter_erase(rewriter, op);
+}
+
+/* alloc(4) : memref<?> -> cast(alloc() : memref<4>) */
+static bool absorb_constant_extents(Rewriter *rewriter, Operation *op) {
+    Context *context = rewriter->context;
+    ValueList operands = {0};
+    const Type *type = type_with_constant_extents(context, op, &operands);
+    if (!type) return false;
+    Range symbols = operand_group(op, ALLOCATION_SYMBOLS);
+    const Attribute *segments =
+        attribute_dense_array(context, type_integer(context, 32), (int64_t[]){operands.count, symbols.count}, 2);
+    for (uint32_t index = 0; index < symbols.count; index++)
+        list_push(&context->arena, &operands, operand_of(op, symbols.start + index));
+    Operation *refined =
+        BUILD(rewriter, op->code, .operands = operands, .results = TYPES(type),
+              .properties = {
+                  [ALLOCATION_SEGMENTS] = segments, [ALLOCATION_ALIGNMENT] = property_of(op, ALLOCATION_ALIGNMENT)});
+    return rewriter_replace(rewriter, op,
+                            build_value(rewriter, MEMREF_CAST, result_type(op, 0), VALUES(result_of(refined, 0))));
+}
+
+/* A buffer that is only stored to and freed goes, with those ops. */
+static bool erase_unread_buffer(Rewriter *rewriter, Operation *op) {
+    Value *buffer = result_of(op, 0);
+    FOR_EACH_USE (use, buffer)
+        if (use->owner->code != MEMREF_DEALLOC && (use->owner->code != MEMREF_STORE || use_index(use) == 0))
+            return false;
+    while (buffer->uses) rewriter_erase(rewriter, buffer->uses->owner);
+    return rewriter_erase(rewriter, op);
+}
+
+#define ALLOCATION(result)                                                                                             \
+    .operands = VALUE_GROUPS(INDICES("dynamicSizes"), INDICES("symbolOperands")),                                      \
+    NAMED_RESULT(result, &ranked_constraint),                                                                          \
+    .properties = PROPERTIES(SEGMENT_SIZES, {"alignment", &alignment_property, .optional = true}),                     \
+    .traits = TRAIT_ALLOCATES,                                                                                         \
+    .format = "`(` $dynamicSizes `)` (`` `[` $symbolOperands^ `]`)? attr-dict `:` type($" result ")",                  \
+    .verify = verify_allocation, .patterns = PATTERNS({absorb_constant_extents}, {erase_unread_buffer})
+#define ACCESS                                                                                                         \
+    .properties =                                                                                                      \
+        PROPERTIES({"nontemporal", &boolean_property, .default_value = false_attribute, .may_stay_absent = true},      \
+                   {"alignment", &alignment_property, .optional = true}),                                              \
+    .verify = verify_access, .fold = look_through_casts
+
+static const OperationDefinition operations[] = {
+#define OP OP_AS_ROW
+#include "core/dialects/memref/memref.def"
+#undef OP
+};
+
+const Dialect memref_dialect = {.name = "memref",
+                                .operations = operations,
+                                .operation_count = COUNT_OF(operations),
+                                .materialize_constant = arith_materialize_constant,
+                                .is_partial = true};
