@@ -23,6 +23,7 @@ objects = $(patsubst %,$(BUILD)/objects/%.o,$(call sources,$(1)))
 CORE_OBJECTS    := $(call objects,core)
 SERVICE_OBJECTS := $(filter-out %/server/main.c.o,$(call objects,server api storage))
 UNIT_TESTS      := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
+TEST_TOOLS      := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))
 BENCHMARKS      := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/bench/*.c))
 PROGRAMS        := $(if $(wildcard server/main.c),$(BUILD)/sinterd) \
                    $(if $(wildcard clients/sinter-opt/main.c),$(BUILD)/sinter-opt)
@@ -43,7 +44,7 @@ test:
 	@$(MAKE) --no-print-directory -j$$(nproc) test-programs
 	SINTER_BUILD=$(BUILD) $(PYTHON) -m pytest $(TESTS)
 
-test-programs: all $(UNIT_TESTS)
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
 clean:
 	rm -rf $(BUILD)
@@ -77,7 +78,7 @@ $(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.c.o $(BUILD)/libtesting.a $(BUIL
 	@mkdir -p $(@D)
 	$(CC) $(LINK_FLAGS) $^ -lcmocka $(DAEMON_LIBRARIES) $(CORE_LIBRARIES) -o $@
 
-$(BUILD)/bench/%: $(BUILD)/objects/tests/bench/%.c.o $(BUILD)/libsinter.a
+$(BENCHMARKS) $(TEST_TOOLS): $(BUILD)/%: $(BUILD)/objects/tests/%.c.o $(BUILD)/libsinter.a
 	@mkdir -p $(@D)
 	$(CC) $(LINK_FLAGS) $^ $(CORE_LIBRARIES) -o $@
 

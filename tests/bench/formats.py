@@ -1,0 +1,91 @@
+#!/usr/bin/env python3
+"""Times reading and writing Matrix Market files beside scipy.io, on the same cores.
+
+Needs scipy 1.12 or later, whose reader and writer are parallel C++, and `make build/tools/convert`.
+Our reading ends with sorted CSR; scipy's `read` ends with unsorted coordinates, and `read+csr` goes on to CSR.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import scipy.io
+import scipy.sparse as sp
+
+CONVERT = Path(__file__).resolve().parents[2] / os.environ.get("SINTER_BUILD", "build") / "tools" / "convert"
+ENTRIES_PER_ROW = 20
+
+
+def make(entries: int, order: str) -> sp.coo_array:
+    rng = np.random.default_rng(1)
+    size = entries // ENTRIES_PER_ROW
+    rows = np.repeat(np.arange(size, dtype=np.int32), ENTRIES_PER_ROW)
+    band = size // ENTRIES_PER_ROW
+    columns = (np.tile(np.arange(ENTRIES_PER_ROW), size) * band + rng.integers(0, band, len(rows))).astype(np.int32)
+    if order == "columns":
+        rows, columns = columns, rows
+    if order == "shuffled":
+        shuffle = rng.permutation(len(rows))
+        rows, columns = rows[shuffle], columns[shuffle]
+    return sp.coo_array((rng.uniform(0.5, 20, len(rows)), (rows, columns)), shape=(size, size))
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def ours(source: Path, target: Path) -> dict[str, float]:
+    target.unlink(missing_ok=True)
+    with target.open("wb") as output:
+        threads = f"--threads={len(os.sched_getaffinity(0))}"
+        done = subprocess.run(
+            [CONVERT, source, "mtx", "--time", threads], stdout=output, stderr=subprocess.PIPE, check=True
+        )
+    figures: dict[str, float] = json.loads(done.stderr)
+    return figures
+
+
+def theirs(source: Path, target: Path, matrix: sp.coo_array) -> dict[str, float]:
+    target.unlink(missing_ok=True)
+    read = seconds(lambda: scipy.io.mmread(source))
+    write = seconds(lambda: scipy.io.mmwrite(target, matrix, symmetry="general"))
+    return {"read": read, "read+csr": read + seconds(matrix.tocsr), "write": write}
+
+
+def best(runs: list[dict[str, float]]) -> dict[str, float]:
+    return {name: min(run[name] for run in runs) for name in runs[0]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--entries", type=int, nargs="+", default=[10_000_000], help="several sizes show the growth")
+    parser.add_argument("--order", nargs="+", default=["rows"], choices=["rows", "columns", "shuffled"])
+    parser.add_argument("--repeat", type=int, default=3)
+    options = parser.parse_args()
+    for entries in options.entries:
+        for order in options.order:
+            with tempfile.TemporaryDirectory() as folder:
+                source, target, matrix = Path(folder) / "in.mtx", Path(folder) / "out.mtx", make(entries, order)
+                scipy.io.mmwrite(source, matrix, symmetry="general")
+                runs = [(ours(source, target), theirs(source, target, matrix)) for _ in range(options.repeat)]
+            our, their = best([run[0] for run in runs]), best([run[1] for run in runs])
+            figures = [
+                f"{name} {our[step]:.3f} s, {their[name] / our[step]:.2f}x"
+                for name, step in (("read", "read"), ("read+csr", "read"), ("write", "write"))
+            ]
+            print(
+                f"{entries} entries by {order}: {'; '.join(figures)}; sorting {our['assemble']:.3f} s; peak {our['peak'] / 2**20:.0f} MiB",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
