@@ -71,7 +71,9 @@ void print_type_body(Printer *printer, const Type *type) {
 
 static NEVER_INLINE void print_uncached_type(Printer *printer, const Type *type) {
     Buffer *output = printer->output;
-    if (output->failed || (type->summary.may_have_alias && print_alias(printer, type, NULL))) return;
+    if (output->failed ||
+        (type->summary.may_have_alias ? print_alias(printer, type, NULL) : aliases_are_searched(printer)))
+        return;
     size_t start = output->length;
     print_type_body(printer, type);
     /* Without these, a type has one spelling whatever the options. */

@@ -7,8 +7,10 @@
 #include "core/ir/printer.h"
 #include "core/ir/verifier.h"
 
-static bool is_float_complex(const Type *type) { return type->kind == TYPE_COMPLEX && type_is_float(type->element); }
+static bool is_complex(const Type *type) { return type->kind == TYPE_COMPLEX; }
+static bool is_float_complex(const Type *type) { return is_complex(type) && type_is_float(type->element); }
 
+static const TypeConstraint any_complex = {"complex-type", is_complex};
 static const TypeConstraint float_complex = {"complex type with floating-point elements", is_float_complex};
 
 static const Type *part_type(UNUSED Context *context, const Type *type) {
@@ -20,9 +22,10 @@ static const char *name_constant(UNUSED Context *context, UNUSED const Operation
 }
 
 static bool holds_parts(const Attribute *value, const Type *type) {
-    if (!attribute_is(value, ATTRIBUTE_ARRAY) || value->items.count != 2 || !is_float_complex(type)) return false;
+    if (!attribute_is(value, ATTRIBUTE_ARRAY) || value->items.count != 2 || !is_complex(type)) return false;
     for (uint32_t index = 0; index < 2; index++)
-        if (!attribute_is(value->items.items[index], ATTRIBUTE_FLOAT) ||
+        if (!attribute_is(value->items.items[index],
+                          type_is_float(type->element) ? ATTRIBUTE_FLOAT : ATTRIBUTE_INTEGER) ||
             value->items.items[index]->type != type->element)
             return false;
     return true;
@@ -30,7 +33,7 @@ static bool holds_parts(const Attribute *value, const Type *type) {
 
 static void verify_constant(Context *context, const Operation *op) {
     if (!holds_parts(property_of(op, 0), result_type(op, 0)))
-        operation_error(context, op, "requires 'value' to be an array of two floats of type '%s'",
+        operation_error(context, op, "requires 'value' to be an array of two numbers of type '%s'",
                         type_string(context, result_type(op, 0)->element));
 }
 
