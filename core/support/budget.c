@@ -29,6 +29,7 @@ bool budget_charge(Budget *budget, size_t size) {
         do {
             if (taken + size > pool->limit) return refuse(budget, STATUS_MEMORY_BUSY);
         } while (!atomic_compare_exchange_weak(&pool->used, &taken, taken + size));
+        if (pool->spare.bytes > pool->limit - taken - size) page_cache_trim(&pool->spare, pool->limit - taken - size);
     }
     size_t used = atomic_fetch_add(&budget->used, size) + size, peak = budget->peak;
     while (used > peak && !atomic_compare_exchange_weak(&budget->peak, &peak, used)) continue;

@@ -3,13 +3,18 @@
 
 #include <stdatomic.h>
 
+#include "core/support/pages.h"
 #include "core/support/status.h"
 
-/* The memory of all running work together. */
+/* The memory of all running work together. Start with {.limit = ...}, and end with memory_pool_trim. */
 typedef struct MemoryPool {
     size_t limit;
     atomic_size_t used;
+    PageCache spare; /* what finished work freed; it shrinks to keep itself and `used` within the limit */
 } MemoryPool;
+
+/* Returns the spare pages to the system. For an owner that has gone idle; safe at any time. */
+static inline void memory_pool_trim(MemoryPool *pool) { page_cache_trim(&pool->spare, 0); }
 
 /* All zeros is a budget with no limits and one thread. */
 typedef struct Budget {

@@ -1,11 +1,64 @@
 #include "core/support/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct BlockHeader {
     Budget *budget;
     size_t size;
 } BlockHeader;
+
+/* A block of a huge page or more has a mapping of its own, which starts with this. */
+typedef struct MappedHeader {
+    Mapping mapping;
+    char padding[32]; /* puts the block on a cache line */
+    BlockHeader block;
+} MappedHeader;
+
+#define MAX_SPARE_BYTES GIBIBYTE
+
+static bool is_mapped(size_t size) { return size >= HUGE_PAGE_SIZE; }
+static Mapping mapping_of(BlockHeader *header) { return ((MappedHeader *)(header + 1) - 1)->mapping; }
+
+static BlockHeader *header_in(Mapping mapping) {
+    MappedHeader *header = (MappedHeader *)mapping.address;
+    if (!header) return NULL;
+    header->mapping = mapping;
+    return &header->block;
+}
+
+static void release(BlockHeader *header) {
+    MemoryPool *pool = header->budget->pool;
+    if (!is_mapped(header->size))
+        free(header);
+    else if (pool)
+        page_cache_put(&pool->spare, mapping_of(header),
+                       MINIMUM(pool->limit - MINIMUM(pool->used, pool->limit), MAX_SPARE_BYTES));
+    else
+        pages_unmap(mapping_of(header));
+}
+
+/* Taken before the block is charged, since a charge near the limit would evict it. */
+static Mapping take_spare(Budget *budget, size_t size) {
+    return budget->pool && is_mapped(size) ? page_cache_take(&budget->pool->spare, size) : (Mapping){0};
+}
+
+static BlockHeader *obtain(Mapping spare, size_t size, bool zeroed) {
+    if (!is_mapped(size)) return zeroed ? calloc(1, sizeof(BlockHeader) + size) : malloc(sizeof(BlockHeader) + size);
+    if (!spare.address) return header_in(pages_map(sizeof(MappedHeader) + size));
+    Mapping mapping = pages_resize(spare, sizeof(MappedHeader) + size);
+    if (!mapping.address)
+        pages_unmap(spare);
+    else if (zeroed)
+        memset(mapping.address, 0, MINIMUM(spare.length, mapping.length));
+    return header_in(mapping);
+}
+
+static bool charge(Budget *budget, size_t size, Mapping spare) {
+    if (budget_charge(budget, size)) return true;
+    pages_unmap(spare);
+    return false;
+}
 
 static void *hand_out(Budget *budget, BlockHeader *header, size_t size, size_t charged) {
     if (!header) {
@@ -17,16 +70,28 @@ static void *hand_out(Budget *budget, BlockHeader *header, size_t size, size_t c
     return header + 1;
 }
 
+static void *allocate(Budget *budget, size_t size, bool zeroed) {
+    Mapping spare = take_spare(budget, size);
+    return charge(budget, size, spare) ? hand_out(budget, obtain(spare, size, zeroed), size, size) : NULL;
+}
+
 void *memory_allocate(Budget *budget, size_t count, size_t size) {
-    size_t bytes = saturating_multiply(count, size);
-    if (!budget_charge(budget, bytes)) return NULL;
-    return hand_out(budget, malloc(sizeof(BlockHeader) + bytes), bytes, bytes);
+    return allocate(budget, saturating_multiply(count, size), false);
 }
 
 void *memory_allocate_zeroed(Budget *budget, size_t count, size_t size) {
-    size_t bytes = saturating_multiply(count, size);
-    if (!budget_charge(budget, bytes)) return NULL;
-    return hand_out(budget, calloc(1, sizeof(BlockHeader) + bytes), bytes, bytes);
+    return allocate(budget, saturating_multiply(count, size), true);
+}
+
+static BlockHeader *move_block(BlockHeader *header, Mapping spare, size_t size) {
+    if (!is_mapped(header->size) && !is_mapped(size)) return realloc(header, sizeof *header + size);
+    if (is_mapped(header->size) && is_mapped(size) && !spare.address)
+        return header_in(pages_resize(mapping_of(header), sizeof(MappedHeader) + size));
+    BlockHeader *moved = obtain(spare, size, false);
+    if (!moved) return NULL;
+    memcpy(moved + 1, header + 1, MINIMUM(header->size, size));
+    release(header);
+    return moved;
 }
 
 void *memory_resize(Budget *budget, void *block, size_t count, size_t size) {
@@ -35,8 +100,10 @@ void *memory_resize(Budget *budget, void *block, size_t count, size_t size) {
     size_t before = header->size, after = saturating_multiply(count, size);
     size_t growth = after > before ? after - before : 0;
     budget = header->budget;
-    if (growth && !budget_charge(budget, growth)) return NULL;
-    void *resized = hand_out(budget, realloc(header, sizeof *header + after), after, growth);
+    /* Moving to spare pages means a copy, which pays only if most of the block is new. */
+    Mapping spare = !is_mapped(before) || before < growth / 4 ? take_spare(budget, after) : (Mapping){0};
+    if (growth && !charge(budget, growth, spare)) return NULL;
+    void *resized = hand_out(budget, move_block(header, spare, after), after, growth);
     if (resized && after < before) budget_refund(budget, before - after);
     return resized;
 }
@@ -45,5 +112,5 @@ void memory_free(void *block) {
     if (!block) return;
     BlockHeader *header = (BlockHeader *)block - 1;
     budget_refund(header->budget, header->size);
-    free(header);
+    release(header);
 }

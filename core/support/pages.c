@@ -1,0 +1,90 @@
+#include "core/support/pages.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
+/* Whole huge pages, unless that would waste more than an eighth. */
+static size_t length_for(size_t size) {
+    size_t whole = round_up(size, HUGE_PAGE_SIZE);
+    return whole - size <= size / 8 ? whole : round_up(size, (size_t)sysconf(_SC_PAGESIZE));
+}
+
+void pages_unmap(Mapping mapping) {
+    if (mapping.length) munmap(mapping.address, mapping.length);
+}
+
+/* Only an aligned range gets huge pages, so this maps one more than it needs and cuts off the ends. */
+Mapping pages_map(size_t size) {
+    size_t length = length_for(size);
+    char *mapped = mmap(NULL, length + HUGE_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED) return (Mapping){0};
+    size_t head = -(uintptr_t)mapped % HUGE_PAGE_SIZE;
+    pages_unmap((Mapping){mapped, head});
+    pages_unmap((Mapping){mapped + head + length, HUGE_PAGE_SIZE - head});
+    madvise(mapped + head, length, MADV_HUGEPAGE); /* only advice: small pages work too */
+    return (Mapping){mapped + head, length};
+}
+
+Mapping pages_resize(Mapping mapping, size_t size) {
+    size_t length = length_for(size);
+    if (length <= mapping.length) {
+        pages_unmap((Mapping){mapping.address + length, mapping.length - length});
+        return (Mapping){mapping.address, length};
+    }
+    Mapping target = pages_map(size); /* left to itself, mremap may choose an address that splits the huge pages */
+    if (!target.address) return target;
+    if (mremap(mapping.address, mapping.length, length, MREMAP_MAYMOVE | MREMAP_FIXED, target.address) != MAP_FAILED)
+        return target;
+    /* Not unmapped: the failed call may have done so already, and another thread may have the range by now. It was
+     * never touched, so at worst some addresses are lost. */
+    return (Mapping){0};
+}
+
+/* With the lock held. */
+static Mapping remove_at(PageCache *cache, size_t index) {
+    Mapping mapping = cache->mappings[index];
+    memmove(cache->mappings + index, cache->mappings + index + 1, (--cache->count - index) * sizeof mapping);
+    cache->bytes -= mapping.length;
+    return mapping;
+}
+
+Mapping page_cache_take(PageCache *cache, size_t size) {
+    pthread_mutex_lock(&cache->lock);
+    size_t best = cache->count;
+    double best_ratio = 2;
+    for (size_t index = 0; index < cache->count; index++) {
+        size_t length = cache->mappings[index].length;
+        double ratio = (double)MAXIMUM(length, size) / (double)MINIMUM(length, size);
+        if (ratio > best_ratio) continue;
+        best = index;
+        best_ratio = ratio;
+    }
+    Mapping mapping = best < cache->count ? remove_at(cache, best) : (Mapping){0};
+    pthread_mutex_unlock(&cache->lock);
+    return mapping;
+}
+
+void page_cache_trim(PageCache *cache, size_t limit) {
+    while (cache->bytes > limit) {
+        pthread_mutex_lock(&cache->lock);
+        Mapping oldest = cache->bytes > limit ? remove_at(cache, 0) : (Mapping){0};
+        pthread_mutex_unlock(&cache->lock);
+        pages_unmap(oldest);
+    }
+}
+
+void page_cache_put(PageCache *cache, Mapping mapping, size_t limit) {
+    Mapping evicted = mapping;
+    if (mapping.length <= limit) {
+        pthread_mutex_lock(&cache->lock);
+        evicted = cache->count == COUNT_OF(cache->mappings) ? remove_at(cache, 0) : (Mapping){0};
+        cache->mappings[cache->count++] = mapping;
+        cache->bytes += mapping.length;
+        pthread_mutex_unlock(&cache->lock);
+    }
+    pages_unmap(evicted);
+    page_cache_trim(cache, limit);
+}
