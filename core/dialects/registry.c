@@ -10,6 +10,7 @@
 #include "core/dialects/math/math.h"
 #include "core/dialects/memref/memref.h"
 #include "core/dialects/scf/scf.h"
+#include "core/dialects/shape/shape.h"
 #include "core/dialects/sparse_tensor/sparse_tensor.h"
 #include "core/dialects/spirv/spirv.h"
 #include "core/dialects/tensor/tensor.h"
@@ -17,17 +18,12 @@
 #include "core/dialects/upgrade.h"
 
 static const Dialect *const dialects[DIALECT_COUNT] = {
-    [DIALECT_CF] = &cf_dialect,
-    [DIALECT_SCF] = &scf_dialect,
-    [DIALECT_BUILTIN] = &builtin_dialect,
-    [DIALECT_FUNC] = &func_dialect,
-    [DIALECT_ARITH] = &arith_dialect,
-    [DIALECT_MATH] = &math_dialect,
-    [DIALECT_UB] = &ub_dialect,
-    [DIALECT_SPIRV] = &spirv_dialect,
-    [DIALECT_SPARSE_TENSOR] = &sparse_tensor_dialect,
-    [DIALECT_LLVM] = &llvm_dialect,
-    [DIALECT_GRAPHBLAS] = &graphblas_dialect,
+    [DIALECT_CF] = &cf_dialect,           [DIALECT_SCF] = &scf_dialect,
+    [DIALECT_BUILTIN] = &builtin_dialect, [DIALECT_SHAPE] = &shape_dialect,
+    [DIALECT_FUNC] = &func_dialect,       [DIALECT_ARITH] = &arith_dialect,
+    [DIALECT_MATH] = &math_dialect,       [DIALECT_UB] = &ub_dialect,
+    [DIALECT_SPIRV] = &spirv_dialect,     [DIALECT_SPARSE_TENSOR] = &sparse_tensor_dialect,
+    [DIALECT_LLVM] = &llvm_dialect,       [DIALECT_GRAPHBLAS] = &graphblas_dialect,
     [DIALECT_COMPLEX] = &complex_dialect,
     [DIALECT_TENSOR] = &tensor_dialect,
     [DIALECT_MEMREF] = &memref_dialect,

@@ -1,8 +1,9 @@
 #include "core/dialects/upgrade.h"
 
+#include "core/dialects/arith/arith.h"
 #include "core/dialects/scf/scf.h"
+#include "core/dialects/shape/shape.h"
 #include "core/dialects/upgrade_loops.h"
-#include "core/ir/attributes.h"
 #include "core/ir/format.h"
 
 typedef struct Renaming {
@@ -123,9 +124,27 @@ static void upgrade_properties(Context *context, Operation *op) {
     }
 }
 
+/* The shape ops of 2020 kept extents as i64, and took a position as i32. */
+static void upgrade_shape_constant(Context *context, Operation *op) {
+    const Attribute *value = property_of(op, 0);
+    NumberList extents;
+    if (extents_of_constant(context, value, &extents) && type_is_signless(value->type->element) &&
+        value->type->element->width == 64)
+        properties_of(op)[0] = extents_attribute(context, extents);
+}
+
+static void upgrade_split_position(Context *context, Operation *op) {
+    if (op->operand_count != 2 || !type_is_signless(operand_type(op, 1)) || operand_type(op, 1)->width != 32) return;
+    Builder builder = {context, op->block, op, op->location};
+    operation_set_operand(op, 1,
+                          build_value(&builder, ARITH_INDEX_CAST, type_index(context), VALUES(operand_of(op, 1))));
+}
+
 void upgrade_module(Context *context, Operation *module) {
     FOR_EACH_NESTED (op, module) {
         if (op->attributes) upgrade_properties(context, op);
+        if (op->code == SHAPE_CONST_SHAPE) upgrade_shape_constant(context, op);
+        if (op->code == SHAPE_SPLIT_AT) upgrade_split_position(context, op);
         if (op->code == SCF_PARALLEL) upgrade_parallel(context, op);
     }
 }

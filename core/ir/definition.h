@@ -201,6 +201,8 @@ struct Dialect {
     const ExtensionDefinition *const *types, *const *attributes; /* each ends in NULL */
     /* Builds the op that holds a folded constant; NULL if this dialect has none for it. */
     Operation *(*materialize_constant)(Builder *builder, const Attribute *value, const Type *type);
+    /* For an attribute of any op whose name has this dialect's prefix. */
+    void (*verify_attribute)(Context *context, const Operation *op, Text name, const Attribute *value);
     /* A partial dialect's other ops, types and attributes are treated as unregistered. */
     bool is_partial;
 };

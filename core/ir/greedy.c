@@ -94,11 +94,11 @@ static bool try_pattern(Rewriter *rewriter, bool (*apply)(Rewriter *, Operation 
 
 static bool apply_patterns(Driver *driver, Operation *op) {
     const GreedyOptions *options = driver->worklist.options;
+    for (const RootedPattern *pattern = options->patterns; pattern && pattern->root; pattern++)
+        if (pattern->root == op->code && try_pattern(&driver->rewriter, pattern->apply, op)) return true;
     if (options->canonicalize)
         for (const Pattern *pattern = op->definition->patterns; pattern && pattern->apply; pattern++)
             if (try_pattern(&driver->rewriter, pattern->apply, op)) return true;
-    for (const RootedPattern *pattern = options->patterns; pattern && pattern->root; pattern++)
-        if (pattern->root == op->code && try_pattern(&driver->rewriter, pattern->apply, op)) return true;
     return false;
 }
 

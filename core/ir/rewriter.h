@@ -36,7 +36,7 @@ typedef struct RootedPattern {
 /* Besides the patterns, the driver erases dead ops, folds, and hoists and merges constants. */
 typedef struct GreedyOptions {
     bool canonicalize;             /* apply each op's own patterns */
-    const RootedPattern *patterns; /* and these; ends in a root of 0 */
+    const RootedPattern *patterns; /* these come first; ends in a root of 0 */
     bool bottom_up;                /* start from the last op */
     bool no_folding;               /* only the patterns, and erasing what they leave dead */
     bool only_constants;           /* hoist and merge them, and visit no other op */

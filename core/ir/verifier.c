@@ -149,6 +149,15 @@ static void check_symbol_table(Context *context, const Operation *table) {
         if (op->definition->verify_symbol_uses) op->definition->verify_symbol_uses(context, op, &symbols);
 }
 
+static void check_dialect_attributes(Context *context, const Operation *op) {
+    for (size_t index = 0; index < dictionary_count(op->attributes); index++) {
+        Text name = dictionary_name(op->attributes, index);
+        const Dialect *dialect = registry_find_dialect(context->registry, dialect_of_name(name));
+        if (dialect && dialect->verify_attribute)
+            dialect->verify_attribute(context, op, name, dictionary_value(op->attributes, index));
+    }
+}
+
 static void verify_in_unit(Unit *unit, const Operation *op);
 
 static void verify_block(Unit *unit, const Block *block, OperationList *inner_units) {
@@ -214,6 +223,7 @@ static void verify_in_unit(Unit *unit, const Operation *op) {
     if (definition->successor_group) check_branch(context, op);
     if (definition->verify) definition->verify(context, op);
     if (definition->successor_operands) check_branch(context, op);
+    if (op->attributes) check_dialect_attributes(context, op);
     if (op->region_count) verify_regions(unit, op);
     if (definition->verify_regions) definition->verify_regions(context, op);
 }

@@ -1,4 +1,4 @@
-#include "core/ir/rewriter.h"
+#include "core/dialects/shape/shape.h"
 #include "core/passes/passes.h"
 #include "core/passes/simplify_regions.h"
 
@@ -6,8 +6,10 @@ enum { TOP_DOWN, REGION_SIMPLIFY, MAX_ITERATIONS, MAX_REWRITES, TEST_CONVERGENCE
 
 static void canonicalize(Context *context, Operation *root, const Pass *pass) {
     static const char *const levels[] = {"disabled", "normal", "aggressive", NULL};
-    static bool (*const simplifiers[])(Rewriter *, Operation *) = {NULL, simplify_regions, simplify_regions_aggressively};
+    static bool (*const simplifiers[])(Rewriter *, Operation *) = {NULL, simplify_regions,
+                                                                   simplify_regions_aggressively};
     GreedyOptions options = {.canonicalize = true,
+                             .patterns = context->dialects_used >> DIALECT_SHAPE & 1 ? shape_patterns_on_tensors : NULL,
                              .bottom_up = !pass_boolean_option(context, pass, TOP_DOWN),
                              .max_iterations = pass_integer_option(context, pass, MAX_ITERATIONS),
                              .max_rewrites = pass_integer_option(context, pass, MAX_REWRITES),
