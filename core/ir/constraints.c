@@ -36,13 +36,18 @@ static bool is_flat_symbol(const Attribute *attribute) {
 static const Attribute *parse_i64(Parser *parser) {
     return parse_attribute_of_type(parser, type_integer(parser->context, 64));
 }
+/* A colon after it belongs to the op. */
+static const Attribute *parse_untyped_string(Parser *parser) {
+    return attribute_string_of(parser->context, token_string_value(parser->context, expect(parser, TOKEN_STRING)));
+}
 static void print_name(Printer *printer, const Attribute *name) { print_symbol_name(printer, name->text); }
 
 const AttributeConstraint unit_property = {"unit attribute", is_unit};
 const AttributeConstraint boolean_property = {"bool attribute", is_boolean};
 const AttributeConstraint i64_property = {"64-bit signless integer attribute", is_i64, parse_i64,
                                           print_attribute_without_type};
-const AttributeConstraint string_property = {"string attribute", is_string};
+const AttributeConstraint string_property = {"string attribute", is_string, parse_untyped_string,
+                                             print_attribute_without_type};
 const AttributeConstraint array_property = {"array attribute", is_array};
 const AttributeConstraint typed_property = {"TypedAttr instance", is_typed};
 const AttributeConstraint i32_array_property = {"i32 dense array attribute", is_i32_array};

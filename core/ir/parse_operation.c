@@ -22,13 +22,16 @@ static inline bool is_same_spelling(const void *item, const void *key) {
 
 static void resolve_spelling(Context *context, Spelling *spelling) {
     Text text = spelling->text;
-    if (spelling->default_dialect && !memchr(text.data, '.', text.length))
+    bool has_dialect = memchr(text.data, '.', text.length) != NULL;
+    if (!has_dialect && spelling->default_dialect)
         text = text_from(arena_format(&context->arena, "%s.%.*s", spelling->default_dialect, TEXT_ARGUMENTS(text)));
     spelling->definition = registry_find_operation(context->registry, text);
+    /* A quoted name with no dialect, as "call", is taken for somebody's own op wherever those are allowed. An old
+     * syntax with no dialect wins over the default dialect's op of that name, and reads both. */
+    bool may_be_old = has_dialect ? !spelling->definition : !spelling->is_generic || !context->allow_unregistered;
     OldSpelling old;
-    /* A quoted name with no dialect, as "call", is taken for somebody's own op wherever those are allowed. */
-    bool may_be_old = !spelling->is_generic || !context->allow_unregistered || memchr(text.data, '.', text.length);
-    if (!spelling->definition && may_be_old && context->registry->find_old_spelling(context, spelling->text, &old)) {
+    if (may_be_old && context->registry->find_old_spelling(context, spelling->text, &old) &&
+        (old.parse || !spelling->definition)) {
         spelling->definition = schema_of(context, old.code)->definition;
         spelling->old_parse = old.parse;
     }
