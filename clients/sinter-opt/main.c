@@ -1,12 +1,15 @@
 /* sinter-opt: mlir-opt's command line on libsinter. */
 #include <errno.h>
 #include <fcntl.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "clients/sinter-opt/command_line.h"
+#include "core/execute/run.h"
+#include "core/execute/validate.h"
 
 static Status fail_file(Task *task, const char *verb, const char *name) {
     return task_fail(task, STATUS_IO, NO_PLACE, "cannot %s '%s': %s", verb, name, strerror(errno));
@@ -56,7 +59,11 @@ static void print_diagnostics(Task *task) {
 static Status optimize_input(Task *task, const CommandLine *command, Text input) {
     Source source = {text_from(command->input ? command->input : "<stdin>"), input};
     OptimizeResult result;
-    Status status = optimize(task, source, &command->options, NULL, &result);
+    Text entry = text_from(command->entry ? command->entry : "");
+    OptimizeHooks hooks = {.run_pipeline = command->options.validate ? validate_pipeline : NULL,
+                           .finish = command->entry ? run_and_print : NULL,
+                           .user = &entry};
+    Status status = optimize(task, source, &command->options, &hooks, &result);
     fwrite(buffer_text(&result.log).data, 1, result.log.length, stderr);
     Status written = status == STATUS_OK || !command->output
                          ? write_output(task, command->output, buffer_text(&result.output))
@@ -66,7 +73,7 @@ static Status optimize_input(Task *task, const CommandLine *command, Text input)
 }
 
 int main(int count, char **arguments) {
-    Task task = {0};
+    Task task = {.budget.threads = omp_get_max_threads()};
     CommandLine command;
     Buffer input = {.budget = &task.budget};
     Status status = command_line_parse(&task, count, arguments, &command);

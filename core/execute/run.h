@@ -31,7 +31,7 @@ typedef struct RunValue {
     Element scalar;
     bool is_boolean; /* an i1, held as an i8 */
     /* By rows, whatever its layout in the program; a vector is 1 x n; a dense tensor stores every element. It may
-     * borrow arrays from the arguments. */
+     * borrow arrays from the arguments or from an earlier result. */
     Matrix matrix;
 } RunValue;
 

@@ -1,0 +1,156 @@
+#include "core/execute/arithmetic.h"
+
+#include "core/dialects/arith/arith.h"
+#include "core/dialects/complex/complex.h"
+#include "core/dialects/spirv/spirv.h"
+#include "core/execute/operations.h"
+#include "core/sparse/arithmetic.h"
+
+bool operation_is_arithmetic(const Operation *op) {
+    return op->definition->evaluate || (opcode_dialect(op->code) == DIALECT_COMPLEX && op->code != COMPLEX_CONSTANT);
+}
+
+/* The kernels' arithmetic, so that a region and the operator that it spells agree. */
+static Complex compute_complex(Opcode code, Complex left, Complex right) {
+    static const struct {
+        Opcode code;
+        OperatorKind kind;
+    } operators[] = {{COMPLEX_ADD, OPERATOR_PLUS}, {COMPLEX_SUB, OPERATOR_MINUS}, {COMPLEX_MUL, OPERATOR_TIMES},
+                     {COMPLEX_DIV, OPERATOR_DIV},  {COMPLEX_POW, OPERATOR_POW},   {COMPLEX_ABS, OPERATOR_ABS},
+                     {COMPLEX_NEG, OPERATOR_AINV}, {COMPLEX_EXP, OPERATOR_EXP},   {COMPLEX_LOG, OPERATOR_LOG},
+                     {COMPLEX_SIN, OPERATOR_SIN},  {COMPLEX_COS, OPERATOR_COS},   {COMPLEX_SQRT, OPERATOR_SQRT}};
+    for (size_t index = 0; index < COUNT_OF(operators); index++)
+        if (operators[index].code == code) return compute_c128(operators[index].kind, left, right);
+    switch (code) {
+    case COMPLEX_CONJ: return (Complex){left.real, -left.imaginary};
+    case COMPLEX_IM: return (Complex){left.imaginary, 0};
+    default: return left;
+    }
+}
+
+static EvaluationOutcome evaluate_complex(Evaluation *evaluation) {
+    const Operation *op = evaluation->op;
+    FloatKind kind = type_part(operand_type(op, 0))->float_kind;
+    if (kind != FLOAT_F64 && kind != FLOAT_F32) {
+        evaluation->reason = "complex numbers must have f32 or f64 parts";
+        return EVALUATION_UNSUPPORTED;
+    }
+    double parts[MAX_OPERAND_LANES] = {0};
+    for (uint32_t lane = 0; lane < op->operand_count * type_part_count(operand_type(op, 0)); lane++)
+        parts[lane] = float_to_double(kind, evaluation->operands[lane]);
+    if (op->code == COMPLEX_EQ || op->code == COMPLEX_NEQ) {
+        bool equal = parts[0] == parts[2] && parts[1] == parts[3];
+        evaluation->results[0] = (Integer){1, {equal == (op->code == COMPLEX_EQ)}};
+        return EVALUATION_DEFINED;
+    }
+    Complex result = compute_complex(op->code, (Complex){parts[0], parts[1]}, (Complex){parts[2], parts[3]});
+    evaluation->results[0] = float_from_double(evaluation->arena, kind, result.real);
+    evaluation->results[1] = float_from_double(evaluation->arena, kind, result.imaginary);
+    return EVALUATION_DEFINED;
+}
+
+EvaluationOutcome evaluate_lanes(Evaluation *evaluation) {
+    const OperationDefinition *definition = evaluation->op->definition;
+    return definition->evaluate ? definition->evaluate(evaluation) : evaluate_complex(evaluation);
+}
+
+/* Poison in any operand is poison in every result. The results last until the next call. */
+static void compute_lanes(Machine *machine, const Operation *op, const Lane *operands, size_t count, Lane *results) {
+    Integer inputs[MAX_OPERAND_LANES], outputs[MAX_RESULT_LANES] = {0};
+    const Operation *poison = NULL;
+    for (size_t lane = 0; lane < count; lane++) {
+        inputs[lane] = operands[lane].bits;
+        if (operands[lane].poison) poison = operands[lane].poison;
+    }
+    if (!poison) {
+        Evaluation evaluation = {machine_lane_arena(machine), op, inputs, outputs};
+        switch (evaluate_lanes(&evaluation)) {
+        case EVALUATION_DEFINED: break;
+        case EVALUATION_POISON: poison = op; break;
+        case EVALUATION_UNDEFINED: machine_fail(machine, "%s", evaluation.reason);
+        case EVALUATION_UNSUPPORTED:
+            machine_fail_unsupported(machine, "'%s' cannot be executed: %s", operation_name(op), evaluation.reason);
+        }
+    }
+    for (size_t lane = 0; lane < MAX_RESULT_LANES; lane++) results[lane] = (Lane){outputs[lane], poison};
+}
+
+static void compute_scalars(Machine *machine, const Operation *op) {
+    Lane operands[MAX_OPERAND_LANES], results[MAX_RESULT_LANES];
+    size_t count = 0;
+    for (uint32_t index = 0; index < op->operand_count; index++) {
+        const Type *type = operand_type(op, index);
+        if (!type_is_number(type) || count + type_part_count(type) > MAX_OPERAND_LANES) refuse_operation(machine, op);
+        if (type_part(type)->width > 64) context_check_budget(machine->context);
+        for (uint32_t part = 0; part < type_part_count(type); part++)
+            operands[count++] = scalar_lane(operand_datum(machine, op, index), type, part);
+    }
+    compute_lanes(machine, op, operands, count, results);
+    for (uint32_t index = 0; index < op->result_count; index++)
+        machine_set(machine, result_of(op, index), scalar_from_lanes(machine, result_type(op, index), results + index));
+}
+
+/* Sets each operand that is a vector or tensor, and returns one of them; they must have one shape. */
+static const Dense *gather_shaped(Machine *machine, const Operation *op, const Dense **operands) {
+    const Dense *model = NULL;
+    for (uint32_t index = 0; index < op->operand_count; index++) {
+        if (!type_is_shaped(operand_type(op, index))) continue;
+        const Dense *dense = operands[index] = datum_dense(machine, operand_datum(machine, op, index));
+        if (model && !dense_shapes_equal(model, dense))
+            machine_fail(machine, "shapes do not match: %s and %s",
+                         describe_extents(machine, model->rank, model->shape),
+                         describe_extents(machine, dense->rank, dense->shape));
+        model = dense;
+    }
+    if (!model) refuse_operation(machine, op);
+    return model;
+}
+
+static void compute_elementwise(Machine *machine, const Operation *op) {
+    if (op->operand_count > MAX_OPERAND_LANES) refuse_operation(machine, op);
+    const Dense *shaped[MAX_OPERAND_LANES] = {0}, *model = gather_shaped(machine, op, shaped);
+    Dense *outputs[MAX_RESULT_LANES];
+    for (uint32_t index = 0; index < op->result_count; index++)
+        outputs[index] = dense_create(machine, result_type(op, index)->element, model->rank, model->shape);
+    for (size_t position = 0; position < model->count; position++) {
+        context_step(machine->context);
+        Lane operands[MAX_OPERAND_LANES], results[MAX_RESULT_LANES];
+        for (uint32_t index = 0; index < op->operand_count; index++)
+            operands[index] = shaped[index]
+                                  ? dense_lane(shaped[index], position)
+                                  : scalar_lane(operand_datum(machine, op, index), operand_type(op, index), 0);
+        compute_lanes(machine, op, operands, op->operand_count, results);
+        for (uint32_t index = 0; index < op->result_count; index++)
+            dense_set_lane(machine, outputs[index], position, results[index]);
+    }
+    for (uint32_t index = 0; index < op->result_count; index++)
+        machine_set(machine, result_of(op, index), datum_of_object(outputs[index]));
+}
+
+/* A select passes on any value, and poison only from the side that it chooses. */
+static Datum select_datum(Machine *machine, const Operation *op) {
+    if (!type_is_shaped(operand_type(op, 0))) {
+        Datum condition = operand_datum(machine, op, 0);
+        return condition.kind == DATUM_POISON ? condition : operand_datum(machine, op, condition.bits ? 1 : 2);
+    }
+    const Dense *operands[3] = {0}, *model = gather_shaped(machine, op, operands);
+    Dense *result = dense_create(machine, model->element, model->rank, model->shape);
+    for (size_t lane = 0; lane < result->count * result->parts; lane++) {
+        context_step(machine->context);
+        Lane condition = dense_lane(operands[0], lane / result->parts);
+        dense_set_lane(machine, result, lane,
+                       condition.poison ? condition : dense_lane(operands[condition.bits.word ? 1 : 2], lane));
+    }
+    return datum_of_object(result);
+}
+
+void execute_arithmetic(Machine *machine, const Operation *op) {
+    if (op->code == ARITH_SELECT || op->code == SPIRV_SELECT)
+        set_result(machine, op, select_datum(machine, op));
+    else if (!type_is_number(type_lane(result_type(op, 0))))
+        refuse_operation(machine, op);
+    else if (type_is_shaped(result_type(op, 0)))
+        compute_elementwise(machine, op);
+    else
+        compute_scalars(machine, op);
+}

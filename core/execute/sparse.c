@@ -1,0 +1,137 @@
+#include "core/execute/sparse.h"
+
+#include "core/ir/printer.h"
+
+static void clear_storage(Object *object) {
+    Storage *storage = (Storage *)object;
+    matrix_free(&storage->matrix);
+    matrix_free(&storage->transpose);
+}
+
+static const ObjectClass storage_class = {"storage", clear_storage};
+
+Storage *storage_create(Machine *machine) { return object_create(machine, &storage_class, sizeof(Storage)); }
+
+void sparse_drop_raw(Sparse *sparse) {
+    for (RawArray *array = sparse->raw; array < sparse->raw + RAW_KIND_COUNT; array++) {
+        memory_free(array->data);
+        *array = (RawArray){.generation = array->generation};
+    }
+    sparse->has_raw = false;
+}
+
+static void clear_sparse(Object *object) {
+    Sparse *sparse = (Sparse *)object;
+    object_release(sparse->storage);
+    sparse->storage = NULL;
+    sparse_drop_raw(sparse);
+}
+
+const ObjectClass sparse_class = {"sparse tensor", clear_sparse};
+
+ValueType sparse_value_type(Machine *machine, const Type *type) {
+    ValueType value_type;
+    if (type_sparse_layout(type) == SPARSE_OTHER)
+        machine_fail_unsupported(machine, "only CSR, CSC and sparse vectors can be executed, not '%s'",
+                                 type_string(machine->context, type));
+    if (!value_type_of(type->element, &value_type))
+        machine_fail_unsupported(
+            machine, "sparse tensors of '%s' cannot be executed; use f64, f32, i64, i32, i8 or complex<f64>",
+            type_string(machine->context, type->element));
+    return value_type;
+}
+
+Shape sparse_shape(const Sparse *sparse) {
+    return sparse_is_vector(sparse) ? (Shape){1, {sparse->columns}} : (Shape){2, {sparse->rows, sparse->columns}};
+}
+
+void require_same_shape(Machine *machine, const char *what, Shape left, Shape right) {
+    if (!shape_equal(&left, &right))
+        machine_fail(machine, "the shapes of %s do not match: %s and %s", what, shape_text(&left).text,
+                     shape_text(&right).text);
+}
+
+void sparse_require_type(Machine *machine, const Sparse *sparse, const Type *type) {
+    if (sparse_value_type(machine, type) != sparse->type || type_sparse_layout(type) != sparse->layout)
+        machine_fail(machine, "a %s of %s is not a '%s'",
+                     sparse_is_vector(sparse)       ? "vector"
+                     : sparse->layout == SPARSE_CSR ? "CSR matrix"
+                                                    : "CSC matrix",
+                     value_type_name(sparse->type), type_string(machine->context, type));
+    Shape shape = sparse_shape(sparse);
+    for (uint32_t mode = 0; mode < type->rank; mode++)
+        if (type->shape[mode] != DYNAMIC && (uint64_t)type->shape[mode] != shape.sizes[mode])
+            machine_fail(machine, "a shape of %s does not match the type '%s'", shape_text(&shape).text,
+                         type_string(machine->context, type));
+}
+
+static void adopt_storage(Sparse *sparse, Storage *storage, bool flipped) {
+    object_retain(storage);
+    object_release(sparse->storage);
+    sparse->storage = storage;
+    sparse->flipped = flipped;
+    sparse->type = storage->matrix.type;
+    sparse->rows = flipped ? storage->matrix.columns.extent : storage->matrix.rows.extent;
+    sparse->columns = flipped ? storage->matrix.rows.extent : storage->matrix.columns.extent;
+}
+
+Sparse *sparse_create(Machine *machine, const Type *type, Storage *storage, bool flipped) {
+    Sparse *sparse = object_create(machine, &sparse_class, sizeof *sparse);
+    sparse->layout = type_sparse_layout(type);
+    adopt_storage(sparse, storage, flipped);
+    sparse_require_type(machine, sparse, type);
+    return sparse;
+}
+
+Sparse *sparse_create_empty(Machine *machine, const Type *type, const int64_t *shape) {
+    ValueType value_type = sparse_value_type(machine, type);
+    uint64_t rows = type->rank == 2 ? (uint64_t)shape[0] : 1, columns = (uint64_t)shape[type->rank - 1];
+    if (rows > MAX_EXTENT || columns > MAX_EXTENT)
+        machine_fail(machine, "the shape %s has an extent that is negative or past 2^60",
+                     describe_extents(machine, type->rank, shape));
+    Storage *storage = storage_create(machine);
+    machine_check(machine, matrix_create_empty(machine->task, value_type, rows, columns, &storage->matrix));
+    return sparse_create(machine, type, storage, false);
+}
+
+Sparse *sparse_duplicate(Machine *machine, Sparse *sparse) {
+    Storage *storage = sparse_storage(machine, sparse);
+    Sparse *copy = object_create(machine, &sparse_class, sizeof *copy);
+    copy->layout = sparse->layout;
+    adopt_storage(copy, storage, sparse->flipped);
+    return copy;
+}
+
+void sparse_replace_storage(Machine *machine, Sparse *sparse, Storage *storage, bool flipped, bool same_structure) {
+    datum_sparse(machine, datum_of_object(sparse)); /* the op's own region may have released it */
+    adopt_storage(sparse, storage, flipped);
+    sparse_drop_raw(sparse);
+    for (size_t kind = 0; kind < RAW_KIND_COUNT; kind++) sparse->raw[kind].generation += !same_structure;
+}
+
+Storage *sparse_storage(Machine *machine, Sparse *sparse) {
+    if (!sparse->storage) adopt_storage(sparse, storage_from_raw(machine, sparse), sparse->layout == SPARSE_CSC);
+    object_hold(machine, sparse->storage);
+    machine_spend(machine, matrix_entries(&sparse->storage->matrix));
+    return sparse->storage;
+}
+
+Matrix *sparse_matrix(Machine *machine, Sparse *sparse, bool transposed) {
+    Storage *storage = sparse_storage(machine, sparse);
+    if (transposed == sparse->flipped) return &storage->matrix;
+    if (!storage->transpose.row_start) {
+        machine_check(machine, matrix_transpose(machine->task, &storage->matrix, &storage->transpose));
+        machine_check(machine, matrix_own(machine->task, &storage->transpose));
+    }
+    return &storage->transpose;
+}
+
+Operand sparse_operand(Machine *machine, Sparse *sparse, bool transposed) {
+    Storage *storage = sparse_storage(machine, sparse);
+    if (transposed == sparse->flipped || sparse_is_vector(sparse))
+        return (Operand){&storage->matrix, transposed != sparse->flipped};
+    if (storage->transpose.row_start || (storage->wanted_in_chain && storage->wanted_in_chain != machine->chains_run))
+        return (Operand){sparse_matrix(machine, sparse, transposed), false};
+    storage->wanted_in_chain = machine->chains_run;
+    return (Operand){&storage->matrix, true};
+}

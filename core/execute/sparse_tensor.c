@@ -1,0 +1,153 @@
+/* The sparse_tensor ops, and conversion between dense and sparse. */
+#include "core/dialects/sparse_tensor/sparse_tensor.h"
+
+#include "core/execute/sparse.h"
+#include "core/sparse/elementwise/elementwise.h"
+
+Sparse *sparse_from_coordinates(Machine *machine, const Type *type, const int64_t *shape, const Dense *coordinates,
+                                const Dense *values, Duplicates duplicates) {
+    Sparse *sparse = sparse_create_empty(machine, type, shape);
+    dense_require_defined(machine, coordinates);
+    dense_require_defined(machine, values);
+    CoordinateList list = {sparse_shape(sparse), sparse->type, values->count, coordinates->data, values->data};
+    Storage *storage = storage_create(machine);
+    machine_check(machine, matrix_from_coordinates(machine->task, &list, duplicates, &storage->matrix));
+    sparse_replace_storage(machine, sparse, storage, false, false);
+    return sparse;
+}
+
+static bool is_nonzero(const Dense *dense, size_t index) {
+    uint64_t magnitude = type_is_float(type_part(dense->element)) ? width_mask(dense->width - 1) : UINT64_MAX;
+    bool nonzero = false;
+    for (uint32_t part = 0; part < dense->parts; part++)
+        nonzero |= (dense_lane(dense, index * dense->parts + part).bits.word & magnitude) != 0;
+    return nonzero;
+}
+
+Sparse *sparse_from_dense(Machine *machine, const Dense *dense, const Type *type) {
+    size_t size = value_size(sparse_value_type(machine, type));
+    dense_require_defined(machine, dense);
+    int64_t shape[] = {0, dense->rank};
+    for (size_t index = 0; index < dense->count; index++) {
+        context_step(machine->context);
+        shape[0] += is_nonzero(dense, index);
+    }
+    Dense *coordinates = dense_create(machine, type_index(machine->context), 2, shape);
+    Dense *values = dense_create(machine, dense->element, 1, shape);
+    uint64_t *coordinate = coordinates->data, columns = (uint64_t)dense->shape[dense->rank - 1];
+    for (size_t index = 0, entry = 0; index < dense->count; index++) {
+        context_step(machine->context);
+        if (!is_nonzero(dense, index)) continue;
+        if (dense->rank == 2) *coordinate++ = index / columns;
+        *coordinate++ = index % columns;
+        value_copy(size, values->data, entry++, dense->data, index);
+    }
+    return sparse_from_coordinates(machine, type, dense->shape, coordinates, values, DUPLICATES_ERROR);
+}
+
+Sparse *sparse_from_attribute(Machine *machine, const Attribute *attribute, const Type *type) {
+    if (attribute->kind != ATTRIBUTE_SPARSE)
+        return sparse_from_dense(machine, dense_from_attribute(machine, attribute), type);
+    const Dense *coordinates = dense_from_attribute(machine, attribute->items.items[0]);
+    const Dense *values = dense_from_attribute(machine, attribute->items.items[1]);
+    return sparse_from_coordinates(machine, type, attribute->type->shape, coordinates, values, DUPLICATES_FIRST);
+}
+
+Dense *dense_from_matrix(Machine *machine, const Matrix *matrix, const Type *type) {
+    int64_t extents[] = {(int64_t)matrix->rows.extent, (int64_t)matrix->columns.extent};
+    Dense *dense = dense_create(machine, type->element, type->rank, extents + 2 - type->rank);
+    for (Index row = 0; row < matrix->rows.count; row++) {
+        size_t first = axis_coordinate(&matrix->rows, row) * matrix->columns.extent;
+        for (Offset entry = matrix->row_start[row]; entry < matrix->row_start[row + 1]; entry++) {
+            context_step(machine->context);
+            value_copy(value_size(matrix->type), dense->data,
+                       first + axis_coordinate(&matrix->columns, matrix->indices[entry]), matrix->values, entry);
+        }
+    }
+    return dense;
+}
+
+/* The sparse attribute that a conversion reads directly, or NULL. */
+static const Attribute *converted_attribute(const Operation *op) {
+    if (op->code != SPARSE_TENSOR_CONVERT || !type_is_sparse(result_type(op, 0)) || type_is_sparse(operand_type(op, 0)))
+        return NULL;
+    const Attribute *attribute = value_constant(operand_of(op, 0));
+    return attribute_is(attribute, ATTRIBUTE_SPARSE) ? attribute : NULL;
+}
+
+bool constant_is_only_converted(const Operation *constant) {
+    if (property_of(constant, 0)->kind != ATTRIBUTE_SPARSE) return false;
+    FOR_EACH_USE (use, result_of(constant, 0))
+        if (!converted_attribute(use->owner)) return false;
+    return true;
+}
+
+static Sparse *change_element_type(Machine *machine, Sparse *sparse, const Type *type) {
+    Storage *storage = sparse_storage(machine, sparse);
+    ValueType target = sparse_value_type(machine, type);
+    if (target != sparse->type) {
+        const Matrix *source = &storage->matrix;
+        storage = storage_create(machine);
+        machine_check(machine,
+                      matrix_convert(machine->task, source, target, CONVERSION_WRAPPING, NO_PLACE, &storage->matrix));
+        machine_check(machine, matrix_own(machine->task, &storage->matrix));
+    }
+    return sparse_create(machine, type, storage, sparse->flipped);
+}
+
+static Datum convert(Machine *machine, const Operation *op) {
+    const Type *from = operand_type(op, 0), *to = result_type(op, 0);
+    Datum source = operand_datum(machine, op, 0);
+    if (from == to) return source;
+    /* The entries are first gathered in their own type, under the encoding that one side has. */
+    const Type *middle = type_with_element(machine->context, type_is_sparse(to) ? to : from, from->element);
+    if (!type_is_sparse(middle)) {
+        if (from->element != to->element) refuse_operation(machine, op);
+        datum_require_shape(machine, source, to);
+        return source;
+    }
+    const Attribute *attribute = converted_attribute(op);
+    Sparse *sparse = attribute              ? sparse_from_attribute(machine, attribute, middle)
+                     : type_is_sparse(from) ? datum_sparse(machine, source)
+                                            : sparse_from_dense(machine, datum_dense(machine, source), middle);
+    sparse = change_element_type(machine, sparse, type_with_element(machine->context, middle, to->element));
+    if (type_is_sparse(to)) return datum_of_object(sparse);
+    Datum dense = datum_of_object(dense_from_matrix(machine, sparse_matrix(machine, sparse, false), to));
+    datum_require_shape(machine, dense, to);
+    return dense;
+}
+
+static Datum view(Machine *machine, const Operation *op, RawKind kind) {
+    Sparse *sparse = datum_sparse(machine, operand_datum(machine, op, 0));
+    const Type *type = result_type(op, 0);
+    if (kind != RAW_VALUES)
+        sparse_require_compressed_level(
+            machine, sparse, op->operand_count > 1 ? operand_bits(machine, op, 1) : property_of(op, 0)->bits.word);
+    Datum memref = datum_of_object(view_create(machine, sparse, kind, type->element));
+    datum_require_shape(machine, memref, type);
+    return memref;
+}
+
+static Datum create_empty(Machine *machine, const Operation *op) {
+    int64_t shape[2] = {0};
+    for (uint32_t mode = 0; mode < MINIMUM(op->operand_count, COUNT_OF(shape)); mode++)
+        shape[mode] = (int64_t)operand_bits(machine, op, mode);
+    return datum_of_object(sparse_create_empty(machine, result_type(op, 0), shape));
+}
+
+void execute_sparse_tensor(Machine *machine, const Operation *op) {
+    context_check_budget(machine->context);
+    switch (op->code) {
+    case SPARSE_TENSOR_CONVERT: set_result(machine, op, convert(machine, op)); break;
+    case SPARSE_TENSOR_VALUES: set_result(machine, op, view(machine, op, RAW_VALUES)); break;
+    case SPARSE_TENSOR_POSITIONS:
+    case SPARSE_TENSOR_POINTERS: set_result(machine, op, view(machine, op, RAW_POINTERS)); break;
+    case SPARSE_TENSOR_COORDINATES:
+    case SPARSE_TENSOR_INDICES: set_result(machine, op, view(machine, op, RAW_INDICES)); break;
+    case SPARSE_TENSOR_INIT: set_result(machine, op, create_empty(machine, op)); break;
+    case SPARSE_TENSOR_RELEASE:
+        object_release_explicitly(machine, &datum_sparse(machine, operand_datum(machine, op, 0))->object);
+        break;
+    default: refuse_operation(machine, op);
+    }
+}
