@@ -99,12 +99,13 @@ bool evaluate_constants(Context *context, const Operation *op, EvaluateHook *eva
     return defined;
 }
 
-static FoldOutcome fold_known_operands(Fold *fold, EvaluateHook *evaluate) {
+FoldOutcome fold_numbers_with(Fold *fold, EvaluateHook *evaluate) {
     const Operation *op = fold->op;
     const Attribute *constants[MAX_LANE_OPERANDS], *results[MAX_LANE_RESULTS];
     const Type *types[MAX_LANE_RESULTS] = {result_type(op, 0), result_type(op, op->result_count - 1)};
     for (uint32_t index = 0; index < op->operand_count; index++) {
         const Attribute *constant = fold->constants[index];
+        if (!constant) return FOLD_NOTHING;
         constants[index] = constant->kind == ATTRIBUTE_SPARSE ? expand_sparse(fold->context, constant) : constant;
     }
     if (!evaluate_constants(fold->context, op, evaluate, constants, (TypeList){types, op->result_count}, results))
@@ -115,16 +116,16 @@ static FoldOutcome fold_known_operands(Fold *fold, EvaluateHook *evaluate) {
 }
 
 FoldOutcome fold_lanes_with(Fold *fold, EvaluateHook *evaluate) {
-    bool all_known = true;
+
     for (uint32_t index = 0; index < fold->op->operand_count; index++) {
         const Attribute *constant = fold->constants[index];
-        all_known &= constant != NULL;
+
         if (LIKELY(!attribute_is_poison(constant))) continue;
         for (uint32_t result = 0; result < fold->op->result_count; result++)
             fold->results[result] = (Folded){.attribute = constant};
         return FOLD_REPLACED;
     }
-    return all_known ? fold_known_operands(fold, evaluate) : FOLD_NOTHING;
+    return fold_numbers_with(fold, evaluate);
 }
 
 FoldOutcome fold_lanes(Fold *fold) { return fold_lanes_with(fold, fold->op->definition->evaluate); }

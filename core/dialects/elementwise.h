@@ -84,7 +84,9 @@ enum { MAX_LANE_OPERANDS = 4, MAX_LANE_RESULTS = 2 };
 bool evaluate_constants(Context *context, const Operation *op, EvaluateHook *evaluate,
                         const Attribute *const *constants, TypeList types, const Attribute **results);
 
-/* Folds an op whose operands are all constant. A poison operand makes every result poison. */
+/* Folds an op whose operands are all constant numbers. */
+FoldOutcome fold_numbers_with(Fold *fold, EvaluateHook *evaluate);
+/* The same, and a poison operand makes every result poison. */
 FoldOutcome fold_lanes_with(Fold *fold, EvaluateHook *evaluate);
 /* The same through the op's own `evaluate`. */
 FoldOutcome fold_lanes(Fold *fold);

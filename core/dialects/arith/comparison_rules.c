@@ -28,7 +28,7 @@ FoldOutcome arith_fold_cmpi(Fold *fold) {
     if (left == right) return fold_to_boolean(fold, integer_predicate_is_reflexive(cmpi_predicate(op)));
     if (fold_to_value(fold, tested_boolean(fold))) return FOLD_REPLACED;
     if (!fold->constants[0]) return FOLD_NOTHING;
-    if (fold->constants[1]) return attribute_is_poison(fold->constants[0]) ? FOLD_NOTHING : fold_lanes(fold);
+    if (fold->constants[1]) return fold_numbers_with(fold, arith_evaluate_cmpi);
     /* The constant moves right. */
     properties_of(op)[0] = attribute_i64(fold->context, integer_predicate_swapped(cmpi_predicate(op)));
     operation_set_operand(op, 0, right);

@@ -14,11 +14,6 @@ EvaluationOutcome arith_evaluate_without_flags(Evaluation *evaluation) {
     return outcome == EVALUATION_POISON ? EVALUATION_DEFINED : outcome;
 }
 
-EvaluationOutcome arith_evaluate_shift_without_flags(Evaluation *evaluation) {
-    if (integer_unsigned_saturated(RIGHT) >= LEFT.width) return EVALUATION_POISON;
-    return arith_evaluate_without_flags(evaluation);
-}
-
 /* Integers. */
 
 /* The overflow flags, or the mark `exact`; NULL if there is none. */

@@ -15,8 +15,6 @@ EvaluateHook arith_evaluate_addi, arith_evaluate_subi, arith_evaluate_muli, arit
     arith_evaluate_fptosi, arith_evaluate_cmpi, arith_evaluate_cmpf, arith_evaluate_select;
 /* The op's own `evaluate`, with the plain result in place of the poison that a broken flag gives. Folding uses it. */
 EvaluateHook arith_evaluate_without_flags;
-/* The same for a shift, which stays poison when it is by the width or more. */
-EvaluateHook arith_evaluate_shift_without_flags;
 
 /* The larger or smaller operand, with -0 below +0. One NaN gives NaN, unless `skips_nan`. */
 Integer float_extremum(Arena *arena, FloatKind kind, Integer left, Integer right, bool largest, bool skips_nan);

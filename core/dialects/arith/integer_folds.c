@@ -76,10 +76,33 @@ static EvaluationOutcome evaluate_foldable_ceildivsi(Evaluation *evaluation) {
     return has_minimum && !integer_is_zero(operands[0]) ? EVALUATION_UNSUPPORTED : arith_evaluate_ceildivsi(evaluation);
 }
 
+/* Of a shift or a floor division, upstream checks only the last lane. The others may hold anything, being poison or
+ * undefined, so we fold them to what it does. */
+static bool match_last_lane(const Fold *fold, size_t operand, Integer *lane) {
+    const Attribute *constant = fold->constants[operand];
+    if (!constant_has_lanes(constant) || constant_lane_count(constant) == 0) return false;
+    *lane = attribute_lane(fold->context, constant, constant_lane_count(constant) - 1);
+    return true;
+}
+
+static EvaluationOutcome evaluate_total_floordivsi(Evaluation *evaluation) {
+    if (arith_evaluate_floordivsi(evaluation) == EVALUATION_DEFINED) return EVALUATION_DEFINED;
+    return evaluated(evaluation, evaluation->operands[0]);
+}
+
+static FoldOutcome fold_floordivsi(Fold *fold) {
+    Integer last[2], quotient;
+    Evaluation evaluation = {.arena = &fold->context->arena, .op = fold->op, .operands = last, .results = &quotient};
+    bool ends_well = match_last_lane(fold, 0, &last[0]) && match_last_lane(fold, 1, &last[1]) &&
+                     arith_evaluate_floordivsi(&evaluation) == EVALUATION_DEFINED;
+    return fold_constants(fold, ends_well ? evaluate_total_floordivsi : arith_evaluate_floordivsi);
+}
+
 /* x / 1 is x. So is (x * y) / y, when the product promises not to overflow in the division's signedness. */
 FoldOutcome arith_fold_quotient(Fold *fold) {
     Opcode code = fold->op->code;
     if (match_one(fold->context, fold->constants[1])) return fold_to_value(fold, LEFT);
+    if (code == ARITH_FLOORDIVSI) return fold_floordivsi(fold);
     unsigned promise = code == ARITH_DIVUI ? OVERFLOW_NUW : code == ARITH_DIVSI ? OVERFLOW_NSW : OVERFLOW_NONE;
     Value *factor = other_operand(LEFT, ARITH_MULI, RIGHT);
     if (factor && arith_overflow_flags(value_definition(LEFT)) & promise) return fold_to_value(fold, factor);
@@ -145,7 +168,9 @@ FoldOutcome arith_fold_xori(Fold *fold) {
 
 FoldOutcome arith_fold_shift(Fold *fold) {
     if (match_zero(fold->context, fold->constants[1])) return fold_to_value(fold, LEFT);
-    return fold_constants(fold, arith_evaluate_shift_without_flags);
+    Integer amount;
+    if (!match_last_lane(fold, 1, &amount) || integer_unsigned_saturated(amount) >= amount.width) return FOLD_NOTHING;
+    return fold_numbers_with(fold, arith_evaluate_without_flags);
 }
 
 /* A bound of the type's range either always wins or never does. */

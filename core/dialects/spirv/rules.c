@@ -67,7 +67,7 @@ FoldOutcome spirv_fold_bitwise_xor(Fold *fold) {
 /* Upstream computes a shift only when the amount has the value's type. */
 static EvaluationOutcome evaluate_shift_of_one_type(Evaluation *evaluation) {
     if (operand_type(evaluation->op, 0) != operand_type(evaluation->op, 1)) return EVALUATION_UNSUPPORTED;
-    return arith_evaluate_shift_without_flags(evaluation);
+    return evaluation->op->definition->evaluate(evaluation);
 }
 
 FoldOutcome spirv_fold_shift(Fold *fold) {
@@ -85,7 +85,7 @@ FoldOutcome spirv_fold_connective(Fold *fold) {
 FoldOutcome spirv_fold_comparison(Fold *fold) {
     Opcode code = fold->op->code;
     if (code == SPIRV_LOGICAL_NOT_EQUAL && RIGHT_IS(match_zero)) return fold_to_value(fold, LEFT);
-    if (LEFT != RIGHT) return fold_lanes(fold);
+    if (LEFT != RIGHT) return fold_numbers_with(fold, spirv_evaluate_integer_comparison);
     return fold_to_integer(fold, integer_predicate_is_reflexive(spirv_integer_predicate(code)));
 }
 
