@@ -8,14 +8,14 @@ import os
 import random
 
 import pytest
-
 from upstream.test_upstream import MARKER, agreed_output
 
 PROGRAMS = int(os.environ.get("SINTER_RANDOM_PROGRAMS", "500"))
 
-FLOAT_WIDTHS = { "f8E5M2": 8, "f8E4M3FN": 8, "f8E5M2FNUZ": 8, "f16": 16, "bf16": 16, "f32": 32}
-FLOAT_WIDTHS |= {"f64": 64, "f80": 80, "f128": 128}
-FLOATS = "0.0 -0.0 1.0 -1.0 0.5 -0.5 2.0 2.5 -1.5 3.0 0.1 4.4 -4.4 127.0 -128.5 255.5 256.0 3.0e9 1.0e19 1.0e-40".split()
+FLOAT_WIDTHS = {"f8E5M2": 8, "f8E4M3": 8, "f16": 16, "bf16": 16, "f32": 32, "f64": 64, "f80": 80, "f128": 128}
+FLOATS = (
+    "0.0 -0.0 1.0 -1.0 0.5 -0.5 2.0 2.5 -1.5 3.0 0.1 4.4 -4.4 127.0 -128.5 255.5 256.0 3.0e9 1.0e19 1.0e-40".split()
+)
 SPECIAL_FLOATS = {
     "f16": ["0x7C00", "0xFC00", "0x7E00"],
     "f32": ["0x7F800000", "0xFF800000", "0x7FC00000", "0xFFC00001", "0x7F800001", "0x00000001"],
@@ -50,8 +50,6 @@ class Program:
         return self.rng.choices(self.floats, [8, 1, 1])[0]
 
     def literal(self, lane):
-        if lane.startswith("f8") and lane != "f80":
-            return self.rng.choice(FLOATS[:-3])
         if lane in FLOAT_WIDTHS:
             return self.rng.choice(FLOATS + SPECIAL_FLOATS.get(lane, []))
         size = 1 << width(lane)
@@ -199,7 +197,7 @@ def nested_modulo(program, name):
 SUMS = plain("arith", "addi subi muli", integer, 2, OVERFLOW)
 BITS = plain("arith", "andi ori xori", integer, 2) + plain("arith", "xori", boolean, 2)
 SHIFTS = plain("arith", "shli", integer, 2, OVERFLOW) + plain("arith", "shrui shrsi", integer, 2, ["", " exact"])
-DIVISIONS = plain("arith", "divui divsi", integer, 2, ["", " exact"]) 
+DIVISIONS = plain("arith", "divui divsi", integer, 2, ["", " exact"])
 DIVISIONS += plain("arith", "ceildivui ceildivsi floordivsi remui remsi", integer, 2)
 EXTREMA = plain("arith", "maxsi maxui minsi minui", integer, 2)
 EXTENDED = [(extended, name) for name in ("addui_extended", "mulsi_extended", "mului_extended")]
@@ -227,7 +225,9 @@ SPIRV = plain("spirv", "IAdd ISub IMul SDiv UDiv SRem SMod BitwiseAnd BitwiseOr 
 SPIRV += plain("spirv", "SNegate Not BitCount BitReverse", integer, 1) + [(nested_modulo, "UMod")]
 SPIRV += [(shift, name) for name in ("ShiftLeftLogical", "ShiftRightLogical", "ShiftRightArithmetic")]
 SPIRV += cast("spirv", "UConvert SConvert", integers, integers, lambda *pair: not same_width(*pair))
-SPIRV += cast("spirv", "Bitcast", numbers, numbers, lambda source, target: source != target and same_width(source, target))
+SPIRV += cast(
+    "spirv", "Bitcast", numbers, numbers, lambda source, target: source != target and same_width(source, target)
+)
 SPIRV_LOGIC = plain("spirv", INTEGER_TESTS, integer, 2, result="i1") + plain("spirv", "LogicalNot " * 4, boolean, 1)
 SPIRV_LOGIC += plain("spirv", "LogicalAnd LogicalOr LogicalEqual LogicalNotEqual", boolean, 2)
 SPIRV_LOGIC += [(select, "spirv.Select")]
@@ -243,7 +243,12 @@ ARITH_TYPES = (
     ["f32", "f32", "f64", "f64", *FLOAT_WIDTHS],
     "arith.constant",
 )
-SPIRV_TYPES = (["{}", "vector<2x{}>"], ["i8", "i16", "i32", "i64", "si32", "ui16"], ["f16", "f32", "f64"], "spirv.Constant")
+SPIRV_TYPES = (
+    ["{}", "vector<2x{}>"],
+    ["i8", "i16", "i32", "i64", "si32", "ui16"],
+    ["f16", "f32", "f64"],
+    "spirv.Constant",
+)
 
 FAMILIES = {
     "sums": (SUMS, ARITH_TYPES),

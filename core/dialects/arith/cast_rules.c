@@ -32,13 +32,13 @@ FoldOutcome arith_fold_trunci(Fold *fold) {
     return inner ? skip_inner_cast(fold, inner) : fold_lanes_with(fold, arith_evaluate_without_flags);
 }
 
-/* A conversion between floats folds only if it loses nothing. */
+/* A conversion between floats folds only if it loses nothing and signals nothing. */
 static EvaluationOutcome evaluate_exact_conversion(Evaluation *evaluation) {
-    const Operation *op = evaluation->op;
+    FloatKind from = operand_lane(evaluation->op, 0)->float_kind, to = result_lane(evaluation->op)->float_kind;
+    Integer value = evaluation->operands[0];
     bool exact;
-    evaluation->results[0] = float_convert(evaluation->arena, operand_lane(op, 0)->float_kind, evaluation->operands[0],
-                                           result_lane(op)->float_kind, ROUND_NEAREST_EVEN, &exact);
-    return exact ? EVALUATION_DEFINED : EVALUATION_UNSUPPORTED;
+    evaluation->results[0] = float_convert(evaluation->arena, from, value, to, ROUND_NEAREST_EVEN, &exact);
+    return exact && !float_is_signaling(evaluation->arena, from, value) ? EVALUATION_DEFINED : EVALUATION_UNSUPPORTED;
 }
 
 /* extf(truncf(x)) is x only if both allow contraction, since the rounding is lost. */

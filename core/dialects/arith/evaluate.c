@@ -198,13 +198,21 @@ static EvaluationOutcome float_result(Evaluation *evaluation, Integer result) {
     return EVALUATION_DEFINED;
 }
 
+/* Any arithmetic makes a NaN quiet. */
+static Integer quieted(Arena *arena, FloatKind kind, Integer nan) { return float_add(arena, kind, nan, nan); }
+
+bool float_is_signaling(Arena *arena, FloatKind kind, Integer value) {
+    return float_is_nan(kind, value) && !integer_equal(quieted(arena, kind, value), value);
+}
+
 Integer float_extremum(Arena *arena, FloatKind kind, Integer left, Integer right, bool largest, bool skips_nan) {
     FloatOrder order = float_compare(kind, left, right);
     if (order == FLOAT_UNORDERED) {
         bool left_is_nan = float_is_nan(kind, left);
-        if (skips_nan) return left_is_nan ? right : left;
-        Integer nan = left_is_nan ? left : right;
-        return float_add(arena, kind, nan, nan); /* makes it quiet */
+        if (!skips_nan) return quieted(arena, kind, left_is_nan ? left : right);
+        if (float_is_signaling(arena, kind, left)) return quieted(arena, kind, left);
+        if (float_is_signaling(arena, kind, right)) return quieted(arena, kind, right);
+        return left_is_nan ? right : left;
     }
     bool left_is_less = order == FLOAT_EQUAL ? float_is_negative(kind, left) : order == FLOAT_LESS;
     return left_is_less == largest ? right : left;

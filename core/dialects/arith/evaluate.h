@@ -16,5 +16,6 @@ EvaluateHook arith_evaluate_addi, arith_evaluate_subi, arith_evaluate_muli, arit
 /* The op's own `evaluate`, with the plain result in place of the poison that a broken flag gives. Folding uses it. */
 EvaluateHook arith_evaluate_without_flags;
 
-/* The larger or smaller operand, with -0 below +0. One NaN gives NaN, unless `skips_nan`. */
+bool float_is_signaling(Arena *arena, FloatKind kind, Integer value);
+/* The larger or smaller operand, with -0 below +0. One NaN gives NaN, unless it is quiet and `skips_nan`. */
 Integer float_extremum(Arena *arena, FloatKind kind, Integer left, Integer right, bool largest, bool skips_nan);

@@ -177,13 +177,12 @@ static FoldOutcome fold_classification(Fold *fold) {
     .operands = VALUE_GROUPS({"operand", &integer_like_constraint}), INTEGER_RESULT,                                   \
     .format = "$operand attr-dict `:` type($result)"
 #define LIBRARY(function) ARITH_FLOAT_UNARY, .evaluate = evaluate_##function
-#define OPERAND_TYPE_FORMAT "$operand" ARITH_FASTMATH_FORMAT " attr-dict `:` type($operand)"
 #define CLASSIFICATION                                                                                                 \
     .operands = arith_float_operand,                                                                                   \
     .results =                                                                                                         \
         VALUE_GROUPS({"result", &boolean_like_constraint, .type_from = "operand", .derive = type_boolean_like}),       \
-    .properties = arith_fastmath_properties, .traits = TRAIT_PURE | TRAIT_ELEMENTWISE, .format = OPERAND_TYPE_FORMAT,  \
-    .fold = fold_classification
+    .properties = arith_fastmath_properties, .traits = TRAIT_PURE | TRAIT_ELEMENTWISE,                                 \
+    .format = "$operand attr-dict `:` type($operand)", .fold = fold_classification
 
 static const OperationDefinition operations[] = {
 #define OP OP_AS_ROW

@@ -13,25 +13,19 @@ Operation *spirv_materialize_constant(Builder *builder, const Attribute *value, 
     return BUILD(builder, SPIRV_CONSTANT, .results = TYPES(type), .properties = {value});
 }
 
+/* We have no constants of cooperative matrices. */
 static FoldOutcome fold_to_integer(Fold *fold, int64_t value) {
     const Type *type = result_type(fold->op, 0);
     return type->extension ? FOLD_NOTHING : fold_to_attribute(fold, constant_integer(fold->context, type, value));
 }
 
-/* A cooperative matrix's constant has another type than the op's result, and is not folded. */
-static FoldOutcome fold_constants(Fold *fold) {
-    return result_type(fold->op, 0)->extension ? FOLD_NOTHING : fold_lanes(fold);
-}
-
 static FoldOutcome fold_to_left_if(Fold *fold, bool is_identity) {
-    return is_identity ? fold_to_value(fold, LEFT) : fold_constants(fold);
+    return is_identity ? fold_to_value(fold, LEFT) : fold_lanes(fold);
 }
 
 FoldOutcome spirv_fold_sum(Fold *fold) { return fold_to_left_if(fold, RIGHT_IS(match_zero)); }
 
-FoldOutcome spirv_fold_difference(Fold *fold) {
-    return LEFT == RIGHT ? fold_to_integer(fold, 0) : fold_constants(fold);
-}
+FoldOutcome spirv_fold_difference(Fold *fold) { return LEFT == RIGHT ? fold_to_integer(fold, 0) : fold_lanes(fold); }
 
 FoldOutcome spirv_fold_product(Fold *fold) {
     return RIGHT_IS(match_zero) ? fold_to_value(fold, RIGHT) : fold_to_left_if(fold, RIGHT_IS(match_one));
@@ -40,7 +34,7 @@ FoldOutcome spirv_fold_product(Fold *fold) {
 FoldOutcome spirv_fold_quotient(Fold *fold) { return fold_to_left_if(fold, RIGHT_IS(match_one)); }
 
 FoldOutcome spirv_fold_remainder(Fold *fold) {
-    return RIGHT_IS(match_one) ? fold_to_integer(fold, 0) : fold_constants(fold);
+    return RIGHT_IS(match_one) ? fold_to_integer(fold, 0) : fold_lanes(fold);
 }
 
 /* A mask changes nothing if it keeps every bit that can be set, which after a UConvert are the source's. */
@@ -85,8 +79,10 @@ FoldOutcome spirv_fold_connective(Fold *fold) {
 FoldOutcome spirv_fold_comparison(Fold *fold) {
     Opcode code = fold->op->code;
     if (code == SPIRV_LOGICAL_NOT_EQUAL && RIGHT_IS(match_zero)) return fold_to_value(fold, LEFT);
-    if (LEFT != RIGHT) return fold_numbers_with(fold, spirv_evaluate_integer_comparison);
-    return fold_to_integer(fold, integer_predicate_is_reflexive(spirv_integer_predicate(code)));
+    if (LEFT == RIGHT) return fold_to_integer(fold, integer_predicate_is_reflexive(spirv_integer_predicate(code)));
+    /* Upstream passes poison on only where the result has the operands' type. */
+    bool is_logical = LEFT->type == result_type(fold->op, 0);
+    return (is_logical ? fold_lanes_with : fold_numbers_with)(fold, spirv_evaluate_integer_comparison);
 }
 
 FoldOutcome spirv_fold_select(Fold *fold) {

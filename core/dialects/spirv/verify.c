@@ -29,8 +29,6 @@ static void verify_value(Context *context, const Operation *op, const Attribute 
             verify_value(context, op, value->items.items[index], spirv_member_type(type, 0));
     } else if (is_elements && is_array) {
         verify_flattened(context, op, value->type, type);
-    } else if (is_elements && type_is_extension(type, &spirv_cooperative_matrix_type)) {
-        if (!value->is_splat) operation_error(context, op, "expected a splat dense attribute for a cooperative matrix");
     } else if (!is_elements && !constant_has_lanes(value)) {
         operation_error(context, op, "cannot have attribute: %s", attribute_string(context, value));
     } else if (value->type != type) {
