@@ -28,6 +28,7 @@ static void convert_operands(Context *context, Operation *op) {
 }
 
 static void run(Context *context, Operation *root, UNUSED const Pass *pass) {
+    if (!uses_graphblas(context)) return;
     FOR_EACH_NESTED (op, root) {
         context_step(context);
         if (!is_in_fused_body(op)) convert_operands(context, op);

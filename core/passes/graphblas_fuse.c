@@ -61,6 +61,7 @@ static const char *reason_to_stay(Fusion *fusion, const Operation *producer, Val
 }
 
 static const char *reason_to_keep_mask(Fusion *fusion, const Line *line) {
+    if (!line->multiply) return "only a multiply can take a mask";
     if (graphblas_mask(line->multiply) || line->later_mask) return "the multiply has a mask already";
     if (line->top_k)
         return REASON(fusion, "the top_k on line %" PRIu64 " must see the entries that the mask removes",
@@ -194,8 +195,9 @@ static void plan_step_or_sink(Fusion *fusion, Operation *op) {
 /* An update ignores its input outside its mask, so the multiply may share that mask; a select_mask gives it up. */
 static void plan_mask(Fusion *fusion, Operation *op) {
     Line *line = map_get(&fusion->line_ending_in, operand_of(op, 0));
-    if (!line || !line->multiply || !graphblas_mask(op)) return;
-    if (op->code != GRAPHBLAS_SELECT_MASK && graphblas_mask(line->multiply) == graphblas_mask(op)) return;
+    const Value *mask = graphblas_mask(op);
+    if (!line || !mask) return;
+    if (op->code != GRAPHBLAS_SELECT_MASK && (!line->multiply || graphblas_mask(line->multiply) == mask)) return;
     if (!line_to_join(fusion, op, reason_to_keep_mask(fusion, line))) return;
     line->later_mask = line->end = op;
     line->inputs[2] = graphblas_mask(op);

@@ -43,8 +43,8 @@ static void fuse(Context *context, Operation *multiply) {
 }
 
 static void run(Context *context, Operation *root, UNUSED const Pass *pass) {
-    graphblas_tidy(context, root); /* first, since a dead op is no use */
     if (!uses_graphblas(context)) return;
+    graphblas_tidy(context, root); /* first, since a dead op is no use */
     Writes writes;
     writes_analyze(context, root, &writes);
     OperationList chosen = {0};

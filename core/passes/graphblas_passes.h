@@ -14,6 +14,7 @@ void graphblas_tidy(Context *context, Operation *root);
 /* Rewrites a transposed product as the product of the transposes, where that saves work. Part of graphblas-fuse. */
 void graphblas_transpose_products(Context *context, Operation *root);
 
+/* The passes leave any other module alone, so that the default pipeline gives it what canonicalize and cse do. */
 static inline bool uses_graphblas(const Context *context) { return context->dialects_used >> DIALECT_GRAPHBLAS & 1; }
 
 /* The ops of a chain stay as they are. */

@@ -100,7 +100,8 @@ static void structuralize(Builder *builder, Operation *op, const Generic *generi
 }
 
 static void run(Context *context, Operation *root, UNUSED const Pass *pass) {
-    for (Operation *op = uses_graphblas(context) ? walk_next(root, root) : NULL, *next; op; op = next) {
+    if (!uses_graphblas(context)) return;
+    for (Operation *op = walk_next(root, root), *next; op; op = next) {
         context_step(context);
         next = walk_next(op, root);
         const Generic *generic = generic_for(op);

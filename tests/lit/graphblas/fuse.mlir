@@ -211,6 +211,15 @@ func.func @second_mask(%a: !m, %mask: !m) -> !m {
   return %1 : !m
 }
 
+// CHECK-LABEL: func @mask_with_no_multiply
+// CHECK:         graphblas.select_mask
+func.func @mask_with_no_multiply(%a: !m) -> !m {
+  %0 = graphblas.select %a {selector = "triu"} : !m to !m
+  // expected-remark @+1 {{only a multiply can take a mask}}
+  %1 = graphblas.select_mask %0, %a : !m, !m to !m
+  return %1 : !m
+}
+
 // CHECK-LABEL: func @monoid_over_columns
 // CHECK:         graphblas.fused -> f64
 // CHECK:           graphblas.fused_yield
