@@ -1,7 +1,9 @@
 #include "core/execute/arithmetic.h"
 
 #include "core/dialects/arith/arith.h"
+#include "core/dialects/arith/families.h"
 #include "core/dialects/complex/complex.h"
+#include "core/dialects/math/math.h"
 #include "core/dialects/spirv/spirv.h"
 #include "core/execute/operations.h"
 #include "core/sparse/arithmetic.h"
@@ -54,6 +56,28 @@ EvaluationOutcome evaluate_lanes(Evaluation *evaluation) {
     return definition->evaluate ? definition->evaluate(evaluation) : evaluate_complex(evaluation);
 }
 
+static bool breaks_fast_math(unsigned flags, const Type *type, Integer bits) {
+    if (!type_is_float(type)) return false;
+    return ((flags & FASTMATH_NNAN) && float_is_nan(type->float_kind, bits)) ||
+           ((flags & FASTMATH_NINF) && float_is_infinite(type->float_kind, bits)) ||
+           ((flags & FASTMATH_NSZ) && float_is_zero(type->float_kind, bits));
+}
+
+/* Whether the language leaves the result open, though we compute one. */
+static bool is_unspecified(const Evaluation *evaluation) {
+    const Operation *op = evaluation->op;
+    if (!op->definition->evaluate) return false;
+    const Attribute *fast_math = operation_attribute(op, "fastmath");
+    unsigned flags = fast_math && fast_math->items.count ? (unsigned)fast_math->items.items[0]->bits.word : 0;
+    if (op->code == ARITH_TRUNCF && (flags & FASTMATH_CONTRACT)) return true; /* it need not round */
+    bool reads_nan_bits = op->code == ARITH_BITCAST || op->code == SPIRV_BITCAST || op->code == MATH_COPYSIGN;
+    unsigned operand_flags = (flags & ~(unsigned)FASTMATH_NSZ) | (reads_nan_bits ? FASTMATH_NNAN : 0);
+    for (uint32_t index = 0; index < op->operand_count; index++)
+        if (breaks_fast_math(operand_flags, type_lane(operand_type(op, index)), evaluation->operands[index]))
+            return true;
+    return breaks_fast_math(flags, type_lane(result_type(op, 0)), evaluation->results[0]);
+}
+
 /* Poison in any operand is poison in every result. The results last until the next call. */
 static void compute_lanes(Machine *machine, const Operation *op, const Lane *operands, size_t count, Lane *results) {
     Integer inputs[MAX_OPERAND_LANES], outputs[MAX_RESULT_LANES] = {0};
@@ -65,7 +89,7 @@ static void compute_lanes(Machine *machine, const Operation *op, const Lane *ope
     if (!poison) {
         Evaluation evaluation = {machine_lane_arena(machine), op, inputs, outputs};
         switch (evaluate_lanes(&evaluation)) {
-        case EVALUATION_DEFINED: break;
+        case EVALUATION_DEFINED: poison = machine->is_strict && is_unspecified(&evaluation) ? op : NULL; break;
         case EVALUATION_POISON: poison = op; break;
         case EVALUATION_UNDEFINED: machine_fail(machine, "%s", evaluation.reason);
         case EVALUATION_UNSUPPORTED:

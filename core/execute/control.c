@@ -6,7 +6,9 @@
 #include "core/dialects/func/func.h"
 #include "core/dialects/graphblas/graphblas.h"
 #include "core/dialects/scf/scf.h"
+#include "core/dialects/spirv/spirv.h"
 #include "core/dialects/tensor/tensor.h"
+#include "core/dialects/ub/ub.h"
 #include "core/execute/operations.h"
 #include "core/ir/control_flow.h"
 
@@ -100,6 +102,16 @@ static Operation *return_from_function(Machine *machine, const Operation *op) {
     pass_operands(machine, op, all_operands(op));
     Operation *call = machine_pop_frame(machine);
     return call ? give_results(machine, call) : NULL;
+}
+
+/* SPIR-V's returns are not verified against a func.func. */
+static Operation *return_from_shader(Machine *machine, const Operation *op) {
+    const Operation *function = operation_parent(op);
+    if (function->code != FUNC_FUNC) refuse_operation(machine, op);
+    TypeList results = function_type(function)->results;
+    if (results.count != op->operand_count || (results.count && results.items[0] != operand_type(op, 0)))
+        machine_fail(machine, "this does not match the function's result types");
+    return return_from_function(machine, op);
 }
 
 /* Runs a block until it returns to C, and takes what it passed. */
@@ -286,11 +298,14 @@ Operation *execute_control(Machine *machine, Operation *op) {
     case FUNC_CALL: return call_function(machine, op, callee_of(machine, op), all_operands(op));
     case FUNC_CALL_INDIRECT: return call_indirectly(machine, op);
     case FUNC_RETURN: return return_from_function(machine, op);
+    case SPIRV_RETURN:
+    case SPIRV_RETURN_VALUE: return return_from_shader(machine, op);
     case GRAPHBLAS_YIELD: return end_graphblas_region(machine, op);
 
     case TENSOR_GENERATE: return start_generating(machine, op);
     case TENSOR_YIELD: return continue_generating(machine, op);
 
+    case UB_UNREACHABLE: machine_fail(machine, "the program reached 'ub.unreachable'");
     case CF_ASSERT:
         if (!operand_bits(machine, op, 0)) machine_fail(machine, "assertion failed: %s", assert_message(op).data);
         return machine_finish(machine, op);

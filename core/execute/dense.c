@@ -73,7 +73,7 @@ static Datum allocate(Machine *machine, const Operation *op) {
     if (type_is_sparse(result_type(op, 0)))
         return datum_of_object(sparse_create_empty(machine, result_type(op, 0), result_extents(machine, op, 0)));
     Dense *dense = dense_for_result(machine, op, 0);
-    if (machine->fresh_memory_is_poison) dense_fill(machine, dense, datum_of_poison(op));
+    if (machine->is_strict) dense_fill(machine, dense, datum_of_poison(op));
     return datum_of_object(dense);
 }
 

@@ -106,6 +106,7 @@ static Sparse *complement(Machine *machine, const Operation *op, Sparse *input) 
     ValueType type = sparse_value_type(machine, result_type(op, 0));
     Element value = datum_to_element(machine, operand_datum(machine, op, 1), operand_type(op, 1));
     const Matrix *matrix = &sparse_storage(machine, input)->matrix;
+    machine_spend(machine, MINIMUM(saturating_multiply(input->rows, input->columns), UINT32_MAX));
     Storage *storage = storage_create(machine);
     machine_check(machine, matrix_uniform_complement(machine->task, matrix, type, value, &storage->matrix));
     return sparse_create(machine, result_type(op, 0), storage, input->flipped);

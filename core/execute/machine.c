@@ -1,10 +1,7 @@
 #include <inttypes.h>
 
 #include "core/dialects/builtin/builtin.h"
-#include "core/dialects/func/func.h"
-#include "core/dialects/graphblas/graphblas.h"
 #include "core/dialects/tensor/tensor.h"
-#include "core/dialects/ub/ub.h"
 #include "core/execute/operations.h"
 
 void machine_initialize(Machine *machine, Context *context, Buffer *output) {
@@ -134,10 +131,8 @@ static Operation *execute(Machine *machine, Operation *op) {
         execute_arithmetic(machine, op);
     } else if (has_trait(op, TRAIT_CONSTANT)) {
         execute_constant(machine, op);
-    } else if (op->code == GRAPHBLAS_YIELD || op->code == TENSOR_GENERATE || op->code == TENSOR_YIELD) {
+    } else if (has_trait(op, TRAIT_TERMINATOR) || op->code == TENSOR_GENERATE) {
         return execute_control(machine, op);
-    } else if (op->code == UB_UNREACHABLE) {
-        machine_fail(machine, "the program reached 'ub.unreachable'");
     } else {
         switch (opcode_dialect(op->code)) {
         case DIALECT_FUNC:

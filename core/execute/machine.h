@@ -38,7 +38,9 @@ struct Machine {
     Buffer *output;
     size_t max_output;
     uint64_t steps_left; /* ops, and elements of dense values */
-    bool fresh_memory_is_poison;
+    /* For comparing runs: whatever a correct pass may change is poison, such as fresh memory or the bits of a NaN, and
+     * printing shows poison and every digit. */
+    bool is_strict;
     ChainWatcher *watcher;
     void *watcher_user;
 

@@ -3,7 +3,7 @@
 
 #include "core/execute/machine.h"
 
-/* func, cf and scf, tensor.generate, and the end of a graphblas region. Returns the op to run next, or NULL to go back
+/* func, cf and scf, tensor.generate, and every terminator. Returns the op to run next, or NULL to go back
  * to C. */
 Operation *execute_control(Machine *machine, Operation *op);
 
@@ -25,7 +25,8 @@ void execute_chain(Machine *machine, Operation *op);
 void execute_select_random(Machine *machine, const Operation *op);
 /* graphblas.print and print_tensor. */
 void execute_print(Machine *machine, const Operation *op);
-/* As graphblas.print writes it, with a newline. */
+/* As graphblas.print writes it, with a newline. Only a strict machine prints poison. */
+#define POISON_TEXT "poison"
 void print_datum_line(Machine *machine, Datum datum, const Type *type);
 
 /* A function that the program only declares. */

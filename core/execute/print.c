@@ -4,6 +4,7 @@
 #include "core/dialects/graphblas/graphblas.h"
 #include "core/execute/sparse.h"
 #include "core/ir/printer.h"
+#include "core/support/number_text.h"
 
 /* Called after each small write, so that no shape can keep it going. */
 static void check_output(Machine *machine) {
@@ -21,9 +22,21 @@ static void write_text(Machine *machine, Text text) {
 
 static void write_string(Machine *machine, const char *string) { write_text(machine, text_from(string)); }
 
+static void write_float_exactly(Machine *machine, Integer bits, const Type *type, bool shows_sign) {
+    double value = float_to_double(type->float_kind, bits);
+    char text[NUMBER_TEXT_ROOM];
+    char *end = type->width > 32 ? number_write_double(text, value) : number_write_float(text, (float)value);
+    if (shows_sign && text[0] != '-') write_string(machine, "+");
+    write_text(machine, text_between(text, end));
+    if (type->width <= 64 || isnan(value)) return;
+    write_string(machine, " with bits ");
+    integer_print(machine_lane_arena(machine), bits, false, machine->output);
+}
+
 static void write_lane(Machine *machine, Lane lane, const Type *type, bool shows_sign) {
-    if (lane.poison) machine_fail_poison(machine, lane.poison);
-    if (type_is_float(type)) {
+    if (type_is_float(type) && machine->is_strict) {
+        write_float_exactly(machine, lane.bits, type, shows_sign);
+    } else if (type_is_float(type)) {
         double value = float_to_double(type->float_kind, lane.bits);
         buffer_format(machine->output, shows_sign ? "%+g" : "%g", isnan(value) ? NAN : value);
     } else {
@@ -34,6 +47,12 @@ static void write_lane(Machine *machine, Lane lane, const Type *type, bool shows
 }
 
 static void write_number(Machine *machine, const Lane *lanes, const Type *type) {
+    const Operation *poison = lanes[0].poison ? lanes[0].poison : lanes[1].poison;
+    if (poison && !machine->is_strict) machine_fail_poison(machine, poison);
+    if (poison) {
+        write_string(machine, POISON_TEXT);
+        return;
+    }
     write_lane(machine, lanes[0], type_part(type), false);
     if (type->kind != TYPE_COMPLEX) return;
     write_lane(machine, lanes[1], type->element, true);
@@ -106,10 +125,10 @@ static void write_sparse(Machine *machine, Sparse *sparse, const Type *element) 
 }
 
 static void write_datum(Machine *machine, Datum datum, const Type *type) {
-    if (type_is_sparse(type))
+    if (type_fits_datum(type) || datum.kind == DATUM_POISON)
+        write_number(machine, (Lane[2]){scalar_lane(datum, type, 0)}, type);
+    else if (type_is_sparse(type))
         write_sparse(machine, datum_sparse(machine, datum), type->element);
-    else if (type_fits_datum(type))
-        write_lane(machine, scalar_lane(datum, type, 0), type, false);
     else if (type_is_shaped(type) || type_is_number(type))
         write_dense(machine, datum_contents(machine, datum, type_lane(type)));
     else

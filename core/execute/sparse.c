@@ -112,7 +112,7 @@ void sparse_replace_storage(Machine *machine, Sparse *sparse, Storage *storage, 
 Storage *sparse_storage(Machine *machine, Sparse *sparse) {
     if (!sparse->storage) adopt_storage(sparse, storage_from_raw(machine, sparse), sparse->layout == SPARSE_CSC);
     object_hold(machine, sparse->storage);
-    machine_spend(machine, matrix_entries(&sparse->storage->matrix));
+    machine_spend(machine, matrix_entries(&sparse->storage->matrix) + sparse->storage->matrix.rows.count);
     return sparse->storage;
 }
 
