@@ -31,7 +31,9 @@ class Program:
     def add(self, name, operands, *results, properties=""):
         result = f"%v{len(self.lines)}"
         names, kinds = (", ".join(operand[part] for operand in operands) for part in (0, 1))
-        self.lines.append(f'{result}:{len(results)} = "{name}"({names}) {properties} : ({kinds}) -> ({", ".join(results)})')
+        self.lines.append(
+            f'{result}:{len(results)} = "{name}"({names}) {properties} : ({kinds}) -> ({", ".join(results)})'
+        )
         self.values += [(f"{result}#{index}", kind) for index, kind in enumerate(results)]
 
     def measure(self, name, operands):
@@ -41,7 +43,12 @@ class Program:
     def constant_shape(self):
         extents = self.rng.choices([1, 1, 3, 4], k=self.rng.randrange(4))
         tensor = f"tensor<{len(extents)}xindex>"
-        self.add("shape.const_shape", [], self.rng.choice([SHAPE, tensor]), properties=f"<{{shape = dense<{extents}> : {tensor}}}>")
+        self.add(
+            "shape.const_shape",
+            [],
+            self.rng.choice([SHAPE, tensor]),
+            properties=f"<{{shape = dense<{extents}> : {tensor}}}>",
+        )
 
     def constant_size(self):
         name, kind = self.rng.choice([("shape.const_size", SIZE), ("arith.constant", "index")])
@@ -50,7 +57,9 @@ class Program:
     def broadcast(self):
         operands = self.shapes(self.rng.randint(1, 4))
         plain = all(kind != SHAPE for _, kind in operands)
-        self.add("shape.broadcast", operands, EXTENTS if plain and any(kind == EXTENTS for _, kind in operands) else SHAPE)
+        self.add(
+            "shape.broadcast", operands, EXTENTS if plain and any(kind == EXTENTS for _, kind in operands) else SHAPE
+        )
 
     def assuming(self):
         (witness, _), (shape, kind), (size, size_kind) = self.pick(WITNESS.__eq__) + self.shapes(1) + self.sizes(1)

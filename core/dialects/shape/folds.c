@@ -24,7 +24,8 @@ static bool constant_extents(const Fold *fold, size_t operand, NumberList *exten
 FoldOutcome shape_fold_add(Fold *fold) {
     int64_t left = 0, right = 0;
     bool has_right = constant_size(fold, 1, &right);
-    if (has_right && right == 0 && operand_type(fold->op, 0) == result_type(fold->op, 0))
+    if (has_right && right == 0 && type_is_index(operand_type(fold->op, 1)) &&
+        operand_type(fold->op, 0) == result_type(fold->op, 0))
         return fold_to_value(fold, operand_of(fold->op, 0));
     for (size_t operand = 0; operand < 2; operand++)
         if (attribute_is_poison(fold->constants[operand])) return fold_to_attribute(fold, fold->constants[operand]);
