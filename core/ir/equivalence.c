@@ -30,6 +30,7 @@ uint64_t operation_hash(const Operation *root) {
 
 typedef struct Comparison {
     Context *context;
+    const Operation *root;
     Map counterparts; /* from the left's values and blocks to the right's */
 } Comparison;
 
@@ -67,7 +68,8 @@ static bool same_operands_in_any_order(Comparison *comparison, const Operation *
 static bool same_operands(Comparison *comparison, const Operation *left, const Operation *right) {
     for (uint32_t index = 0; index < left->operand_count; index++)
         if (counterpart(comparison, operand_of(left, index)) != operand_of(right, index))
-            return has_trait(left, TRAIT_COMMUTATIVE) && same_operands_in_any_order(comparison, left, right);
+            return left == comparison->root && has_trait(left, TRAIT_COMMUTATIVE) &&
+                   same_operands_in_any_order(comparison, left, right);
     return true;
 }
 
@@ -112,7 +114,7 @@ static bool same_operations(Comparison *comparison, const Operation *left, const
 }
 
 bool operations_are_equivalent(Context *context, const Operation *left, const Operation *right) {
-    Comparison comparison = {context};
+    Comparison comparison = {context, left};
     bool is_same = same_operations(&comparison, left, right);
     map_release(&context->arena, &comparison.counterparts);
     return is_same;

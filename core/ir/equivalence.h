@@ -5,5 +5,5 @@
 
 /* Equal for equivalent ops. */
 uint64_t operation_hash(const Operation *op);
-/* A commutative op's operands may come in any order. Regions are compared op by op. */
+/* A commutative op's operands may come in any order. Regions must agree op by op, operand by operand. */
 bool operations_are_equivalent(Context *context, const Operation *left, const Operation *right);
