@@ -1,7 +1,9 @@
 #include "core/formats/runs.h"
 
-/* A run's text, a few hundred KiB, is still in its core's cache when it is delivered. */
-enum { RUN_ENTRIES = 1 << 13 };
+#include "core/sparse/parallel.h"
+
+/* A run is about 250 KB of text. Several for each thread make the wait at a round's end small. */
+enum { RUN_ENTRIES = 1 << 13, RUNS_PER_THREAD = 8, LARGEST_ROUND = 64 };
 
 static void format_run(const Tensor *tensor, Offset begin, const RunWriter *writer, Buffer *bytes) {
     Run run = {.list = &tensor->list, .begin = begin, .end = MINIMUM(begin + RUN_ENTRIES, tensor_entries(tensor))};
@@ -17,26 +19,55 @@ static void format_run(const Tensor *tensor, Offset begin, const RunWriter *writ
     writer->format(writer->context, &run, bytes);
 }
 
-static Status write_tensor_runs(Task *task, const Tensor *tensor, const RunWriter *writer) {
-    size_t run_count = (tensor_entries(tensor) + RUN_ENTRIES - 1) / RUN_ENTRIES;
-    _Atomic Status status = STATUS_OK;
-    atomic_bool lacks_memory = false;
-#pragma omp parallel num_threads(budget_threads(&task->budget)) if (run_count > 1)
-    {
-        Buffer bytes = {.budget = &task->budget};
-#pragma omp for ordered schedule(dynamic)
-        for (size_t run = 0; run < run_count; run++) {
-            if (status != STATUS_OK || lacks_memory || budget_check(&task->budget) != STATUS_OK) continue;
-            format_run(tensor, run * RUN_ENTRIES, writer, &bytes);
-            if (bytes.failed) lacks_memory = true;
-#pragma omp ordered
-            if (status == STATUS_OK && !lacks_memory && budget_check(&task->budget) == STATUS_OK)
-                status = writer->deliver(writer->context, buffer_text(&bytes));
-        }
-        buffer_free(&bytes);
+/* In each round one thread delivers the runs of the round before, and then joins the others in formatting. */
+typedef struct Round {
+    const Tensor *tensor;
+    const RunWriter *writer;
+    Offset first_entry;
+    Buffer *fresh, *due;
+    size_t due_count;
+    Status delivery;
+} Round;
+
+static void take_turn(void *context, size_t turn, UNUSED size_t end, UNUSED int worker) {
+    Round *round = context;
+    if (turn > 0) {
+        /* A copy, since neighbouring buffers share a cache line. */
+        Buffer bytes = round->fresh[turn - 1];
+        format_run(round->tensor, round->first_entry + (turn - 1) * RUN_ENTRIES, round->writer, &bytes);
+        round->fresh[turn - 1] = bytes;
+        return;
     }
-    if (lacks_memory) return task_fail_memory(task);
-    return status == STATUS_OK ? task_check(task) : status;
+    for (size_t run = 0; run < round->due_count && round->delivery == STATUS_OK; run++)
+        round->delivery = round->writer->deliver(round->writer->context, buffer_text(&round->due[run]));
+}
+
+static Status run_rounds(Task *task, Round *round, size_t round_size) {
+    size_t remaining = (tensor_entries(round->tensor) + RUN_ENTRIES - 1) / RUN_ENTRIES;
+    while (remaining || round->due_count) {
+        size_t count = MINIMUM(remaining, round_size);
+        /* A lone run is not worth waking a thread for. */
+        if (count == 1 && round->due_count == 0)
+            take_turn(round, 1, 2, 0);
+        else
+            TRY(parallel_for(task, count + 1, 1, take_turn, round));
+        TRY(round->delivery);
+        for (size_t run = 0; run < count; run++)
+            if (round->fresh[run].failed) return task_fail_memory(task);
+        *round = (Round){round->tensor, round->writer, round->first_entry + count * RUN_ENTRIES,
+                         round->due,    round->fresh,  count};
+        remaining -= count;
+    }
+    return STATUS_OK;
+}
+
+static Status write_tensor_runs(Task *task, const Tensor *tensor, const RunWriter *writer) {
+    Buffer buffers[2 * LARGEST_ROUND];
+    for (size_t index = 0; index < COUNT_OF(buffers); index++) buffers[index] = (Buffer){.budget = &task->budget};
+    Round round = {tensor, writer, 0, buffers, buffers + LARGEST_ROUND};
+    Status status = run_rounds(task, &round, MINIMUM(RUNS_PER_THREAD * budget_threads(&task->budget), LARGEST_ROUND));
+    for (size_t index = 0; index < COUNT_OF(buffers); index++) buffer_free(&buffers[index]);
+    return status;
 }
 
 typedef struct ChainRuns {
@@ -64,9 +95,7 @@ Status write_runs(Task *task, const Contents *contents, Offset expected, const R
     return task_fail(task, STATUS_INTERNAL, NO_PLACE, "the result changed between being counted and being written");
 }
 
-static void format_nothing(UNUSED void *context, UNUSED const RowBlock *block, UNUSED Buffer *bytes) {}
-
 Status survey_chain(Task *task, const Chain *chain, Status (*visit)(void *context, const RowBlock *block, Text none),
                     void *context) {
-    return chain_write(task, chain, &(BlockWriter){context, format_nothing, visit});
+    return chain_write(task, chain, &(BlockWriter){context, NULL, visit});
 }

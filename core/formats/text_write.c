@@ -1,6 +1,5 @@
 /* .mtx, .tns and JSON: a header, a line for each entry, and a footer. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "core/formats/runs.h"
 #include "core/formats/text_header.h"
@@ -19,32 +18,54 @@ typedef struct TextWriter {
 /* A JSON entry begins with the comma that parts it from the one before; the first one's is dropped on delivery. */
 #define JSON_OPENING ",\n["
 
-static ALWAYS_INLINE char *write_real(char *at, double value, bool is_single, bool is_json) {
-    bool is_quoted = is_json && !isfinite(value);
-    if (is_quoted) *at++ = '"';
-    at = is_single ? number_write_float(at, (float)value) : number_write_double(at, value);
-    if (is_quoted) *at++ = '"';
-    return at;
+/* Numbers become text a batch at a time, each in a slot of its own, and only then are joined into lines. Written
+ * straight into its line, each would have to wait for the length of the one before. */
+typedef struct Spellings {
+    size_t count;
+    NumberText values[2 * NUMBER_BATCH]; /* a complex value takes two */
+    NumberText indices[NUMBER_BATCH];
+} Spellings;
+
+static void quote_if_not_finite(NumberText *number) {
+    if (is_digit(number->text[number->length - 1])) return;
+    memmove(number->text + 1, number->text, number->length);
+    number->text[0] = number->text[number->length + 1] = '"';
+    number->length += 2;
 }
 
-static ALWAYS_INLINE char *finish_entry(char *at, ValueType type, const void *values, Offset entry, bool is_json) {
-    switch (type) {
-    case VALUE_I8: at = number_write_signed(at, ((const int8_t *)values)[entry]); break;
-    case VALUE_I32: at = number_write_signed(at, ((const int32_t *)values)[entry]); break;
-    case VALUE_I64: at = number_write_signed(at, ((const int64_t *)values)[entry]); break;
-    case VALUE_U64: at = number_write_unsigned(at, ((const uint64_t *)values)[entry]); break;
-    case VALUE_F32: at = write_real(at, ((const float *)values)[entry], true, is_json); break;
-    case VALUE_F64: at = write_real(at, ((const double *)values)[entry], false, is_json); break;
-    default:
-        at = write_real(at, ((const Complex *)values)[entry].real, false, is_json);
-        *at++ = is_json ? ',' : ' ';
-        at = write_real(at, ((const Complex *)values)[entry].imaginary, false, is_json);
+static void spell_values(Spellings *batch, ValueType type, const void *values, bool is_json) {
+    size_t count = batch->count;
+    NumberText *texts = batch->values;
+    if (type == VALUE_F32) {
+        number_write_floats(texts, values, count);
+    } else if (type == VALUE_U64) {
+        number_write_unsigneds(texts, values, count);
+    } else if (value_kind(type) == VALUE_KIND_INTEGER) {
+        int64_t integers[NUMBER_BATCH];
+        values_convert(CONVERSION_WRAPPING, type, values, VALUE_I64, integers, count);
+        for (size_t index = 0; index < count; index++)
+            texts[index].length = (size_t)(number_write_signed(texts[index].text, integers[index]) - texts[index].text);
+    } else {
+        number_write_doubles(texts, values, count);
+        if (type == VALUE_C128) number_write_doubles(texts + count, (const double *)values + count, count);
     }
-    *at++ = is_json ? ']' : '\n';
-    return at;
+    for (size_t index = 0; is_json && index < (type == VALUE_C128 ? 2 * count : count); index++)
+        quote_if_not_finite(&texts[index]);
 }
 
-static ALWAYS_INLINE char *write_index(char *at, uint64_t coordinate, bool is_json) {
+static ALWAYS_INLINE char *join(char *at, const NumberText *number, char separator) {
+    size_t length = number->length;
+    memcpy(at, number->text, LONGEST_NUMBER);
+    at[length] = separator;
+    return at + length + 1;
+}
+
+static ALWAYS_INLINE char *join_value(char *at, const Spellings *batch, size_t index, bool is_complex, bool is_json) {
+    if (is_complex) at = join(at, &batch->values[2 * index], is_json ? ',' : ' ');
+    return join(at, &batch->values[is_complex ? 2 * index + 1 : index], is_json ? ']' : '\n');
+}
+
+static char *write_index(char *at, uint64_t coordinate, bool is_json) {
     at = number_write_unsigned(at, coordinate + !is_json);
     *at++ = is_json ? ',' : ' ';
     return at;
@@ -54,51 +75,68 @@ static char *open_entry(char *at, bool is_json) {
     return is_json ? mempcpy(at, JSON_OPENING, strlen(JSON_OPENING)) : at;
 }
 
-enum { LONGEST_ENTRY = (MAX_ORDER + 3) * NUMBER_TEXT_ROOM, OPENING_COPY = 24 };
+typedef struct RowCursor {
+    Index next_row;
+    Offset row_end;
+    NumberText opening; /* all that precedes the column */
+} RowCursor;
 
-static ALWAYS_INLINE void format_rows(const Run *run, ValueType type, bool has_rows, bool is_json, Buffer *bytes) {
-    const RowBlock block = *run->rows;
-    const Axis columns = *block.columns;
-    Offset entry = run->begin;
-    for (Index row = 0; entry < run->end; row++) {
-        Offset row_end = MINIMUM(block.row_start[row + 1], run->end);
-        if (row_end == entry) continue;
-        char opening[2 * NUMBER_TEXT_ROOM] = "", *opening_end = open_entry(opening, is_json);
-        if (has_rows)
-            opening_end = write_index(opening_end, axis_coordinate(block.rows, block.first_row + row), is_json);
-        size_t opening_length = (size_t)(opening_end - opening);
-        while (entry < row_end) {
-            if (!buffer_reserve(bytes, LONGEST_ENTRY)) return;
-            char *at = bytes->data + bytes->length, *limit = bytes->data + bytes->capacity - LONGEST_ENTRY;
-            for (; entry < row_end && at <= limit; entry++) {
-                memcpy(at, opening, OPENING_COPY);
-                at = write_index(at + opening_length, axis_coordinate(&columns, block.indices[entry]), is_json);
-                at = finish_entry(at, type, block.values, entry, is_json);
-            }
-            bytes->length = (size_t)(at - bytes->data);
-        }
-    }
+static void enter_row(const TextWriter *writer, const RowBlock *block, Offset entry, RowCursor *cursor) {
+    while (cursor->row_end <= entry) cursor->row_end = block->row_start[++cursor->next_row];
+    char *at = open_entry(cursor->opening.text, writer->is_json);
+    if (writer->contents->shape.order == 2)
+        at = write_index(at, axis_coordinate(block->rows, block->first_row + cursor->next_row - 1), writer->is_json);
+    cursor->opening.length = (size_t)(at - cursor->opening.text);
 }
 
-static void format_list(const Run *run, bool is_json, Buffer *bytes) {
-    const EntryList *list = run->list;
-    for (Offset entry = run->begin; entry < run->end && buffer_reserve(bytes, LONGEST_ENTRY); entry++) {
-        char *at = open_entry(bytes->data + bytes->length, is_json);
-        for (int mode = 0; mode < list->shape.order; mode++)
-            at = write_index(at, entry_list_coordinate(list, mode, entry), is_json);
-        bytes->length = (size_t)(finish_entry(at, list->type, list->values, entry, is_json) - bytes->data);
+static ALWAYS_INLINE char *join_rows(const TextWriter *writer, const RowBlock *block, Offset first, RowCursor *cursor,
+                                     Spellings *batch, char *at, bool is_complex, bool is_json) {
+    uint64_t columns[NUMBER_BATCH];
+    for (size_t index = 0; index < batch->count; index++)
+        columns[index] = axis_coordinate(block->columns, block->indices[first + index]) + !is_json;
+    number_write_unsigneds(batch->indices, columns, batch->count);
+    for (size_t index = 0; index < batch->count;) {
+        if (cursor->row_end <= first + index) enter_row(writer, block, first + index, cursor);
+        const NumberText opening = cursor->opening;
+        for (size_t end = MINIMUM(batch->count, cursor->row_end - first); index < end; index++) {
+            const NumberText column = batch->indices[index];
+            memcpy(at, opening.text, LONGEST_NUMBER);
+            at = join(at + opening.length, &column, is_json ? ',' : ' ');
+            at = join_value(at, batch, index, is_complex, is_json);
+        }
     }
+    return at;
+}
+
+static char *join_list(const EntryList *list, Offset first, const Spellings *batch, char *at, bool is_json) {
+    for (size_t index = 0; index < batch->count; index++) {
+        at = open_entry(at, is_json);
+        for (int mode = 0; mode < list->shape.order; mode++)
+            at = write_index(at, entry_list_coordinate(list, mode, first + index), is_json);
+        at = join_value(at, batch, index, list->type == VALUE_C128, is_json);
+    }
+    return at;
 }
 
 static void format_entries(const void *context, const Run *run, Buffer *bytes) {
     const TextWriter *writer = context;
-    const Contents *contents = writer->contents;
-    if (!run->rows)
-        format_list(run, writer->is_json, bytes);
-    else if (contents->type == VALUE_F64 && !writer->is_json)
-        format_rows(run, VALUE_F64, contents->shape.order == 2, false, bytes);
-    else
-        format_rows(run, contents->type, contents->shape.order == 2, writer->is_json, bytes);
+    ValueType type = writer->contents->type;
+    bool is_json = writer->is_json, is_complex = type == VALUE_C128;
+    size_t room = NUMBER_BATCH * (writer->contents->shape.order + 3) * (LONGEST_NUMBER + 1);
+    RowCursor cursor = {0};
+    Spellings batch;
+    for (Offset first = run->begin; first < run->end && buffer_reserve(bytes, room); first += NUMBER_BATCH) {
+        batch.count = MINIMUM(run->end - first, NUMBER_BATCH);
+        spell_values(&batch, type, values_at(type, run->rows ? run->rows->values : run->list->values, first), is_json);
+        char *at = bytes->data + bytes->length;
+        if (!run->rows)
+            at = join_list(run->list, first, &batch, at, is_json);
+        else if (is_json || is_complex)
+            at = join_rows(writer, run->rows, first, &cursor, &batch, at, is_complex, is_json);
+        else
+            at = join_rows(writer, run->rows, first, &cursor, &batch, at, false, false);
+        bytes->length = (size_t)(at - bytes->data);
+    }
 }
 
 static Status deliver(void *context, Text bytes) {

@@ -14,13 +14,42 @@ typedef struct RowSort {
     atomic_bool has_duplicates, lacks_memory;
 } RowSort;
 
+typedef int32_t Lanes __attribute__((vector_size(16)));
+enum { LANE_COUNT = sizeof(Lanes) / sizeof(int32_t), SHORT_ROW = 64 };
+
+/* Each entry's place is the number that precede it. For a short row, counting them beats mispredicted branches. */
+static void rank_short_row(const Index *indices, Offset begin, size_t length, Keyed *sorted) {
+    Lanes columns[SHORT_ROW / LANE_COUNT + 1];
+    columns[length / LANE_COUNT] = (Lanes){0} + INT32_MAX;
+    memcpy(columns, indices, length * sizeof *indices);
+    int32_t ranks[SHORT_ROW];
+    for (size_t entry = 0; entry < length; entry++) {
+        Lanes smaller = {0};
+        for (size_t group = 0; group * LANE_COUNT < length; group++)
+            smaller -= columns[group] < (int32_t)indices[entry];
+        ranks[entry] = smaller[0] + smaller[1] + smaller[2] + smaller[3];
+    }
+    /* Duplicates share a rank, and take the free places from there on. */
+    uint64_t free_places = UINT64_MAX;
+    for (size_t entry = 0; entry < length; entry++) {
+        ranks[entry] += __builtin_ctzll(free_places >> ranks[entry]);
+        free_places ^= (uint64_t)1 << ranks[entry];
+    }
+    for (size_t entry = 0; entry < length; entry++) sorted[ranks[entry]] = (Keyed){indices[entry], begin + entry};
+}
+
 /* `scratch` holds twice the row's length. */
 static void sort_row(RowSort *sort, Offset begin, size_t length, Keyed *scratch) {
     Matrix *matrix = sort->matrix;
     Index *indices = matrix->indices + begin;
-    for (size_t entry = 0; entry < length; entry++) scratch[entry] = (Keyed){indices[entry], begin + entry};
-    const Keyed *sorted = keyed_sort(sort->budget, scratch, scratch + length, length);
-    if (!sorted) return;
+    const Keyed *sorted = scratch;
+    if (length <= SHORT_ROW) {
+        rank_short_row(indices, begin, length, scratch);
+    } else {
+        for (size_t entry = 0; entry < length; entry++) scratch[entry] = (Keyed){indices[entry], begin + entry};
+        sorted = keyed_sort(sort->budget, scratch, scratch + length, length);
+        if (!sorted) return;
+    }
     _Static_assert(sizeof(Keyed) >= sizeof(Element), "the idle half of the scratch holds the row's values");
     void *values = sorted == scratch ? scratch + length : scratch;
     size_t size = value_size(matrix->type);
@@ -254,6 +283,9 @@ static void mark_row_starts(void *context, size_t begin, size_t end, UNUSED int 
     }
 }
 
+/* A batch's cache misses overlap. */
+enum { SCATTER_BATCH = 128 };
+
 /* Counts a part's entries by row or, once there is somewhere to put them, moves them. */
 static void distribute_part(void *context, size_t part, UNUSED size_t part_end, UNUSED int worker) {
     const Grouping *grouping = context;
@@ -263,13 +295,22 @@ static void distribute_part(void *context, size_t part, UNUSED size_t part_end, 
     Offset begin = grouping->count * part / grouping->part_count;
     Offset end = grouping->count * (part + 1) / grouping->part_count;
     size_t size = value_size(matrix->type);
-    for (; begin < end && budget_check(grouping->budget) == STATUS_OK; begin += LIGHT_GRAIN)
-        for (Offset entry = begin; entry < MINIMUM(end, begin + LIGHT_GRAIN); entry++) {
-            Offset target = cursors[rows[entry]]++;
-            if (!grouping->values) continue;
-            grouping->indices[target] = matrix->indices[entry];
-            value_copy(size, grouping->values, target, matrix->values, entry);
+    for (size_t round = 0; begin < end; begin += SCATTER_BATCH, round++) {
+        if (round % (LIGHT_GRAIN / SCATTER_BATCH) == 0 && budget_check(grouping->budget) != STATUS_OK) return;
+        size_t count = MINIMUM(end - begin, SCATTER_BATCH);
+        Offset targets[SCATTER_BATCH];
+        for (size_t index = 0; index < count; index++) __builtin_prefetch(&cursors[rows[begin + index]], 1);
+        for (size_t index = 0; index < count; index++) targets[index] = cursors[rows[begin + index]]++;
+        if (!grouping->values) continue;
+        for (size_t index = 0; index < count; index++) {
+            __builtin_prefetch(grouping->indices + targets[index], 1);
+            __builtin_prefetch((char *)grouping->values + targets[index] * size, 1);
         }
+        for (size_t index = 0; index < count; index++) {
+            grouping->indices[targets[index]] = matrix->indices[begin + index];
+            value_copy(size, grouping->values, targets[index], matrix->values, begin + index);
+        }
+    }
 }
 
 static Status distribute(Task *task, Grouping *grouping) {

@@ -2,17 +2,7 @@
 
 #include "core/sparse/parallel.h"
 
-/* Up to here, inserting costs less than clearing and summing a radix pass's counters. */
-enum { INSERTION_LIMIT = 48, DIGIT_BITS = 8, DIGIT_COUNT = 1 << DIGIT_BITS };
-
-static void insertion_sort(Keyed *items, size_t count) {
-    for (size_t next = 1; next < count; next++) {
-        Keyed item = items[next];
-        size_t slot = next;
-        for (; slot > 0 && items[slot - 1].key > item.key; slot--) items[slot] = items[slot - 1];
-        items[slot] = item;
-    }
-}
+enum { DIGIT_BITS = 8, DIGIT_COUNT = 1 << DIGIT_BITS };
 
 static bool should_stop(Budget *budget, size_t index) {
     return UNLIKELY(index % LIGHT_GRAIN == LIGHT_GRAIN - 1) && budget_check(budget) != STATUS_OK;
@@ -33,10 +23,6 @@ static bool radix_pass(Budget *budget, const Keyed *source, Keyed *target, size_
 }
 
 Keyed *keyed_sort(Budget *budget, Keyed *items, Keyed *spare, size_t count) {
-    if (count <= INSERTION_LIMIT) {
-        insertion_sort(items, count);
-        return items;
-    }
     uint64_t varying = 0;
     bool is_sorted = true;
     for (size_t index = 1; index < count; index++) {

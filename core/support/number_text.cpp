@@ -1,6 +1,7 @@
-/* fast_float reads and Dragonbox finds the shortest digits; only their layout is done here. */
+/* fast_float reads. Dragonbox finds the shortest digits, behind a fast path that uses its powers of ten. */
 #include "core/support/number_text.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -11,6 +12,8 @@
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "digits are packed with the first in the lowest byte");
 
 namespace {
+
+using Wide = unsigned __int128;
 
 constexpr uint64_t ZERO_CHARACTERS = 0x3030303030303030;
 constexpr uint64_t TEN_TO_8 = 100000000, TEN_TO_16 = TEN_TO_8 * TEN_TO_8;
@@ -44,46 +47,112 @@ char *write_exponent(char *output, int exponent) {
     return write_up_to_eight(output + (magnitude < 10), magnitude);
 }
 
-/* Lays out significand * 10^exponent. Stores have fixed sizes, so the digit count costs no branch. */
-ALWAYS_INLINE char *write_decimal(char *output, uint64_t significand, int exponent) {
-    while (UNLIKELY(significand < TEN_TO_16 / 100)) significand *= 100, exponent -= 2;
-    int missing = (significand < TEN_TO_16) + (significand < TEN_TO_16 / 10);
-    static constexpr uint64_t scales[] = {1, 10, 100};
-    significand *= scales[missing];
-    int point = exponent - missing + 16; /* the power of ten of the first of the 17 digits */
+/* significand * 10^exponent, where the significand has 16 or 17 digits or is 0. */
+struct Decimal {
+    uint64_t significand;
+    int exponent;
+};
 
+struct Digits {
+    uint64_t middle, last;
+    char first;
+    int8_t rest;   /* how many after the first are significant */
+    int16_t point; /* the power of ten of the first */
+};
+
+ALWAYS_INLINE Digits split_digits(Decimal decimal) {
+    int missing = decimal.significand < TEN_TO_16;
+    uint64_t significand = decimal.significand * (1 + 9 * missing);
     auto upper = static_cast<uint32_t>(significand / TEN_TO_8);
-    char first = static_cast<char>('0' + upper / TEN_TO_8);
     uint64_t middle = eight_digits(upper % TEN_TO_8), last = eight_digits(significand % TEN_TO_8);
     int rest = last ? 16 - __builtin_clzll(last) / 8 : middle ? 8 - __builtin_clzll(middle) / 8 : 0;
+    return {middle, last, static_cast<char>('0' + upper / TEN_TO_8), static_cast<int8_t>(rest),
+            static_cast<int16_t>(decimal.exponent - missing + 16)};
+}
 
-    if (point < 0 && point >= -4) {
-        std::memcpy(output, "0.000000", 8); // NOLINT(bugprone-not-null-terminated-result)
-        output += 1 - point;
-        *output = first;
-        write_eight(write_eight(output + 1, middle), last);
-        return output + 1 + rest;
-    }
-    bool is_scientific = point < 0 || point >= 16;
-    int whole = is_scientific ? 0 : point; /* digits between the first and the point */
+/* Stores have fixed sizes, so the number of digits costs no branch. */
+ALWAYS_INLINE char *lay_out(char *output, bool is_negative, Digits digits) {
+    auto [middle, last, first, rest, point] = digits;
+    *output = '-';
+    output += is_negative;
+    bool is_scientific = point < -4 || point >= 16;
+    int shown = is_scientific ? 0 : point;
+    /* Below 1, the digits follow "0.00", and the point that is inserted falls past their end. */
+    int is_small = shown >> 31, whole = (shown & ~is_small) | (16 & is_small);
+    std::memcpy(output, "0.000000", 8); // NOLINT(bugprone-not-null-terminated-result)
+    output += (1 - shown) & is_small;
     *output++ = first;
     write_eight(write_eight(output, middle), last);
-    unsigned __int128 fraction = (static_cast<unsigned __int128>(last) << 64 | middle) >> 8 * whole;
+    Wide fraction = (Wide{last} << 64 | middle) >> 8 * (whole & 15);
     output[whole] = '.';
     write_eight(write_eight(output + whole + 1, static_cast<uint64_t>(fraction)), fraction >> 64);
-    output += rest > whole ? rest + 1 : whole;
+    output += std::max(rest + (rest > whole), shown);
     return is_scientific ? write_exponent(output, point) : output;
 }
 
-template <typename Float> ALWAYS_INLINE char *write_shortest(char *output, Float value) {
-    if (UNLIKELY(std::isnan(value))) return static_cast<char *>(mempcpy(output, "nan", 3));
-    *output = '-';
-    output += std::signbit(value);
-    if (UNLIKELY(std::isinf(value))) return static_cast<char *>(mempcpy(output, "inf", 3));
-    if (UNLIKELY(value == 0)) return static_cast<char *>(mempcpy(output, "0", 1));
+/* The shortest digits of nearly every double, without the branch that Dragonbox cannot predict. False if unsure.
+ *
+ * Scale the value by the power of ten that puts the gap between neighbouring doubles in [1, 10). What reads back to
+ * the value lies within half that gap, so it includes the nearest integer and at most one multiple of ten. That
+ * multiple, if there is one, is the shortest; otherwise the nearest integer is. */
+ALWAYS_INLINE bool find_usual_decimal(double value, Decimal *decimal) {
+    namespace detail = jkj::dragonbox::detail;
+    constexpr uint64_t HIDDEN_BIT = uint64_t{1} << 52, TEN = uint64_t{10} << 60, HALF = uint64_t{1} << 63;
+    uint64_t bits;
+    std::memcpy(&bits, &value, sizeof bits);
+    int biased = static_cast<int>(bits >> 52 & 0x7FF), binary_exponent = biased - 1075;
+    /* At a power of two the gap below is narrower. */
+    if (UNLIKELY(biased == 0 || biased == 0x7FF || bits % HIDDEN_BIT == 0)) return false;
+    int exponent = detail::log::floor_log10_pow2(binary_exponent);
+    auto power = jkj::dragonbox::policy::cache::full.get_cache<jkj::dragonbox::ieee754_binary64>(-exponent);
+    int shift = binary_exponent + detail::log::floor_log2_pow10(-exponent); /* 0 to 3 */
+    uint64_t factor = (bits % HIDDEN_BIT | HIDDEN_BIT) << (shift + 1);
+    Wide scaled = Wide{factor} * power.high() + (Wide{factor} * power.low() >> 64);
+    auto integer = static_cast<uint64_t>(scaled >> 64), fraction = static_cast<uint64_t>(scaled);
+
+    /* With 60 bits after the point, each off by less than two units. */
+    uint64_t digit = integer % 10, past_ten = digit << 60 | fraction >> 4, half_gap = power.high() >> (4 - shift);
+    auto is_close = [](uint64_t left, uint64_t right) { return left - right + 8 <= 16; };
+    if (UNLIKELY(is_close(past_ten, half_gap) || is_close(past_ten + half_gap, TEN) || is_close(fraction, HALF)))
+        return false;
+    uint64_t reaches_up = past_ten + half_gap > TEN, is_multiple = 0 - (reaches_up | (past_ten < half_gap));
+    *decimal = {integer + (((10 * reaches_up - digit) & is_multiple) | (fraction >> 63 & ~is_multiple)), exponent};
+    return true;
+}
+
+template <typename Float> NEVER_INLINE Decimal find_any_decimal(Float value) {
+    if (value == 0 || !std::isfinite(value)) return {0, -15};
     namespace policy = jkj::dragonbox::policy;
-    auto decimal = jkj::dragonbox::to_decimal(value, policy::sign::ignore, policy::trailing_zero::ignore);
-    return write_decimal(output, decimal.significand, decimal.exponent);
+    auto found = jkj::dragonbox::to_decimal(value, policy::sign::ignore, policy::trailing_zero::ignore);
+    Decimal decimal = {found.significand, found.exponent};
+    if (decimal.significand < TEN_TO_8 * 10) decimal = {decimal.significand * TEN_TO_8, decimal.exponent - 8};
+    while (decimal.significand < TEN_TO_16 / 10) decimal = {decimal.significand * 10, decimal.exponent - 1};
+    return decimal;
+}
+
+ALWAYS_INLINE Decimal find_decimal(float value) { return find_any_decimal(value); }
+ALWAYS_INLINE Decimal find_decimal(double value) {
+    Decimal decimal;
+    return find_usual_decimal(value, &decimal) ? decimal : find_any_decimal(value);
+}
+
+template <typename Float> ALWAYS_INLINE char *write_digits(char *output, Float value, Digits digits) {
+    if (LIKELY(std::isfinite(value))) return lay_out(output, std::signbit(value), digits);
+    return stpcpy(output, std::isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
+}
+
+template <typename Float> char *write_one(char *output, Float value) {
+    return write_digits(output, value, split_digits(find_decimal(value)));
+}
+
+/* One number is a long chain of dependent steps. A loop for each stage lets the processor overlap many. */
+template <typename Float> void write_many(NumberText *texts, const Float *values, size_t count) {
+    Decimal decimals[NUMBER_BATCH];
+    Digits digits[NUMBER_BATCH];
+    for (size_t index = 0; index < count; index++) decimals[index] = find_decimal(values[index]);
+    for (size_t index = 0; index < count; index++) digits[index] = split_digits(decimals[index]);
+    for (size_t index = 0; index < count; index++)
+        texts[index].length = write_digits(texts[index].text, values[index], digits[index]) - texts[index].text;
 }
 
 template <typename Float> ALWAYS_INLINE const char *scan(const char *begin, const char *end, Float *value) {
@@ -96,8 +165,20 @@ template <typename Float> ALWAYS_INLINE const char *scan(const char *begin, cons
 const char *number_scan_double(const char *begin, const char *end, double *value) { return scan(begin, end, value); }
 const char *number_scan_float(const char *begin, const char *end, float *value) { return scan(begin, end, value); }
 
-char *number_write_double(char *output, double value) { return write_shortest(output, value); }
-char *number_write_float(char *output, float value) { return write_shortest(output, value); }
+char *number_write_double(char *output, double value) { return write_one(output, value); }
+char *number_write_float(char *output, float value) { return write_one(output, value); }
+
+void number_write_doubles(NumberText *texts, const double *values, size_t count) { write_many(texts, values, count); }
+void number_write_floats(NumberText *texts, const float *values, size_t count) { write_many(texts, values, count); }
+
+void number_write_unsigneds(NumberText *texts, const uint64_t *values, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        char *text = texts[index].text;
+        uint64_t value = values[index];
+        texts[index].length =
+            (value < TEN_TO_8 ? write_up_to_eight(text, value) : number_write_unsigned(text, value)) - text;
+    }
+}
 
 char *number_write_unsigned(char *output, uint64_t value) {
     if (LIKELY(value < TEN_TO_8)) return write_up_to_eight(output, value);

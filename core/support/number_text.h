@@ -24,6 +24,16 @@ char *number_write_signed(char *output, int64_t value);
 /* As printf's "%.*e". Needs NUMBER_TEXT_ROOM + `precision` bytes. */
 char *number_write_scientific(char *output, double value, int precision);
 
+/* The same texts for up to NUMBER_BATCH numbers at once, which is faster. None is longer than LONGEST_NUMBER. */
+enum { NUMBER_BATCH = 64, LONGEST_NUMBER = 24 };
+typedef struct NumberText {
+    char text[NUMBER_TEXT_ROOM];
+    size_t length;
+} NumberText;
+void number_write_doubles(NumberText *texts, const double *values, size_t count);
+void number_write_floats(NumberText *texts, const float *values, size_t count);
+void number_write_unsigneds(NumberText *texts, const uint64_t *values, size_t count);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times reading and writing Matrix Market files beside scipy.io, on the same cores.
 
-Needs scipy 1.12 or later, whose reader and writer are parallel C++, and `make build/tools/convert`.
+Needs scipy 1.15 or later, whose reader and writer are parallel C++, and `make build/tools/convert`.
 Our reading ends with sorted CSR; scipy's `read` ends with unsorted coordinates, and `read+csr` goes on to CSR.
 """
 
@@ -55,7 +55,7 @@ def ours(source: Path, target: Path) -> dict[str, float]:
 
 def theirs(source: Path, target: Path, matrix: sp.coo_array) -> dict[str, float]:
     target.unlink(missing_ok=True)
-    read = seconds(lambda: scipy.io.mmread(source))
+    read = seconds(lambda: scipy.io.mmread(source, spmatrix=False))
     write = seconds(lambda: scipy.io.mmwrite(target, matrix, symmetry="general"))
     return {"read": read, "read+csr": read + seconds(matrix.tocsr), "write": write}
 

@@ -30,7 +30,10 @@ def arrays(members):
 def entries(matrix):
     listed = matrix.tocsr().sorted_indices().tocoo()
     parts = (listed.data.real, listed.data.imag) if listed.dtype.kind == "c" else (listed.data,)
-    return [list(entry) for entry in zip(listed.row.tolist(), listed.col.tolist(), *(part.tolist() for part in parts))]
+    return [
+        list(entry)
+        for entry in zip(listed.row.tolist(), listed.col.tolist(), *(part.tolist() for part in parts), strict=True)
+    ]
 
 
 @pytest.mark.parametrize("compressed", [True, False])
@@ -159,7 +162,7 @@ def large():
     values = rng.integers(-(2**30), 2**30, len(rows)) / 1024
     listed = [
         f"{row + 1} {column + 1} {value!r}"
-        for row, column, value in zip(rows.tolist(), columns.tolist(), values.tolist())
+        for row, column, value in zip(rows.tolist(), columns.tolist(), values.tolist(), strict=True)
     ]
     return sp.coo_matrix((values, (rows, columns)), shape=(10_000, 100_000)), listed
 
@@ -185,7 +188,7 @@ def test_large_symmetric_file(converter, large):
     lower = sp.tril(sp.coo_matrix((large[0].data, (large[0].col, large[0].row)), shape=(100_000, 100_000)))
     listed = [
         f"{row + 1} {column + 1} {value!r}"
-        for row, column, value in zip(lower.row.tolist(), lower.col.tolist(), lower.data.tolist())
+        for row, column, value in zip(lower.row.tolist(), lower.col.tolist(), lower.data.tolist(), strict=True)
     ]
     ours = converter.write(market(listed, symmetry="symmetric", shape="100000 100000"), "a", "npz")
     assert_same(sp.load_npz(io.BytesIO(ours)), lower + sp.tril(lower, -1).T)
