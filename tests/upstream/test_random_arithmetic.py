@@ -70,7 +70,7 @@ class Program:
             return self.rng.choice(known[-3:])
         if poison and self.rng.random() < 0.02:
             return self.emit(f"ub.poison : {self.type(lane)}", lane, prefix="poison")
-        if "?" not in self.shape and self.rng.random() < self.constant_share:
+        if self.rng.random() < self.constant_share:
             return self.constant(lane)
         name = f"%a{len(self.arguments)}"
         self.arguments.append(f"{name}: {self.type(lane)}")
