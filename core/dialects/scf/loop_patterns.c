@@ -1,6 +1,7 @@
 /* The patterns of the counted loops, scf.for and scf.parallel. */
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/scf/patterns.h"
+#include "core/dialects/tensor/tensor.h"
 
 typedef enum Trips { TRIPS_UNKNOWN, TRIPS_NONE, TRIPS_ONE, TRIPS_MANY } Trips;
 
@@ -67,7 +68,50 @@ static bool remove_trivial_loop(Rewriter *rewriter, Operation *op) {
     }
 }
 
-const Pattern for_patterns[] = {{remove_trivial_loop}, FORWARDING_PATTERNS, {0}};
+static Value *build_cast(Rewriter *rewriter, Value *value, const Type *type) {
+    return build_value(rewriter, TENSOR_CAST, type, VALUES(value));
+}
+
+/* Carries `precise` in place of value `index`, with casts wherever the old type is expected. */
+static bool carry_as(Rewriter *rewriter, Operation *op, uint32_t index, Value *precise) {
+    Context *context = rewriter->context;
+    const Type *vague = result_type(op, index);
+    TypeList types = result_types(context, op);
+    types.items[index] = precise->type;
+    Operation *loop = rebuild_with_results(rewriter, op, types);
+    operation_set_operand(loop, FOR_FIRST_INITIAL + index, precise);
+    Block *old = body_of(loop, 0);
+    types = value_types(context, old->arguments);
+    types.items[index + 1] = precise->type;
+
+    Block *body = builder_add_block(rewriter, region_of(loop, 0), types);
+    ValueList values = {0};
+    append_values(context, &values, body->arguments);
+    values.items[index + 1] = build_cast(rewriter, values.items[index + 1], vague);
+    rewriter_inline_block(rewriter, old, body, NULL, values);
+    builder_move_before(rewriter, body->last);
+    values = yielded_values(context, body);
+    values.items[index] = build_cast(rewriter, values.items[index], precise->type);
+    replace_yield(rewriter, body, values);
+
+    builder_move_after(rewriter, loop);
+    values = result_list(context, loop);
+    values.items[index] = build_cast(rewriter, values.items[index], vague);
+    return rewriter_replace_all(rewriter, op, values);
+}
+
+/* A tensor that is cast to a vaguer shape to enter the loop keeps its own, as upstream assumes that the loop does. */
+static bool carry_uncast_tensor(Rewriter *rewriter, Operation *op) {
+    for (uint32_t index = 0; index < op->result_count; index++) {
+        const Operation *cast = defined_by(for_initial(op, index), TENSOR_CAST);
+        if (!cast || operand_type(cast, 0) == result_type(cast, 0) || !value_has_one_use(result_of(op, index))) continue;
+        if (tensor_type_refines(operand_type(cast, 0), result_type(cast, 0)))
+            return carry_as(rewriter, op, index, operand_of(cast, 0));
+    }
+    return false;
+}
+
+const Pattern for_patterns[] = {{remove_trivial_loop}, {carry_uncast_tensor}, FORWARDING_PATTERNS, {0}};
 
 /* scf.parallel */
 
