@@ -24,7 +24,7 @@ static void follow_references(Liveness *liveness, const Operation *live) {
     const Operation *table = operation_parent(live);
     for (const Operation *op = live; op;) {
         context_step(liveness->context);
-        if (op != live && has_trait(op, TRAIT_UNREGISTERED) && op->region_count == 1)
+        if (has_trait(op, TRAIT_UNREGISTERED) && op->region_count == 1)
             operation_plain_error(liveness->context, live,
                                   "operation contains potentially unknown symbol table, meaning that we can't reliable "
                                   "compute symbol uses");

@@ -1,7 +1,7 @@
 /* The patterns of the counted loops, scf.for and scf.parallel. */
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/scf/patterns.h"
-#include "core/dialects/tensor/tensor.h"
+#include "core/dialects/tensor/hooks.h"
 
 typedef enum Trips { TRIPS_UNKNOWN, TRIPS_NONE, TRIPS_ONE, TRIPS_MANY } Trips;
 

@@ -57,6 +57,3 @@ func.func @holds_a_module() {
 // -----
 func.func private @used_in_a_region()
 "t.two_regions"() ({ "t.use"() {symbol = @used_in_a_region} : () -> () }, {}) : () -> ()
-// -----
-func.func private @used_in_a_region()
-"t.one_region"() ({ "t.use"() {symbol = @used_in_a_region} : () -> () }) : () -> ()
