@@ -6,13 +6,6 @@ Range successor_operands(const Operation *op, uint32_t successor) {
     return definition->successor_group ? operand_group(op, definition->successor_group(successor)) : (Range){0};
 }
 
-void splice_successor_operands(Context *context, Operation *op, uint32_t successor, Range range, ValueList values) {
-    if (op->definition->splice_successor_operands)
-        op->definition->splice_successor_operands(context, op, successor, range, values);
-    else
-        operation_splice_group(context, op, op->definition->successor_group(successor), range, values);
-}
-
 bool region_has_dominance(const Region *region) {
     return !region_has_one_block(region) || !region->owner ||
            !has_trait(region->owner, TRAIT_GRAPH_REGIONS | TRAIT_UNREGISTERED);

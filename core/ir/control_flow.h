@@ -8,8 +8,6 @@ static inline bool operation_is_branch(const Operation *op) {
     return op->definition->successor_group || op->definition->successor_operands;
 }
 Range successor_operands(const Operation *op, uint32_t successor);
-/* `range` counts from the successor's first operand. */
-void splice_successor_operands(Context *context, Operation *op, uint32_t successor, Range range, ValueList values);
 
 /* The reachable blocks in reverse post-order. Leaves `scratch` 0 in the other blocks, and only in those. */
 BlockList region_reverse_post_order(Context *context, const Region *region);

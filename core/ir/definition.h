@@ -174,8 +174,6 @@ struct OperationDefinition {
     size_t (*successor_group)(uint32_t successor); /* the operand group that is passed to that successor */
     /* In place of successor_group, for an op that splits its operands itself. */
     Range (*successor_operands)(const Operation *op, uint32_t successor);
-    void (*splice_successor_operands)(Context *context, Operation *op, uint32_t successor, Range range,
-                                      ValueList values);
 };
 
 /* A type or attribute that a dialect defines, as `!shape.size` or `#arith.fastmath<fast>`. Its instances keep their

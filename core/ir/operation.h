@@ -29,6 +29,7 @@ typedef struct Edge {
     Block *target;
     struct Edge *next, **link;
     Operation *owner;
+    uint32_t first_operand; /* remembered by an op that splits its operands itself; 0 until then */
 } Edge;
 
 struct Block {

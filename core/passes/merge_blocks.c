@@ -2,20 +2,34 @@
 
 #include <stdlib.h>
 
+#include "core/dialects/cf/cf.h"
 #include "core/ir/control_flow.h"
 
-void erase_passed_arguments(Context *context, Block *block, const bool *erased) {
-    for (Edge *edge = block->predecessors; edge; edge = edge->next) {
-        if (!operation_is_branch(edge->owner)) continue;
-        Range passed = successor_operands(edge->owner, edge_index(edge));
-        ValueList kept = {0};
-        for (uint32_t index = 0; index < passed.count; index++)
-            if (!erased[index]) list_push(&context->arena, &kept, operand_of(edge->owner, passed.start + index));
-        splice_successor_operands(context, edge->owner, edge_index(edge), (Range){0, passed.count}, kept);
-        list_release(&context->arena, &kept);
-        context_step(context);
-    }
+static void pass_to_kept(Context *context, const Operation *branch, uint32_t successor, ValueList *operands,
+                         const void *kept) {
+    Range passed = successor_operands(branch, successor);
+    for (uint32_t index = 0; index < passed.count; index++)
+        if (argument_of(successor_of(branch, successor), index)->scratch == *(const uint32_t *)kept)
+            list_push(&context->arena, operands, operand_of(branch, passed.start + index));
+}
+
+static bool erase_unmarked_in(Context *context, Block *block, uint32_t kept) {
+    uint32_t count = block->arguments.count;
+    if (count == 0) return false;
+    bool *erased = arena_borrow(&context->arena, count);
+    for (uint32_t index = 0; index < count; index++) erased[index] = argument_of(block, index)->scratch != kept;
     block_erase_arguments(block, erased);
+    arena_give_back(&context->arena, erased, count);
+    return block->arguments.count < count;
+}
+
+bool erase_unmarked_arguments(Context *context, const Region *region, uint32_t kept) {
+    FOR_EACH_BLOCK (block, region)
+        if (operation_is_branch(block->last)) edit_passed_operands(context, block->last, pass_to_kept, &kept);
+    bool changed = false;
+    for (Block *block = region->first->next; block; block = block->next)
+        changed |= erase_unmarked_in(context, block, kept);
+    return changed;
 }
 
 static bool is_entered_by_branches(const Block *block) {
@@ -36,22 +50,19 @@ static Value *common_incoming(const Block *block, uint32_t index) {
 }
 
 bool drop_redundant_arguments(Rewriter *rewriter, Region *region) {
-    Context *context = rewriter->context;
-    bool changed = false;
+    uint32_t kept = context_new_mark(rewriter->context);
     FOR_EACH_BLOCK (block, region) {
-        uint32_t count = block->arguments.count;
-        if (count == 0 || !is_entered_by_branches(block)) continue;
-        bool *redundant = ARENA_ARRAY(&context->arena, bool, count);
-        for (uint32_t index = 0; index < count; index++) {
-            Value *common = common_incoming(block, index);
-            redundant[index] = common != NULL;
-            if (common) rewriter_replace_uses(rewriter, argument_of(block, index), common);
+        bool is_known = is_entered_by_branches(block);
+        context_step(rewriter->context);
+        for (uint32_t index = 0; index < block->arguments.count; index++) {
+            Value *common = is_known ? common_incoming(block, index) : NULL;
+            if (common)
+                rewriter_replace_uses(rewriter, argument_of(block, index), common);
+            else
+                argument_of(block, index)->scratch = kept;
         }
-        if (!memchr(redundant, true, count)) continue;
-        erase_passed_arguments(context, block, redundant);
-        changed = true;
     }
-    return changed;
+    return erase_unmarked_arguments(rewriter->context, region, kept);
 }
 
 /* The shape of a block is all of it but its locations and which outside values it uses. */
@@ -133,6 +144,7 @@ typedef struct Merge {
     Block *leader;
     Table distinct;
     ColumnList columns;
+    Map members; /* from a block to its place in a column, plus one */
 } Merge;
 
 /* The leader's argument for these values, which equal columns share. */
@@ -182,21 +194,34 @@ static bool take_differences_as_arguments(Merge *merge, BlockList blocks) {
     return true;
 }
 
-static void pass_differences(const Merge *merge, const Block *block, uint32_t member) {
-    ValueList values = {0};
-    for (uint32_t index = 0; index < merge->columns.count; index++)
-        list_push(&merge->context->arena, &values, merge->columns.items[index]->values.items[member]);
-    for (Edge *edge = block->predecessors; edge && values.count; edge = edge->next) {
-        Range end = {successor_operands(edge->owner, edge_index(edge)).count, 0};
-        splice_successor_operands(merge->context, edge->owner, edge_index(edge), end, values);
-    }
-    list_release(&merge->context->arena, &values);
+static void pass_column(Context *context, const Operation *branch, uint32_t successor, ValueList *operands,
+                        const void *user) {
+    const Merge *merge = user;
+    Range passed = successor_operands(branch, successor);
+    for (uint32_t index = 0; index < passed.count; index++)
+        list_push(&context->arena, operands, operand_of(branch, passed.start + index));
+    uintptr_t member = (uintptr_t)map_get(&merge->members, successor_of(branch, successor));
+    for (uint32_t index = 0; member && index < merge->columns.count; index++)
+        list_push(&context->arena, operands, merge->columns.items[index]->values.items[member - 1]);
+}
+
+static void pass_differences(Merge *merge, BlockList blocks) {
+    Context *context = merge->context;
+    uint32_t edited = context_new_mark(context);
+    for (uintptr_t member = 0; member < blocks.count; member++)
+        map_put(&context->arena, &merge->members, blocks.items[member], (void *)(member + 1));
+    for (uint32_t member = 0; member < blocks.count; member++)
+        for (const Edge *edge = blocks.items[member]->predecessors; edge; edge = edge->next) {
+            if (edge->owner->scratch != edited) edit_passed_operands(context, edge->owner, pass_column, merge);
+            edge->owner->scratch = edited;
+        }
+    map_release(&context->arena, &merge->members);
 }
 
 static bool merge_cluster(Rewriter *rewriter, BlockList blocks) {
     Merge merge = {rewriter->context, blocks.items[0]};
     if (blocks.count < 2 || !take_differences_as_arguments(&merge, blocks)) return false;
-    for (uint32_t member = 0; member < blocks.count; member++) pass_differences(&merge, blocks.items[member], member);
+    if (merge.columns.count) pass_differences(&merge, blocks);
     for (uint32_t member = 1; member < blocks.count; member++) {
         Block *block = blocks.items[member];
         while (block->predecessors)

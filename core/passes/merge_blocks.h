@@ -7,5 +7,5 @@
 bool merge_identical_blocks(Rewriter *rewriter, Region *region);
 /* An argument to which every predecessor passes the same value is that value. */
 bool drop_redundant_arguments(Rewriter *rewriter, Region *region);
-/* Erases the flagged arguments, and what each branch passes to them. */
-void erase_passed_arguments(Context *context, Block *block, const bool *erased);
+/* Erases the arguments whose scratch is not `kept`, but for the entry block's, and what each branch passes to them. */
+bool erase_unmarked_arguments(Context *context, const Region *region, uint32_t kept);

@@ -66,16 +66,9 @@ static void mark_live(Liveness *liveness, Operation *op) {
 }
 
 static void erase_dead_arguments(const Liveness *liveness, const Operation *op) {
-    for (size_t region = 0; region < op->region_count; region++)
-        for (Block *block = body_of(op, region) ? body_of(op, region)->next : NULL; block; block = block->next) {
-            uint32_t count = block->arguments.count;
-            if (count == 0) continue;
-            bool *dead = arena_borrow(&liveness->context->arena, count);
-            for (uint32_t index = 0; index < count; index++)
-                dead[index] = argument_of(block, index)->scratch != liveness->mark;
-            if (memchr(dead, true, count)) erase_passed_arguments(liveness->context, block, dead);
-            arena_give_back(&liveness->context->arena, dead, count);
-        }
+    for (size_t index = 0; index < op->region_count; index++)
+        if (has_many_blocks(region_of(op, index)))
+            erase_unmarked_arguments(liveness->context, region_of(op, index), liveness->mark);
 }
 
 /* As upstream, this reports no change if it only erases arguments. */

@@ -22,7 +22,16 @@ static void take_entrance(Block *to, Block *from) {
     while (from->predecessors) operation_set_successor(from->predecessors->owner, edge_index(from->predecessors), to);
 }
 
-void merge_across_branch(Rewriter *rewriter, Operation *branch) {
+bool can_merge_across(const Operation *branch) {
+    if (branch->code != CF_BR) return false;
+    const Block *tail = successor_of(branch, 0);
+    if (tail == branch->block || !only_predecessor(tail)) return false;
+    for (uint32_t index = 0; index < branch->operand_count; index++)
+        if (value_block(operand_of(branch, index)) == tail) return false; /* in an unreachable cycle */
+    return true;
+}
+
+static void merge_pair(Rewriter *rewriter, Operation *branch) {
     Block *head = branch->block, *tail = successor_of(branch, 0);
     ValueList passed = operand_list(rewriter->context, branch, all_operands(branch));
     rewriter_erase(rewriter, branch);
@@ -35,6 +44,23 @@ void merge_across_branch(Rewriter *rewriter, Operation *branch) {
     block_insert(tail, head->region, head);
     take_entrance(tail, head);
     rewriter_inline_block(rewriter, head, tail, tail->first, NO_VALUES);
+}
+
+/* A chain that is joined from its end would replace the same uses once for each link, so a long one is joined from its
+ * start. */
+void merge_across_branch(Rewriter *rewriter, Operation *branch) {
+    Arena *arena = &rewriter->context->arena;
+    OperationList links = LIST_LITERAL(OperationList, Operation *, branch);
+    if (tail_is_longer(branch, successor_of(branch, 0)->first))
+        for (const Edge *edge = only_predecessor(branch->block);
+             edge && edge->owner != branch && edge->owner->code == CF_BR; edge = only_predecessor(edge->owner->block))
+            list_push(arena, &links, edge->owner);
+    while (links.count) {
+        Operation *link = list_pop(&links);
+        context_step(rewriter->context);
+        if (can_merge_across(link)) merge_pair(rewriter, link);
+    }
+    list_release(arena, &links);
 }
 
 /* Splits the block of `op` so that `op` starts the second part, and returns the first. */

@@ -9,7 +9,9 @@ static inline Edge *only_predecessor(const Block *block) {
     return block->predecessors && !block->predecessors->next ? block->predecessors : NULL;
 }
 
-/* Joins the block of a cf.br and its successor, which nothing else leads to. Either may be the one that remains. */
+/* Whether it is a cf.br to a block that nothing else leads to. */
+bool can_merge_across(const Operation *branch);
+/* Joins the two blocks, and perhaps those before them. Any of them may be the one that remains. */
 void merge_across_branch(Rewriter *rewriter, Operation *branch);
 /* Moves the blocks of `region`, whose entry has no arguments, to where `op` is, and erases `op`. Each terminator with
  * the code `exit` becomes a branch to what followed `op`, passing the values of its results. */

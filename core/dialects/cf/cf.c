@@ -148,34 +148,22 @@ static uint32_t case_size(const Operation *op, uint32_t index) {
 
 SwitchCaseList switch_cases(Context *context, const Operation *op) {
     SwitchCaseList cases = {0};
-    Range operands = {operand_group(op, SWITCH_CASE_OPERANDS).start};
-    for (uint32_t index = 0; index < switch_case_count(op); index++) {
-        operands = (Range){operands.start + operands.count, case_size(op, index)};
-        Destination destination = {successor_of(op, index + 1), operand_list(context, op, operands)};
-        list_push(&context->arena, &cases, (SwitchCase){switch_case_value(context, op, index), destination});
-    }
+    for (uint32_t index = 0; index < switch_case_count(op); index++)
+        list_push(&context->arena, &cases,
+                  (SwitchCase){switch_case_value(context, op, index), successor_destination(context, op, index + 1)});
     return cases;
+}
+
+static void find_case_operands(const Operation *op) {
+    uint32_t first = operand_group(op, SWITCH_CASE_OPERANDS).start;
+    for (uint32_t index = 0; index < switch_case_count(op); first += case_size(op, index++))
+        edge_of(op, index + 1)->first_operand = first;
 }
 
 static Range switch_successor_operands(const Operation *op, uint32_t successor) {
     if (successor == 0) return operand_group(op, SWITCH_DEFAULT_OPERANDS);
-    Range all = operand_group(op, SWITCH_CASE_OPERANDS);
-    if (all.count == 0) return all;
-    for (uint32_t index = 0; index + 1 < successor; index++) all.start += case_size(op, index);
-    return (Range){all.start, case_size(op, successor - 1)};
-}
-
-static void splice_switch_operands(Context *context, Operation *op, uint32_t successor, Range range, ValueList values) {
-    size_t group = successor ? SWITCH_CASE_OPERANDS : SWITCH_DEFAULT_OPERANDS;
-    range.start += switch_successor_operands(op, successor).start - operand_group(op, group).start;
-    operation_splice_group(context, op, group, range, values);
-    if (successor == 0) return;
-    NumberList sizes = {0};
-    for (uint32_t index = 0; index < switch_case_count(op); index++)
-        list_push(&context->arena, &sizes, case_size(op, index));
-    sizes.items[successor - 1] += (int64_t)values.count - range.count;
-    properties_of(op)[SWITCH_CASE_SIZES] = i32_array(context, sizes);
-    list_release(&context->arena, &sizes);
+    if (!edge_of(op, successor)->first_operand) find_case_operands(op);
+    return (Range){edge_of(op, successor)->first_operand, case_size(op, successor - 1)};
 }
 
 static void describe_switch(Context *context, OperationState *state, Value *flag, Destination by_default,
@@ -202,6 +190,35 @@ Operation *build_switch(Builder *builder, Value *flag, Destination by_default, S
     OperationState state = {.code = CF_SWITCH};
     describe_switch(builder->context, &state, flag, by_default, cases);
     return builder_create(builder, &state);
+}
+
+static void set_switch_sizes(Context *context, Operation *op, NumberList sizes) {
+    int64_t by_default = sizes.items[1];
+    properties_of(op)[SWITCH_SEGMENT_SIZES] =
+        i32_array(context, NUMBERS(1, by_default, op->operand_count - 1 - by_default));
+    properties_of(op)[SWITCH_CASE_SIZES] = i32_array(context, (NumberList){sizes.items + 2, sizes.count - 2});
+    find_case_operands(op);
+}
+
+void edit_passed_operands(Context *context, Operation *op, PassedEdit *edit, const void *user) {
+    Arena *arena = &context->arena;
+    ValueList operands = {0};
+    NumberList sizes = {0}; /* of the tested value, if there is one, and of what each successor is passed */
+    if (op->code != CF_BR) list_push(arena, &operands, operand_of(op, 0));
+    list_push(arena, &sizes, operands.count);
+    for (uint32_t successor = 0; successor < op->successor_count; successor++) {
+        uint32_t before = operands.count;
+        edit(context, op, successor, &operands, user);
+        list_push(arena, &sizes, operands.count - before);
+        context_step(context);
+    }
+    if (operands.count != op->operand_count) {
+        operation_splice_operands(context, op, all_operands(op), operands);
+        if (op->code == CF_COND_BR) properties_of(op)[0] = i32_array(context, sizes);
+        if (op->code == CF_SWITCH) set_switch_sizes(context, op, sizes);
+    }
+    list_release(arena, &operands);
+    list_release(arena, &sizes);
 }
 
 /* Signed or unsigned, and cut to the flag's width. */

@@ -46,3 +46,9 @@ Operation *build_switch(Builder *builder, Value *flag, Destination by_default, S
 SwitchCaseList switch_cases(Context *context, const Operation *op);
 /* Of any branch. */
 Destination successor_destination(Context *context, const Operation *op, uint32_t successor);
+
+/* Pushes what the branch is to pass to this successor from now on. An edit only adds values or only leaves some out. */
+typedef void PassedEdit(Context *context, const Operation *branch, uint32_t successor, ValueList *operands,
+                        const void *user);
+/* Edits a cf.br, cf.cond_br or cf.switch for all its successors at once, as a switch may have very many. */
+void edit_passed_operands(Context *context, Operation *op, PassedEdit *edit, const void *user);

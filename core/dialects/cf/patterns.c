@@ -115,10 +115,7 @@ const Pattern assert_patterns[] = {{erase_true_assertion}, {0}};
 /* cf.br */
 
 static bool merge_only_successor(Rewriter *rewriter, Operation *op) {
-    const Block *successor = successor_of(op, 0);
-    if (successor == op->block || !only_predecessor(successor)) return false;
-    for (uint32_t index = 0; index < op->operand_count; index++)
-        if (value_block(operand_of(op, index)) == successor) return false; /* in an unreachable cycle */
+    if (!can_merge_across(op)) return false;
     merge_across_branch(rewriter, op);
     return true;
 }

@@ -39,52 +39,78 @@ FoldOutcome fold_if(Fold *fold) {
     return FOLD_IN_PLACE;
 }
 
-/* Inside a branch that runs after region `region` of `first`, its results are what that region yields. */
-static void forward_results_into(Rewriter *rewriter, Operation *first, size_t region, const Block *branch) {
-    for (uint32_t index = 0; branch && index < first->result_count; index++)
-        for (Use *use = result_of(first, index)->uses, *next; use; use = next) {
-            next = use->next;
-            if (region_find_ancestor(branch->region, use->owner))
-                rewriter_set_operand(rewriter, use->owner, use_index(use), yielded(first, region, index));
-        }
+/* Whether `op` is an scf.if on the condition of `first`, or on its opposite. */
+static bool tests_the_same(const Operation *op, const Operation *first) {
+    if (!is_yielding_if(op)) return false;
+    const Value *condition = condition_of(op), *other = condition_of(first);
+    return condition == other || negated(condition) == other || negated(other) == condition;
 }
 
-static void append_branch(Rewriter *rewriter, Region *region, Block *branch) {
-    Block *block = region->first;
-    if (!block) {
-        block_insert(branch, region, NULL);
-        return;
+/* Each merge revisits all that was merged before, so past this many ops or results the rest are taken at once. */
+enum { LARGE_IF = 256 };
+
+static bool is_large(const Operation *op) {
+    size_t size = op->result_count;
+    for (const Operation *inner = op; inner && size <= LARGE_IF; inner = walk_next(inner, op)) size++;
+    return size > LARGE_IF;
+}
+
+/* Moves the branches that run when region `region` of `merged` does into it. */
+static void join_branches(Rewriter *rewriter, Operation *merged, size_t region, OperationList parts) {
+    ValueList values = {0};
+    size_t joined = 0;
+    for (uint32_t index = 0; index < parts.count; index++) {
+        const Operation *part = parts.items[index];
+        Block *branch = body_of(part, condition_of(part) == condition_of(merged) ? region : !region);
+        Block *block = body_of(merged, region);
+        if (!branch) continue;
+        append_values(rewriter->context, &values, yielded_values(rewriter->context, branch));
+        if (joined++ == 0) {
+            block_insert(branch, region_of(merged, region), NULL);
+            continue;
+        }
+        Operation *yield = block->last;
+        rewriter_inline_block(rewriter, branch, block, NULL, NO_VALUES);
+        rewriter_erase(rewriter, yield);
     }
-    ValueList values = yielded_values(rewriter->context, block);
-    append_values(rewriter->context, &values, yielded_values(rewriter->context, branch));
-    Operation *first_yield = block->last;
-    rewriter_inline_block(rewriter, branch, block, NULL, NO_VALUES);
-    rewriter_erase(rewriter, first_yield);
-    replace_yield(rewriter, block, values);
+    if (joined > 1) replace_yield(rewriter, body_of(merged, region), values);
+}
+
+/* Inside a branch of `merged`, the result is what that branch yields for it. */
+static void forward_into_branches(Rewriter *rewriter, const Value *result, const Operation *merged, uint32_t index) {
+    for (Use *use = result->uses, *next; use; use = next) {
+        next = use->next;
+        for (size_t region = IF_THEN; region <= IF_ELSE; region++)
+            if (region_find_ancestor(region_of(merged, region), use->owner))
+                rewriter_set_operand(rewriter, use->owner, use_index(use), yielded(merged, region, index));
+    }
 }
 
 /* if (c) A else B; if (c) C else D -> if (c) {A; C} else {B; D}, and likewise when one condition is negated */
 static bool merge_with_previous(Rewriter *rewriter, Operation *op) {
-    Operation *first = op->previous;
-    if (!is_yielding_if(first) || !is_yielding_if(op)) return false;
-    bool opposite =
-        negated(condition_of(op)) == condition_of(first) || negated(condition_of(first)) == condition_of(op);
-    if (!opposite && condition_of(op) != condition_of(first)) return false;
+    Operation *first = op->previous, *last = op;
+    if (!is_yielding_if(first) || !tests_the_same(op, first)) return false;
+    if (is_large(first))
+        while (tests_the_same(last->next, first)) last = last->next;
 
     Context *context = rewriter->context;
-    Block *branches[] = {body_of(op, opposite ? IF_ELSE : IF_THEN), body_of(op, opposite ? IF_THEN : IF_ELSE)};
-    for (size_t region = IF_THEN; region <= IF_ELSE; region++)
-        forward_results_into(rewriter, first, region, branches[region]);
-    ValueList old = result_list(context, first);
-    append_values(context, &old, result_list(context, op));
-    Operation *merged = build_if(rewriter, condition_of(first), value_types(context, old));
-    for (size_t region = IF_THEN; region <= IF_ELSE; region++) {
-        move_branch(first, merged, region);
-        if (branches[region]) append_branch(rewriter, region_of(merged, region), branches[region]);
+    ValueList old = {0};
+    OperationList parts = {0};
+    for (Operation *part = first; part != last->next; part = part->next) {
+        list_push(&context->arena, &parts, part);
+        append_values(context, &old, result_list(context, part));
     }
-    Value **results = result_list(context, merged).items;
-    rewriter_replace_all(rewriter, first, (ValueList){results, first->result_count});
-    return rewriter_replace_all(rewriter, op, (ValueList){results + first->result_count, op->result_count});
+    Operation *merged = build_if(rewriter, condition_of(first), value_types(context, old));
+    for (size_t region = IF_THEN; region <= IF_ELSE; region++) join_branches(rewriter, merged, region, parts);
+    for (uint32_t index = 0; index < old.count; index++)
+        forward_into_branches(rewriter, old.items[index], merged, index);
+    for (uint32_t index = 0, next = 0; index < parts.count; index++) {
+        Operation *part = parts.items[index];
+        for (uint32_t result = 0; result < part->result_count; result++)
+            rewriter_replace_uses(rewriter, result_of(part, result), result_of(merged, next++));
+        rewriter_erase(rewriter, part);
+    }
+    return true;
 }
 
 static bool else_does_nothing(const Operation *op) {

@@ -103,10 +103,9 @@ static bool carry_as(Rewriter *rewriter, Operation *op, uint32_t index, Value *p
 /* A tensor that is cast to a vaguer shape to enter the loop keeps its own, as upstream assumes that the loop does. */
 static bool carry_uncast_tensor(Rewriter *rewriter, Operation *op) {
     for (uint32_t index = 0; index < op->result_count; index++) {
-        const Operation *cast = defined_by(for_initial(op, index), TENSOR_CAST);
-        if (!cast || operand_type(cast, 0) == result_type(cast, 0) || !value_has_one_use(result_of(op, index))) continue;
-        if (tensor_type_refines(operand_type(cast, 0), result_type(cast, 0)))
-            return carry_as(rewriter, op, index, operand_of(cast, 0));
+        Value *precise = before_vague_cast(for_initial(op, index));
+        if (precise && precise->type != result_type(op, index) && value_has_one_use(result_of(op, index)))
+            return carry_as(rewriter, op, index, precise);
     }
     return false;
 }
