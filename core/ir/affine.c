@@ -55,6 +55,7 @@ static const Affine *get(Context *context, Affine description) {
         node->has_dimension = node->left->has_dimension || node->right->has_dimension;
         node->depth = MAXIMUM(node->left->depth, node->right->depth) + 1;
     }
+    node->size = 1 + (node->left ? node->left->size : 0) + (node->right ? node->right->size : 0);
     if (node->depth > MAX_NESTING)
         context_fail(context, STATUS_TOO_LARGE, uniquer->blamed,
                      "an affine expression nests deeper than the limit of %d", MAX_NESTING);
@@ -202,7 +203,9 @@ const Affine *affine_binary(Context *context, AffineKind kind, const Affine *lef
 
 const Attribute *attribute_affine(Context *context, AttributeKind kind, uint32_t dimension_count, uint32_t symbol_count,
                                   AffineList expressions) {
-    return attribute_get(context, &(Attribute){kind, .text = LIST_BYTES(expressions),
+    size_t size = (size_t)dimension_count + symbol_count;
+    for (uint32_t index = 0; index < expressions.count; index++) size += expressions.items[index]->size;
+    return attribute_get(context, &(Attribute){kind, .text = LIST_BYTES(expressions), .count = size,
                                                .dimension_count = dimension_count, .symbol_count = symbol_count});
 }
 

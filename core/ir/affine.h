@@ -21,6 +21,7 @@ typedef struct Affine {
     AffineKind kind;
     uint16_t depth;
     bool has_dimension;
+    uint64_t size;    /* nodes, as it prints */
     int64_t value;    /* a constant, or the position of a dimension or symbol */
     uint64_t divisor; /* the largest number known to divide it */
     const struct Affine *left, *right;

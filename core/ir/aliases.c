@@ -107,9 +107,24 @@ bool print_alias(Printer *printer, const Type *type, const Attribute *attribute)
         return true;
     }
     const Alias *alias = map_get(&printer->aliases->found, type ? (const void *)type : attribute);
-    if (!alias || !alias->name) return false;
+    /* The search skips an unregistered op's properties, which must not use what is defined only after them. */
+    if (!alias || !alias->name || (alias->is_trailing && !printer->aliases->in_trailing_location)) return false;
     print_name(printer, alias);
     return true;
+}
+
+void print_optional_location(Printer *printer, Location location, bool allow_alias) {
+    if (!printer->options.debug_info) return;
+    if (aliases_are_searched(printer)) {
+        aliases_visit_location(printer, location, allow_alias);
+        return;
+    }
+    const Attribute *attribute = location_attribute(printer->context, location);
+    aliases_of(printer)->in_trailing_location = allow_alias;
+    print_string(printer, " loc(");
+    if (!allow_alias || !print_alias(printer, NULL, attribute)) print_location_body(printer, attribute);
+    print_character(printer, ')');
+    printer->aliases->in_trailing_location = false;
 }
 
 static int compare_aliases(const void *left_item, const void *right_item) {
@@ -134,6 +149,7 @@ static void number_aliases(Context *context, Aliases *aliases) {
 }
 
 static void print_definitions(Printer *printer, bool is_trailing) {
+    printer->aliases->in_trailing_location = is_trailing;
     for (uint32_t index = 0; index < printer->aliases->named.count; index++) {
         const Alias *alias = printer->aliases->named.items[index];
         if (alias->is_trailing != is_trailing) continue;

@@ -37,8 +37,8 @@ static Summary summarize(Context *context, const Attribute *attribute) {
     if (attribute->held_type) summary_include(&summary, &attribute->held_type->summary);
     summary_include_attributes(&summary, attribute->items);
     summary_check(context, &summary);
-    summary.size +=
-        attribute->text.length + attribute->bits.width / 64 + attribute->dimension_count + attribute->symbol_count;
+    summary.size += attribute->text.length + attribute->bits.width / 64;
+    if (attribute->kind != ATTRIBUTE_DISTINCT) summary.size += 3 * attribute->count;
     summary.has_extension |= attribute->extension != NULL;
     summary.has_resource |= attribute->kind == ATTRIBUTE_DENSE_RESOURCE;
     summary.has_file_location |= attribute->kind == ATTRIBUTE_FILE_LOCATION;

@@ -47,7 +47,8 @@ struct Attribute {
     const Type *held_type; /* of a type attribute; the element type of a dense array */
     const ExtensionDefinition *extension;
     bool is_splat; /* of a dense attribute: it stores one element, however large its type */
-    size_t count;  /* elements stored by a dense attribute or dense array; a distinct attribute's identity */
+    /* Elements stored by a dense attribute or array; terms of an affine map or set; a distinct one's identity. */
+    size_t count;
     uint32_t dimension_count, symbol_count; /* of an affine map or set */
     Summary summary;
 };

@@ -189,7 +189,7 @@ typedef struct ExtensionDefinition {
     /* For a tensor encoding: why it does not suit `tensor`, or NULL. */
     const char *(*check_tensor)(Context *context, AttributeList parameters, const Type *tensor);
     bool is_bracketed; /* prints as `#dialect<name...>`, as upstream does unless `<...>` follows the name */
-    bool is_pointer;   /* a type that vectors and memrefs may hold */
+    bool is_pointer;   /* a type that vectors may hold */
 } ExtensionDefinition;
 
 struct Dialect {

@@ -23,8 +23,7 @@ static const Attribute *parse_file_position(Parser *parser, Text file) {
     if (!accept_token(parser, ':'))
         parser_missing(parser, "expected either integer or `:` post `to` in FileLineColRange");
     numbers[3] = parse_position(parser, "column");
-    bool is_point = numbers[0] == numbers[2] && numbers[1] == numbers[3];
-    return attribute_file_location(parser->context, file, numbers, is_point ? 2 : 4);
+    return attribute_file_location(parser->context, file, numbers, 4);
 }
 
 static const Attribute *parse_name_or_file(Parser *parser) {

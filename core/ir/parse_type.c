@@ -37,7 +37,7 @@ static bool can_hold(TypeKind container, const Type *element) {
     case TYPE_VECTOR: return container == TYPE_TENSOR || container == TYPE_MEMREF;
     case TYPE_MEMREF: return container == TYPE_MEMREF;
     case TYPE_EXTENSION:
-        return container == TYPE_TENSOR || (container != TYPE_COMPLEX && element->extension->is_pointer);
+        return container == TYPE_TENSOR || (container == TYPE_VECTOR && element->extension->is_pointer);
     case TYPE_OPAQUE: return container == TYPE_TENSOR;
     default: return false;
     }

@@ -115,7 +115,8 @@ static void print_location_part(Printer *printer, const Attribute *location) {
 static void print_file_location(Printer *printer, const Attribute *location) {
     const int64_t *numbers = attribute_numbers(location);
     print_quoted(printer, location->items.items[0]->text);
-    for (size_t index = 0; index < attribute_number_count(location); index++) {
+    bool is_point = attribute_number_count(location) == 2 || (numbers[0] == numbers[2] && numbers[1] == numbers[3]);
+    for (size_t index = 0; index < (is_point ? 2 : 4); index++) {
         print_string(printer, index == 2 ? " to " : ":");
         if (index != 2 || numbers[2] != numbers[0]) print_int64(printer, numbers[index]);
     }
@@ -228,15 +229,4 @@ void print_attribute(Printer *printer, const Attribute *attribute) {
 
 void print_attribute_without_type(Printer *printer, const Attribute *attribute) {
     print_attribute_with(printer, attribute, SUFFIX_NEVER);
-}
-
-void print_optional_location(Printer *printer, Location location, bool allow_alias) {
-    if (!printer->options.debug_info) return;
-    if (aliases_are_searched(printer)) {
-        aliases_visit_location(printer, location, allow_alias);
-        return;
-    }
-    print_string(printer, " loc(");
-    (allow_alias ? print_location_part : print_location_body)(printer, location_attribute(printer->context, location));
-    print_character(printer, ')');
 }

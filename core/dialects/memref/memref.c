@@ -55,10 +55,8 @@ static bool strides_agree(Context *context, const Type *source, const Type *resu
     const int64_t *before = memref_offset_and_strides(context, source),
                   *after = memref_offset_and_strides(context, result);
     if (!before || !after) return false;
-    for (uint32_t index = 0; index <= source->rank; index++) {
-        bool is_never_taken = index > 0 && (source->shape[index - 1] == 1 || result->shape[index - 1] == 1);
-        if (!holds(before[index], after[index]) && !(is_never_taken && holds == extents_are_compatible)) return false;
-    }
+    for (uint32_t index = 0; index <= source->rank; index++)
+        if (!holds(before[index], after[index])) return false;
     return true;
 }
 
