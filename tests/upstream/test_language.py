@@ -4,7 +4,7 @@ import os
 import random
 
 import pytest
-from test_upstream import MARKER, agreed_output
+from upstream.test_upstream import MARKER, agreed_output
 
 SEEDS = range(int(os.environ.get("SINTER_SEEDS", "1")))
 FLOAT_WIDTHS = {
