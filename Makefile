@@ -12,7 +12,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral -Wno-
 COMMON_FLAGS := $(OPTIMIZE) -g1 -ffp-contract=off -fno-math-errno -fopenmp -fvisibility=hidden -fPIC \
                 $(WARNINGS) $(SANITIZER_FLAGS)
 PREPROCESSOR := -I. -D_GNU_SOURCE -DSINTER_VERSION='"$(VERSION)"' $(CPPFLAGS)
-LINK_FLAGS   := -fopenmp -Wl,--as-needed $(SANITIZER_FLAGS) $(LDFLAGS)
+LINK_FLAGS   := -fopenmp -Wl,--as-needed,--build-id $(SANITIZER_FLAGS) $(LDFLAGS)
 
 CORE_LIBRARIES   := -larchive -lz -l:libstdc++.a -lm
 DAEMON_LIBRARIES := -lmicrohttpd -luv -lcjson -lsqlite3 -lcrypto
@@ -56,6 +56,8 @@ $(BUILD)/objects/%.c.o: %.c
 $(BUILD)/objects/%.cpp.o: %.cpp
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 -fno-exceptions -fno-rtti $(PREPROCESSOR) $(COMMON_FLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/objects/api/static_files.c.o: openapi.yaml $(wildcard api/web/*)
 
 # Appended, not replaced, since objects in different folders share names.
 $(BUILD)/libsinter.a: $(CORE_OBJECTS)

@@ -1,0 +1,111 @@
+#include "api/call.h"
+
+#include <stdio.h>
+
+#include "api/problem.h"
+
+/* Clients and proxies commonly refuse more than 8 KiB of headers. */
+enum { MAX_NOTE_LENGTH = 512, MAX_NOTES_LENGTH = 4096 };
+
+Status call_run(Call *call, Result **problem) {
+    Task *task = call->task;
+    call->json = (Buffer){.budget = &task->budget};
+    /* An earlier run may have been stopped. This one gives the same bytes, so what that wrote stands. */
+    body_rewind(&call->result->body);
+    if (call->result->body.length == 0) buffer_free(&call->result->headers);
+    Status status = call->request->route->handler->handle(call);
+    /* Only what a handler wrote as bare members is meant for the problem. */
+    bool has_members = !call->json.failed && text_starts_with(buffer_text(&call->json), "\"");
+    *problem = status == STATUS_OK ? NULL
+                                   : problem_from_task(call->request, task, status, call->problem_status,
+                                                       has_members ? buffer_text(&call->json) : TEXT(""));
+    buffer_free(&call->json);
+    diagnostics_clear(&task->diagnostics);
+    return status;
+}
+
+static Status add_note_headers(Call *call) {
+    Buffer note = {.budget = &call->task->budget};
+    const Diagnostic *diagnostic = call->task->diagnostics.first;
+    for (size_t index = 0; index < call->note_count; index++, diagnostic = diagnostic->next) {
+        bool is_full = call->result->headers.length > MAX_NOTES_LENGTH;
+        note.length = 0;
+        if (is_full)
+            buffer_format(&note, "%zu more; a JSON reply has them all", call->note_count - index);
+        else
+            diagnostic_summarize(diagnostic, &note);
+        result_add_header(call->result, "Sinter-Note", (Text){note.data, MINIMUM(note.length, MAX_NOTE_LENGTH)});
+        if (is_full) break;
+    }
+    bool failed = note.failed;
+    buffer_free(&note);
+    return failed ? task_fail_memory(call->task) : STATUS_OK;
+}
+
+/* Milliseconds to three places, without printf's slow path for floating point. */
+static char *write_duration(char *at, const char *name, double seconds) {
+    size_t microseconds = (size_t)(1e6 * MINIMUM(MAXIMUM(seconds, 0), 1e7)) + (seconds > 0);
+    return at + sprintf(at, "%s;dur=%zu.%03zu", name, microseconds / 1000, microseconds % 1000);
+}
+
+Status reply_begin(Call *call, const char *content_type) {
+    Result *result = call->result;
+    if (result->body.length > 0) return STATUS_OK;
+    result_add_header(result, "Content-Type", text_from(content_type));
+    TRY(add_note_headers(call));
+    if (call->request->route->handler->effort == EFFORT_COMPUTE) {
+        char *at = write_duration(result->timing, "read", call->read_seconds);
+        at = write_duration(at, ", optimize", call->optimize_seconds);
+        if (!call->omits_compute) write_duration(at, ", compute", call->compute_seconds);
+    }
+    return result->headers.failed ? STATUS_OUT_OF_MEMORY : STATUS_OK;
+}
+
+static Status write_body(void *context, const void *data, size_t length) {
+    Call *call = context;
+    return body_write(&call->result->body, &call->task->budget, data, length);
+}
+
+Output reply_output(Call *call) { return (Output){write_body, call}; }
+
+Status reply_text(Call *call, const char *content_type, Text text) {
+    TRY(reply_begin(call, content_type));
+    return output_write(reply_output(call), text.data, text.length);
+}
+
+Buffer *reply_object(Call *call) {
+    json_open(&call->json, NULL, '{');
+    return &call->json;
+}
+
+Status reply_json(Call *call) {
+    buffer_append_string(&call->json, "}\n");
+    return call->json.failed ? task_fail_memory(call->task)
+                             : reply_text(call, "application/json", buffer_text(&call->json));
+}
+
+void json_notes(Call *call) {
+    Buffer note = {.budget = &call->task->budget};
+    const Diagnostic *diagnostic = call->task->diagnostics.first;
+    json_open(&call->json, "notes", '[');
+    for (size_t index = 0; index < call->note_count; index++, diagnostic = diagnostic->next) {
+        note.length = 0;
+        diagnostic_summarize(diagnostic, &note);
+        json_text(&call->json, NULL, buffer_text(&note));
+    }
+    json_close(&call->json, ']');
+    call->json.failed |= note.failed;
+    buffer_free(&note);
+}
+
+void json_remarks(Call *call) {
+    const Diagnostic *diagnostic = call->task->diagnostics.first;
+    for (size_t index = 0; index < call->note_count; index++) diagnostic = diagnostic->next;
+    json_diagnostics(&call->json, "remarks", diagnostic, "");
+}
+
+Status call_source(Call *call, const char *field, Buffer *scratch, Source *source) {
+    Text name = request_text(call->request, "filename");
+    *source = (Source){.name = name.length ? name : TEXT(UNNAMED_SOURCE)};
+    return upload_text(&request_field(call->request, field)->content, call->task, scratch, &source->text);
+}

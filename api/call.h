@@ -1,0 +1,45 @@
+/* One run of a handler: what it reads, and how it replies. */
+#pragma once
+
+#include "api/json.h"
+#include "api/request.h"
+#include "core/ir/context.h"
+
+/* Set the first three, and leave the rest zero. */
+struct Call {
+    const Request *request;
+    Task *task;
+    Result *result; /* readers may follow its body while the handler writes it */
+
+    Result *substitute; /* a reference to a finished result to reply with instead */
+    bool is_fleeting;   /* the reply must not be cached */
+    double read_seconds, optimize_seconds, compute_seconds;
+    bool omits_compute;
+
+    Buffer json;             /* the reply being built; on failure, more members for the problem */
+    unsigned problem_status; /* in place of the HTTP status that goes with the Status */
+    size_t note_count;       /* the task's first diagnostics that are remarks on the inputs */
+};
+
+/* Runs the handler. On failure *problem is the reply that says why, or NULL without memory. The call's task has no
+ * memory or diagnostics left afterwards. */
+Status call_run(Call *call, Result **problem);
+
+static inline Service *call_service(const Call *call) { return call->request->service; }
+
+/* Fixes the headers, with the timings and a Sinter-Note for each note. The body goes to reply_output. */
+Status reply_begin(Call *call, const char *content_type);
+Output reply_output(Call *call);
+Status reply_text(Call *call, const char *content_type, Text text);
+/* Opens the object in call->json. reply_json closes and sends it. */
+Buffer *reply_object(Call *call);
+Status reply_json(Call *call);
+
+/* Everything that the task has said so far is a note. */
+static inline void call_mark_notes(Call *call) { call->note_count = call->task->diagnostics.count; }
+/* "notes" as strings, and the later diagnostics as "remarks". */
+void json_notes(Call *call);
+void json_remarks(Call *call);
+
+/* The request's IR. `scratch` may hold it, and is the caller's to free. */
+Status call_source(Call *call, const char *field, Buffer *scratch, Source *source);

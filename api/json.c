@@ -1,0 +1,81 @@
+#include "api/json.h"
+
+#include <math.h>
+
+#include "core/support/number_text.h"
+
+void json_key(Buffer *json, const char *key) {
+    if (json->length > 0 && !strchr("{[:\n", json->data[json->length - 1])) buffer_append_character(json, ',');
+    if (!key) return;
+    buffer_append_character(json, '"');
+    buffer_append_string(json, key);
+    buffer_append_text(json, TEXT("\":"));
+}
+
+void json_open(Buffer *json, const char *key, char bracket) {
+    json_key(json, key);
+    buffer_append_character(json, bracket);
+}
+
+/* The length of the well-formed multi-byte character at `at` (RFC 3629, section 4), or 0. */
+static size_t multibyte_length(const unsigned char *at, const unsigned char *end) {
+    size_t length = at[0] < 0xC2 ? 0 : at[0] < 0xE0 ? 2 : at[0] < 0xF0 ? 3 : at[0] < 0xF5 ? 4 : 0;
+    if (length == 0 || length > (size_t)(end - at)) return 0;
+    unsigned lowest = at[0] == 0xE0 ? 0xA0 : at[0] == 0xF0 ? 0x90 : 0x80;
+    unsigned highest = at[0] == 0xED ? 0x9F : at[0] == 0xF4 ? 0x8F : 0xBF;
+    if (at[1] < lowest || at[1] > highest) return 0;
+    for (size_t index = 2; index < length; index++)
+        if ((at[index] & 0xC0) != 0x80) return 0;
+    return length;
+}
+
+static void append_escaped(Buffer *json, unsigned char byte) {
+    if (byte == '\n')
+        buffer_append_text(json, TEXT("\\n"));
+    else if (byte == '"' || byte == '\\')
+        buffer_append(json, (char[]){'\\', (char)byte}, 2);
+    else
+        buffer_format(json, "\\u%04x", byte < 0x80 ? byte : 0xFFFD);
+}
+
+void json_text(Buffer *json, const char *key, Text text) {
+    json_open(json, key, '"');
+    const unsigned char *at = (const unsigned char *)text.data, *end = text.length ? at + text.length : at;
+    const unsigned char *plain = at;
+    while (at < end) {
+        size_t length = *at >= 0x80 ? multibyte_length(at, end) : *at >= ' ' && *at != '"' && *at != '\\';
+        if (length > 0) {
+            at += length;
+            continue;
+        }
+        buffer_append(json, plain, (size_t)(at - plain));
+        append_escaped(json, *at);
+        plain = ++at;
+    }
+    buffer_append(json, plain, (size_t)(at - plain));
+    json_close(json, '"');
+}
+
+void json_string(Buffer *json, const char *key, const char *string) { json_text(json, key, text_from(string)); }
+
+void json_unsigned(Buffer *json, const char *key, uint64_t value) {
+    json_key(json, key);
+    buffer_append_unsigned(json, value);
+}
+
+void json_double(Buffer *json, const char *key, double value) {
+    char digits[NUMBER_TEXT_ROOM];
+    if (isfinite(value))
+        json_raw(json, key, text_between(digits, number_write_double(digits, value)));
+    else
+        json_string(json, key, isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
+}
+
+void json_boolean(Buffer *json, const char *key, bool value) {
+    json_raw(json, key, text_from(value ? "true" : "false"));
+}
+
+void json_raw(Buffer *json, const char *key, Text value) {
+    json_key(json, key);
+    buffer_append_text(json, value);
+}

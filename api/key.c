@@ -1,0 +1,64 @@
+/* The content key: all that decides a reply's bytes, and nothing else. */
+#include "api/request.h"
+#include "core/formats/read.h"
+
+bool request_uses_store(const Request *request) {
+    for (const Field *field = request->fields; field; field = field->next)
+        if (field->role == FIELD_STORED) return true;
+    return false;
+}
+
+static void append_field(Buffer *key, Text text) {
+    buffer_append_unsigned(key, text.length);
+    buffer_append_character(key, ':');
+    buffer_append_text(key, text);
+}
+
+/* Of a file's name, only the format that it suggests can change a result. */
+static unsigned formats_suggested(const char *file_name) {
+    unsigned suggested = 0;
+    for (Format format = FORMAT_MTX; format <= FORMAT_JSON; format++)
+        if (strcasestr(file_name, formats[format].suffix)) suggested |= 1U << format;
+    return suggested;
+}
+
+static Status append_parameter(Request *request, const Field *field, Buffer *key) {
+    const Parameter *parameter = &field->parameter;
+    Text value = field_text(field);
+    const char *initial = parameter->initial;
+    if (parameter->kind == PARAMETER_SWITCH) {
+        value = text_from(request_switch(request, field->name) ? "true" : "false");
+        if (!initial) initial = "false";
+    }
+    if (parameter->is_normalized || (initial && text_is(value, initial))) return STATUS_OK;
+    append_field(key, text_from(field->name));
+    append_field(key, parameter->kind >= PARAMETER_SOURCE ? digest_bytes(&field->content.digest) : value);
+    if (parameter->kind >= PARAMETER_FILE)
+        buffer_format(key, "%u,%u,", field->role, formats_suggested(field->file_name));
+    if (field->role != FIELD_STORED) return STATUS_OK;
+    /* The cache must not answer for a tensor that has been deleted. */
+    TensorInfo info;
+    TRY(tensor_store_describe(request->service->tensors, &request->task, text_trim(value), &info));
+    request->weight += info.bytes;
+    return STATUS_OK;
+}
+
+static Status describe(Request *request, Buffer *key) {
+    const Handler *handler = request->route->handler;
+    append_field(key, text_from(request->service->fingerprint));
+    append_field(key, text_from(request->route->operation));
+    append_field(key, text_from(request->variable));
+    if (handler->prepare) TRY(handler->prepare(request, key));
+    buffer_append_character(key, '\n');
+    for (const Field *field = request->fields; field; field = field->next) TRY(append_parameter(request, field, key));
+    return !key->failed && digest_of(buffer_text(key), &request->key)
+               ? STATUS_OK
+               : task_fail(&request->task, STATUS_OUT_OF_MEMORY, NO_PLACE, "%s", status_describe(STATUS_OUT_OF_MEMORY));
+}
+
+Status request_make_key(Request *request) {
+    Buffer key = {.budget = &request->service->spool.reserve};
+    Status status = describe(request, &key);
+    buffer_free(&key);
+    return status;
+}

@@ -1,0 +1,182 @@
+/* POST /multiply. */
+#include "api/tensor_io.h"
+#include "core/passes/multiply_program.h"
+
+static const Parameter parameters[] = {
+    {"a", PARAMETER_OPERAND, .is_required = true},
+    {"b", PARAMETER_OPERAND},
+    {"mask", PARAMETER_OPERAND},
+    {"semiring", .is_normalized = true},
+    {"then", .is_normalized = true},
+    {"type", .is_normalized = true},
+    {"transpose_a", PARAMETER_SWITCH, .is_normalized = true},
+    {"transpose_b", PARAMETER_SWITCH, .is_normalized = true},
+    {"mask_complement", PARAMETER_SWITCH, .is_normalized = true},
+    {"format", .choices = CHOICES(FILE_FORMAT_NAMES, "tensor"), .is_normalized = true},
+    {"explain", PARAMETER_SWITCH},
+    {0},
+};
+
+enum { LEFT, RIGHT, MASK, OPERAND_COUNT };
+static const char *const operand_names[OPERAND_COUNT] = {"a", "b", "mask"};
+
+typedef struct Operands {
+    TensorInput inputs[OPERAND_COUNT];
+    Tensor *tensors[OPERAND_COUNT]; /* two may be one; the mask may be NULL */
+} Operands;
+
+static MultiplyRequest settings_of(const Request *request) {
+    return (MultiplyRequest){.semiring = request_text(request, "semiring"),
+                             .then = request_text(request, "then"),
+                             .type = request_text(request, "type"),
+                             .transpose_left = request_switch(request, "transpose_a"),
+                             .transpose_right = request_switch(request, "transpose_b"),
+                             .mask_complement = request_switch(request, "mask_complement")};
+}
+
+static bool stores_result(const Request *request) { return text_is(request_text(request, "format"), "tensor"); }
+
+static Status prepare(Request *request, Buffer *key) {
+    MultiplyRequest given = settings_of(request);
+    MultiplyParameters written = {.semiring = given.semiring,
+                                  .then = given.then,
+                                  .type = given.type,
+                                  .transpose_a = given.transpose_left,
+                                  .transpose_b = given.transpose_right,
+                                  .has_mask = request_field(request, "mask") != NULL,
+                                  .mask_complement = given.mask_complement};
+    MultiplyProgram program;
+    TRY(multiply_program_parse(&request->task, &written, &program));
+    multiply_program_normalize(&program, key);
+    if (!multiply_program_gives_scalar(&program))
+        buffer_format(key, " as %d", stores_result(request) ? -1 : (int)request_reply_format(request));
+    return STATUS_OK;
+}
+
+/* ---- Operands ---- */
+
+static bool has_read_options(const Field *field) {
+    return field->next && text_starts_with(text_from(field->next->name), field->name) &&
+           field->next->name[strlen(field->name)] == '.';
+}
+
+static bool reads_alike(const Field *one, const Field *other) {
+    return one->role == other->role && digest_equal(&one->content.digest, &other->content.digest) &&
+           !has_read_options(one) && !has_read_options(other);
+}
+
+/* A file sent twice, as for a masked square, is read once, unless there was something to say about it. */
+static Tensor *find_twin(const Call *call, const Operands *operands, int operand) {
+    const Field *field = request_field(call->request, operand_names[operand]);
+    for (int earlier = 0; earlier < operand && call->task->diagnostics.count == 0; earlier++) {
+        const Field *candidate = request_field(call->request, operand_names[earlier]);
+        if (candidate && reads_alike(candidate, field)) return operands->tensors[earlier];
+    }
+    return NULL;
+}
+
+static Status read_operand(Call *call, Operands *operands, int operand) {
+    const Field *field = request_field(call->request, operand_names[operand]);
+    operands->tensors[operand] = field              ? find_twin(call, operands, operand)
+                                 : operand == RIGHT ? operands->tensors[LEFT]
+                                                    : NULL;
+    if (!field || operands->tensors[operand]) return STATUS_OK;
+    TensorInput *input = &operands->inputs[operand];
+    TRY(read_input(call, field, input));
+    operands->tensors[operand] = &input->tensor;
+    double start = clock_seconds();
+    Status status = tensor_require_order(call->task, &input->tensor, 2, (Place){.file = text_from(field->name)});
+    call->compute_seconds += clock_seconds() - start;
+    return status;
+}
+
+static Status reconcile(Call *call, Operands *operands, int one, int one_mode, int other, int other_mode) {
+    return tensor_reconcile(call->task, operands->tensors[one], one_mode, text_from(operand_names[one]),
+                            operands->tensors[other], other_mode, text_from(operand_names[other]));
+}
+
+static Status read_operands(Call *call, Operands *operands, MultiplyRequest *product) {
+    for (int operand = 0; operand < OPERAND_COUNT; operand++) TRY(read_operand(call, operands, operand));
+    int left_outer = product->transpose_left, right_outer = !product->transpose_right;
+    TRY(reconcile(call, operands, LEFT, !left_outer, RIGHT, !right_outer));
+    if (operands->tensors[MASK]) {
+        TRY(reconcile(call, operands, LEFT, left_outer, MASK, 0));
+        TRY(reconcile(call, operands, RIGHT, right_outer, MASK, 1));
+        product->mask = &operands->tensors[MASK]->matrix;
+    }
+    product->left = &operands->tensors[LEFT]->matrix;
+    product->right = &operands->tensors[RIGHT]->matrix;
+    call_mark_notes(call);
+    return STATUS_OK;
+}
+
+/* ---- Replies ---- */
+
+static Status end_json(Call *call) {
+    json_notes(call);
+    json_remarks(call);
+    return reply_json(call);
+}
+
+static Status reply_explanation(Call *call, const MultiplyExplanation *explanation) {
+    Shape shape = {2, {explanation->rows, explanation->columns}};
+    if (explanation->kind != RUN_VALUE_MATRIX)
+        shape = (Shape){explanation->kind == RUN_VALUE_VECTOR, {explanation->columns}};
+    call->optimize_seconds = explanation->optimize_seconds;
+    Buffer *json = reply_object(call);
+    json_text(json, "before", buffer_text(&explanation->before));
+    json_text(json, "after", buffer_text(&explanation->after));
+    json_shape(json, &shape);
+    json_string(json, "type", value_type_name(explanation->type));
+    json_unsigned(json, "products", explanation->products);
+    json_unsigned(json, "estimated_entries", explanation->estimated_entries);
+    json_unsigned(json, "estimated_bytes", explanation->estimated_bytes);
+    return end_json(call);
+}
+
+static Status explain(Call *call, const MultiplyRequest *product) {
+    MultiplyExplanation explanation;
+    Status status = explain_multiply(call->task, product, &explanation);
+    if (status == STATUS_OK) status = reply_explanation(call, &explanation);
+    multiply_explanation_free(&explanation);
+    return status;
+}
+
+static Status reply_value(Call *call, const RunValue *value, Format format) {
+    if (value->kind == RUN_VALUE_SCALAR) {
+        json_scalar(reply_object(call), value);
+        return end_json(call);
+    }
+    Tensor tensor = tensor_of_value(value);
+    if (!stores_result(call->request)) return reply_file(call, &tensor, format);
+    TensorInfo info;
+    reply_object(call);
+    TRY(store_and_describe(call, &tensor, &info));
+    return end_json(call);
+}
+
+static Status multiply(Call *call, const MultiplyRequest *product, Format format) {
+    RunResult result;
+    Status status = run_multiply(call->task, product, NULL, &result);
+    call->optimize_seconds = result.optimize_seconds;
+    call->compute_seconds += result.compute_seconds;
+    if (status == STATUS_OK) status = reply_value(call, &result.values[0], format);
+    run_result_free(&result);
+    return status;
+}
+
+static Status handle_multiply(Call *call) {
+    Operands operands = {0};
+    MultiplyRequest product = settings_of(call->request);
+    Status status = read_operands(call, &operands, &product);
+    Format format = request_reply_format(call->request);
+    if (format == FORMAT_UNKNOWN) format = operands.inputs[LEFT].format;
+    if (format == FORMAT_UNKNOWN) format = FORMAT_MTX;
+    if (status == STATUS_OK)
+        status = request_switch(call->request, "explain") ? explain(call, &product) : multiply(call, &product, format);
+    for (int operand = 0; operand < OPERAND_COUNT; operand++) tensor_free(&operands.inputs[operand].tensor);
+    return status;
+}
+
+const Handler multiply_handler = {handle_multiply, EFFORT_COMPUTE,     parameters,
+                                  .body = "a",     .prepare = prepare, .is_cached = true};

@@ -1,0 +1,372 @@
+#include "api/request.h"
+
+#include <stdio.h>
+
+#include "api/decode.h"
+#include "api/headers.h"
+
+/* Gathered bytes go to the spool in runs this long: enough to pay for the hop to another thread. */
+#define FLUSH_SIZE MEBIBYTE
+/* Hashing or decoding this much takes a fraction of a millisecond. */
+#define LARGEST_QUICK_REQUEST (64 * KIBIBYTE)
+
+/* ---- Headers ---- */
+
+static void read_accept(Request *request, const char *accept) {
+    double best = 0, quality;
+    for (Text rest = text_from(accept); rest.length > 0;) {
+        Text media_type = header_next_element(&rest, &quality);
+        Format format = FORMAT_UNKNOWN;
+        for (Format known = FORMAT_JSON; known > FORMAT_UNKNOWN; known--)
+            if (same_word(media_type, formats[known].media_type)) format = known;
+        bool is_text = same_word(media_type, "text/plain");
+        if (quality <= best || (format == FORMAT_UNKNOWN && !is_text)) continue;
+        best = quality;
+        request->accepted = is_text ? FORMAT_UNKNOWN : format;
+        request->accepts_text = is_text;
+    }
+}
+
+void request_set_headers(Request *request, const char *content_type, const char *accept, const char *cache_control) {
+    request->body_kind = header_lists(content_type, "application/json")                    ? BODY_JSON
+                         : header_lists(content_type, "multipart/form-data")               ? BODY_MULTIPART
+                         : header_lists(content_type, "application/x-www-form-urlencoded") ? BODY_URLENCODED
+                                                                                           : BODY_BARE;
+    if (accept) read_accept(request, accept);
+    request->writes_cache &= !header_lists(cache_control, "no-store");
+    request->reads_cache = request->writes_cache && !header_lists(cache_control, "no-cache");
+}
+
+/* ---- Receiving ---- */
+
+Request *request_create(Service *service, const Route *route, Text variable) {
+    Spool *spool = &service->spool;
+    Request *request = memory_allocate(&spool->reserve, 1, sizeof *request);
+    if (!request) return NULL;
+    bool cached = route->handler->is_cached;
+    *request = (Request){.service = service,
+                         .route = route,
+                         .task.budget.pool = &service->pool,
+                         .reads_cache = cached,
+                         .writes_cache = cached,
+                         .body = upload_start(spool, &spool->budget)};
+    memcpy(request->variable, variable.data, MINIMUM(variable.length, sizeof request->variable - 1));
+    return request;
+}
+
+void request_free(Request *request) {
+    if (!request) return;
+    for (Field *field = request->fields, *next; field; field = next) {
+        next = field->next;
+        upload_free(&field->content);
+        memory_free(field);
+    }
+    upload_free(&request->body);
+    diagnostics_clear(&request->task.diagnostics);
+    memory_free(request);
+}
+
+static Status fail_for_room(Request *request, const Upload *upload) {
+    if (upload && upload->stays_in_memory)
+        return task_fail(&request->task, STATUS_DISK_FULL, NO_PLACE,
+                         "the disk will not take the upload, and it is too large to hold in memory");
+    return task_fail(&request->task, STATUS_MEMORY_BUSY, NO_PLACE,
+                     "too many uploads and replies are under way for this daemon's --memory");
+}
+
+/* The digits of "arg12", without leading zeros. */
+static bool is_argument_number(Text digits) {
+    size_t number = 0;
+    for (size_t index = 0; index < digits.length && number < MAX_ARGUMENTS; index++) {
+        if (digits.data[index] < '0' || digits.data[index] > '9' || (index > 0 && number == 0)) return false;
+        number = 10 * number + (size_t)(digits.data[index] - '0');
+    }
+    return digits.length > 0 && number < MAX_ARGUMENTS;
+}
+
+static bool is_named(const Parameter *parameter, Text name) {
+    if (parameter->kind != PARAMETER_ARGUMENT) return text_is(name, parameter->name);
+    return text_starts_with(name, parameter->name) && is_argument_number(text_drop(name, strlen(parameter->name)));
+}
+
+static Status fail_unknown(Request *request, Text name, Text prefix, const char *nearest) {
+    const Route *route = request->route;
+    name.length = MINIMUM(name.length, MAX_FILE_NAME);
+    if (nearest)
+        return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE, "unknown parameter '%.*s'; did you mean '%.*s%s'?",
+                         TEXT_ARGUMENTS(name), TEXT_ARGUMENTS(prefix), nearest);
+    Buffer known = {.budget = &request->service->spool.reserve};
+    Parameter parameter;
+    for (size_t index = 0; prefix.length ? read_option_name(index) != NULL : route_parameter(route, index, &parameter);
+         index++) {
+        buffer_format(&known, "%s%.*s%s", index ? ", " : "", TEXT_ARGUMENTS(prefix),
+                      prefix.length ? read_option_name(index) : parameter.name);
+        if (!prefix.length && parameter.kind == PARAMETER_ARGUMENT)
+            buffer_format(&known, "0 to %s%d", parameter.name, MAX_ARGUMENTS - 1);
+    }
+    task_fail(&request->task, STATUS_MALFORMED, NO_PLACE, "unknown parameter '%.*s'; %s %s takes %s",
+              TEXT_ARGUMENTS(name), route->method, route->path, known.length ? buffer_string(&known) : "none");
+    buffer_free(&known);
+    return STATUS_MALFORMED;
+}
+
+static Status find_read_option(Request *request, Text name, Text option, Parameter *parameter) {
+    Suggestion suggestion = {.word = option};
+    for (size_t index = 0; read_option_name(index); index++) {
+        *parameter = (Parameter){.name = read_option_name(index)};
+        if (text_is(option, parameter->name)) return STATUS_OK;
+        suggestion_offer(&suggestion, parameter->name);
+    }
+    return fail_unknown(request, name, (Text){name.data, name.length - option.length}, suggestion.nearest);
+}
+
+static Status find_parameter(Request *request, Text name, Parameter *parameter) {
+    Text option = name, operand = text_split(&option, '.');
+    for (size_t index = 0; route_parameter(request->route, index, parameter); index++) {
+        if (is_named(parameter, name)) return STATUS_OK;
+        if (parameter->kind >= PARAMETER_OPERAND && is_named(parameter, operand))
+            return find_read_option(request, name, option, parameter);
+    }
+    Suggestion suggestion = {.word = name};
+    for (size_t index = 0; route_parameter(request->route, index, parameter); index++)
+        if (parameter->kind != PARAMETER_ARGUMENT) suggestion_offer(&suggestion, parameter->name);
+    return fail_unknown(request, name, TEXT(""), suggestion.nearest);
+}
+
+Status request_open_part(Request *request, Text name, const char *file_name) {
+    Parameter parameter;
+    TRY(find_parameter(request, name, &parameter));
+    if (request->field_count == MAX_FIELDS)
+        return task_fail(&request->task, STATUS_TOO_LARGE, NO_PLACE, "a request may have %d parameters", MAX_FIELDS);
+    Field **link = &request->fields;
+    while (*link && text_compare(text_from((*link)->name), name) < 0) link = &(*link)->next;
+    if (*link && text_is(name, (*link)->name))
+        return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE, "the parameter '%s' is given twice",
+                         (*link)->name);
+    Spool *spool = &request->service->spool;
+    Field *field = memory_allocate(&spool->budget, 1, sizeof *field);
+    if (!field) return fail_for_room(request, NULL);
+    *field = (Field){.parameter = parameter,
+                     .role = file_name ? FIELD_FILE : FIELD_TEXT,
+                     .content = upload_start(spool, &spool->budget),
+                     .next = *link};
+    memcpy(field->name, name.data, MINIMUM(name.length, sizeof field->name - 1));
+    /* The end of a long name is kept, since its suffix may tell the format. */
+    if (file_name) {
+        size_t length = strlen(file_name), kept = MINIMUM(length, sizeof field->file_name - 1);
+        memcpy(field->file_name, file_name + length - kept, kept);
+    }
+    request->open_part = *link = field;
+    request->field_count++;
+    return STATUS_OK;
+}
+
+Status request_append(Request *request, Text bytes) {
+    Field *part = request->open_part;
+    Upload *upload = part ? &part->content : &request->body;
+    if (part && part->parameter.kind < PARAMETER_SOURCE && upload_length(upload) + bytes.length > MAX_PARAMETER_LENGTH)
+        return task_fail(&request->task, STATUS_TOO_LARGE, NO_PLACE, "the parameter '%s' is longer than %zu KiB",
+                         part->name, MAX_PARAMETER_LENGTH / KIBIBYTE);
+    buffer_append_text(&upload->pending, bytes);
+    return upload->pending.failed ? fail_for_room(request, upload) : STATUS_OK;
+}
+
+Status request_add_parameter(Request *request, Text name, Text value) {
+    TRY(request_open_part(request, name, NULL));
+    Status status = request_append(request, value);
+    request->open_part = NULL;
+    return status;
+}
+
+/* Anything that could be a parameter's value stays in memory. */
+static uint64_t backlog_of(const Upload *upload) {
+    return upload_length(upload) > MAX_PARAMETER_LENGTH ? upload_backlog(upload) : 0;
+}
+
+bool request_needs_flush(const Request *request) {
+    uint64_t backlog = backlog_of(&request->body);
+    for (const Field *field = request->fields; field; field = field->next) backlog += backlog_of(&field->content);
+    return backlog >= FLUSH_SIZE || (backlog > 0 && !spool_has_room(&request->service->spool, 0));
+}
+
+static Status flush_upload(Request *request, Upload *upload, bool is_open) {
+    if (backlog_of(upload) == 0) return STATUS_OK;
+    if (upload_flush(upload) != STATUS_OK) return fail_for_room(request, upload);
+    if (upload->pending.length == 0 && (!is_open || !spool_has_room(upload->spool, upload->spool->pool.limit / 4)))
+        buffer_free(&upload->pending);
+    return STATUS_OK;
+}
+
+Status request_flush(Request *request) {
+    for (Field *field = request->fields; field; field = field->next)
+        TRY(flush_upload(request, &field->content, field == request->open_part));
+    return flush_upload(request, &request->body, !request->open_part);
+}
+
+bool request_is_large(const Request *request) {
+    uint64_t length = upload_length(&request->body);
+    for (const Field *field = request->fields; field; field = field->next) length += upload_length(&field->content);
+    return length > LARGEST_QUICK_REQUEST;
+}
+
+/* ---- Finishing ---- */
+
+/* So that a queue of requests holds little memory. */
+static Status finish_upload(Request *request, Upload *upload) {
+    if (!spool_has_room(upload->spool, upload->spool->pool.limit / 4)) TRY(flush_upload(request, upload, false));
+    return upload_finish(upload) == STATUS_OK ? STATUS_OK : fail_for_room(request, upload);
+}
+
+static Status adopt_body(Request *request) {
+    const Route *route = request->route;
+    if (!route->handler->body)
+        return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE, "%s %s takes no body", route->method, route->path);
+    TRY(request_open_part(request, text_from(route->handler->body), ""));
+    Upload empty = request->open_part->content;
+    request->open_part->content = request->body;
+    request->body = empty;
+    return STATUS_OK;
+}
+
+/* curl labels any --data-binary as a form, so the label alone does not make one. No IR or matrix starts "word=". */
+static bool starts_as_form(Request *request) {
+    char start[MAX_FIELD_NAME + 1] = "";
+    Upload *body = &request->body;
+    if (body->file < 0)
+        memcpy(start, body->pending.data, MINIMUM(body->pending.length, sizeof start - 1));
+    else if (upload_read(body, 0, start, sizeof start - 1) != STATUS_OK)
+        return false;
+    size_t length = strspn(start, "abcdefghijklmnopqrstuvwxyz0123456789_.");
+    return length > 0 && start[length] == '=';
+}
+
+static Status decode_body(Request *request) {
+    if (upload_length(&request->body) == 0) return STATUS_OK;
+    Parameter first;
+    bool takes_file = route_parameter(request->route, 0, &first) && first.kind == PARAMETER_FILE;
+    bool is_json = request->body_kind == BODY_JSON && !takes_file;
+    if (!is_json && !(request->body_kind == BODY_URLENCODED && starts_as_form(request))) return adopt_body(request);
+    TRY(finish_upload(request, &request->body));
+    Upload body = request->body;
+    request->body = upload_start(body.spool, body.pending.budget);
+    Buffer scratch = {.budget = &request->task.budget};
+    Text text;
+    Status status = upload_text(&body, &request->task, &scratch, &text);
+    if (status == STATUS_OK) status = is_json ? decode_json(request, text) : decode_form(request, text);
+    buffer_free(&scratch);
+    upload_free(&body);
+    return status;
+}
+
+static bool is_on(Text value) { return value.length == 0 || same_word(value, "true") || text_is(value, "1"); }
+
+static Status check_choice(Request *request, const Field *field) {
+    Text value = field_text(field);
+    const char *const *choices = field->parameter.choices;
+    if (field->parameter.kind == PARAMETER_SWITCH) {
+        static const char *const truths[] = {"true", "false", NULL};
+        if (is_on(value) || same_word(value, "false") || text_is(value, "0")) return STATUS_OK;
+        choices = truths;
+    }
+    if (!choices) return STATUS_OK;
+    char list[128] = "";
+    for (size_t index = 0; choices[index]; index++) {
+        if (text_is(value, choices[index])) return STATUS_OK;
+        snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s",
+                 index == 0           ? ""
+                 : choices[index + 1] ? ", "
+                                      : " or ",
+                 choices[index]);
+    }
+    value.length = MINIMUM(value.length, MAX_FILE_NAME);
+    return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE, "'%s' must be %s, not '%.*s'", field->name, list,
+                     TEXT_ARGUMENTS(value));
+}
+
+/* A field that was not sent as a file is one all the same if it is more than a short line. */
+static Status settle_operand(Request *request, Field *field) {
+    Text value = text_trim(field_text(field));
+    bool is_word = upload_length(&field->content) < MAX_FILE_NAME && !memchr(value.data, '\n', value.length) &&
+                   !text_starts_with(value, "{");
+    if (field->role == FIELD_FILE || !is_word || field->parameter.kind == PARAMETER_FILE)
+        field->role = FIELD_FILE;
+    else if (tensor_id_is_valid(value))
+        field->role = FIELD_STORED;
+    else if (field->parameter.kind == PARAMETER_OPERAND)
+        return task_fail(&request->task, STATUS_NOT_FOUND, NO_PLACE,
+                         "'%s' is '%.*s', which is not the id of a stored tensor; to send a file with curl, write "
+                         "-F %s=@FILE",
+                         field->name, TEXT_ARGUMENTS(value), field->name);
+    return STATUS_OK;
+}
+
+static Status check_read_option(Request *request, const Field *field) {
+    char operand[MAX_FIELD_NAME];
+    snprintf(operand, sizeof operand, "%.*s", (int)strcspn(field->name, "."), field->name);
+    const Field *file = request_field(request, operand);
+    if (!file || file->role != FIELD_FILE)
+        return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE, "'%s' says how to read a file, but '%s' is %s",
+                         field->name, operand, file ? "not one" : "not given");
+    ReadOptions options = {0};
+    return read_option_set(&request->task, &options, (Text){field->name, strlen(operand) + 1},
+                           text_from(field->parameter.name), field_text(field));
+}
+
+static Status check_required(Request *request) {
+    Parameter parameter;
+    const char *body = request->route->handler->body;
+    for (size_t index = 0; route_parameter(request->route, index, &parameter); index++) {
+        if (!parameter.is_required || request_field(request, parameter.name)) continue;
+        /* An empty body is an empty text, which is a valid module. */
+        if (parameter.kind == PARAMETER_SOURCE && request->body_kind <= BODY_URLENCODED) return adopt_body(request);
+        return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE,
+                         "the part '%s' is missing; with curl, send it as -F %s=@FILE%s", parameter.name,
+                         parameter.name, body && strcmp(body, parameter.name) == 0 ? " or as --data-binary @FILE" : "");
+    }
+    return STATUS_OK;
+}
+
+Status request_finish(Request *request) {
+    request->open_part = NULL;
+    TRY(decode_body(request));
+    TRY(check_required(request));
+    request->open_part = NULL;
+    /* An operand sorts before its options, so it is settled first. */
+    for (Field *field = request->fields; field; field = field->next) {
+        if (field->parameter.kind >= PARAMETER_SOURCE) TRY(finish_upload(request, &field->content));
+        if (field->parameter.kind >= PARAMETER_FILE) TRY(settle_operand(request, field));
+        TRY(strchr(field->name, '.') ? check_read_option(request, field) : check_choice(request, field));
+        request->weight += upload_length(&field->content);
+    }
+    return STATUS_OK;
+}
+
+/* ---- Reading ---- */
+
+const Field *request_field(const Request *request, const char *name) {
+    const Field *field = request->fields;
+    while (field && strcmp(field->name, name) != 0) field = field->next;
+    return field;
+}
+
+Text request_text(const Request *request, const char *name) {
+    const Field *field = request_field(request, name);
+    return field ? field_text(field) : (Text){0};
+}
+
+bool request_switch(const Request *request, const char *name) {
+    const Field *field = request_field(request, name);
+    return field && is_on(field_text(field));
+}
+
+Format request_reply_format(const Request *request) {
+    Text format = request_text(request, "format");
+    if (format.data) return format_from_name(format);
+    if (request->accepted != FORMAT_UNKNOWN || request->accepts_text) return request->accepted;
+    return request->body_kind == BODY_JSON ? FORMAT_JSON : FORMAT_UNKNOWN;
+}
+
+Format request_file_format(const Request *request) {
+    Format format = request_reply_format(request);
+    return format == FORMAT_JSON && !request_field(request, "format") ? FORMAT_UNKNOWN : format;
+}

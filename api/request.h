@@ -1,0 +1,80 @@
+/* A request as named fields, whether they came in the query, a form or a JSON body.
+ *
+ * The transport creates one, adds what arrives, and calls request_finish; handlers then only read it. A failure is
+ * reported to the request's own task. One thread at a time. */
+#pragma once
+
+#include "api/routes.h"
+#include "api/service.h"
+#include "core/formats/format.h"
+#include "storage/upload.h"
+
+enum { MAX_FIELDS = 256, MAX_ARGUMENTS = 64, MAX_FIELD_NAME = 40, MAX_FILE_NAME = 256 };
+#define MAX_PARAMETER_LENGTH (64 * KIBIBYTE)
+
+typedef enum FieldRole { FIELD_TEXT, FIELD_FILE, FIELD_STORED } FieldRole;
+
+typedef struct Field {
+    char name[MAX_FIELD_NAME];
+    Parameter parameter; /* for a read option, a plain text */
+    FieldRole role;
+    char file_name[MAX_FILE_NAME];
+    Upload content;
+    struct Field *next; /* in order of name */
+} Field;
+
+typedef enum BodyKind { BODY_BARE, BODY_URLENCODED, BODY_MULTIPART, BODY_JSON } BodyKind;
+
+struct Request {
+    Service *service;
+    const Route *route;
+    Task task;
+    char variable[MAX_FILE_NAME]; /* the path's */
+
+    BodyKind body_kind;
+    Format accepted;   /* the file format that Accept prefers, if any */
+    bool accepts_text; /* or plain text */
+    bool reads_cache, writes_cache;
+
+    Upload body; /* unless it is multipart */
+    Field *fields, *open_part;
+    size_t field_count;
+
+    /* Set by request_finish. */
+    Digest key;
+    uint64_t weight; /* the bytes of its inputs */
+};
+
+/* NULL without memory. */
+Request *request_create(Service *service, const Route *route, Text variable);
+void request_free(Request *request);
+/* Each header may be NULL. */
+void request_set_headers(Request *request, const char *content_type, const char *accept, const char *cache_control);
+
+/* `file_name` is NULL for what is not a file. */
+Status request_open_part(Request *request, Text name, const char *file_name);
+/* To the open part, or else to the body. */
+Status request_append(Request *request, Text bytes);
+Status request_add_parameter(Request *request, Text name, Text value);
+
+/* Whether so much has gathered that request_flush, which waits for the disk, should run before more is added. */
+bool request_needs_flush(const Request *request);
+Status request_flush(Request *request);
+
+/* Whether finishing or freeing it can take long enough to keep off the event loop. */
+bool request_is_large(const Request *request);
+/* Decodes the body and checks the fields. Then, waiting for the disk only if request_uses_store, makes the key. */
+Status request_finish(Request *request);
+bool request_uses_store(const Request *request);
+Status request_make_key(Request *request);
+
+/* NULL if it was not given. */
+const Field *request_field(const Request *request, const char *name);
+static inline Text field_text(const Field *field) { return buffer_text(&field->content.pending); }
+/* Its data is NULL if it was not given. */
+Text request_text(const Request *request, const char *name);
+bool request_switch(const Request *request, const char *name);
+/* The reply's file format by `format`, Accept and the request's own kind; FORMAT_UNKNOWN if none of them says. */
+Format request_reply_format(const Request *request);
+/* The same for a route whose usual reply is JSON, so that only `format=json` asks for a file in that form. */
+Format request_file_format(const Request *request);

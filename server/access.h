@@ -1,0 +1,29 @@
+/* Who may use the daemon: bearer tokens, and the checks that keep other sites' pages out. */
+#pragma once
+
+#include "api/settings.h"
+#include "core/support/task.h"
+#include "storage/digest.h"
+
+typedef struct Access {
+    const Settings *settings;
+    bool on_loopback;
+    Budget budget;
+    Buffer tokens; /* their Digests */
+} Access;
+
+/* Each is NULL when the request lacks that header. */
+typedef struct Credentials {
+    const char *authorization, *host, *origin, *fetch_site;
+} Credentials;
+
+typedef struct Refusal {
+    unsigned http_status; /* 0 lets the request in */
+    const char *detail;
+} Refusal;
+
+/* Reads --token-file. On failure the earlier tokens stay. */
+Status access_load_tokens(Access *access, Task *task);
+static inline size_t access_token_count(const Access *access) { return access->tokens.length / sizeof(Digest); }
+Refusal access_check(const Access *access, const Credentials *credentials);
+void access_free(Access *access);

@@ -1,0 +1,56 @@
+/* Decides what computes when, on libuv's pool. All of it belongs to the loop's thread.
+ *
+ * What a request will cost is unknown until it runs, so it starts in the light lane unless its inputs are large, and
+ * moves to the heavy lane once it has shown itself slow. Work is stopped and run again where that helps: to free the
+ * light lane, or to have the memory pool to itself. */
+#pragma once
+
+#include <uv.h>
+
+#include "api/settings.h"
+#include "core/support/task.h"
+#include "server/list.h"
+
+typedef enum Lane { LANE_LIGHT, LANE_HEAVY, LANE_COUNT } Lane;
+extern const char *const lane_names[LANE_COUNT];
+
+/* Who must not run at the same time, after the memory pool has proved too small for both. */
+typedef enum Solitude { SHARES_MEMORY, WITHOUT_HEAVY_WORK, WITHOUT_ANY_WORK } Solitude;
+
+typedef struct Work Work;
+struct Work {
+    Status (*run)(Work *work); /* on a worker, perhaps several times, with a fresh `task` */
+    /* On the loop. STATUS_MEMORY_BUSY means that there was no room in a queue. */
+    void (*finished)(Work *work, Status status);
+    bool is_urgent;   /* waits ahead of the light lane's other work */
+    bool is_promised; /* may not be turned away once it is in */
+    Task task;
+
+    struct Lanes *lanes;
+    Link link;
+    uv_work_t turn;
+    Lane lane;
+    Solitude solitude;
+    bool is_running, is_cancelled, is_demoted;
+    Status status;
+    clockid_t clock; /* of its thread, once `clock_start` is above 0 */
+    _Atomic double clock_start;
+};
+
+typedef struct Lanes {
+    uv_loop_t *loop;
+    const Settings *settings;
+    MemoryPool *pool;
+    List waiting[LANE_COUNT], running[LANE_COUNT];
+    uint64_t runs, demotions, memory_retries;
+} Lanes;
+
+/* A task with the daemon's limits and one thread, which may run for `seconds`. */
+void lanes_prepare_task(const Lanes *lanes, Task *task, double seconds);
+
+bool lanes_have_room(const Lanes *lanes, Lane lane);
+void lanes_submit(Lanes *lanes, Work *work, Lane lane);
+/* It finishes with STATUS_CANCELLED, perhaps before this returns, unless it was done already. */
+void lanes_cancel(Work *work);
+/* Call it every few milliseconds while anything runs. */
+void lanes_review(Lanes *lanes);

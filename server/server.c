@@ -1,0 +1,258 @@
+#include "server/server.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "api/json.h"
+#include "server/exchange.h"
+
+/* libmicrohttpd zeroes this after each request: more slows small requests, and less slows uploads. */
+#define CONNECTION_MEMORY (64 * KIBIBYTE)
+enum { SWEEP_MILLISECONDS = 500 };
+
+/* ---- Connections ---- */
+
+static void on_connection(void *context, struct MHD_Connection *handle, void **state,
+                          enum MHD_ConnectionNotificationCode code) {
+    Server *server = context;
+    Connection *connection = *state;
+    if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
+        if (connection) list_remove(&server->connections, &connection->link);
+        memory_free(connection);
+        server->http_has_work = true; /* or it would not go back to accepting, once at its limit */
+        return;
+    }
+    *state = connection = memory_allocate(&server->service.spool.reserve, 1, sizeof *connection);
+    if (!connection) return;
+    *connection = (Connection){
+        .socket = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+        .patience = clock_seconds() + server->service.settings->idle_timeout,
+        .peer = address_text(MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr)};
+    list_append(&server->connections, &connection->link);
+}
+
+/* libmicrohttpd's own timeout starts again with every byte, so a client could trickle for ever. */
+static void close_slow_connections(Server *server) {
+    double now = clock_seconds();
+    bool closes_all = server->is_cancelling && dispatcher_is_idle(&server->dispatcher);
+    for (Link *link = server->connections.first; link; link = link->next) {
+        Connection *connection = OWNER_OF(link, Connection, link);
+        if (!closes_all && (connection->patience == 0 || now < connection->patience)) continue;
+        shutdown(connection->socket, SHUT_RDWR);
+        connection->patience = 0;
+        server->metrics.slow_connections++;
+    }
+}
+
+static void on_hangups(uv_poll_t *poll, UNUSED int status, UNUSED int events) {
+    Server *server = OWNER_OF(poll, Server, hangup_events);
+    struct epoll_event event;
+    while (epoll_wait(server->hangups, &event, 1, 0) == 1) exchange_hang_up(event.data.ptr);
+}
+
+/* ---- Signals and stopping ---- */
+
+static void cancel_everything(Server *server) {
+    if (!server->is_cancelling) log_message(&server->log, "cancelling", "stopping the work that is left");
+    server->is_cancelling = true;
+    dispatcher_cancel_all(&server->dispatcher);
+}
+
+static void reload_tokens(Server *server) {
+    Task task = {0};
+    if (!server->service.settings->token_file) return;
+    if (access_load_tokens(&server->access, &task) == STATUS_OK)
+        log_message(&server->log, "tokens", "%zu tokens are accepted", access_token_count(&server->access));
+    else
+        log_message(&server->log, "error", "%s; the earlier tokens stay",
+                    task.diagnostics.first ? task.diagnostics.first->message : "out of memory");
+    diagnostics_clear(&task.diagnostics);
+}
+
+static void on_signal(uv_signal_t *handle, int number) {
+    Server *server = handle->data;
+    const Settings *settings = server->service.settings;
+    if (number == SIGHUP) {
+        reload_tokens(server);
+    } else if (server->service.is_draining) {
+        cancel_everything(server);
+    } else {
+        server->service.is_draining = true;
+        server->drain_deadline = clock_seconds() + settings->timeout + settings->idle_timeout;
+        log_message(&server->log, "draining", "finishing the work under way; a second signal cancels it");
+    }
+}
+
+static void expire_jobs(Chore *chore) { job_store_expire(&OWNER_OF(chore, Server, expiry)->service.jobs); }
+static void end_expiring(Chore *chore) { OWNER_OF(chore, Server, expiry)->is_expiring = false; }
+
+static void on_sweep(uv_timer_t *sweeper) {
+    Server *server = OWNER_OF(sweeper, Server, sweeper);
+    close_slow_connections(server);
+    if (server->service.is_draining) {
+        if (server->is_cancelling || clock_seconds() > server->drain_deadline) cancel_everything(server);
+    } else if (!server->is_expiring && server->service.jobs.count > 0) {
+        server->is_expiring = true;
+        chore_start(&server->dispatcher, &server->expiry, expire_jobs, end_expiring);
+    }
+}
+
+/* ---- The loop ---- */
+
+static void on_http_events(uv_poll_t *poll, UNUSED int status, UNUSED int events) {
+    OWNER_OF(poll, Server, http_events)->http_has_work = true;
+}
+
+static void on_http_timer(uv_timer_t *timer) { OWNER_OF(timer, Server, http_timer)->http_has_work = true; }
+
+/* Just before the loop sleeps. */
+static void on_turn(uv_prepare_t *turn) {
+    Server *server = OWNER_OF(turn, Server, turn);
+    if (server->http_has_work) {
+        server->http_has_work = false;
+        server->dispatcher.spent_this_turn = 0;
+        MHD_run(server->http);
+        MHD_UNSIGNED_LONG_LONG milliseconds = 0;
+        if (server->http_has_work || MHD_get_timeout(server->http, &milliseconds) == MHD_YES)
+            uv_timer_start(&server->http_timer, on_http_timer, milliseconds, 0);
+    }
+    if (server->service.is_draining && server->exchanges == 0 && dispatcher_is_idle(&server->dispatcher))
+        uv_stop(&server->loop);
+}
+
+static void close_handle(uv_handle_t *handle, UNUSED void *context) {
+    if (!uv_is_closing(handle)) uv_close(handle, NULL);
+}
+
+static void run_loop(Server *server) {
+    static const int numbers[COUNT_OF(server->signals)] = {SIGTERM, SIGINT, SIGHUP};
+    uv_loop_t *loop = &server->loop;
+    for (size_t index = 0; index < COUNT_OF(numbers); index++) {
+        uv_signal_init(loop, &server->signals[index]);
+        server->signals[index].data = server;
+        uv_signal_start(&server->signals[index], on_signal, numbers[index]);
+    }
+    uv_poll_init(loop, &server->http_events, MHD_get_daemon_info(server->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+    uv_poll_start(&server->http_events, UV_READABLE, on_http_events);
+    uv_poll_init(loop, &server->hangup_events, server->hangups);
+    uv_poll_start(&server->hangup_events, UV_READABLE, on_hangups);
+    uv_prepare_init(loop, &server->turn);
+    uv_prepare_start(&server->turn, on_turn);
+    uv_timer_init(loop, &server->http_timer);
+    uv_timer_init(loop, &server->sweeper);
+    uv_timer_start(&server->sweeper, on_sweep, SWEEP_MILLISECONDS, SWEEP_MILLISECONDS);
+    server->http_has_work = true;
+    uv_run(loop, UV_RUN_DEFAULT);
+    dispatcher_stop(&server->dispatcher);
+    uv_walk(loop, close_handle, NULL);
+    uv_run(loop, UV_RUN_DEFAULT);
+}
+
+/* ---- Starting ---- */
+
+static Status read_pem(Server *server, Task *task, const char *path, Buffer *text) {
+    int descriptor = -1;
+    uint64_t size = 0;
+    *text = (Buffer){.budget = &server->service.spool.reserve};
+    Status status = disk_open(&server->service.disk, path, &descriptor, &size);
+    text->length = size < MEBIBYTE && buffer_reserve(text, size) ? size : 0;
+    if (status == STATUS_OK) status = disk_read(&server->service.disk, descriptor, 0, text->data, text->length);
+    disk_close(descriptor);
+    return status == STATUS_OK ? status
+                               : task_fail(task, status, NO_PLACE, "cannot read %s: %s", path, strerror(errno));
+}
+
+static Status start_http(Server *server, Task *task) {
+    const Settings *settings = server->service.settings;
+    unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME;
+    struct MHD_OptionItem tls[4] = {{MHD_OPTION_END}};
+    if (settings->tls_key) {
+        TRY(read_pem(server, task, settings->tls_certificate, &server->certificate));
+        TRY(read_pem(server, task, settings->tls_key, &server->private_key));
+        flags |= MHD_USE_TLS;
+        tls[0] = (struct MHD_OptionItem){MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)buffer_string(&server->certificate)};
+        tls[1] = (struct MHD_OptionItem){MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)buffer_string(&server->private_key)};
+        tls[2] = (struct MHD_OptionItem){MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"};
+    }
+    TRY(listener_listen(&server->listener, task));
+    /* clang-format off */
+    server->http = MHD_start_daemon(flags, 0, NULL, NULL, exchange_step, server,
+        MHD_OPTION_LISTEN_SOCKET, server->listener.socket,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)settings->max_connections,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)settings->idle_timeout + 1,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
+        MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server,
+        MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
+        MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
+    /* clang-format on */
+    if (server->http) return STATUS_OK;
+    if (!settings->tls_key) return task_fail(task, STATUS_IO, NO_PLACE, "libmicrohttpd did not start");
+    return task_fail(
+        task, STATUS_INVALID, NO_PLACE,
+        "cannot serve TLS: --tls-cert %s and --tls-key %s must be a PEM certificate and its unencrypted key",
+        settings->tls_certificate, settings->tls_key);
+}
+
+static Status open_access(Server *server, Task *task, const Settings *settings) {
+    server->access = (Access){.settings = settings, .on_loopback = server->listener.is_loopback};
+    if (!settings->token_file) {
+        if (server->listener.is_loopback || settings->no_auth) return STATUS_OK;
+        return task_fail(task, STATUS_MALFORMED, NO_PLACE,
+                         "%s can be reached from other machines: give --token-file, or --no-auth to let anyone in",
+                         settings->listen);
+    }
+    TRY(access_load_tokens(&server->access, task));
+    if (access_token_count(&server->access) > 0) return STATUS_OK;
+    return task_fail(task, STATUS_INVALID, NO_PLACE, "--token-file %s has no token", settings->token_file);
+}
+
+static void announce(Server *server) {
+    const Settings *settings = server->service.settings;
+    const Listener *listener = &server->listener;
+    char url[128];
+    snprintf(url, sizeof url, listener->is_ipv6 ? "%s://[%s]:%s" : "%s://%s:%s", settings->tls_key ? "https" : "http",
+             listener->address.host, listener->address.port);
+    Buffer *line = log_begin(&server->log, "listening");
+    json_string(line, "url", url);
+    json_string(line, "version", SINTER_VERSION);
+    json_string(line, "data", settings->data);
+    json_unsigned(line, "threads", settings->threads);
+    json_unsigned(line, "workers", settings->workers);
+    json_unsigned(line, "memory", settings->memory);
+    log_end(&server->log);
+}
+
+static Status serve(Server *server, Task *task) {
+    server->service.write_metrics = metrics_write;
+    server->service.metrics_context = server;
+    server->hangups = epoll_create1(EPOLL_CLOEXEC);
+    if (server->hangups < 0 || getrandom(&server->last_request_id, sizeof server->last_request_id, 0) < 0 ||
+        uv_loop_init(&server->loop) != 0 || !dispatcher_start(&server->dispatcher, &server->loop, &server->service) ||
+        !log_start(&server->log))
+        return task_fail(task, STATUS_IO, NO_PLACE, "cannot start: %s", strerror(errno));
+    announce(server);
+    run_loop(server);
+    log_message(&server->log, "stopped", "all work is done");
+    log_stop(&server->log);
+    uv_loop_close(&server->loop);
+    close(server->hangups);
+    return STATUS_OK;
+}
+
+Status server_run(Server *server, Task *task, const Settings *settings) {
+    TRY(listener_bind(&server->listener, task, settings->listen));
+    TRY(open_access(server, task, settings));
+    Status status = service_open(&server->service, task, settings);
+    if (status == STATUS_OK) status = start_http(server, task);
+    if (status == STATUS_OK) status = serve(server, task);
+    if (server->http) MHD_stop_daemon(server->http);
+    buffer_free(&server->certificate);
+    buffer_free(&server->private_key);
+    service_close(&server->service);
+    access_free(&server->access);
+    return status;
+}

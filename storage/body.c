@@ -1,0 +1,247 @@
+#include "storage/body.h"
+
+#include <sys/uio.h>
+#include <time.h>
+
+/* A shorter reply waits for its end, and so gets a Content-Length and a true status. */
+#define STREAM_FROM MEBIBYTE
+#define LARGEST_CHUNK (16 * MEBIBYTE)
+#define RESERVE_CHUNK (16 * KIBIBYTE)
+enum { STALL_POLL_NANOSECONDS = 10 * 1000 * 1000 };
+
+/* Only the writer changes the list, so it alone may look at it without the lock. */
+typedef struct Chunk {
+    struct Chunk *next;
+    uint64_t offset;
+    size_t length, capacity;
+    char data[];
+} Chunk;
+
+void body_start(Body *body, Spool *spool) {
+    *body = (Body){.spool = spool, .lock = PTHREAD_MUTEX_INITIALIZER, .advanced = PTHREAD_COND_INITIALIZER, .file = -1};
+}
+
+void body_adopt_file(Body *body, int file, uint64_t length) {
+    body->file = file;
+    body->length = length;
+    body->state = BODY_COMPLETE;
+}
+
+void body_free(Body *body) {
+    for (Chunk *chunk = body->first, *next; chunk; chunk = next) {
+        next = chunk->next;
+        memory_free(chunk);
+    }
+    disk_close(body->file);
+    pthread_cond_destroy(&body->advanced);
+    pthread_mutex_destroy(&body->lock);
+}
+
+bool body_keep(Body *body, uint64_t limit, bool strictly) {
+    pthread_mutex_lock(&body->lock);
+    bool whole = !body->has_dropped;
+    if (whole) {
+        body->keep_up_to = MAXIMUM(body->keep_up_to, limit);
+        body->must_keep |= strictly;
+    }
+    pthread_mutex_unlock(&body->lock);
+    return whole;
+}
+
+/* ---- Writing ---- */
+
+/* Under the lock. Its bytes stay readable, from the file, or are no longer wanted. */
+static Chunk *unlink_first(Body *body) {
+    Chunk *chunk = body->first;
+    body->first = chunk->next;
+    if (!body->first) body->last = NULL;
+    body->memory -= chunk->capacity;
+    return chunk;
+}
+
+/* Under the lock. */
+static Chunk *drop_first_if_read(Body *body) {
+    bool wanted = body->must_keep || (body->length <= body->keep_up_to && !body->disk_failed);
+    if (wanted || !body->first || !body->readers) return NULL;
+    for (const BodyReader *reader = body->readers; reader; reader = reader->next)
+        if (reader->offset < body->first->offset + body->first->length) return NULL;
+    body->has_dropped = true;
+    return unlink_first(body);
+}
+
+static Chunk *allocate_chunk(Budget *budget, size_t capacity) {
+    Chunk *chunk = memory_allocate(budget, 1, sizeof *chunk + capacity);
+    if (chunk) chunk->capacity = capacity;
+    return chunk;
+}
+
+static Chunk *new_chunk(Body *body, size_t wanted) {
+    Spool *spool = body->spool;
+    size_t capacity = MINIMUM(MAXIMUM(wanted, body->length), MINIMUM(LARGEST_CHUNK, spool->pool.limit / 16));
+    Chunk *chunk = spool_has_room(spool, capacity) ? allocate_chunk(&spool->budget, capacity) : NULL;
+    if (chunk || body->memory >= RESERVE_CHUNK) return chunk;
+    return allocate_chunk(&spool->reserve, MINIMUM(capacity, RESERVE_CHUNK));
+}
+
+static Status spill_first(Body *body, Chunk **freed) {
+    const Chunk *chunk = body->first;
+    int file = body->file;
+    Status status = file < 0 ? spool_create_file(body->spool, &file) : STATUS_OK;
+    if (status == STATUS_OK) status = disk_write_at(body->spool->disk, file, chunk->offset, chunk->data, chunk->length);
+    pthread_mutex_lock(&body->lock);
+    body->file = file;
+    body->disk_failed = status != STATUS_OK;
+    if (status == STATUS_OK) *freed = unlink_first(body);
+    pthread_mutex_unlock(&body->lock);
+    return status;
+}
+
+static Status wait_for_readers(Body *body, Budget *waiting, Chunk **freed) {
+    Status status = STATUS_OK;
+    pthread_mutex_lock(&body->lock);
+    body->is_stalled = true;
+    if (body->grew) body->grew(body->context);
+    while (status == STATUS_OK && !(*freed = drop_first_if_read(body))) {
+        struct timespec until;
+        clock_gettime(CLOCK_MONOTONIC, &until);
+        until.tv_sec += (until.tv_nsec + STALL_POLL_NANOSECONDS) / 1000000000;
+        until.tv_nsec = (until.tv_nsec + STALL_POLL_NANOSECONDS) % 1000000000;
+        pthread_cond_clockwait(&body->advanced, &body->lock, CLOCK_MONOTONIC, &until);
+        status = body->must_keep || !body->grew ? STATUS_DISK_FULL : budget_check(waiting);
+    }
+    pthread_mutex_unlock(&body->lock);
+    return status;
+}
+
+/* From the cheapest source that has one. */
+static Status obtain_chunk(Body *body, Budget *waiting, size_t wanted, Chunk **chunk) {
+    pthread_mutex_lock(&body->lock);
+    *chunk = drop_first_if_read(body);
+    pthread_mutex_unlock(&body->lock);
+    if (!*chunk) *chunk = new_chunk(body, wanted);
+    if (*chunk) return STATUS_OK;
+    if (!body->first) return STATUS_OUT_OF_MEMORY;
+    if (!body->disk_failed && spill_first(body, chunk) == STATUS_OK) return STATUS_OK;
+    return wait_for_readers(body, waiting, chunk);
+}
+
+static Status extend(Body *body, Budget *waiting, size_t wanted) {
+    Chunk *chunk;
+    TRY(obtain_chunk(body, waiting, wanted, &chunk));
+    *chunk = (Chunk){.offset = body->length, .capacity = chunk->capacity};
+    pthread_mutex_lock(&body->lock);
+    *(body->last ? &body->last->next : &body->first) = chunk;
+    body->last = chunk;
+    body->memory += chunk->capacity;
+    pthread_mutex_unlock(&body->lock);
+    return STATUS_OK;
+}
+
+Status body_write(Body *body, Budget *waiting, const void *data, size_t length) {
+    size_t skipped = MINIMUM(body->skip, length);
+    body->skip -= skipped;
+    for (size_t done = skipped; done < length;) {
+        if (!body->last || body->last->length == body->last->capacity) TRY(extend(body, waiting, length - done));
+        Chunk *chunk = body->last;
+        size_t count = MINIMUM(length - done, chunk->capacity - chunk->length);
+        memcpy(chunk->data + chunk->length, (const char *)data + done, count);
+        done += count;
+        pthread_mutex_lock(&body->lock);
+        chunk->length += count;
+        body->length += count;
+        pthread_mutex_unlock(&body->lock);
+    }
+    if (body->grew && body->length >= STREAM_FROM) body->grew(body->context);
+    return STATUS_OK;
+}
+
+void body_rewind(Body *body) { body->skip = body->length; }
+
+void body_end(Body *body, BodyState state) {
+    pthread_mutex_lock(&body->lock);
+    body->state = state;
+    pthread_mutex_unlock(&body->lock);
+}
+
+/* ---- Reading ---- */
+
+BodyFacts body_facts(Body *body) {
+    pthread_mutex_lock(&body->lock);
+    BodyFacts facts = {.state = body->state,
+                       .length = body->length,
+                       .memory = body->memory,
+                       .is_whole = !body->has_dropped,
+                       .has_file = body->file >= 0,
+                       .should_stream = body->length >= STREAM_FROM || body->is_stalled};
+    pthread_mutex_unlock(&body->lock);
+    return facts;
+}
+
+bool body_as_text(Body *body, Text *text) {
+    BodyFacts facts = body_facts(body);
+    if (facts.state != BODY_COMPLETE || facts.has_file || !facts.is_whole) return false;
+    *text = (Text){body->first ? body->first->data : "", facts.length};
+    return !body->first || body->first->length >= facts.length;
+}
+
+bool body_attach(Body *body, BodyReader *reader) {
+    pthread_mutex_lock(&body->lock);
+    bool whole = !body->has_dropped;
+    if (whole) {
+        *reader = (BodyReader){.next = body->readers};
+        body->readers = reader;
+    }
+    pthread_mutex_unlock(&body->lock);
+    return whole;
+}
+
+void body_detach(Body *body, BodyReader *reader) {
+    pthread_mutex_lock(&body->lock);
+    BodyReader **link = &body->readers;
+    while (*link && *link != reader) link = &(*link)->next;
+    if (*link) *link = reader->next;
+    pthread_mutex_unlock(&body->lock);
+}
+
+/* Called under the lock, which it lets go of meanwhile. */
+static BodyRead read_file(Body *body, uint64_t offset, char *data, bool may_wait, size_t *count) {
+    int file = body->file;
+    pthread_mutex_unlock(&body->lock);
+    BodyRead outcome = BODY_READ_SOME;
+    if (may_wait) {
+        if (disk_read(body->spool->disk, file, offset, data, *count) != STATUS_OK) outcome = BODY_READ_FAILED;
+    } else {
+        ssize_t cached = preadv2(file, &(struct iovec){data, *count}, 1, (off_t)offset, RWF_NOWAIT);
+        *count = cached > 0 ? (size_t)cached : 0;
+        if (cached <= 0) outcome = BODY_READ_NEEDS_DISK;
+    }
+    pthread_mutex_lock(&body->lock);
+    return outcome;
+}
+
+static BodyRead read_locked(Body *body, uint64_t offset, char *data, size_t capacity, bool may_wait, size_t *count) {
+    if (body->state == BODY_BROKEN) return BODY_READ_FAILED;
+    if (offset >= body->length) return body->state == BODY_COMPLETE ? BODY_READ_END : BODY_READ_LATER;
+    capacity = MINIMUM(capacity, body->length - offset);
+    const Chunk *chunk = body->first;
+    if (!chunk || offset < chunk->offset) {
+        *count = chunk ? MINIMUM(capacity, chunk->offset - offset) : capacity;
+        return read_file(body, offset, data, may_wait, count);
+    }
+    while (offset >= chunk->offset + chunk->length) chunk = chunk->next;
+    *count = MINIMUM(capacity, chunk->offset + chunk->length - offset);
+    memcpy(data, chunk->data + (offset - chunk->offset), *count);
+    return BODY_READ_SOME;
+}
+
+BodyRead body_read(Body *body, BodyReader *reader, char *data, size_t capacity, bool may_wait, size_t *count) {
+    pthread_mutex_lock(&body->lock);
+    BodyRead outcome = read_locked(body, reader->offset, data, capacity, may_wait, count);
+    if (outcome == BODY_READ_SOME)
+        reader->offset += *count;
+    else
+        *count = 0;
+    if (body->is_stalled) pthread_cond_signal(&body->advanced);
+    pthread_mutex_unlock(&body->lock);
+    return outcome;
+}

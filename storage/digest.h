@@ -1,0 +1,34 @@
+/* SHA-256, for content keys and tokens. */
+#pragma once
+
+#include "core/support/text.h"
+
+enum { DIGEST_SIZE = 32, DIGEST_TEXT_SIZE = 2 * DIGEST_SIZE + 1 };
+
+typedef struct Digest {
+    unsigned char bytes[DIGEST_SIZE];
+} Digest;
+
+/* All zeros has hashed nothing. A failure is remembered until hasher_finish. */
+typedef struct Hasher {
+    struct evp_md_ctx_st *context;
+    bool failed;
+} Hasher;
+
+void hasher_add(Hasher *hasher, Text bytes);
+/* With its length in front, so that no two lists of fields hash alike. */
+void hasher_add_field(Hasher *hasher, Text field);
+/* Frees the hasher. False if libcrypto ran out of memory. */
+bool hasher_finish(Hasher *hasher, Digest *digest);
+void hasher_free(Hasher *hasher);
+
+bool digest_of(Text bytes, Digest *digest);
+static inline Text digest_bytes(const Digest *digest) { return (Text){(const char *)digest->bytes, DIGEST_SIZE}; }
+static inline bool digest_equal(const Digest *left, const Digest *right) {
+    return memcmp(left->bytes, right->bytes, DIGEST_SIZE) == 0;
+}
+
+/* Writes 2 * count digits and a NUL. */
+void hexadecimal_write(const unsigned char *bytes, size_t count, char *text);
+/* Exactly 2 * count lower-case digits. */
+bool hexadecimal_read(Text text, unsigned char *bytes, size_t count);

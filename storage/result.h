@@ -1,0 +1,37 @@
+/* A reply, shared by count: what a handler makes, the cache keeps and a job leaves behind. */
+#pragma once
+
+#include "core/formats/output.h"
+#include "storage/body.h"
+
+/* All but the body is fixed once the first byte of the body is written. */
+typedef struct Result {
+    atomic_size_t references;
+    unsigned status; /* HTTP's */
+    Buffer headers;  /* pairs of name and value, each ending in a NUL */
+    char timing[96]; /* Server-Timing of the run that made it; not kept on disk */
+    Body body;
+} Result;
+
+/* Status 200 and one reference; NULL without memory. */
+Result *result_create(Spool *spool);
+Result *result_retain(Result *result);
+/* Takes NULL. */
+void result_release(Result *result);
+/* Whether freeing it takes long enough to keep off the event loop. */
+bool result_is_large(Result *result);
+
+/* Whatever is not printable ASCII is written as \xNN. Does nothing once the body has begun. */
+void result_add_header(Result *result, const char *name, Text value);
+/* Start with *position = 0. */
+bool result_next_header(const Result *result, size_t *position, const char **name, const char **value);
+
+/* A record is a complete result with a checksum; reading one that fails it is STATUS_DAMAGED. */
+Status result_write_record(Result *result, Output output);
+Status result_from_record(Spool *spool, Text record, Result **result);
+/* Appears under its name whole or not at all. `size` is the file's. */
+Status result_save(Result *result, const char *directory, const char *name, bool durably, uint64_t *size);
+/* Verifies all of the file, then serves from it. */
+Status result_load(Spool *spool, const char *path, Result **result);
+/* Verifies nothing but the record's kind. */
+Status result_peek_status(Spool *spool, const char *path, unsigned *status);

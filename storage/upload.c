@@ -1,0 +1,70 @@
+#include "storage/upload.h"
+
+static void hash_pending(Upload *upload) {
+    hasher_add(&upload->hasher, text_drop(buffer_text(&upload->pending), upload->hashed - upload->file_length));
+    upload->hashed = upload_length(upload);
+}
+
+static Status return_to_memory(Upload *upload, Status cause) {
+    Buffer *pending = &upload->pending;
+    upload->stays_in_memory = true;
+    if (upload->file_length > 0) {
+        if (!buffer_reserve(pending, upload->file_length)) return cause;
+        memmove(pending->data + upload->file_length, pending->data, pending->length);
+        pending->length += upload->file_length;
+        TRY(disk_read(upload->spool->disk, upload->file, 0, pending->data, upload->file_length));
+    }
+    disk_close(upload->file);
+    upload->file = -1;
+    upload->file_length = 0;
+    return STATUS_OK;
+}
+
+Status upload_flush(Upload *upload) {
+    hash_pending(upload);
+    if (upload->stays_in_memory) return STATUS_OK;
+    Status status = upload->file < 0 ? spool_create_file(upload->spool, &upload->file) : STATUS_OK;
+    if (status == STATUS_OK)
+        status = disk_append(upload->spool->disk, upload->file, upload->pending.data, upload->pending.length);
+    if (status != STATUS_OK) return return_to_memory(upload, status);
+    upload->file_length += upload->pending.length;
+    upload->pending.length = 0;
+    return STATUS_OK;
+}
+
+Status upload_finish(Upload *upload) {
+    if (upload->file >= 0) TRY(upload_flush(upload));
+    if (upload->file >= 0) buffer_free(&upload->pending);
+    hash_pending(upload);
+    return hasher_finish(&upload->hasher, &upload->digest) ? STATUS_OK : STATUS_OUT_OF_MEMORY;
+}
+
+void upload_free(Upload *upload) {
+    buffer_free(&upload->pending);
+    hasher_free(&upload->hasher);
+    disk_close(upload->file);
+    upload->file = -1;
+}
+
+Status upload_read(void *context, uint64_t offset, void *data, size_t length) {
+    const Upload *upload = context;
+    return disk_read(upload->spool->disk, upload->file, offset, data, length);
+}
+
+Status upload_text(const Upload *upload, Task *task, Buffer *scratch, Text *content) {
+    if (upload->file < 0) {
+        *content = buffer_text(&upload->pending);
+        return STATUS_OK;
+    }
+    if (!buffer_reserve(scratch, upload->file_length)) return task_fail_memory(task);
+    while (scratch->length < upload->file_length) {
+        size_t count = MINIMUM(upload->file_length - scratch->length, 16 * MEBIBYTE);
+        TRY(task_check(task));
+        Status status =
+            disk_read(upload->spool->disk, upload->file, scratch->length, scratch->data + scratch->length, count);
+        if (status != STATUS_OK) return fail_on_disk(task, status, "read the spooled upload");
+        scratch->length += count;
+    }
+    *content = (Text){buffer_string(scratch), scratch->length};
+    return STATUS_OK;
+}

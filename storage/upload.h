@@ -1,0 +1,34 @@
+/* Bytes from a client: gathered in memory, and hashed and moved to the spool as they grow. One thread at a time. */
+#pragma once
+
+#include "storage/digest.h"
+#include "storage/spool.h"
+
+typedef struct Upload {
+    Spool *spool;
+    Buffer pending; /* what follows the bytes in the file; append to it directly */
+    int file;       /* negative while there is none */
+    uint64_t file_length;
+    bool stays_in_memory; /* the disk refused it */
+    Hasher hasher;
+    uint64_t hashed;
+    Digest digest; /* set by upload_finish */
+} Upload;
+
+static inline Upload upload_start(Spool *spool, Budget *budget) {
+    return (Upload){.spool = spool, .pending.budget = budget, .file = -1};
+}
+static inline uint64_t upload_length(const Upload *upload) { return upload->file_length + upload->pending.length; }
+/* How much upload_flush has to do. */
+static inline uint64_t upload_backlog(const Upload *upload) { return upload_length(upload) - upload->hashed; }
+
+/* Hashes what is pending and moves it to the file. If the disk fails, all of it comes back to memory. */
+Status upload_flush(Upload *upload);
+/* Leaves it all in memory or all in the file. Waits for the disk only if there is a file. */
+Status upload_finish(Upload *upload);
+void upload_free(Upload *upload);
+
+/* Of a finished upload; any thread. The first argument is the Upload. */
+Status upload_read(void *context, uint64_t offset, void *data, size_t length);
+/* A finished upload as one run of bytes, which is in `scratch` if it had to be read. */
+Status upload_text(const Upload *upload, Task *task, Buffer *scratch, Text *content);
