@@ -1,6 +1,5 @@
 /* The content key: all that decides a reply's bytes, and nothing else. */
 #include "api/request.h"
-#include "core/formats/read.h"
 
 bool request_uses_store(const Request *request) {
     for (const Field *field = request->fields; field; field = field->next)
@@ -14,14 +13,6 @@ static void append_field(Buffer *key, Text text) {
     buffer_append_text(key, text);
 }
 
-/* Of a file's name, only the format that it suggests can change a result. */
-static unsigned formats_suggested(const char *file_name) {
-    unsigned suggested = 0;
-    for (Format format = FORMAT_MTX; format <= FORMAT_JSON; format++)
-        if (strcasestr(file_name, formats[format].suffix)) suggested |= 1U << format;
-    return suggested;
-}
-
 static Status append_parameter(Request *request, const Field *field, Buffer *key) {
     const Parameter *parameter = &field->parameter;
     Text value = field_text(field);
@@ -33,8 +24,7 @@ static Status append_parameter(Request *request, const Field *field, Buffer *key
     if (parameter->is_normalized || (initial && text_is(value, initial))) return STATUS_OK;
     append_field(key, text_from(field->name));
     append_field(key, parameter->kind >= PARAMETER_SOURCE ? digest_bytes(&field->content.digest) : value);
-    if (parameter->kind >= PARAMETER_FILE)
-        buffer_format(key, "%u,%u,", field->role, formats_suggested(field->file_name));
+    if (parameter->kind >= PARAMETER_FILE) buffer_format(key, "%u,%u,", field->role, field->named_format);
     if (field->role != FIELD_STORED) return STATUS_OK;
     /* The cache must not answer for a tensor that has been deleted. */
     TensorInfo info;

@@ -1,5 +1,6 @@
 /* POST /multiply. */
 #include "api/tensor_io.h"
+#include "core/formats/write.h"
 #include "core/passes/multiply_program.h"
 
 static const Parameter parameters[] = {
@@ -61,8 +62,9 @@ static bool has_read_options(const Field *field) {
 }
 
 static bool reads_alike(const Field *one, const Field *other) {
-    return one->role == other->role && digest_equal(&one->content.digest, &other->content.digest) &&
-           !has_read_options(one) && !has_read_options(other);
+    return one->role == other->role && one->named_format == other->named_format &&
+           digest_equal(&one->content.digest, &other->content.digest) && !has_read_options(one) &&
+           !has_read_options(other);
 }
 
 /* A file sent twice, as for a masked square, is read once, unless there was something to say about it. */
@@ -155,12 +157,43 @@ static Status reply_value(Call *call, const RunValue *value, Format format) {
     return end_json(call);
 }
 
+typedef struct Stream {
+    Call *call;
+    Format format;
+    const RunResult *result;
+} Stream;
+
+static Status stream_chain(void *context, Task *task, const Chain *chain, bool *taken) {
+    Stream *stream = context;
+    FileReply state;
+    Output output;
+    *taken = true;
+    stream->call->optimize_seconds = stream->result->optimize_seconds;
+    stream->call->omits_compute = true;
+    TRY(reply_file_begin(stream->call, stream->format, &state, &output));
+    return chain_write_file(task, chain, stream->format, output);
+}
+
+/* Building the result first is quicker, since a file that starts with its count needs a streamed chain run twice. */
+static bool may_stream_instead(const Call *call, Status status) {
+    return status == STATUS_TOO_LARGE && call->task->budget.memory_failure == STATUS_TOO_LARGE &&
+           !stores_result(call->request);
+}
+
 static Status multiply(Call *call, const MultiplyRequest *product, Format format) {
     RunResult result;
     Status status = run_multiply(call->task, product, NULL, &result);
+    if (may_stream_instead(call, status)) {
+        run_result_free(&result);
+        diagnostics_truncate(&call->task->diagnostics, call->note_count);
+        call->task->budget.memory_failure = STATUS_OK;
+        call->task->budget.progress = 0;
+        ChainConsumer consumer = {stream_chain, &(Stream){call, format, &result}};
+        status = run_multiply(call->task, product, &consumer, &result);
+    }
     call->optimize_seconds = result.optimize_seconds;
     call->compute_seconds += result.compute_seconds;
-    if (status == STATUS_OK) status = reply_value(call, &result.values[0], format);
+    if (status == STATUS_OK && result.value_count > 0) status = reply_value(call, &result.values[0], format);
     run_result_free(&result);
     return status;
 }

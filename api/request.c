@@ -4,6 +4,7 @@
 
 #include "api/decode.h"
 #include "api/headers.h"
+#include "core/formats/read.h"
 
 /* Gathered bytes go to the spool in runs this long: enough to pay for the hop to another thread. */
 #define FLUSH_SIZE MEBIBYTE
@@ -17,7 +18,7 @@ static void read_accept(Request *request, const char *accept) {
     for (Text rest = text_from(accept); rest.length > 0;) {
         Text media_type = header_next_element(&rest, &quality);
         Format format = FORMAT_UNKNOWN;
-        for (Format known = FORMAT_JSON; known > FORMAT_UNKNOWN; known--)
+        for (Format known = FORMAT_MTX; known <= FORMAT_JSON; known++)
             if (same_word(media_type, formats[known].media_type)) format = known;
         bool is_text = same_word(media_type, "text/plain");
         if (quality <= best || (format == FORMAT_UNKNOWN && !is_text)) continue;
@@ -230,12 +231,8 @@ static Status adopt_body(Request *request) {
 
 /* curl labels any --data-binary as a form, so the label alone does not make one. No IR or matrix starts "word=". */
 static bool starts_as_form(Request *request) {
-    char start[MAX_FIELD_NAME + 1] = "";
-    Upload *body = &request->body;
-    if (body->file < 0)
-        memcpy(start, body->pending.data, MINIMUM(body->pending.length, sizeof start - 1));
-    else if (upload_read(body, 0, start, sizeof start - 1) != STATUS_OK)
-        return false;
+    char start[MAX_FIELD_NAME + 1];
+    upload_peek(&request->body, start, sizeof start);
     size_t length = strspn(start, "abcdefghijklmnopqrstuvwxyz0123456789_.");
     return length > 0 && start[length] == '=';
 }
@@ -283,6 +280,8 @@ static Status check_choice(Request *request, const Field *field) {
                      TEXT_ARGUMENTS(value));
 }
 
+#define BANNER "%%MatrixMarket"
+
 /* A field that was not sent as a file is one all the same if it is more than a short line. */
 static Status settle_operand(Request *request, Field *field) {
     Text value = text_trim(field_text(field));
@@ -297,6 +296,9 @@ static Status settle_operand(Request *request, Field *field) {
                          "'%s' is '%.*s', which is not the id of a stored tensor; to send a file with curl, write "
                          "-F %s=@FILE",
                          field->name, TEXT_ARGUMENTS(value), field->name);
+    char start[sizeof BANNER];
+    upload_peek(&field->content, start, sizeof start);
+    if (strcmp(start, BANNER) != 0) field->named_format = format_by_suffix(text_from(field->file_name));
     return STATUS_OK;
 }
 

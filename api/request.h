@@ -19,6 +19,7 @@ typedef struct Field {
     Parameter parameter; /* for a read option, a plain text */
     FieldRole role;
     char file_name[MAX_FILE_NAME];
+    Format named_format; /* what the name suggests, unless the content has a banner */
     Upload content;
     struct Field *next; /* in order of name */
 } Field;

@@ -51,6 +51,15 @@ Status upload_read(void *context, uint64_t offset, void *data, size_t length) {
     return disk_read(upload->spool->disk, upload->file, offset, data, length);
 }
 
+void upload_peek(const Upload *upload, char *start, size_t size) {
+    size_t count = MINIMUM(size - 1, upload->file < 0 ? upload->pending.length : upload->file_length);
+    if (upload->file < 0)
+        memcpy(start, buffer_text(&upload->pending).data, count);
+    else if (disk_read(upload->spool->disk, upload->file, 0, start, count) != STATUS_OK)
+        count = 0;
+    start[count] = '\0';
+}
+
 Status upload_text(const Upload *upload, Task *task, Buffer *scratch, Text *content) {
     if (upload->file < 0) {
         *content = buffer_text(&upload->pending);

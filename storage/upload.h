@@ -30,5 +30,7 @@ void upload_free(Upload *upload);
 
 /* Of a finished upload; any thread. The first argument is the Upload. */
 Status upload_read(void *context, uint64_t offset, void *data, size_t length);
+/* Up to its first `size - 1` bytes, and a NUL. */
+void upload_peek(const Upload *upload, char *start, size_t size);
 /* A finished upload as one run of bytes, which is in `scratch` if it had to be read. */
 Status upload_text(const Upload *upload, Task *task, Buffer *scratch, Text *content);

@@ -19,6 +19,9 @@ typedef struct TensorFile {
     ReadOptions options;
 } TensorFile;
 
+/* All that a file's name contributes to its reading. */
+Format format_by_suffix(Text name);
+
 typedef struct ReadReport {
     Format format;
     double assemble_seconds; /* spent after parsing, to sort, merge and mirror */

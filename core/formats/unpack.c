@@ -20,7 +20,7 @@ static bool strip_suffix(Text *name, const char *suffix) {
     return true;
 }
 
-static Format format_by_suffix(Text name) {
+Format format_by_suffix(Text name) {
     static const char *const compressions[] = {".gz", ".bz2", ".xz", ".zst"};
     for (size_t index = 0; index < COUNT_OF(compressions); index++) strip_suffix(&name, compressions[index]);
     for (int format = FORMAT_MTX; format < FORMAT_COUNT; format++)

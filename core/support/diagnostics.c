@@ -59,13 +59,23 @@ const Diagnostic *diagnostics_first_error(const Diagnostics *diagnostics) {
     return diagnostic;
 }
 
-void diagnostics_clear(Diagnostics *diagnostics) {
+void diagnostics_truncate(Diagnostics *diagnostics, size_t count) {
+    Diagnostics kept = {0};
     for (Diagnostic *diagnostic = diagnostics->first, *next; diagnostic; diagnostic = next) {
         next = diagnostic->next;
-        free(diagnostic);
+        if (kept.count == count) {
+            free(diagnostic);
+            continue;
+        }
+        if (kept.count++ == 0) kept.first = diagnostic;
+        kept.last = diagnostic;
+        kept.error_count += diagnostic->severity == SEVERITY_ERROR;
     }
-    *diagnostics = (Diagnostics){0};
+    if (kept.last) kept.last->next = NULL;
+    *diagnostics = kept;
 }
+
+void diagnostics_clear(Diagnostics *diagnostics) { diagnostics_truncate(diagnostics, 0); }
 
 const char *severity_name(Severity severity) {
     static const char *const names[] = {"error", "warning", "remark", "note"};

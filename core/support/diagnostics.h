@@ -36,6 +36,8 @@ void diagnostics_add(Diagnostics *diagnostics, Severity severity, Place place, c
 void diagnostics_add_list(Diagnostics *diagnostics, Severity severity, Place place, const char *format,
                           va_list arguments) PRINTF_LIKE(4, 0);
 const Diagnostic *diagnostics_first_error(const Diagnostics *diagnostics);
+/* Forgets all but the first `count`, as when a failure has been got round. */
+void diagnostics_truncate(Diagnostics *diagnostics, size_t count);
 void diagnostics_clear(Diagnostics *diagnostics);
 
 const char *severity_name(Severity severity);
