@@ -65,5 +65,7 @@ void service_close(Service *service) {
     cache_close(&service->cache);
     if (service->tensors) tensor_store_close(service->tensors);
     job_store_close(&service->jobs);
+    memory_pool_trim(&service->pool);
+    memory_pool_trim(&service->spool.pool);
     disk_close(service->directory_lock);
 }

@@ -6,7 +6,7 @@ packages_of() {
     case "$1" in
     build) echo gcc g++ make libmicrohttpd-dev libuv1-dev libcjson-dev libsqlite3-dev libssl-dev zlib1g-dev \
         libarchive-dev libcurl4-openssl-dev libdragonbox-dev libfast-float-dev ;;
-    test) echo curl libcmocka-dev llvm-22-tools mlir-22-tools python3-pytest python3-scipy python3-yaml ;;
+    test) echo curl openssl libcmocka-dev llvm-22-tools mlir-22-tools python3-pytest python3-scipy python3-yaml python3-jsonschema ;;
     lint) echo clang-format clang-tidy libomp-14-dev shellcheck ;;
     *) echo "unknown group '$1'; the groups are build, test and lint" >&2 && exit 2 ;;
     esac

@@ -461,6 +461,15 @@ static void stream_if_long(Flight *flight) {
 
 static void on_growth(uv_async_t *growth) { visit_flights(OWNER_OF(growth, Dispatcher, growth), stream_if_long); }
 
+size_t dispatcher_count_waiting(const Dispatcher *dispatcher) {
+    size_t count = 0;
+    for (Link *link = dispatcher->flights.first; link; link = link->next) {
+        const Flight *flight = OWNER_OF(link, Flight, link);
+        if (flight->is_in_lanes) count += flight->tickets.count;
+    }
+    return count;
+}
+
 static void cancel_for_shutdown(Flight *flight) { cancel(flight, CANCELLED_BY_SHUTDOWN); }
 
 void dispatcher_cancel_all(Dispatcher *dispatcher) { visit_flights(dispatcher, cancel_for_shutdown); }

@@ -53,6 +53,8 @@ void dispatcher_stop(Dispatcher *dispatcher);
 static inline bool dispatcher_is_idle(const Dispatcher *dispatcher) {
     return dispatcher->flights.count == 0 && dispatcher->chores == 0;
 }
+/* The tickets that wait for work in the lanes. */
+size_t dispatcher_count_waiting(const Dispatcher *dispatcher);
 void dispatcher_cancel_all(Dispatcher *dispatcher);
 
 /* Takes the request. With `as_job`, the answer is a 202 and the result goes to the job. */

@@ -84,6 +84,8 @@ void metrics_write(void *context, Buffer *text) {
         {"sinterd_queued", "{lane=\"heavy\"}", lanes->waiting[LANE_HEAVY].count},
         {"sinterd_running", "{lane=\"light\"}", lanes->running[LANE_LIGHT].count, "Requests at work in a lane."},
         {"sinterd_running", "{lane=\"heavy\"}", lanes->running[LANE_HEAVY].count},
+        {"sinterd_waiting_clients", "", dispatcher_count_waiting(dispatcher),
+         "Clients and jobs that wait for that work."},
         {"sinterd_runs_total", "{place=\"loop\"}", dispatcher->runs_on_loop, "Computations started."},
         {"sinterd_runs_total", "{place=\"worker\"}", lanes->runs},
         {"sinterd_restarts_total", "{reason=\"slow\"}", lanes->demotions,

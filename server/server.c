@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
@@ -12,6 +13,8 @@
 /* libmicrohttpd zeroes this after each request: more slows small requests, and less slows uploads. */
 #define CONNECTION_MEMORY (64 * KIBIBYTE)
 enum { SWEEP_MILLISECONDS = 500 };
+/* The pools keep freed blocks for the next product until the lanes have been idle this long. */
+enum { SPARE_MEMORY_SECONDS = 10 };
 
 /* ---- Connections ---- */
 
@@ -86,18 +89,34 @@ static void on_signal(uv_signal_t *handle, int number) {
     }
 }
 
-static void expire_jobs(Chore *chore) { job_store_expire(&OWNER_OF(chore, Server, expiry)->service.jobs); }
-static void end_expiring(Chore *chore) { OWNER_OF(chore, Server, expiry)->is_expiring = false; }
+static void tidy(Chore *chore) {
+    Server *server = OWNER_OF(chore, Server, tidying);
+    job_store_expire(&server->service.jobs);
+    if (!server->gives_memory_back) return;
+    memory_pool_trim(&server->service.pool);
+    memory_pool_trim(&server->service.spool.pool);
+    malloc_trim(0);
+}
+
+static void end_tidying(Chore *chore) { OWNER_OF(chore, Server, tidying)->is_tidying = false; }
 
 static void on_sweep(uv_timer_t *sweeper) {
     Server *server = OWNER_OF(sweeper, Server, sweeper);
+    double now = clock_seconds();
     close_slow_connections(server);
     if (server->service.is_draining) {
-        if (server->is_cancelling || clock_seconds() > server->drain_deadline) cancel_everything(server);
-    } else if (!server->is_expiring && server->service.jobs.count > 0) {
-        server->is_expiring = true;
-        chore_start(&server->dispatcher, &server->expiry, expire_jobs, end_expiring);
+        if (server->is_cancelling || now > server->drain_deadline) cancel_everything(server);
+        return;
     }
+    if (server->is_tidying) return;
+    uint64_t runs = server->dispatcher.lanes.runs;
+    if (runs != server->runs_seen || dispatcher_count_waiting(&server->dispatcher) > 0)
+        server->spare_until = now + SPARE_MEMORY_SECONDS;
+    server->runs_seen = runs;
+    server->gives_memory_back = server->spare_until > 0 && now > server->spare_until;
+    if (server->gives_memory_back) server->spare_until = 0;
+    server->is_tidying = server->gives_memory_back || server->service.jobs.count > 0;
+    if (server->is_tidying) chore_start(&server->dispatcher, &server->tidying, tidy, end_tidying);
 }
 
 /* ---- The loop ---- */

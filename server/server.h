@@ -38,8 +38,10 @@ typedef struct Server {
     List connections;
     size_t exchanges;
     uint64_t last_request_id;
-    Chore expiry;
-    bool is_expiring;
+    Chore tidying;
+    bool is_tidying, gives_memory_back;
+    uint64_t runs_seen;
+    double spare_until;
     double drain_deadline;
     bool is_cancelling;
 } Server;

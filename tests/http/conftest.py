@@ -1,0 +1,18 @@
+import contextlib
+
+import pytest
+from harness import Daemon
+
+
+@pytest.fixture(scope="module")
+def daemon():
+    """With the default flags, shared by a file's tests."""
+    with Daemon() as started:
+        yield started
+
+
+@pytest.fixture
+def start():
+    """Starts a daemon of the test's own, with flags."""
+    with contextlib.ExitStack() as stack:
+        yield lambda *flags, **options: stack.enter_context(Daemon(*flags, **options))

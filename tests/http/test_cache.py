@@ -1,0 +1,127 @@
+"""The result cache."""
+
+import contextlib
+import sqlite3
+
+import pytest
+from harness import NO_STORE
+from samples import FOLDABLE, mtx, random_matrix
+
+SMALL, LARGE = mtx(random_matrix(30)), mtx(random_matrix(4000))  # a row of the database, and a file
+
+
+def multiply(daemon, content=SMALL, name="A.mtx", headers=None, **query):
+    return daemon.post("/multiply", query, files={"a": (name, content)}, headers=headers).ok()
+
+
+def cached_files(daemon):
+    return [path for path in (daemon.data / "cache").iterdir() if not path.name.startswith("index")]
+
+
+def test_content_is_the_key(daemon):
+    first = multiply(daemon)
+    assert first.headers["Cache-Status"] == "sinterd; fwd=miss"
+    for equal in (multiply(daemon, name="copy"), multiply(daemon, semiring="plus_times", transpose_a="false")):
+        assert equal.was_cached and (equal.body, equal.headers["ETag"]) == (first.body, first.headers["ETag"])
+    changed = [multiply(daemon, SMALL.replace(b"1.0", b"2.0", 1)), multiply(daemon, transpose_a="true")]
+    changed += [multiply(daemon, format="npz"), multiply(daemon, headers={"Accept": "application/json"})]
+    changed += [multiply(daemon, **{"a.type": "f32"})]
+    assert not any(reply.was_cached or reply.headers["ETag"] == first.headers["ETag"] for reply in changed)
+
+
+def test_a_name_counts_where_it_tells_the_format(daemon):
+    bare = "2 2 2\n1 2 3\n2 1 4\n"
+    assert multiply(daemon, bare, "A.mtx").body.startswith(b"%%MatrixMarket")
+    assert not multiply(daemon, bare, "A.tns").body.startswith(b"%%MatrixMarket")
+
+
+def test_optimize_is_cached_whatever_the_envelope(daemon):
+    assert not daemon.post("/optimize", None, FOLDABLE).was_cached
+    assert daemon.post("/optimize", {"terse": "false"}, files={"ir": ("other.mlir", FOLDABLE)}).was_cached
+    assert not daemon.post("/optimize", {"passes": "cse"}, FOLDABLE).was_cached
+    assert not daemon.post("/optimize", json_body={"ir": FOLDABLE}).was_cached
+
+
+def test_cache_control(start):
+    daemon, no_cache = start(), {"Cache-Control": "no-cache"}
+    asked = [NO_STORE, NO_STORE, no_cache, None, no_cache, NO_STORE]
+    assert [multiply(daemon, headers=headers).was_cached for headers in asked] == [False] * 3 + [True] + [False] * 2
+
+
+def test_size_zero_turns_it_off(start):
+    daemon = start("--cache-size", 0)
+    assert not any(multiply(daemon).was_cached for _ in range(2))
+
+
+@pytest.mark.parametrize("content", [SMALL, LARGE], ids=["row", "file"])
+def test_it_survives_a_kill(start, content):
+    daemon = start()
+    first = multiply(daemon, content)
+    daemon.await_metric("sinterd_cache_entries", 1)
+    daemon.kill()
+    daemon.start()
+    again = multiply(daemon, content)
+    assert again.was_cached and again.body == first.body
+
+
+def test_the_least_recently_used_is_evicted(start):
+    daemon, contents = start("--cache-size", "2M"), [mtx(random_matrix(4000, seed=seed)) for seed in range(3)]
+    for count, content in enumerate(contents[:2], 1):
+        assert 2**21 / 3 < len(multiply(daemon, content).body) < 2**21 / 2
+        daemon.await_metric("sinterd_cache_entries", count)
+    daemon.restart()
+    assert multiply(daemon, contents[0]).was_cached
+    multiply(daemon, contents[2])
+    daemon.restart()
+    assert sum(path.stat().st_size for path in cached_files(daemon)) <= 2**21
+    assert [multiply(daemon, contents[index]).was_cached for index in (0, 2, 1)] == [True, True, False]
+
+
+def flip_a_bit(daemon):
+    (file,) = cached_files(daemon)
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+
+
+def run_sql(sql):
+    def run(daemon):
+        with contextlib.closing(sqlite3.connect(daemon.data / "cache" / "index.sqlite")) as database, database:
+            database.execute(sql)
+
+    return run
+
+
+def scribble_on_database(start):
+    def scribble(daemon):
+        file = daemon.data / "cache" / "index.sqlite"
+        content = file.read_bytes()
+        file.write_bytes(content[:start] + b"\xa5" * (len(content) - start))
+
+    return scribble
+
+
+DAMAGE = {
+    "flipped bit": (LARGE, flip_a_bit),
+    "short file": (LARGE, lambda daemon: cached_files(daemon)[0].write_bytes(b"%%")),
+    "missing file": (LARGE, lambda daemon: cached_files(daemon)[0].unlink()),
+    "changed row": (SMALL, run_sql("UPDATE records SET record = CAST('x' || substr(record, 2) AS BLOB)")),
+    "other schema": (SMALL, run_sql("PRAGMA user_version = 99")),
+    "missing table": (SMALL, run_sql("DROP TABLE records")),
+    "no database": (LARGE, scribble_on_database(0)),
+    "broken pages": (LARGE, scribble_on_database(4096)),
+}
+
+
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_damage_is_a_miss_and_heals(start, kind):
+    (content, damage), daemon = DAMAGE[kind], start()
+    stored, first = daemon.store(SMALL), multiply(daemon, content)
+    daemon.stop()
+    damage(daemon)
+    daemon.start()
+    again = multiply(daemon, content)
+    assert not again.was_cached and again.body == first.body
+    daemon.restart()
+    assert multiply(daemon, content).was_cached
+    daemon.get(f"/tensors/{stored}", {"format": "mtx"}).ok()

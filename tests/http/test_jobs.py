@@ -1,0 +1,93 @@
+"""Prefer: respond-async, and /jobs."""
+
+import pytest
+from harness import AS_JOB, wait_until
+from samples import FOLDABLE, endless, mtx, outer_product, random_matrix
+
+SMALL, LARGE = mtx(random_matrix(20)), mtx(random_matrix(20_000))
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [("/optimize", FOLDABLE), ("/multiply", SMALL), ("/multiply", LARGE), ("/tensors", SMALL)],
+    ids=["optimize", "small", "large", "store"],
+)
+def test_a_jobs_result_is_the_requests_reply_even_after_a_kill(start, path, body):
+    daemon = start()
+    jobs = [daemon.submit(path, body=body)]
+    expected = daemon.post(path, None, body).ok()
+    jobs.append(daemon.submit(path, body=body))  # from the cache
+    for _ in range(2):
+        for job in jobs:
+            done = daemon.await_job(job, "done")
+            result = daemon.get(done["result"])
+            assert done["progress"] == 1 and (result.status, result.body) == (expected.status, expected.body)
+            assert result.headers["Content-Type"] == expected.headers["Content-Type"]
+        daemon.kill()
+        daemon.start()
+
+
+def test_a_malformed_request_is_not_accepted(daemon):
+    daemon.post("/multiply", {"semiring": "no_such"}, SMALL, headers=AS_JOB).problem(400)
+    daemon.post("/multiply", {"a": "0" * 64}, headers=AS_JOB).problem(404)
+    daemon.get("/jobs/" + "0" * 32).problem(404)
+    daemon.get("/jobs/..%2Ftensors").problem(404)
+
+
+def test_a_failure_is_reported(daemon):
+    job = daemon.submit("/optimize", body="not ir")
+    assert daemon.await_job(job, "failed")["error"] == daemon.get(f"{job}/result").problem(422)
+
+
+def test_progress_rises_and_delete_cancels(daemon):
+    job = daemon.submit("/multiply", **outer_product(200_000, then="apply:sqrt,reduce:max"))
+    first = wait_until(lambda: daemon.get(job).json()["progress"])
+    assert first < wait_until(lambda: (now := daemon.get(job).json()["progress"]) > first and now) < 1
+    daemon.get(f"{job}/result").problem(409, "running")
+    assert daemon.delete(job).json()["state"] == "cancelled"
+    daemon.await_metric("sinterd_running", 0)
+    daemon.get(f"{job}/result").problem(410)
+    wait_until(lambda: daemon.delete(job).status == 204)
+    daemon.get(job).problem(404)
+
+
+def test_cancelling_one_of_two_equal_jobs_leaves_the_other(daemon):
+    first = daemon.submit("/run", **endless())
+    daemon.await_job(first, "running")
+    second = daemon.submit("/run", **endless())
+    daemon.await_job(second, "running")
+    daemon.delete(first).ok()
+    daemon.await_metric("sinterd_waiting_clients", 1)
+    assert daemon.metric("sinterd_running") == 1 and daemon.get(second).json()["state"] == "running"
+    daemon.delete(second).ok()
+    daemon.await_metric("sinterd_running", 0)
+
+
+def test_no_job_vanishes_in_a_crash(start):
+    daemon = start("--workers", 1)
+    jobs = [daemon.submit("/run", **endless(variant)) for variant in range(4)]
+    daemon.delete(jobs[0]).ok()
+    daemon.await_metric("sinterd_waiting_clients", 3)
+    wait_until(lambda: b"cancelled" in (daemon.data / jobs[0][1:]).read_bytes())
+    daemon.kill()
+    daemon.start()
+    after = [daemon.get(job).ok().json() for job in jobs]
+    assert [job["state"] for job in after] == ["cancelled", "failed", "failed", "failed"]
+    assert "stopped" in after[1]["error"]["detail"]
+
+
+def test_a_damaged_result_is_not_served(daemon):
+    job = daemon.submit("/multiply", body=SMALL)
+    daemon.await_job(job, "done")
+    file = daemon.data / job[1:]
+    file.write_bytes(file.read_bytes().replace(b"1", b"2", 1))
+    daemon.get(f"{job}/result").problem(500, "damaged")
+
+
+def test_results_expire_and_have_a_quota(start):
+    daemon = start("--job-lifetime", 1, "--max-job-results", "1K")
+    job = daemon.submit("/multiply", body=SMALL)
+    daemon.await_job(job, "done")
+    daemon.post("/multiply", None, SMALL, headers=AS_JOB).problem(507, "--max-job-results")
+    wait_until(lambda: daemon.get(job).status == 404 and not list((daemon.data / "jobs").iterdir()))
+    daemon.submit("/multiply", body=SMALL)

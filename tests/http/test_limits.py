@@ -1,0 +1,108 @@
+"""Each limit refuses by name, and work within the limits gets done."""
+
+import gzip
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from harness import NO_STORE
+from project import BUILD
+from samples import FOLDABLE, endless, mtx, outer_product, random_matrix
+
+IS_SANITIZED = b"san_init" in (BUILD / "sinterd").read_bytes()
+measures_memory = pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer's own memory would be counted")
+
+
+def test_max_upload(start):
+    daemon = start("--max-upload", "1M")
+    daemon.post("/optimize", None, b" " * 2**20).ok()
+    daemon.post("/optimize", None, b" " * (2**20 + 1)).problem(413, "--max-upload", str(2**20))
+    daemon.post("/optimize", None, iter([b" " * 100_000] * 50)).problem(413, "--max-upload")
+    with daemon.socket() as connection:
+        connection.sendall(b"POST /tensors HTTP/1.1\r\nContent-Length: 999999999999\r\nExpect: 100-continue\r\n\r\n")
+        assert connection.recv(12) == b"HTTP/1.1 413"
+
+
+def test_max_inflated(start):
+    daemon, packed = start("--max-inflated", "1M"), gzip.compress(mtx(random_matrix(3)) + b"\n" * 3_000_000)
+    daemon.post("/tensors", None, packed).problem(413, "--max-inflated")
+    daemon.post("/tensors", None, packed, headers={"Content-Encoding": "gzip"}).problem(413, "--max-inflated")
+
+
+def test_max_result_refuses_before_computing(daemon):
+    daemon.post("/multiply", **outer_product(200_000)).problem(413, "--max-result", "40000000000", "then=top:", "mask")
+
+
+def test_max_output(start):
+    program = """func.func @main(%n: index) {
+      %zero = arith.constant 0 : index
+      %one = arith.constant 1 : index
+      scf.for %i = %zero to %n step %one { graphblas.print %i { strings = ["line "] } : index }
+      return
+    }"""
+    daemon = start("--max-output", "1K")
+    daemon.post("/run", {"arg0": 10}, program).ok()
+    daemon.post("/run", {"arg0": 10**9}, program).problem(413, "--max-output")
+
+
+def test_timeout(start):
+    daemon = start("--timeout", 0.3)
+    assert daemon.post("/run", **endless()).problem(504, "--timeout")["diagnostics"][0]["line"] >= 4
+    daemon.post("/multiply", **outer_product(1_000_000, then="apply:sqrt,reduce:max")).problem(504, "--timeout")
+    assert daemon.metric('sinterd_cancellations_total{reason="deadline"}') == 2
+
+
+def test_deep_nesting_and_false_claims(daemon):
+    for source in ("module {" * 200_000, "func.func private @f() attributes {a = " + "[" * 200_000):
+        reply = daemon.post("/optimize", None, source)
+        assert reply.status in (413, 422) and "nest" in reply.json()["detail"]
+    claim = f"%%MatrixMarket matrix coordinate real general\n9 9 {10**12}\n1 1 1\n"
+    assert daemon.post("/multiply", None, claim).status in (413, 422)
+    daemon.post("/optimize", None, FOLDABLE).ok()
+
+
+@pytest.mark.parametrize("form", ["mtx", "npz", "json"])
+def test_a_result_larger_than_memory_streams(daemon, start, form):
+    request = outer_product(1500, format=form)
+    streamed, whole = (
+        start("--memory", "20M").post("/multiply", **request).ok(),
+        daemon.post("/multiply", **request).ok(),
+    )
+    assert streamed.body == whole.body
+    assert "compute" in whole.headers["Server-Timing"] and "compute" not in streamed.headers["Server-Timing"]
+
+
+def test_what_cannot_stream_names_the_budget(start):
+    start("--memory", "16M").post("/multiply", **outer_product(2000, format="tensor")).problem(413, "--memory")
+
+
+def test_work_that_fits_alone_waits_its_turn(start):
+    daemon = start("--memory", "128M", "--workers", 4)
+
+    def multiply(length):
+        return daemon.post("/multiply", **outer_product(length, format="tensor")).ok().json()["entries"]
+
+    with ThreadPoolExecutor(4) as clients:
+        assert list(clients.map(multiply, range(2400, 2404))) == [length**2 for length in range(2400, 2404)]
+    assert daemon.metric('sinterd_restarts_total{reason="memory"}') > 0
+
+
+@measures_memory
+def test_an_upload_is_not_held_in_memory(start):
+    daemon = start()
+    comments = [b"%" + b"x" * 998 + b"\n"] * 1000
+    body = [b"%%MatrixMarket matrix coordinate real general\n1 1 1\n", *[b"".join(comments)] * 150, b"1 1 3\n"]
+    assert daemon.post("/multiply", {"then": "reduce:plus"}, iter(body)).ok().json()["value"] == 9
+    assert daemon.memory() < 60 * 2**20
+
+
+@measures_memory
+def test_fusion_never_builds_the_product(start):
+    daemon = start()
+    total = daemon.post(
+        "/multiply", **outer_product(40_000, then="apply:min:2.5,select:gt:0,reduce:plus"), headers=NO_STORE
+    )
+    assert total.ok().json()["value"] == 40_000**2
+    assert (
+        daemon.post("/multiply", **outer_product(40_000, then="top:10", format="tensor")).json()["entries"] == 400_000
+    )
+    assert daemon.memory() < 200 * 2**20
