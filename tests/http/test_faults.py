@@ -1,4 +1,4 @@
-"""Crashes, a disk that refuses writes, and restoring a backup. tests/unit/test_request_faults.c fails each call in turn."""
+"""Crashes, a disk that refuses writes, and restoring a backup."""
 
 import http.client
 import itertools
