@@ -1,6 +1,7 @@
 #include "core/formats/lines.h"
 
 #include "core/formats/field.h"
+#include "core/sparse/parallel.h"
 
 typedef signed char Bytes __attribute__((vector_size(16)));
 
@@ -51,12 +52,18 @@ Status lines_peek(Lines *lines, char comment, Text *found, int count) {
         TRY(lines_view(lines, wanted, &view));
         bool is_all = lines->input->is_complete && view.length == lines->input->window.length;
         int known = 0;
-        while (known < count && view.length) {
+        for (size_t scanned = 1; known < count && view.length; scanned++) {
+            if (scanned % LIGHT_GRAIN == 0) TRY(task_check(lines->input->task));
             Text line = {view.data, next_line_offset(view, 0)};
             view = text_drop(view, line.length);
             while (line.length && ends_field(line.data[0])) line = text_drop(line, 1);
             while (line.length && ends_field(line.data[line.length - 1])) line.length--;
             if (line.length && !(comment && line.data[0] == comment)) found[known++] = line;
+        }
+        if (known == 0 && !is_all) {
+            /* Nothing here need be kept, however much of it there is. */
+            lines_skip_past(lines, view);
+            wanted = MINIMUM(wanted, INPUT_BLOCK);
         }
         if (known < count && !is_all) continue;
         while (known < count) found[known++] = view;

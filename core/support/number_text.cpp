@@ -18,14 +18,20 @@ using Wide = unsigned __int128;
 constexpr uint64_t ZERO_CHARACTERS = 0x3030303030303030;
 constexpr uint64_t TEN_TO_8 = 100000000, TEN_TO_16 = TEN_TO_8 * TEN_TO_8;
 
-/* Eight decimal digits, one a byte. Every lane is split at once: into fours, then pairs, then digits. */
-ALWAYS_INLINE uint64_t eight_digits(uint32_t value) {
-    uint64_t fours = value / 10000 | uint64_t{value % 10000} << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007F;
-    uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
-    uint64_t tens = (pairs * 103 >> 10) & 0x000F000F000F000F;
-    return tens | (pairs - tens * 10) << 8;
+using Octets = uint64_t __attribute__((vector_size(16)));
+using Pairs = uint16_t __attribute__((vector_size(16)));
+
+/* Twice eight decimal digits, one a byte. Every lane is split at once: into fours, then pairs, then digits. */
+ALWAYS_INLINE Octets split_octets(uint32_t first, uint32_t second) {
+    auto halve = [](uint32_t value) { return value / 10000 | uint64_t{value % 10000} << 32; };
+    auto fours = reinterpret_cast<Pairs>(Octets{halve(first), halve(second)});
+    Pairs hundreds = fours / 100;
+    Pairs pairs = hundreds | reinterpret_cast<Pairs>(reinterpret_cast<Octets>(fours - hundreds * 100) << 16);
+    Pairs tens = pairs / 10;
+    return reinterpret_cast<Octets>(tens | (pairs - tens * 10) << 8);
 }
+
+ALWAYS_INLINE uint64_t eight_digits(uint32_t value) { return split_octets(value, 0)[0]; }
 
 ALWAYS_INLINE char *write_eight(char *output, uint64_t digits) {
     digits += ZERO_CHARACTERS;
@@ -54,25 +60,24 @@ struct Decimal {
 };
 
 struct Digits {
-    uint64_t middle, last;
+    Octets octets;
     char first;
-    int8_t rest;   /* how many after the first are significant */
-    int16_t point; /* the power of ten of the first */
+    int point; /* the power of ten of the first */
 };
 
 ALWAYS_INLINE Digits split_digits(Decimal decimal) {
     int missing = decimal.significand < TEN_TO_16;
     uint64_t significand = decimal.significand * (1 + 9 * missing);
     auto upper = static_cast<uint32_t>(significand / TEN_TO_8);
-    uint64_t middle = eight_digits(upper % TEN_TO_8), last = eight_digits(significand % TEN_TO_8);
-    int rest = last ? 16 - __builtin_clzll(last) / 8 : middle ? 8 - __builtin_clzll(middle) / 8 : 0;
-    return {middle, last, static_cast<char>('0' + upper / TEN_TO_8), static_cast<int8_t>(rest),
-            static_cast<int16_t>(decimal.exponent - missing + 16)};
+    return {split_octets(upper % TEN_TO_8, significand % TEN_TO_8), static_cast<char>('0' + upper / TEN_TO_8),
+            decimal.exponent - missing + 16};
 }
 
 /* Stores have fixed sizes, so the number of digits costs no branch. */
-ALWAYS_INLINE char *lay_out(char *output, bool is_negative, Digits digits) {
-    auto [middle, last, first, rest, point] = digits;
+ALWAYS_INLINE char *lay_out(char *output, bool is_negative, const Digits &digits) {
+    uint64_t middle = digits.octets[0], last = digits.octets[1];
+    auto used_bytes = [](uint64_t bytes) { return static_cast<int>(71U - __builtin_clzll(bytes)) >> 3; };
+    int point = digits.point, rest = last ? 8 + used_bytes(last) : middle ? used_bytes(middle) : 0;
     *output = '-';
     output += is_negative;
     bool is_scientific = point < -4 || point >= 16;
@@ -81,7 +86,7 @@ ALWAYS_INLINE char *lay_out(char *output, bool is_negative, Digits digits) {
     int is_small = shown >> 31, whole = (shown & ~is_small) | (16 & is_small);
     std::memcpy(output, "0.000000", 8); // NOLINT(bugprone-not-null-terminated-result)
     output += (1 - shown) & is_small;
-    *output++ = first;
+    *output++ = digits.first;
     write_eight(write_eight(output, middle), last);
     Wide fraction = (Wide{last} << 64 | middle) >> 8 * (whole & 15);
     output[whole] = '.';
@@ -136,7 +141,7 @@ ALWAYS_INLINE Decimal find_decimal(double value) {
     return find_usual_decimal(value, &decimal) ? decimal : find_any_decimal(value);
 }
 
-template <typename Float> ALWAYS_INLINE char *write_digits(char *output, Float value, Digits digits) {
+template <typename Float> ALWAYS_INLINE char *write_digits(char *output, Float value, const Digits &digits) {
     if (LIKELY(std::isfinite(value))) return lay_out(output, std::signbit(value), digits);
     return stpcpy(output, std::isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
 }

@@ -81,10 +81,8 @@ def main() -> None:
                 f"{name} {our[step]:.3f} s, {their[name] / our[step]:.2f}x"
                 for name, step in (("read", "read"), ("read+csr", "read"), ("write", "write"))
             ]
-            print(
-                f"{entries} entries by {order}: {'; '.join(figures)}; sorting {our['assemble']:.3f} s; peak {our['peak'] / 2**20:.0f} MiB",
-                flush=True,
-            )
+            figures += [f"sorting {our['assemble']:.3f} s", f"peak {our['peak'] / 2**20:.0f} MiB"]
+            print(f"{entries} entries by {order}: {'; '.join(figures)}", flush=True)
 
 
 if __name__ == "__main__":
