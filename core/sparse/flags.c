@@ -17,8 +17,8 @@ static ALWAYS_INLINE uint64_t read_group_portable(const uint8_t *flags) {
 #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
         bytes = __builtin_bswap64(bytes);
 #endif
-        /* Byte i keeps its bit i, and the multiplication adds all eight into the top byte. */
-        bits |= ((bytes & 0x8040201008040201) * 0x0101010101010101 >> 56) << 8 * part;
+        /* The multiplication moves the top bit of byte i to bit i of the top byte. */
+        bits |= ((bytes & 0x8080808080808080) * 0x0002040810204081 >> 56) << 8 * part;
     }
     return bits;
 }
@@ -36,29 +36,42 @@ static ALWAYS_INLINE void list_few_bits(uint64_t bits, Index base, Index *positi
 /* Groups are read a run at a time, so that the empty ones drop out with no branch. */
 enum { RUN_GROUPS = 256 };
 
-static ALWAYS_INLINE size_t drain(ReadGroup *read_group, ListBits *list_many_bits, uint8_t *flags, const Index *groups,
-                                  size_t group_count, Index base, Index *positions) {
+/* The groups of a run that have any flag set. */
+typedef struct Words {
+    uint64_t bits[RUN_GROUPS];
+    Index starts[RUN_GROUPS];
+} Words;
+
+static ALWAYS_INLINE void read_groups(size_t width, size_t first, ReadGroup *read_group, const uint8_t *flags,
+                                      const Index *groups, Words *words, size_t *word_count) {
+    uint64_t bits[GROUP_WIDTH];
+    Index starts[GROUP_WIDTH];
+    FOR_LANES(width, starts[lane] = (groups ? groups[first + lane] : (Index)(first + lane)) * FLAG_GROUP)
+    FOR_LANES(width, bits[lane] = read_group(flags + starts[lane]))
+    LOADS_COME_FIRST();
+    FOR_LANES(width, words->bits[*word_count] = bits[lane]; words->starts[*word_count] = starts[lane];
+              *word_count += bits[lane] != 0)
+}
+
+static ALWAYS_INLINE size_t list_flags(ReadGroup *read_group, ListBits *list_many_bits, FlagScan scan,
+                                       const Index *groups, Index *positions) {
     Index *next = positions;
-    for (size_t first = 0; first < group_count; first += RUN_GROUPS) {
-        uint64_t words[RUN_GROUPS];
-        Index starts[RUN_GROUPS];
+    for (size_t first = 0; first < scan.group_count; first += RUN_GROUPS) {
+        Words words;
         size_t word_count = 0, bit_count = 0;
-        for (size_t at = first, end = MINIMUM(group_count, first + RUN_GROUPS); at < end; at++) {
-            Index start = (groups ? groups[at] : (Index)at) * FLAG_GROUP;
-            uint64_t bits = read_group(flags + start);
-            words[word_count] = bits;
-            starts[word_count] = start;
-            word_count += bits != 0;
-            bit_count += __builtin_popcountll(bits);
-        }
+        IN_GROUPS(first, MINIMUM(scan.group_count, first + RUN_GROUPS), read_groups, read_group, scan.flags, groups,
+                  &words, &word_count);
+        for (size_t word = 0; word < word_count; word++) bit_count += __builtin_popcountll(words.bits[word]);
         bool are_few = bit_count <= 3 * word_count; /* most groups then take one round of list_few_bits */
         for (size_t word = 0; word < word_count; word++) {
-            memset(flags + starts[word], 0, FLAG_GROUP);
+            uint64_t bits = words.bits[word];
+            Index start = words.starts[word];
             if (are_few)
-                list_few_bits(words[word], base + starts[word], next);
+                list_few_bits(bits, scan.base + start, next);
             else
-                list_many_bits(words[word], base + starts[word], next);
-            next += __builtin_popcountll(words[word]);
+                list_many_bits(bits, scan.base + start, next);
+            if (scan.clears) memset(scan.flags + start, 0, FLAG_GROUP);
+            next += __builtin_popcountll(bits);
         }
     }
     return next - positions;
@@ -83,27 +96,26 @@ TARGET_AVX2 static ALWAYS_INLINE uint64_t read_group_avx2(const uint8_t *flags) 
 }
 
 TARGET_AVX2 static ALWAYS_INLINE void list_many_bits_avx2(uint64_t bits, Index base, Index *positions) {
-    __m256i bases = _mm256_set1_epi32((int)base);
+    __m256i bases = _mm256_set1_epi32((int)base), lists[8];
+    FOR_LANES(8, lists[lane] =
+                     _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)&bit_lists[(uint8_t)(bits >> 8 * lane)])))
+    LOADS_COME_FIRST();
     UNROLL(8) for (unsigned part = 0; part < 8; part++) {
-        uint8_t byte = bits >> 8 * part;
-        __m256i list = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)&bit_lists[byte]));
-        _mm256_storeu_si256((__m256i *)positions, _mm256_add_epi32(list, bases));
-        positions += __builtin_popcount(byte);
+        _mm256_storeu_si256((__m256i *)positions, _mm256_add_epi32(lists[part], bases));
+        positions += __builtin_popcount((uint8_t)(bits >> 8 * part));
         bases = _mm256_add_epi32(bases, _mm256_set1_epi32(8));
     }
 }
 
-TARGET_AVX2 static size_t drain_avx2(uint8_t *flags, const Index *groups, size_t group_count, Index base,
-                                     Index *positions) {
-    return groups ? drain(read_group_avx2, list_many_bits_avx2, flags, groups, group_count, base, positions)
-                  : drain(read_group_avx2, list_many_bits_avx2, flags, NULL, group_count, base, positions);
+TARGET_AVX2 static size_t list_flags_avx2(const FlagScan *scan, Index *positions) {
+    return scan->groups ? list_flags(read_group_avx2, list_many_bits_avx2, *scan, scan->groups, positions)
+                        : list_flags(read_group_avx2, list_many_bits_avx2, *scan, NULL, positions);
 }
 #endif
 
-size_t flags_drain(UNUSED bool use_avx2, uint8_t *flags, const Index *groups, size_t group_count, Index base,
-                   Index *positions) {
+size_t flags_list(UNUSED bool use_avx2, const FlagScan *scan, Index *positions) {
 #if HAS_AVX2_PATH
-    if (use_avx2) return drain_avx2(flags, groups, group_count, base, positions);
+    if (use_avx2) return list_flags_avx2(scan, positions);
 #endif
-    return drain(read_group_portable, list_few_bits, flags, groups, group_count, base, positions);
+    return list_flags(read_group_portable, list_few_bits, *scan, scan->groups, positions);
 }

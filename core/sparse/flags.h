@@ -5,11 +5,18 @@
 
 #include "core/sparse/matrix.h"
 
-enum { FLAG_SET = 0xff, FLAG_GROUP = 64 };
+/* A flag is 0, or has FLAG_BIT and whatever else its owner likes. */
+enum { FLAG_BIT = 0x80, FLAG_SET = 0xff, FLAG_GROUP = 64 };
 
 static inline size_t flag_group_count(size_t positions) { return (positions + FLAG_GROUP - 1) / FLAG_GROUP; }
 
-/* Lists `base` + each set position, and clears it. It looks at the given groups, or at the first `group_count` if
- * `groups` is NULL. `positions` needs the slack of a Scratch. */
-size_t flags_drain(bool use_avx2, uint8_t *flags, const Index *groups, size_t group_count, Index base,
-                   Index *positions);
+typedef struct FlagScan {
+    uint8_t *flags;
+    const Index *groups; /* the ones to look at; NULL for the first `group_count` */
+    size_t group_count;
+    Index base; /* added to each position */
+    bool clears;
+} FlagScan;
+
+/* Returns how many are set. `positions` needs the slack of a Scratch. */
+size_t flags_list(bool use_avx2, const FlagScan *scan, Index *positions);

@@ -32,10 +32,9 @@ enum { LANES = 4, LONG_RUN = 24 };
                 shortest = MINIMUM(shortest, starts[run + lane + 1] - starts[run + lane]);                             \
                 sums[lane] = identity.name;                                                                            \
             }                                                                                                          \
-            for (Offset at = 0; at < shortest; at++)                                                                   \
-                UNROLL(4)                                                                                              \
-                for (size_t lane = 0; lane < LANES; lane++) sums[lane] =                                               \
-                    compute_##name(OPERATOR_##kind, sums[lane], source[starts[run + lane] + at]);                      \
+            for (Offset at = 0; at < shortest; at++) UNROLL(4)                                                         \
+            for (size_t lane = 0; lane < LANES; lane++)                                                                \
+                sums[lane] = compute_##name(OPERATOR_##kind, sums[lane], source[starts[run + lane] + at]);             \
             UNROLL(4) for (size_t lane = 0; lane < LANES; lane++) {                                                    \
                 for (Offset at = starts[run + lane] + shortest; at < starts[run + lane + 1]; at++)                     \
                     sums[lane] = compute_##name(OPERATOR_##kind, sums[lane], source[at]);                              \
@@ -48,12 +47,15 @@ enum { LANES = 4, LONG_RUN = 24 };
             ((Native *)results)[run] = sum.name;                                                                       \
         }                                                                                                              \
     }                                                                                                                  \
+    static ALWAYS_INLINE void fold_group_##kind##_##name(size_t width, size_t first, Native *sums,                     \
+                                                         const Index *listed, const Native *values) {                  \
+        size_t slots[GROUP_WIDTH];                                                                                     \
+        load_group(width, listed + first, slots);                                                                      \
+        FOR_LANES(width, sums[slots[lane]] = compute_##name(OPERATOR_##kind, sums[slots[lane]], values[first + lane])) \
+    }                                                                                                                  \
     static void fold_scattered_##kind##_##name(void *accumulators, const Index *slots, const void *values,             \
                                                size_t count) {                                                         \
-        Native *sums = accumulators;                                                                                   \
-        UNROLL(4)                                                                                                      \
-        for (size_t at = 0; at < count; at++) sums[slots[at]] =                                                        \
-            compute_##name(OPERATOR_##kind, sums[slots[at]], ((const Native *)values)[at]);                            \
+        IN_GROUPS(0, count, fold_group_##kind##_##name, accumulators, slots, values);                                  \
     }
 
 #define MONOIDS_OF_ALL(ROW, ...) ROW(PLUS, __VA_ARGS__) ROW(TIMES, __VA_ARGS__) ROW(ANY, __VA_ARGS__)
@@ -95,10 +97,9 @@ Status folder_start(Folder *folder, Budget *budget, const Monoid *monoid) {
     for (size_t row = 0; row < COUNT_OF(known_loops); row++)
         if (known_loops[row].kind == monoid->combine.kind && known_loops[row].type == monoid->combine.type)
             folder->loops = &known_loops[row].loops;
-    if (folder->loops) return STATUS_OK;
-    folder->scratch = memory_allocate_zeroed(budget, 1, sizeof(FoldScratch));
-    return folder->scratch && evaluator_start(&folder->evaluator, budget, &monoid->combine) ? STATUS_OK
-                                                                                            : STATUS_OUT_OF_MEMORY;
+    if (!evaluator_start(&folder->evaluator, budget, &monoid->combine)) return STATUS_OUT_OF_MEMORY;
+    if (!folder->loops) folder->scratch = memory_allocate_zeroed(budget, 1, sizeof(FoldScratch));
+    return folder->loops || folder->scratch ? STATUS_OK : STATUS_OUT_OF_MEMORY;
 }
 
 void folder_free(Folder *folder) {
@@ -161,19 +162,39 @@ Status fold_runs(Folder *folder, const Offset *starts, size_t run_count, const v
     return STATUS_OK;
 }
 
+/* Loads the accumulators of a group of slots into the batch; returns how many came before the first that is in it
+ * already. */
+static ALWAYS_INLINE size_t join_batch(size_t width, size_t first, FoldScratch *scratch, uint8_t batch,
+                                       const void *accumulators, const Index *listed, size_t size) {
+    size_t slots[GROUP_WIDTH];
+    load_group(width, listed + first, slots);
+    UNROLL(8) for (size_t lane = 0; lane < width; lane++) {
+        if (scratch->stamps[slots[lane] % STAMP_COUNT] == batch && first + lane) return lane;
+        scratch->stamps[slots[lane] % STAMP_COUNT] = batch;
+        value_copy(size, scratch->accumulators, first + lane, accumulators, slots[lane]);
+    }
+    return width;
+}
+
+static ALWAYS_INLINE void leave_batch(size_t width, size_t first, const FoldScratch *scratch, void *accumulators,
+                                      const Index *listed, size_t size) {
+    size_t slots[GROUP_WIDTH];
+    load_group(width, listed + first, slots);
+    FOR_LANES(width, value_copy(size, accumulators, slots[lane], scratch->accumulators, first + lane))
+}
+
 static ALWAYS_INLINE Status scatter_in_batches(Folder *folder, void *accumulators, const Index *slots,
                                                const char *values, size_t count, size_t size) {
     FoldScratch *scratch = folder->scratch;
     while (count) {
         uint8_t batch = scratch->batch;
         size_t length = 0, limit = MINIMUM(count, BATCH_SIZE);
-        do {
-            scratch->stamps[slots[length] % STAMP_COUNT] = batch;
-            value_copy(size, scratch->accumulators, length, accumulators, slots[length]);
-        } while (++length < limit && scratch->stamps[slots[length] % STAMP_COUNT] != batch);
+        bool is_open = true;
+        for (size_t joined; is_open && length + GROUP_WIDTH <= limit; is_open = joined == GROUP_WIDTH)
+            length += joined = join_batch(GROUP_WIDTH, length, scratch, batch, accumulators, slots, size);
+        while (is_open && length < limit && join_batch(1, length, scratch, batch, accumulators, slots, size)) length++;
         TRY(combine(folder, scratch->accumulators, values, length));
-        UNROLL(4)
-        for (size_t at = 0; at < length; at++) value_copy(size, accumulators, slots[at], scratch->accumulators, at);
+        IN_GROUPS(0, length, leave_batch, scratch, accumulators, slots, size);
         slots += length;
         values += length * size;
         count -= length;

@@ -4,6 +4,7 @@
  * allocation and STATUS_INVALID for an operator's fault, and flow.c words the error afterwards. */
 #pragma once
 
+#include "core/sparse/cpu.h"
 #include "core/sparse/matrix.h"
 
 /* Vector code may read and write this many bytes past what was reserved. */
@@ -52,6 +53,12 @@ static inline const Index *indices_search(const Index *begin, const Index *end, 
     size_t span = end - begin;
     for (; span > 1; span -= span / 2) begin += begin[span / 2 - 1] < column ? span / 2 : 0;
     return begin + (span && *begin < column);
+}
+
+/* The first half of a step of IN_GROUPS. */
+static ALWAYS_INLINE void load_group(size_t width, const Index *indices, size_t loaded[GROUP_WIDTH]) {
+    FOR_LANES(width, loaded[lane] = indices[lane])
+    LOADS_COME_FIRST();
 }
 
 /* Runs `call`, with `size` a constant for the width of `type`. */

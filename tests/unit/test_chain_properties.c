@@ -243,7 +243,7 @@ static void draw_variant(Case *test, Tuning *tuning, Budget *budget) {
                        .dense_width = PICK(test, 16, 1000, 100000),
                        .first_capacity = PICK(test, 0, 100, 100000),
                        .method = is_wide ? PICK(test, ROW_METHOD_MEASURED, ROW_METHOD_SORT)
-                                         : draw(test, ROW_METHOD_SUMMARY + 1),
+                                         : draw(test, ROW_METHOD_PANEL + 1),
                        .generic = draw(test, 4) == 0};
     if (is_wide) tuning->dense_width = DEFAULT_TUNING.dense_width;
     test->chain.tuning = tuning;

@@ -96,9 +96,8 @@ static void finish_committed(const Flow *flow, Lane *lane, uint64_t committed) {
         if (flow->sink->finish) flow->sink->finish(flow->sink->context, &slot->parcel);
         /* A parcel grown for an enormous row would otherwise count against its thread for good. */
         size_t bytes = footprint(&slot->parcel);
-        uint64_t cost = plan_cost_before(flow->plan, slot->parcel.span.end_row) -
-                        plan_cost_before(flow->plan, slot->parcel.span.first_row);
-        if (bytes > MAX_HELD_BYTES && bytes / 256 > cost) parcel_free(&slot->parcel);
+        if (bytes > MAX_HELD_BYTES && bytes / 256 > plan_span_cost(flow->plan, slot->parcel.span))
+            parcel_free(&slot->parcel);
         memmove(lane->order, lane->order + 1, --lane->held_count * sizeof *lane->order);
         lane->order[lane->held_count] = slot;
     }

@@ -82,30 +82,80 @@ static uint64_t count_products(const Plan *plan, Offset begin, Offset end) {
     return products;
 }
 
-static void cost_rows(void *context, size_t begin, size_t end, UNUSED int worker) {
-    const Plan *plan = context;
-    const Offset *row_start = plan->left.row_start;
-    for (size_t row = begin; row < end; row++)
-        plan->cost_before[row + 1] =
-            count_products(plan, row_start[row], row_start[row + 1]) + row_start[row + 1] - row_start[row] + 1;
+/* One loop over the terms and one over the rows, since a loop for each short row would be mispredicted. */
+enum { COUNTED_AT_ONCE = 1024 };
+
+void plan_count_rows(const Plan *plan, Index first_row, Index end_row, uint64_t *before) {
+    const Offset *row_start = plan->left.row_start + first_row, *bounds = plan->right.row_start;
+    size_t row_count = end_row - first_row, row = 0;
+    for (; plan->right_row_length && row <= row_count; row++)
+        before[row] = (row_start[row] - row_start[0]) * plan->right_row_length;
+    uint64_t running[COUNTED_AT_ONCE + 1], total = 0;
+    for (Offset first = row_start[0]; row <= row_count; first += COUNTED_AT_ONCE) {
+        const Index *middles = plan->left.indices + first;
+        size_t count = MINIMUM(row_start[row_count] - first, COUNTED_AT_ONCE);
+        running[0] = total;
+        for (size_t at = 0; at < count; at++) running[at + 1] = total += bounds[middles[at] + 1] - bounds[middles[at]];
+        for (; row <= row_count && row_start[row] <= first + count; row++)
+            before[row] = running[row_start[row] - first];
+    }
 }
 
-/* If no row of `right` is this many times longer than their mean, the mean stands in for each, which saves a pass of
- * scattered reads over `left`. */
-enum { EVEN_ROW_SPREAD = 4 };
+/* Leaves each row's own cost where the sum up to its end will be. */
+static void cost_rows(void *context, size_t begin, size_t end, UNUSED int worker) {
+    const Plan *plan = context;
+    uint64_t before[COUNTED_AT_ONCE + 1];
+    for (size_t first = begin; first < end; first += COUNTED_AT_ONCE) {
+        size_t count = MINIMUM(end - first, COUNTED_AT_ONCE);
+        plan_count_rows(plan, first, first + count, before);
+        for (size_t row = 0; row < count; row++)
+            plan->cost_before[first + row + 1] =
+                before[row + 1] - before[row] + matrix_row_length(&plan->left, first + row) + 1;
+    }
+}
+
+typedef struct LongestRow {
+    const Matrix *matrix;
+    _Atomic Offset length;
+} LongestRow;
+
+static void find_longest(void *context, size_t begin, size_t end, UNUSED int worker) {
+    LongestRow *search = context;
+    Offset longest = 0, known = search->length;
+    for (size_t row = begin; row < end; row++) longest = MAXIMUM(longest, matrix_row_length(search->matrix, row));
+    while (longest > known && !atomic_compare_exchange_weak(&search->length, &known, longest)) continue;
+}
+
+static bool indices_ascend(const Matrix *matrix) {
+    for (Offset entry = 1, end = matrix_entries(matrix); entry < end; entry++)
+        if (matrix->indices[entry - 1] > matrix->indices[entry]) return false;
+    return true;
+}
+
+/* Skipped if `left` is so much smaller that a pass over `right` would show in the time. */
+static Status measure_right(Task *task, Plan *plan) {
+    const Matrix *right = &plan->right;
+    plan->longest_right_row = plan->columns->count;
+    if (right->rows.count / 4 > matrix_entries(&plan->left) + plan->rows->count) return STATUS_OK;
+    LongestRow longest = {right, 0};
+    TRY(parallel_for(task, right->rows.count, 4 * LIGHT_GRAIN, find_longest, &longest));
+    plan->longest_right_row = longest.length;
+    if (longest.length * right->rows.count == matrix_entries(right)) plan->right_row_length = longest.length;
+    plan->right_ascends = matrix_entries(right) / 4 <= matrix_entries(&plan->left) && indices_ascend(right);
+    return STATUS_OK;
+}
+
+/* If no row of `right` is this many times longer than their mean, or all are short, the mean stands in for each, which
+ * saves a pass of scattered reads over `left`. */
+enum { EVEN_ROW_SPREAD = 4, SHORT_ROW = 32 };
 
 static Status measure_product(Task *task, Plan *plan) {
-    Index rows = plan->rows->count, middles = plan->right.rows.count;
-    Offset entries = matrix_entries(&plan->left), mean = matrix_entries(&plan->right) / MAXIMUM(middles, 1) + 1;
+    Index rows = plan->rows->count;
+    Offset entries = matrix_entries(&plan->left),
+           mean = matrix_entries(&plan->right) / MAXIMUM(plan->right.rows.count, 1) + 1;
     plan->entry_cost = mean + 1;
-    plan->longest_right_row = plan->columns->count;
-    if (middles <= entries) { /* otherwise counting the products is the shorter pass */
-        Offset longest = 0;
-        for (Index middle = 0; middle < middles; middle++)
-            longest = MAXIMUM(longest, matrix_row_length(&plan->right, middle));
-        plan->longest_right_row = longest;
-    }
-    if (plan->longest_right_row <= EVEN_ROW_SPREAD * mean) return STATUS_OK;
+    TRY(measure_right(task, plan));
+    if (plan->longest_right_row <= MAXIMUM(EVEN_ROW_SPREAD * mean, SHORT_ROW)) return STATUS_OK;
     plan->cost_before = memory_allocate(&task->budget, (size_t)rows + 1, sizeof *plan->cost_before);
     if (!plan->cost_before) return task_fail_memory(task);
     TRY(parallel_for(task, rows, (uint64_t)LIGHT_GRAIN * rows / (entries + rows + 1) + 1, cost_rows, plan));
@@ -182,12 +232,23 @@ Index plan_piece_count(const Plan *plan, Index row) {
     return (Index)MAXIMUM(MAXIMUM(MINIMUM(cheap, narrow), shared), 1);
 }
 
+/* A block is stretched to a whole number of panels if its entries still fit in cache and its time stays short. */
+static Index round_to_panels(const Plan *plan, Index first, Index end) {
+    Span rounded = {first, MINIMUM(first + (MAXIMUM(end - first, 1) + PANEL_ROWS - 1) / PANEL_ROWS * PANEL_ROWS,
+                                   plan->rows->count)};
+    uint64_t cost = plan_span_cost(plan, rounded), block_cost = plan->tuning.block_cost;
+    bool is_narrow = plan->columns->count <= block_cost / 2 && cost <= 16 * plan->tuning.split_cost &&
+                     cost <= plan_total_cost(plan) / 4 / plan->thread_count;
+    return cost <= PANEL_ROWS * block_cost || is_narrow ? rounded.end_row : end;
+}
+
 bool plan_next_span(const Plan *plan, Span previous, bool may_split, Span *next) {
     *next = previous;
     if (++next->piece < previous.piece_count) return true;
     Index first = previous.end_row;
     if (first == plan->rows->count) return false;
     Index end = plan_row_at_cost(plan, first, plan_cost_before(plan, first) + plan->tuning.block_cost);
+    if (plan->chain->product) end = round_to_panels(plan, first, end);
     *next = end > first ? (Span){first, end, 0, 1}
                         : (Span){first, first + 1, 0, may_split ? plan_piece_count(plan, first) : 1};
     return true;

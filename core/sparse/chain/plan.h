@@ -20,8 +20,10 @@ typedef struct Plan {
     Matrix intermediates[3]; /* what those borrow from */
     const Axis *rows, *columns;
 
-    Offset longest_right_row;
-    uint64_t *cost_before; /* for each row, or NULL if every entry of `left` can be taken to cost `entry_cost` */
+    Offset longest_right_row; /* or a bound on it */
+    Offset right_row_length;  /* if all have the same; otherwise 0 */
+    bool right_ascends;       /* no entry lies left of one in an earlier row: a diagonal, a single column */
+    uint64_t *cost_before;    /* for each row, or NULL if every entry of `left` can be taken to cost `entry_cost` */
     uint64_t entry_cost;
     int thread_count;
     bool is_serial;    /* an operator has effects */
@@ -41,6 +43,9 @@ static inline uint64_t plan_cost_before(const Plan *plan, Index row) {
     return plan->cost_before ? plan->cost_before[row] : plan->left.row_start[row] * plan->entry_cost + row;
 }
 static inline uint64_t plan_total_cost(const Plan *plan) { return plan_cost_before(plan, plan->rows->count); }
+static inline uint64_t plan_span_cost(const Plan *plan, Span span) {
+    return plan_cost_before(plan, span.end_row) - plan_cost_before(plan, span.first_row);
+}
 /* The last row, from `first` on, with at most `cost` before it; one past the end if the total is no more. */
 Index plan_row_at_cost(const Plan *plan, Index first, uint64_t cost);
 /* How many pieces a row is worth cutting into; usually 1. */
@@ -50,6 +55,8 @@ bool plan_next_span(const Plan *plan, Span previous, bool may_split, Span *next)
 /* The share of the cost that is done once the span is. */
 double plan_progress(const Plan *plan, Span span);
 
+/* before[i] is the number of products from `first_row` up to `first_row + i`, which goes as far as `end_row`. */
+void plan_count_rows(const Plan *plan, Index first_row, Index end_row, uint64_t *before);
 Status plan_count_products(Task *task, const Plan *plan, uint64_t *products);
 /* The chain cannot give more entries. */
 uint64_t plan_entry_bound(const Plan *plan);

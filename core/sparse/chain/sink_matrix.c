@@ -101,11 +101,21 @@ static Status report_refusal(void *context, Task *task) {
                                       : STATUS_OK;
 }
 
+/* As matrix_create, but the row starts are not cleared: the blocks write them all. */
+static Status create_result(Task *task, const Plan *plan, Offset capacity, Matrix *matrix) {
+    *matrix = (Matrix){chain_type(plan->chain), *plan->rows, *plan->columns,
+                       .borrowed = MATRIX_ROW_LABELS | MATRIX_COLUMN_LABELS};
+    matrix->row_start = memory_allocate(&task->budget, (size_t)matrix->rows.count + 1, sizeof(Offset));
+    if (!matrix->row_start) return task_fail_memory(task);
+    matrix->row_start[0] = matrix->row_start[matrix->rows.count] = 0;
+    TRY(matrix_own(task, matrix));
+    return matrix_set_capacity(task, matrix, capacity);
+}
+
 static Status collect(Task *task, const Plan *plan, Collector *collector) {
     TRY(plan_check_result(task, plan));
     collector->capacity = MINIMUM(plan_entry_bound(plan), plan->tuning.first_capacity);
-    TRY(matrix_create(task, chain_type(plan->chain), *plan->rows, *plan->columns, collector->capacity,
-                      &collector->matrix));
+    TRY(create_result(task, plan, collector->capacity, &collector->matrix));
     TRY(flow_run(task, plan,
                  &(Sink){collector, .takes_pieces = true, .commit = place_block, .finish = copy_block,
                          .report = report_refusal}));

@@ -76,7 +76,7 @@ static ALWAYS_INLINE size_t sift(Worker *worker, bool use_avx2, ValueType type, 
         return length;
     }
     VECTORIZE for (size_t at = 0; at < group_count * FLAG_GROUP; at++) flags[at] = rounded[at] >= floor ? FLAG_SET : 0;
-    return flags_drain(use_avx2, flags, NULL, group_count, 0, candidates);
+    return flags_list(use_avx2, &(FlagScan){flags, NULL, group_count}, candidates);
 }
 
 static void sink_in_heap(int64_t *heap, size_t count, size_t at, int64_t key) {

@@ -144,17 +144,20 @@ bool product_only_counts(const Product *product) {
            add->combine.type != VALUE_F32 && monoid_is_known(add);
 }
 
+static ALWAYS_INLINE void count_group(size_t width, Offset first, const Index *indices, Index *counters) {
+    size_t columns[GROUP_WIDTH];
+    load_group(width, indices + first, columns);
+    FOR_LANES(width, counters[columns[lane]]++)
+}
+
 static ALWAYS_INLINE Status count_terms(Multiplier *multiplier, const Terms *given, void *context) {
     const Terms terms = *given;
     const Index *indices = multiplier->plan->right.indices;
     Index *counters = context;
     for (size_t term = 0; term < terms.count; term++) {
-        const Index *column = indices + terms.bounds[terms.keys[term]],
-                    *end = indices + terms.bounds[terms.keys[term] + 1];
+        const Offset *bounds = terms.bounds + terms.keys[term];
         __builtin_prefetch(indices + terms.bounds[terms.keys[MINIMUM(term + 4, terms.count - 1)]]);
-        for (; end - column >= 4; column += 4)
-            UNROLL(4) for (size_t lane = 0; lane < 4; lane++) counters[column[lane]]++;
-        for (; column < end; column++) counters[*column]++;
+        IN_GROUPS(bounds[0], bounds[1], count_group, indices, counters);
     }
     return STATUS_OK;
 }

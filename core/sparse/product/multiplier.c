@@ -13,15 +13,18 @@ Status multiplier_start(Multiplier *multiplier, const Plan *plan) {
     multiplier->only_counts = !plan->tuning.generic && product_only_counts(product);
     multiplier->excludes_early = product->mask.matrix && product->mask_complement &&
                                  (operator_may_fail(&product->multiply) || operator_may_fail(&product->add.combine));
+    panels_start(multiplier);
     if (!evaluator_start(&multiplier->multiply, plan->budget, &product->multiply)) return STATUS_OUT_OF_MEMORY;
     return folder_start(&multiplier->add, plan->budget, &product->add);
 }
 
 void multiplier_free(Multiplier *multiplier) {
-    DenseAccumulator *dense = &multiplier->dense;
+    Panels *panels = &multiplier->panels;
     SortRun *run = &multiplier->run;
-    Scratch *arrays[] = {&dense->sums, &dense->flags, &dense->summary, &dense->groups,           &run->columns,
-                         &run->values, &run->slots,   &run->keys,      &multiplier->column_table};
+    accumulator_free(&multiplier->dense);
+    accumulator_free(&panels->accumulator);
+    Scratch *arrays[] = {&panels->terms, &panels->columns, &panels->cells, &run->columns,
+                         &run->values,   &run->slots,      &run->keys,     &multiplier->column_table};
     for (size_t index = 0; index < COUNT_OF(arrays); index++) scratch_free(arrays[index]);
     evaluator_free(&multiplier->multiply);
     folder_free(&multiplier->add);
@@ -30,21 +33,28 @@ void multiplier_free(Multiplier *multiplier) {
 enum {
     /* Two vectors are sorted in less time than a dense row takes to set up and scan. */
     ALWAYS_SORTED = 16,
-    /* Scanning this many flags costs what a product's second store, to the summary, would. */
-    FLAGS_PER_PRODUCT = 32,
+
     /* Sorting takes 32 bytes a product and a dense row 9 a column, so past this the sort is the smaller. */
     COLUMNS_PER_PRODUCT = 4,
     /* How many products back the overlap of recent rows is remembered. */
     RECENT_PRODUCTS = 1 << 13,
 };
 
-static uint64_t count_products(const Plan *plan, Index row) {
-    if (plan->cost_before)
-        return plan->cost_before[row + 1] - plan->cost_before[row] - matrix_row_length(&plan->left, row) - 1;
-    uint64_t products = 0;
-    for (Offset entry = plan->left.row_start[row]; entry < plan->left.row_start[row + 1]; entry++)
-        products += matrix_row_length(&plan->right, plan->left.indices[entry]);
-    return products;
+static void count_ahead(const Plan *plan, Index row, Index end_row, Counts *counts) {
+    const Offset *row_start = plan->left.row_start;
+    Index end = row + 1;
+    for (Index step = COUNTED_ROWS / 2; step; step /= 2)
+        if (end + step <= end_row && row_start[end + step] - row_start[row] <= COUNTED_TERMS) end += step;
+    counts->first_row = row;
+    counts->end_row = end;
+    plan_count_rows(plan, row, end, counts->products_before);
+}
+
+static ALWAYS_INLINE uint64_t count_products(Multiplier *multiplier, Span span, Index row) {
+    Counts *counts = &multiplier->counts;
+    if (row >= counts->end_row || row < counts->first_row) count_ahead(multiplier->plan, row, span.end_row, counts);
+    const uint64_t *before = counts->products_before + (row - counts->first_row);
+    return before[1] - before[0];
 }
 
 /* Narrows the shape to the first and last column that its terms reach, which also starts loading them. */
@@ -79,10 +89,9 @@ static void remember(Multiplier *multiplier, uint64_t products, Offset entries) 
 static ALWAYS_INLINE RowMethod choose_method(const Multiplier *multiplier, RowShape *shape) {
     const Plan *plan = multiplier->plan;
     uint64_t products = shape->products, width = shape->high - shape->low;
-    if (plan->tuning.method != ROW_METHOD_MEASURED)
+    if (plan->tuning.method != ROW_METHOD_MEASURED && plan->tuning.method != ROW_METHOD_PANEL)
         return products && width <= plan->dense_limit ? plan->tuning.method : ROW_METHOD_SORT;
-    if (products <= ALWAYS_SORTED ||
-        (matrix_row_length(&plan->left, shape->row) == 1 && products <= plan->tuning.split_cost))
+    if (products <= ALWAYS_SORTED || (row_comes_sorted(plan, shape->row) && products <= plan->tuning.split_cost))
         return ROW_METHOD_SORT;
     bool is_narrow = width <= FLAGS_PER_PRODUCT * products && width <= plan->tuning.dense_width;
     if (!is_narrow && products <= NETWORK_SIZE && multiplier->use_avx2 && !rows_overlap(multiplier))
@@ -134,8 +143,8 @@ static Status multiply_alone(Multiplier *multiplier, const RowShape *shape, RowM
     return STATUS_OK;
 }
 
-static ALWAYS_INLINE RowShape shape_of(const Plan *plan, Span span, Index row) {
-    uint64_t columns = plan->columns->count, products = count_products(plan, row);
+static ALWAYS_INLINE RowShape shape_of(Multiplier *multiplier, Span span, Index row) {
+    uint64_t columns = multiplier->plan->columns->count, products = count_products(multiplier, span, row);
     if (LIKELY(span.piece_count == 1)) return (RowShape){row, 0, (Index)columns, false, products};
     return (RowShape){row, columns * span.piece / span.piece_count, columns * (span.piece + 1) / span.piece_count, true,
                       products};
@@ -146,7 +155,15 @@ static Status multiply_unmasked(Multiplier *multiplier, Span span, Rows *rows) {
     bool shares_batches =
         !multiplier->excludes_early && !(operator_traits(multiplier->multiply.op) & OPERATOR_READS_ROW);
     for (Index row = span.first_row; row < span.end_row; row++) {
-        RowShape shape = shape_of(multiplier->plan, span, row);
+        if (row >= multiplier->panels.next_try && span.end_row - row >= PANEL_ROWS) {
+            TRY(finish_run(multiplier, rows));
+            TRY(multiply_panel(multiplier, row, rows));
+            if (span.first_row + rows->count > row) {
+                row += PANEL_ROWS - 1;
+                continue;
+            }
+        }
+        RowShape shape = shape_of(multiplier, span, row);
         RowMethod method = choose_method(multiplier, &shape);
         if (method != ROW_METHOD_SORT || shape.products > RUN_PRODUCTS || shape.is_clipped || !shares_batches) {
             TRY(finish_run(multiplier, rows));
@@ -164,7 +181,7 @@ static Status multiply_unmasked(Multiplier *multiplier, Span span, Rows *rows) {
 static Status multiply_under_mask(Multiplier *multiplier, Span span, Rows *rows) {
     for (Index row = span.first_row; row < span.end_row; row++) {
         if (matrix_row_length(&multiplier->plan->mask, row)) {
-            RowShape shape = shape_of(multiplier->plan, span, row);
+            RowShape shape = shape_of(multiplier, span, row);
             if (shape.products) TRY(multiply_masked(multiplier, &shape, rows));
         }
         rows_end_row(rows);
@@ -178,6 +195,9 @@ Status multiply_span(Multiplier *multiplier, Span span, Rows *rows) {
     TRY(rows_begin(plan->budget, rows, product->multiply.result_type, span.end_row - span.first_row));
     if (product->mask.matrix && !product->mask_complement)
         TRY(multiply_under_mask(multiplier, span, rows));
+    else if (product_has_one_column(plan) && !multiplier->excludes_early &&
+             plan_span_cost(plan, span) <= plan->tuning.split_cost)
+        TRY(multiply_by_column(multiplier, span, rows));
     else
         TRY(multiply_unmasked(multiplier, span, rows));
     if (product->mask.matrix && product->mask_complement) remove_masked(&plan->mask, span.first_row, rows);

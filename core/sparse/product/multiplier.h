@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/sparse/chain/plan.h"
+#include "core/sparse/flags.h"
 #include "core/sparse/fold.h"
 #include "core/sparse/rows.h"
 
@@ -13,6 +14,7 @@ typedef struct Terms {
     const Index *middles, *keys;
     const Offset *bounds;
     const void *factors;
+    size_t key_count; /* at least `count`: later keys are for prefetching */
 } Terms;
 
 /* What is known of a row, or of the part of it within some columns, before it is computed. */
@@ -24,7 +26,9 @@ typedef struct RowShape {
 } RowShape;
 
 /* What a dense scatter records besides the sums. */
-typedef enum Marking { MARK_NOTHING, MARK_FLAGS, MARK_SUMMARY, MARKING_COUNT } Marking;
+typedef enum Marking { MARK_FLAGS, MARK_SUMMARY, MARKING_COUNT } Marking;
+/* Scanning this many flags costs what a product's second store, to the summary, would. */
+enum { FLAGS_PER_PRODUCT = 16 };
 
 /* Indexed by column: the pointers are offset by the row's first. */
 typedef struct DenseTarget {
@@ -32,13 +36,33 @@ typedef struct DenseTarget {
     uint8_t *flags, *summary;
 } DenseTarget;
 
+static ALWAYS_INLINE void mark_group(size_t width, const size_t *columns, Marking marking, DenseTarget target) {
+    FOR_LANES(width, target.flags[columns[lane]] = FLAG_SET)
+    if (marking == MARK_SUMMARY) FOR_LANES(width, target.summary[columns[lane] / FLAG_GROUP] = FLAG_SET)
+}
+
 typedef void Scatter(const Terms *terms, const Matrix *right, const DenseTarget *target);
 
 /* Between rows every sum is the identity and every flag is clear. */
-typedef struct DenseAccumulator {
-    Scratch sums, flags, summary, groups;
+typedef struct Accumulator {
+    Scratch storage, flags, summary, groups;
+    void *sums; /* in `storage` */
     size_t width;
-} DenseAccumulator;
+} Accumulator;
+
+typedef struct Panels {
+    Accumulator accumulator;
+    Scratch terms, columns, cells;
+    Index next_try, pause; /* in rows */
+    bool is_inlined;
+} Panels;
+
+/* The product counts of the next rows. Counting many at once lets their loads overlap. */
+enum { COUNTED_ROWS = 256, COUNTED_TERMS = 1024 };
+typedef struct Counts {
+    Index first_row, end_row;
+    uint64_t products_before[COUNTED_ROWS + 1];
+} Counts;
 
 /* Consecutive rows that wait to be sorted together, so that short ones share their batches. */
 enum { RUN_ROWS = 256, RUN_PRODUCTS = 1024 };
@@ -67,7 +91,9 @@ typedef struct Multiplier {
     bool only_counts;
     bool excludes_early; /* a complemented mask must keep products from an operator that could fail */
     uint64_t recent_products, recent_entries;
-    DenseAccumulator dense;
+    Counts counts;
+    Accumulator dense;
+    Panels panels;
     SortRun run;
     Scratch column_table; /* under a mask */
     ProductBatch batch;
@@ -78,6 +104,11 @@ Status multiplier_start(Multiplier *multiplier, const Plan *plan);
 void multiplier_free(Multiplier *multiplier);
 Status multiply_span(Multiplier *multiplier, Span span, Rows *rows);
 
+/* Whether a row's products are listed in order of column. */
+static inline bool row_comes_sorted(const Plan *plan, Index row) {
+    return plan->right_ascends || matrix_row_length(&plan->left, row) == 1;
+}
+
 /* semiring.c */
 Scatter *const *specialised_scatter(const Product *product);
 
@@ -86,8 +117,32 @@ Scatter *const *specialised_scatter(const Product *product);
 static inline Terms terms_of_rows(const Plan *plan, Index first_row, Index end_row) {
     const Matrix *left = &plan->left;
     Offset begin = left->row_start[first_row];
-    return (Terms){left->row_start[end_row] - begin, left->indices + begin, left->indices + begin,
-                   plan->right.row_start, values_at(left->type, left->values, begin)};
+    return (Terms){left->row_start[end_row] - begin,
+                   left->indices + begin,
+                   left->indices + begin,
+                   plan->right.row_start,
+                   values_at(left->type, left->values, begin),
+                   matrix_entries(left) - begin};
+}
+
+/* Terms ahead; a row is then loading for about as long as a miss to memory takes. */
+enum { PREFETCH_TERMS = 12, CACHE_LINE = 64, PREFETCH_LINES = 4 };
+
+/* Starts loading a later term's entries, and the bounds of one twice as far. */
+static ALWAYS_INLINE void prefetch_term(const Terms *terms, size_t term, const Index *indices, const char *values,
+                                        size_t size) {
+    if (term + 2 * PREFETCH_TERMS >= terms->key_count) return;
+    __builtin_prefetch(terms->bounds + terms->keys[term + 2 * PREFETCH_TERMS]);
+    const Offset *bounds = terms->bounds + terms->keys[term + PREFETCH_TERMS];
+    Offset begin = bounds[0], length = MINIMUM(bounds[1] - begin, PREFETCH_LINES * CACHE_LINE / size);
+    Offset last = begin + length - (length != 0);
+    __builtin_prefetch(indices + begin);
+    __builtin_prefetch(indices + last);
+    __builtin_prefetch(values + begin * size);
+    __builtin_prefetch(values + last * size);
+    if (length * size <= 2 * CACHE_LINE) return;
+    __builtin_prefetch(indices + begin + length / 2);
+    FOR_LANES(PREFETCH_LINES - 1, __builtin_prefetch(values + begin * size + (lane + 1) * CACHE_LINE))
 }
 
 typedef Status TermsFunction(Multiplier *multiplier, const Terms *terms, void *context);
@@ -114,12 +169,27 @@ Status next_products(Multiplier *multiplier, const Terms *terms, Index row, Term
 /* Multiplies batch.left by batch.right. If the operator reads k, batch.middles holds its positions. */
 Status multiply_batch(Multiplier *multiplier, Index row, const Index *columns, size_t count, void *products);
 
-/* The methods. Each appends entries; only the sort ends rows itself. */
+/* accumulator.c */
+
+/* Places the accumulator over the shape's columns, with `lanes` sums for each. */
+Status accumulator_cover(Multiplier *multiplier, Accumulator *accumulator, const RowShape *shape, size_t lanes,
+                         DenseTarget *target);
+/* Lists the flagged columns in order. It clears the summary, and the flags too if asked. */
+size_t accumulator_list(const Multiplier *multiplier, Accumulator *accumulator, const RowShape *shape, Marking marking,
+                        bool clears, Index *columns);
+void accumulator_free(Accumulator *accumulator);
+
+/* The methods. Those for one row append its entries; those for several end the rows too. */
 
 Status multiply_dense(Multiplier *multiplier, const RowShape *shape, Marking marking, Rows *rows);
 /* The rows of multiplier->run, which it empties. */
 Status multiply_sorted_run(Multiplier *multiplier, Rows *rows);
 Status multiply_sorted_row(Multiplier *multiplier, const RowShape *shape, Rows *rows);
+void panels_start(Multiplier *multiplier);
+/* PANEL_ROWS rows, or none if they have too little in common. */
+Status multiply_panel(Multiplier *multiplier, Index row, Rows *rows);
+bool product_has_one_column(const Plan *plan);
+Status multiply_by_column(Multiplier *multiplier, Span span, Rows *rows);
 bool product_only_counts(const Product *product);
 Status multiply_masked(Multiplier *multiplier, const RowShape *shape, Rows *rows);
 /* Applies a complemented mask to finished rows. */

@@ -7,6 +7,14 @@
 /* sums[column] = add(sums[column], multiply(factor, values[entry])) */
 typedef void Accumulate(void *sums, size_t column, Element factor, const void *values, Offset entry);
 
+static ALWAYS_INLINE void scatter_group(size_t width, Offset first, Accumulate *accumulate, Marking marking,
+                                        DenseTarget target, Element factor, const Index *indices, const void *values) {
+    size_t columns[GROUP_WIDTH];
+    load_group(width, indices + first, columns);
+    FOR_LANES(width, accumulate(target.sums, columns[lane], factor, values, first + lane))
+    mark_group(width, columns, marking, target);
+}
+
 static ALWAYS_INLINE void scatter(Accumulate *accumulate, size_t size, Marking marking, const Terms *given,
                                   const Matrix *right, const DenseTarget *where) {
     /* Copies, since the compiler must assume that a store to a flag changes anything that it can reach. */
@@ -15,15 +23,11 @@ static ALWAYS_INLINE void scatter(Accumulate *accumulate, size_t size, Marking m
     const Index *indices = right->indices;
     const void *values = right->values;
     for (size_t term = 0; term < terms.count; term++) {
+        prefetch_term(&terms, term, indices, values, size);
         Element factor;
         value_copy(size, &factor, 0, terms.factors, term);
-        Offset end = terms.bounds[terms.keys[term] + 1];
-        for (Offset entry = terms.bounds[terms.keys[term]]; entry < end; entry++) {
-            size_t column = indices[entry];
-            accumulate(target.sums, column, factor, values, entry);
-            if (marking >= MARK_FLAGS) target.flags[column] = FLAG_SET;
-            if (marking == MARK_SUMMARY) target.summary[column / FLAG_GROUP] = FLAG_SET;
-        }
+        const Offset *bounds = terms.bounds + terms.keys[term];
+        IN_GROUPS(bounds[0], bounds[1], scatter_group, accumulate, marking, target, factor, indices, values);
     }
 }
 
@@ -52,13 +56,12 @@ static ALWAYS_INLINE void scatter(Accumulate *accumulate, size_t size, Marking m
         Native product = compute_##name(OPERATOR_##multiply, factor.name, ((const Native *)values)[entry]);            \
         ((Native *)sums)[column] = compute_##name(OPERATOR_##add, ((Native *)sums)[column], product);                  \
     }                                                                                                                  \
-    DEFINE_SCATTER(add##_##multiply##_##name, Native, MARK_NOTHING)                                                    \
     DEFINE_SCATTER(add##_##multiply##_##name, Native, MARK_FLAGS)                                                      \
     DEFINE_SCATTER(add##_##multiply##_##name, Native, MARK_SUMMARY)
 SPECIALISED_SEMIRINGS(DEFINE_SEMIRING)
 
 #define SCATTERS(semiring)                                                                                             \
-    { scatter_##semiring##_MARK_NOTHING, scatter_##semiring##_MARK_FLAGS, scatter_##semiring##_MARK_SUMMARY }
+    { scatter_##semiring##_MARK_FLAGS, scatter_##semiring##_MARK_SUMMARY }
 #define SEMIRING_ROW(add, multiply, type, name, Native)                                                                \
     {OPERATOR_##add, OPERATOR_##multiply, type, SCATTERS(add##_##multiply##_##name)},
 static const struct {

@@ -22,10 +22,10 @@ static ALWAYS_INLINE void rank_next(Ranking *ranking, Index *previous, Index col
     ranking->slots[position] = ranking->entries - 1;
 }
 
-static ALWAYS_INLINE bool are_in_order(const Index *columns, size_t count) {
-    for (size_t at = 1; at < count; at++)
-        if (columns[at - 1] > columns[at]) return false;
-    return true;
+static ALWAYS_INLINE void rank_in_place(size_t width, size_t first, Ranking *ranking, Index *previous) {
+    size_t columns[GROUP_WIDTH];
+    load_group(width, ranking->columns + first, columns);
+    FOR_LANES(width, rank_next(ranking, previous, (Index)columns[lane], first + lane))
 }
 
 static void insertion_sort(uint64_t *keys, size_t count) {
@@ -56,6 +56,13 @@ static void find_range(const Index *columns, size_t count, Index *low, Index *wi
 #if HAS_AVX2_PATH
 enum { KEY_COLUMN_BITS = 32 - NETWORK_BITS };
 
+static ALWAYS_INLINE void rank_group(size_t width, size_t first, Ranking *ranking, Index *previous,
+                                     const uint32_t *sorted, Index low) {
+    size_t keys[GROUP_WIDTH];
+    load_group(width, sorted + first, keys);
+    FOR_LANES(width, rank_next(ranking, previous, (Index)(keys[lane] >> NETWORK_BITS) + low, keys[lane] % NETWORK_SIZE))
+}
+
 static ALWAYS_INLINE void rank_with_network(Ranking *ranking, Index column_count) {
     _Alignas(32) uint32_t keys[NETWORK_SIZE];
     Index low = 0, width = column_count, previous = NO_INDEX;
@@ -63,8 +70,7 @@ static ALWAYS_INLINE void rank_with_network(Ranking *ranking, Index column_count
     unsigned dropped_bits = width >> KEY_COLUMN_BITS ? 32 - __builtin_clz(width) - KEY_COLUMN_BITS : 0;
     network_sort(ranking->columns, ranking->count, low, dropped_bits, keys);
     if (dropped_bits == 0) {
-        for (size_t at = 0; at < ranking->count; at++)
-            rank_next(ranking, &previous, (keys[at] >> NETWORK_BITS) + low, keys[at] % NETWORK_SIZE);
+        IN_GROUPS(0, ranking->count, rank_group, ranking, &previous, keys, low);
         return;
     }
     uint64_t whole_keys[NETWORK_SIZE]; /* out of order only among columns that differ in the dropped bits alone */
@@ -95,11 +101,10 @@ static Status rank_with_radix(Multiplier *multiplier, Ranking *given) {
     return STATUS_OK;
 }
 
-static ALWAYS_INLINE Status rank_row(Multiplier *multiplier, Ranking *ranking, bool is_one_term) {
-    if (is_one_term || ranking->count <= 1 ||
-        (ranking->count > NETWORK_SIZE && are_in_order(ranking->columns, ranking->count))) {
+static ALWAYS_INLINE Status rank_row(Multiplier *multiplier, Ranking *ranking, bool comes_sorted) {
+    if (comes_sorted || ranking->count <= 1) {
         Index previous = NO_INDEX;
-        for (size_t at = 0; at < ranking->count; at++) rank_next(ranking, &previous, ranking->columns[at], at);
+        IN_GROUPS(0, ranking->count, rank_in_place, ranking, &previous);
         return STATUS_OK;
     }
 #if HAS_AVX2_PATH
@@ -160,7 +165,7 @@ Status multiply_sorted_run(Multiplier *multiplier, Rows *rows) {
     for (Index row = 0; row < run->row_count; row++) {
         ranking.count = run->lengths[row];
         if (ranking.count) {
-            TRY(rank_row(multiplier, &ranking, matrix_row_length(&multiplier->plan->left, run->first_row + row) == 1));
+            TRY(rank_row(multiplier, &ranking, row_comes_sorted(multiplier->plan, run->first_row + row)));
             ranking.columns += ranking.count;
             ranking.slots += ranking.count;
         }
@@ -175,6 +180,6 @@ Status multiply_sorted_row(Multiplier *multiplier, const RowShape *shape, Rows *
     TRY(visit_terms(multiplier, shape, list_products, &row));
     Ranking ranking;
     TRY(begin_ranking(multiplier, rows, &ranking));
-    TRY(rank_row(multiplier, &ranking, matrix_row_length(&multiplier->plan->left, row) == 1));
+    TRY(rank_row(multiplier, &ranking, row_comes_sorted(multiplier->plan, row)));
     return fold_products(multiplier, ranking.entries, rows);
 }

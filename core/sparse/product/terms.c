@@ -15,6 +15,7 @@ Status visit_terms_in_parts(Multiplier *multiplier, const RowShape *shape, Terms
         Terms part = {0, rest.middles, keys, bounds, rest.factors};
         for (uint64_t products = 0; part.count < MINIMUM(rest.count, PART_TERMS) && products <= plan->tuning.split_cost;
              part.count++) {
+            prefetch_term(&rest, part.count, indices, plan->right.values, value_size(plan->right.type));
             Index middle = rest.middles[part.count];
             const Index *begin = indices + rest.bounds[middle], *end = indices + rest.bounds[middle + 1];
             if (shape->is_clipped && shape->low > 0) begin = indices_search(begin, end, shape->low);
@@ -24,23 +25,21 @@ Status visit_terms_in_parts(Multiplier *multiplier, const RowShape *shape, Terms
             bounds[2 * part.count + 1] = end - indices;
             products += end - begin;
         }
+        part.key_count = part.count;
         TRY(function(multiplier, &part, context));
         rest.count -= part.count;
-        rest.middles += part.count;
+        rest.key_count -= part.count;
+        rest.keys = rest.middles += part.count;
         rest.factors = values_at(plan->left.type, rest.factors, part.count);
     }
     return STATUS_OK;
 }
 
-enum {
-    /* Rows are copied this many entries at a time, past their end: one exact loop a term would be mispredicted. */
-    COPY_WIDTH = 8,
-    /* Terms ahead; their rows are then loading for about as long as a miss to memory takes. */
-    PREFETCH_TERMS = 16,
-};
+/* Rows are copied this many entries at a time, past their end: one exact loop a term would be mispredicted. */
+enum { COPY_WIDTH = 8, SHORT_COPY_WIDTH = 4 };
 
 static ALWAYS_INLINE size_t gather_sized(Multiplier *multiplier, const Terms *given, TermCursor *cursor, Index *columns,
-                                         size_t size) {
+                                         size_t width, size_t size) {
     const Terms terms = *given;
     const Matrix *right = &multiplier->plan->right;
     const Index *indices = right->indices;
@@ -52,22 +51,17 @@ static ALWAYS_INLINE size_t gather_sized(Multiplier *multiplier, const Terms *gi
     size_t count = 0, term = cursor->term;
     Offset done = cursor->done;
     for (; term < terms.count; term++, done = 0) {
-        Offset ahead = terms.bounds[terms.keys[MINIMUM(term + PREFETCH_TERMS, terms.count - 1)]];
-        __builtin_prefetch(indices + ahead);
-        __builtin_prefetch(values + ahead * size);
-        __builtin_prefetch(values + (ahead + COPY_WIDTH - 1) * size);
+        prefetch_term(&terms, term, indices, values, size);
         Offset begin = terms.bounds[terms.keys[term]] + done, available = terms.bounds[terms.keys[term] + 1] - begin;
         size_t length = MINIMUM(available, BATCH_SIZE - count), at = 0;
         Element factor;
         value_copy(size, &factor, 0, terms.factors, term);
-        if (LIKELY(begin + length + COPY_WIDTH <= last_entry)) {
+        if (LIKELY(begin + length + width <= last_entry)) {
             do {
-                memcpy(columns + count + at, indices + begin + at, COPY_WIDTH * sizeof(Index));
-                memcpy(scaled + (count + at) * size, values + (begin + at) * size, COPY_WIDTH * size);
-                UNROLL(8)
-                for (size_t lane = 0; lane < COPY_WIDTH; lane++)
-                    value_copy(size, factors + (count + at) * size, lane, &factor, 0);
-            } while ((at += COPY_WIDTH) < length);
+                memcpy(columns + count + at, indices + begin + at, width * sizeof(Index));
+                memcpy(scaled + (count + at) * size, values + (begin + at) * size, width * size);
+                FOR_LANES(width, value_copy(size, factors + (count + at) * size, lane, &factor, 0))
+            } while ((at += width) < length);
         } else {
             for (; at < length; at++) {
                 columns[count + at] = indices[begin + at];
@@ -87,9 +81,33 @@ static ALWAYS_INLINE size_t gather_sized(Multiplier *multiplier, const Terms *gi
     return count;
 }
 
+/* Every row of `right` is one entry, as in a diagonal or a permutation, so its bounds need not be read. */
+static ALWAYS_INLINE size_t gather_single(Multiplier *multiplier, const Terms *terms, TermCursor *cursor,
+                                          Index *columns, size_t size) {
+    const Index *middles = terms->middles + cursor->term, *indices = multiplier->plan->right.indices;
+    const void *values = multiplier->plan->right.values;
+    ProductBatch *batch = &multiplier->batch;
+    size_t count = MINIMUM(terms->count - cursor->term, BATCH_SIZE);
+    memcpy(batch->left, (const char *)terms->factors + cursor->term * size, count * size);
+    for (size_t at = 0; at < count; at++) {
+        columns[at] = indices[middles[at]];
+        value_copy(size, batch->right, at, values, middles[at]);
+        batch->middles[at] = middles[at];
+    }
+    cursor->term += count;
+    return count;
+}
+
 static ALWAYS_INLINE size_t gather(Multiplier *multiplier, const Terms *terms, TermCursor *cursor, Index *columns) {
+    const Plan *plan = multiplier->plan;
     size_t count = 0;
-    WITH_VALUE_SIZE(multiplier->plan->right.type, count = gather_sized(multiplier, terms, cursor, columns, size))
+    if (plan->right_row_length == 1 && terms->keys == terms->middles)
+        WITH_VALUE_SIZE(plan->right.type, count = gather_single(multiplier, terms, cursor, columns, size))
+    else if (matrix_entries(&plan->right) <= (Offset)(SHORT_COPY_WIDTH - 1) * plan->right.rows.count)
+        WITH_VALUE_SIZE(plan->right.type,
+                        count = gather_sized(multiplier, terms, cursor, columns, SHORT_COPY_WIDTH, size))
+    else
+        WITH_VALUE_SIZE(plan->right.type, count = gather_sized(multiplier, terms, cursor, columns, COPY_WIDTH, size))
     return count;
 }
 DEFINE_FOR_BOTH_TARGETS(size_t, gather,

@@ -1,0 +1,273 @@
+/* Neighbouring rows of a mesh, a band or a block matrix draw on nearly the same rows of B. A panel multiplies four such
+ * rows at once: it walks the union of their terms, and each column's sums are one vector with a lane for each row. A
+ * lane that lacks a term is left alone, so every row still gets exactly its own products, in their order. */
+#include "core/sparse/product/multiplier.h"
+
+/* One 8-byte value for each row, as bits. */
+typedef uint64_t Lanes __attribute__((vector_size(PANEL_ROWS * sizeof(uint64_t)), aligned(8), may_alias));
+typedef double FloatLanes __attribute__((vector_size(sizeof(Lanes))));
+
+typedef struct PanelTerm {
+    uint64_t factors[PANEL_ROWS];
+    Offset begin;
+    Index length;
+    uint8_t present; /* a bit for each lane */
+} PanelTerm;
+
+typedef struct Panel {
+    const PanelTerm *terms;
+    size_t term_count;
+    RowShape shape;
+    DenseTarget target; /* a column's flag also has the bits of the lanes that reached it */
+    Marking marking;
+} Panel;
+
+#define LANE_MASK(bits)                                                                                                \
+    { -(uint64_t)((bits)&1), -(uint64_t)((bits) >> 1 & 1), -(uint64_t)((bits) >> 2 & 1), -(uint64_t)((bits) >> 3 & 1) }
+#define FOUR_MASKS(bits) LANE_MASK(bits), LANE_MASK((bits) + 1), LANE_MASK((bits) + 2), LANE_MASK((bits) + 3)
+static const Lanes lane_masks[1 << PANEL_ROWS] = {FOUR_MASKS(0), FOUR_MASKS(4), FOUR_MASKS(8), FOUR_MASKS(12)};
+
+enum {
+    MOST_PANEL_TERMS = 1 << 14, /* their list stays in the second-level cache */
+    /* An operator that is not inlined is called twice a term, which needs rows of B this long to pay. */
+    LEAST_BATCHED_LENGTH = 8,
+    /* After a refusal the next try comes twice as far off, up to this many rows, so that trying costs about 1%. */
+    LONGEST_PAUSE = 512,
+};
+
+static bool is_inlined(const Plan *plan) {
+    const Product *product = plan->chain->product;
+    return !plan->tuning.generic && product->multiply.kind == OPERATOR_TIMES &&
+           product->add.combine.kind == OPERATOR_PLUS && monoid_is_known(&product->add);
+}
+
+static bool panels_apply(const Plan *plan) {
+    const Operator *multiply = &plan->chain->product->multiply;
+    const Matrix *right = &plan->right;
+    bool reads_coordinates =
+        operator_traits(multiply) & (OPERATOR_READS_ROW | OPERATOR_READS_COLUMN | OPERATOR_READS_MIDDLE);
+    return multiply->type == multiply->result_type && value_size(multiply->type) == sizeof(uint64_t) &&
+           !reads_coordinates && !plan->is_serial &&
+           (is_inlined(plan) || plan->tuning.method == ROW_METHOD_PANEL ||
+            matrix_entries(right) >= (Offset)LEAST_BATCHED_LENGTH * right->rows.count);
+}
+
+/* Merges the rows' terms with no branch on their order. It reads one entry past each row. */
+static ALWAYS_INLINE void unite_terms(const Plan *plan, Index row, PanelTerm *terms, Panel *panel) {
+    const Index *middles = plan->left.indices, *indices = plan->right.indices;
+    const Offset *bounds = plan->right.row_start, *ends = plan->left.row_start + row + 1;
+    const void *factors = plan->left.values;
+    Offset next[PANEL_ROWS];
+    FOR_LANES(PANEL_ROWS, next[lane] = ends[(ptrdiff_t)lane - 1])
+    RowShape shape = {row, NO_INDEX, 0, false, 0};
+    PanelTerm *term = terms;
+    for (;;) {
+        Index heads[PANEL_ROWS], present = 0;
+        FOR_LANES(PANEL_ROWS, heads[lane] = middles[next[lane]] | -(Index)(next[lane] == ends[lane]))
+        Index first_pair = MINIMUM(heads[0], heads[1]), second_pair = MINIMUM(heads[2], heads[3]),
+              middle = MINIMUM(first_pair, second_pair);
+        if (middle == NO_INDEX) break;
+        FOR_LANES(PANEL_ROWS, value_copy(8, term->factors, lane, factors, next[lane]))
+        FOR_LANES(PANEL_ROWS, present |= (heads[lane] == middle) << lane; next[lane] += heads[lane] == middle)
+        Offset begin = bounds[middle], end = bounds[middle + 1];
+        if (begin == end) continue;
+        term->begin = begin;
+        term->length = (Index)(end - begin);
+        term++->present = (uint8_t)present;
+        shape.products += end - begin;
+        shape.low = MINIMUM(shape.low, indices[begin]);
+        shape.high = MAXIMUM(shape.high, indices[end - 1] + 1);
+    }
+    *panel = (Panel){terms, term - terms, shape};
+}
+
+static ALWAYS_INLINE void mark_lanes(size_t width, const size_t *columns, uint8_t present, Marking marking,
+                                     DenseTarget target) {
+    FOR_LANES(width, target.flags[columns[lane]] |= present | FLAG_BIT)
+    if (marking == MARK_SUMMARY) FOR_LANES(width, target.summary[columns[lane] / FLAG_GROUP] = FLAG_SET)
+}
+
+/* plus_times. An absent lane adds +0, which changes no sum that started there. */
+static ALWAYS_INLINE void add_products(size_t width, Offset first, ValueType type, const PanelTerm *term,
+                                       const Lanes *mask, Marking marking, DenseTarget target, const Index *indices,
+                                       const void *values) {
+    size_t columns[GROUP_WIDTH];
+    load_group(width, indices + first, columns);
+    Lanes *sums = target.sums, factors;
+    memcpy(&factors, term->factors, sizeof factors);
+    if (type == VALUE_F64)
+        FOR_LANES(width, Lanes products = (Lanes)((FloatLanes)factors * ((const double *)values)[first + lane]) & *mask;
+                  sums[columns[lane]] = (Lanes)((FloatLanes)sums[columns[lane]] + (FloatLanes)products))
+    else
+        FOR_LANES(width, sums[columns[lane]] += (factors & *mask) * ((const uint64_t *)values)[first + lane])
+    mark_lanes(width, columns, term->present, marking, target);
+}
+
+static ALWAYS_INLINE void scatter_inlined(const Panel *panel, const Matrix *right, ValueType type, Marking marking) {
+    const DenseTarget target = panel->target;
+    const Index *indices = right->indices;
+    const void *values = right->values;
+    for (const PanelTerm *next = panel->terms, *end = next + panel->term_count; next < end; next++) {
+        const PanelTerm term = *next;
+        const Lanes mask = lane_masks[term.present];
+        IN_GROUPS(term.begin, term.begin + term.length, add_products, type, &term, &mask, marking, target, indices,
+                  values);
+    }
+}
+
+static ALWAYS_INLINE void store_sums(size_t width, size_t first, const Index *indices, const Lanes *before,
+                                     const Lanes *after, uint8_t present, Marking marking, DenseTarget target) {
+    size_t columns[GROUP_WIDTH];
+    const Lanes mask = lane_masks[present];
+    load_group(width, indices + first, columns);
+    FOR_LANES(width,
+              ((Lanes *)target.sums)[columns[lane]] = (after[first + lane] & mask) | (before[first + lane] & ~mask))
+    mark_lanes(width, columns, present, marking, target);
+}
+
+/* Any other semiring. Absent lanes are computed too and then dropped, so a fault here may be a false one. */
+static ALWAYS_INLINE bool scatter_batched(Multiplier *multiplier, const Panel *panel) {
+    const Matrix *right = &multiplier->plan->right;
+    ProductBatch *batch = &multiplier->batch;
+    Lanes *left = (Lanes *)batch->left, *scaled = (Lanes *)batch->right, *products = (Lanes *)batch->results,
+          *before = (Lanes *)batch->rows;
+    const DenseTarget target = panel->target;
+    for (const PanelTerm *term = panel->terms; term < panel->terms + panel->term_count; term++) {
+        const Lanes factors = *(const Lanes *)term->factors;
+        for (Offset first = term->begin, end = first + term->length, count; first < end; first += count) {
+            count = MINIMUM(end - first, BATCH_SIZE / PANEL_ROWS);
+            const Index *indices = right->indices + first;
+            const char *values = (const char *)right->values + first * sizeof(uint64_t);
+            for (size_t at = 0; at < count; at++) {
+                uint64_t value;
+                value_copy(sizeof value, &value, 0, values, at);
+                left[at] = factors;
+                scaled[at] = (Lanes){value, value, value, value};
+                before[at] = ((const Lanes *)target.sums)[indices[at]];
+            }
+            if (!evaluator_run(&multiplier->multiply, &(Batch){count * PANEL_ROWS, left, scaled, .result = products}) ||
+                !evaluator_run(&multiplier->add.evaluator,
+                               &(Batch){count * PANEL_ROWS, before, products, .result = left}))
+                return false;
+            IN_GROUPS(0, count, store_sums, indices, before, left, term->present, panel->marking, target);
+        }
+    }
+    return true;
+}
+
+static ALWAYS_INLINE bool scatter_panel(Multiplier *multiplier, const Panel *panel) {
+    const Matrix *right = &multiplier->plan->right;
+    if (!multiplier->panels.is_inlined) return scatter_batched(multiplier, panel);
+    if (right->type == VALUE_I64)
+        scatter_inlined(panel, right, VALUE_I64, panel->marking);
+    else if (panel->marking == MARK_SUMMARY)
+        scatter_inlined(panel, right, VALUE_F64, MARK_SUMMARY);
+    else
+        scatter_inlined(panel, right, VALUE_F64, MARK_FLAGS);
+    return true;
+}
+
+/* The panel's columns in order, taken out of the accumulator. */
+typedef struct Cells {
+    const Index *columns;
+    Lanes *sums;
+    uint8_t *present;
+} Cells;
+
+static ALWAYS_INLINE void take_cells(size_t width, size_t first, Cells cells, DenseTarget target, uint64_t identity,
+                                     uint8_t *common) {
+    size_t columns[GROUP_WIDTH];
+    Lanes *sums = target.sums;
+    load_group(width, cells.columns + first, columns);
+    FOR_LANES(width, cells.sums[first + lane] = sums[columns[lane]];
+              *common &= cells.present[first + lane] = target.flags[columns[lane]])
+    FOR_LANES(width, sums[columns[lane]] = (Lanes){0} + identity; target.flags[columns[lane]] = 0)
+}
+
+static ALWAYS_INLINE void emit_cells(size_t width, size_t first, Cells cells, size_t row, Index *indices, void *values,
+                                     size_t *count) {
+    uint64_t present = 0;
+    FOR_LANES(width, present |= (uint64_t)cells.present[first + lane] << 8 * lane)
+    present >>= row;
+    FOR_LANES(width, indices[*count] = cells.columns[first + lane];
+              value_copy(8, values, *count, cells.sums + first + lane, row); *count += present >> 8 * lane & 1)
+}
+
+static ALWAYS_INLINE Status emit_rows(Multiplier *multiplier, const Panel *panel, Rows *rows) {
+    Panels *panels = &multiplier->panels;
+    size_t bound = MINIMUM(panel->shape.products, panel->shape.high - panel->shape.low);
+    TRY(scratch_reserve(multiplier->budget, &panels->columns, bound, sizeof(Index)));
+    size_t count =
+        accumulator_list(multiplier, &panels->accumulator, &panel->shape, panel->marking, false, panels->columns.data);
+    TRY(scratch_reserve(multiplier->budget, &panels->cells, count, sizeof(Lanes) + 1));
+    TRY(rows_reserve(multiplier->budget, rows, PANEL_ROWS * count));
+    const Cells cells = {panels->columns.data, panels->cells.data, (uint8_t *)((Lanes *)panels->cells.data + count)};
+    const DenseTarget target = panel->target;
+    const uint64_t identity = multiplier->add.monoid->identity.u64;
+    uint8_t common = FLAG_SET; /* the lanes that have every column */
+    IN_GROUPS(0, count, take_cells, cells, target, identity, &common);
+    for (size_t row = 0; row < PANEL_ROWS; row++) {
+        Index *indices = rows_next_indices(rows);
+        void *values = rows_next_values(rows);
+        size_t kept = 0;
+        if (common >> row & 1) {
+            memcpy(indices, cells.columns, count * sizeof *indices);
+            for (; kept < count; kept++) value_copy(8, values, kept, cells.sums + kept, row);
+        } else {
+            IN_GROUPS(0, count, emit_cells, cells, row, indices, values, &kept);
+        }
+        rows->entries += kept;
+        rows_end_row(rows);
+    }
+    return STATUS_OK;
+}
+
+/* A panel's product costs a little more than a single row's, and the merge comes on top, so the rows must share a
+ * good part of their terms. */
+static bool is_worthwhile(const Multiplier *multiplier, const Panel *panel, Offset separate_terms) {
+    const Plan *plan = multiplier->plan;
+    const RowShape *shape = &panel->shape;
+    if (shape->products == 0 || shape->high - shape->low > plan->dense_limit / PANEL_ROWS ||
+        shape->products > PANEL_ROWS * plan->tuning.split_cost)
+        return false;
+    return plan->tuning.method == ROW_METHOD_PANEL ||
+           (5 * panel->term_count <= 3 * separate_terms &&
+            (shape->high - shape->low) / (FLAG_GROUP * FLAGS_PER_PRODUCT) <= shape->products);
+}
+
+static ALWAYS_INLINE Status try_panel(Multiplier *multiplier, Index row, Offset separate_terms, Rows *rows) {
+    Panels *panels = &multiplier->panels;
+    Panel panel;
+    TRY(scratch_reserve(multiplier->budget, &panels->terms, separate_terms, sizeof(PanelTerm)));
+    unite_terms(multiplier->plan, row, panels->terms.data, &panel);
+    if (!is_worthwhile(multiplier, &panel, separate_terms)) return STATUS_OK;
+    panel.marking =
+        panel.shape.high - panel.shape.low <= FLAGS_PER_PRODUCT * panel.shape.products ? MARK_FLAGS : MARK_SUMMARY;
+    TRY(accumulator_cover(multiplier, &panels->accumulator, &panel.shape, PANEL_ROWS, &panel.target));
+    if (scatter_panel(multiplier, &panel)) return emit_rows(multiplier, &panel, rows);
+    /* Single rows will meet the fault again if it is true. */
+    multiplier->multiply.fault = multiplier->add.evaluator.fault = NULL;
+    panels->next_try = NO_INDEX;
+    return STATUS_OK;
+}
+DEFINE_FOR_BOTH_TARGETS(Status, try_panel, (Multiplier * multiplier, Index row, Offset separate_terms, Rows *rows),
+                        return try_panel(multiplier, row, separate_terms, rows))
+
+void panels_start(Multiplier *multiplier) {
+    const Plan *plan = multiplier->plan;
+    bool is_allowed = plan->tuning.method == ROW_METHOD_MEASURED || plan->tuning.method == ROW_METHOD_PANEL;
+    multiplier->panels.is_inlined = is_inlined(plan);
+    multiplier->panels.next_try = is_allowed && panels_apply(plan) ? 0 : NO_INDEX;
+}
+
+Status multiply_panel(Multiplier *multiplier, Index row, Rows *rows) {
+    const Matrix *left = &multiplier->plan->left;
+    Panels *panels = &multiplier->panels;
+    Offset end = left->row_start[row + PANEL_ROWS], separate_terms = end - left->row_start[row];
+    Index before = rows->count;
+    if (separate_terms <= MOST_PANEL_TERMS && end < matrix_entries(left))
+        TRY(try_panel_for(multiplier->use_avx2)(multiplier, row, separate_terms, rows));
+    panels->pause = rows->count > before ? 0 : MINIMUM(2 * panels->pause + 1, LONGEST_PAUSE);
+    panels->next_try = MAXIMUM(panels->next_try, row + panels->pause);
+    return STATUS_OK;
+}
