@@ -24,8 +24,7 @@ static const Dialect *const dialects[DIALECT_COUNT] = {
     [DIALECT_MATH] = &math_dialect,       [DIALECT_UB] = &ub_dialect,
     [DIALECT_SPIRV] = &spirv_dialect,     [DIALECT_SPARSE_TENSOR] = &sparse_tensor_dialect,
     [DIALECT_LLVM] = &llvm_dialect,       [DIALECT_GRAPHBLAS] = &graphblas_dialect,
-    [DIALECT_COMPLEX] = &complex_dialect,
-    [DIALECT_TENSOR] = &tensor_dialect,
+    [DIALECT_COMPLEX] = &complex_dialect, [DIALECT_TENSOR] = &tensor_dialect,
     [DIALECT_MEMREF] = &memref_dialect,
 };
 
@@ -33,4 +32,4 @@ const Registry standard_registry = {.dialects = dialects,
                                     .dialect_count = DIALECT_COUNT,
                                     .module_code = BUILTIN_MODULE,
                                     .find_old_spelling = find_old_spelling,
-                                    .upgrade = upgrade_module};
+                                    .upgrade = upgrade_operation};

@@ -140,11 +140,9 @@ static void upgrade_split_position(Context *context, Operation *op) {
                           build_value(&builder, ARITH_INDEX_CAST, type_index(context), VALUES(operand_of(op, 1))));
 }
 
-void upgrade_module(Context *context, Operation *module) {
-    FOR_EACH_NESTED (op, module) {
-        if (op->attributes) upgrade_properties(context, op);
-        if (op->code == SHAPE_CONST_SHAPE) upgrade_shape_constant(context, op);
-        if (op->code == SHAPE_SPLIT_AT) upgrade_split_position(context, op);
-        if (op->code == SCF_PARALLEL) upgrade_parallel(context, op);
-    }
+void upgrade_operation(Context *context, Operation *op) {
+    if (op->attributes) upgrade_properties(context, op);
+    if (op->code == SHAPE_CONST_SHAPE) upgrade_shape_constant(context, op);
+    if (op->code == SHAPE_SPLIT_AT) upgrade_split_position(context, op);
+    if (op->code == SCF_PARALLEL) upgrade_parallel(context, op);
 }

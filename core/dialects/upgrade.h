@@ -4,4 +4,4 @@
 #include "core/ir/definition.h"
 
 bool find_old_spelling(Context *context, Text name, OldSpelling *found);
-void upgrade_module(Context *context, Operation *module);
+void upgrade_operation(Context *context, Operation *op);

@@ -216,8 +216,8 @@ struct Registry {
     size_t dialect_count;
     Opcode module_code;
     bool (*find_old_spelling)(Context *context, Text name, OldSpelling *found);
-    /* Rewrites old forms in a freshly parsed module, before it is verified. */
-    void (*upgrade)(Context *context, Operation *module);
+    /* Called for each op that may have an old form, once the module is parsed and before it is verified. */
+    void (*upgrade)(Context *context, Operation *op);
 };
 
 /* In a dialect's header, between `enum { X_BEFORE_FIRST = DIALECT_X * OPCODES_PER_DIALECT,` and `};`, define OP as

@@ -125,14 +125,10 @@ static void assign_order(Operation *op) {
     if (op->order <= low) op->block->order_is_valid = false;
 }
 
-bool operation_is_before(const Operation *first, const Operation *second) {
-    Block *block = first->block;
-    if (!block->order_is_valid) {
-        uint32_t order = 0;
-        FOR_EACH_OPERATION (op, block) op->order = order += ORDER_GAP;
-        block->order_is_valid = true;
-    }
-    return first->order < second->order;
+void block_number_operations(Block *block) {
+    uint32_t order = 0;
+    FOR_EACH_OPERATION (op, block) op->order = order += ORDER_GAP;
+    block->order_is_valid = true;
 }
 
 void operation_detach(Operation *op) {

@@ -171,8 +171,12 @@ void operation_splice_operands(Context *context, Operation *op, Range range, Val
 void operation_splice_group(Context *context, Operation *op, size_t group, Range range, ValueList values);
 void operation_set_successor(Operation *op, size_t index, Block *target);
 
+void block_number_operations(Block *block);
 /* Both in one block. Constant time, amortized. */
-bool operation_is_before(const Operation *first, const Operation *second);
+static inline bool operation_is_before(const Operation *first, const Operation *second) {
+    if (UNLIKELY(!first->block->order_is_valid)) block_number_operations(first->block);
+    return first->order < second->order;
+}
 /* Whether `op` is `ancestor` or lies inside it. */
 bool operation_is_within(const Operation *op, const Operation *ancestor);
 bool value_is_within(const Value *value, const Region *region);
@@ -208,7 +212,10 @@ static inline bool region_has_one_block(const Region *region) { return region->f
 /* Every op inside `root`, in the order of the text. The body must not erase or move `op`. */
 #define FOR_EACH_NESTED(op, root) for (Operation *op = walk_next(root, root); op; op = walk_next(op, root))
 
-Operation *walk_next(const Operation *op, const Operation *root);
+Operation *walk_next_across_regions(const Operation *op, const Operation *root);
+static inline Operation *walk_next(const Operation *op, const Operation *root) {
+    return op->next && !op->region_count && op != root ? op->next : walk_next_across_regions(op, root);
+}
 /* As walk_next, passing over what is inside `op`. */
 Operation *walk_skip(const Operation *op, const Operation *root);
 /* Children before their parent, `root` left out. Take the next op before erasing the current one. */

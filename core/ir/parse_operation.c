@@ -216,7 +216,8 @@ static void parse_operation(Parser *parser, Block *block) {
     uint64_t named_count = peek(parser, TOKEN_VALUE) ? parse_result_names(parser, &names) : 0;
 
     OperationState state = {.location = parser_location(parser)};
-    if (peek(parser, TOKEN_WORD))
+    bool is_custom = peek(parser, TOKEN_WORD);
+    if (is_custom)
         parse_custom_operation(parser, &state);
     else if (peek(parser, TOKEN_STRING))
         parse_generic_operation(parser, &state);
@@ -224,6 +225,7 @@ static void parse_operation(Parser *parser, Block *block) {
         parser_missing(parser, "expected operation name in quotes");
     Operation *op = operation_create(context, &state);
     operation_insert(op, block, NULL);
+    if (!is_custom || op->region_count) list_push(arena, &parser->upgradable, op);
     if (peek_word(parser, "loc")) parse_optional_location(parser, &op->location);
 
     if (names.count && op->result_count == 0)
@@ -341,6 +343,9 @@ Operation *parse_module(Context *context) {
     list_release(&context->arena, &scopes.definitions);
 
     Operation *module = wrap_in_module(context, block);
-    context->registry->upgrade(context, module);
+    for (uint32_t index = 0; index < parser.upgradable.count; index++)
+        if (!parser.upgradable.items[index]->erased)
+            context->registry->upgrade(context, parser.upgradable.items[index]);
+    list_release(&context->arena, &parser.upgradable);
     return module;
 }

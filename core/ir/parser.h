@@ -11,6 +11,7 @@ struct Parser {
     uint32_t depth;
     const OperationDefinition *custom_operation; /* whose custom form is being read, for messages */
     const char *default_dialect;
+    OperationList upgradable;      /* the ops in generic form or with regions */
     struct NameScopes *scopes;     /* values and blocks */
     struct ParsedAliases *aliases; /* attribute, type and location aliases; made on first use */
 };

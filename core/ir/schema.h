@@ -6,6 +6,8 @@
 
 enum { MAX_GROUPS = 8 }; /* of operands, and of results */
 
+enum { MAX_REMEMBERED_PARTS = 8 };
+
 typedef enum PartKind { PART_OPERAND, PART_RESULT, PART_PROPERTY, PART_NONE } PartKind;
 
 /* A named part of an op. */
@@ -21,7 +23,8 @@ typedef struct Schema {
     int8_t segment_property; /* or -1 */
     Part type_source[2][MAX_GROUPS];
     const Attribute *defaults[MAX_PROPERTIES];
-    const struct Format *format; /* compiled on first use */
+    const void *last_accepted[MAX_REMEMBERED_PARTS]; /* the verifier's; see signature.c */
+    const struct Format *format;                     /* compiled on first use */
 } Schema;
 
 Schema *schema_build(Context *context, Opcode code);

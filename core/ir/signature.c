@@ -221,9 +221,8 @@ static void check_symbol(Context *context, const Operation *op) {
         operation_error(context, op, "symbol's parent must have the SymbolTable trait");
 }
 
-void verify_signature(Context *context, const Operation *op) {
+static void check_row(Context *context, const Schema *schema, const Operation *op) {
     const OperationDefinition *definition = op->definition;
-    const Schema *schema = schema_of(context, op->code);
     if (definition->regions != ANY_NUMBER)
         check_count(context, op, "region", op->region_count, (uint32_t)definition->regions);
     check_value_count(context, schema, op, PART_RESULT);
@@ -247,4 +246,30 @@ void verify_signature(Context *context, const Operation *op) {
         check_same_types(context, op);
     if (has_trait(op, TRAIT_ELEMENTWISE)) check_elementwise(context, op);
     if (has_trait(op, TRAIT_SYMBOL)) check_symbol(context, op);
+}
+
+/* For most rows the verdict depends on the op's types and properties alone, and those are usually the same as the last
+ * time. Lists them if this is such an op, and returns how many there are, or 0. */
+static size_t list_deciding_parts(const Schema *schema, const Operation *op, const void **parts) {
+    const OperationDefinition *definition = op->definition;
+    if (op->region_count || op->successor_count || definition->parents ||
+        has_trait(op, TRAIT_TERMINATOR | TRAIT_SYMBOL) || op->operand_count != schema->group_count[PART_OPERAND] ||
+        op->result_count != schema->group_count[PART_RESULT] || op->result_count == 0 ||
+        op->operand_count + op->result_count + op->property_count > MAX_REMEMBERED_PARTS)
+        return 0;
+    size_t count = 0;
+    for (uint32_t index = 0; index < op->operand_count; index++) parts[count++] = operand_type(op, index);
+    for (uint32_t index = 0; index < op->result_count; index++) parts[count++] = result_type(op, index);
+    for (uint32_t index = 0; index < op->property_count; index++) parts[count++] = property_of(op, index);
+    return count;
+}
+
+void verify_signature(Context *context, const Operation *op) {
+    Schema *schema = schema_of(context, op->code);
+    const void *parts[MAX_REMEMBERED_PARTS];
+    size_t count = list_deciding_parts(schema, op, parts), same = 0;
+    while (same < count && parts[same] == schema->last_accepted[same]) same++;
+    if (count && same == count) return;
+    check_row(context, schema, op);
+    memcpy(schema->last_accepted, parts, count * sizeof *parts);
 }

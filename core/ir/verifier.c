@@ -48,9 +48,16 @@ static _Noreturn void end_with_note(Context *context, Location location, const c
 typedef struct Unit {
     Context *context;
     const Operation *root;
+    struct Tally *tally;
     uint32_t depth;
     OperationList suspects; /* ops with an operand that is not plainly defined earlier in their own block */
 } Unit;
+
+/* What all units share. */
+typedef struct Tally {
+    size_t operation_count;
+    OperationList symbol_users; /* those whose table is still being verified, innermost last */
+} Tally;
 
 static bool is_unit(const Operation *op) { return op->region_count && has_trait(op, TRAIT_ISOLATED); }
 
@@ -134,7 +141,7 @@ static void check_implicit_terminators(Context *context, const Operation *op) {
     }
 }
 
-static void check_symbol_table(Context *context, const Operation *table) {
+static void check_symbol_table(Context *context, const Operation *table, OperationList *users, uint32_t first_user) {
     SymbolTables symbols = {.context = context};
     FOR_EACH_OPERATION (op, body_of(table, 0)) {
         const Attribute *name = symbol_name(op);
@@ -144,9 +151,9 @@ static void check_symbol_table(Context *context, const Operation *table) {
                        TEXT_ARGUMENTS(name->text));
         end_with_note(context, first->location, "see existing symbol definition here");
     }
-    for (const Operation *op = walk_next(table, table); op;
-         op = has_trait(op, TRAIT_SYMBOL_TABLE) ? walk_skip(op, table) : walk_next(op, table))
-        if (op->definition->verify_symbol_uses) op->definition->verify_symbol_uses(context, op, &symbols);
+    for (uint32_t index = first_user; index < users->count; index++)
+        users->items[index]->definition->verify_symbol_uses(context, users->items[index], &symbols);
+    users->count = first_user;
 }
 
 static void check_dialect_attributes(Context *context, const Operation *op) {
@@ -170,6 +177,8 @@ static void verify_block(Unit *unit, const Block *block, OperationList *inner_un
         if (op->successor_count && op != last)
             operation_plain_error(context, op, "operation with block successors must terminate its parent block");
         note_operands(unit, op);
+        unit->tally->operation_count++;
+        if (op->definition->verify_symbol_uses) list_push(&context->arena, &unit->tally->symbol_users, op);
         if (is_unit(op))
             list_push(&context->arena, inner_units, op);
         else
@@ -187,8 +196,8 @@ static void verify_unit(Context *context, void *argument);
 static void verify_inner_units(const Unit *outer, OperationList *roots) {
     bool failed = false;
     for (uint32_t index = 0; index < roots->count; index++) {
-        Status status =
-            context_run(outer->context, verify_unit, &(Unit){outer->context, roots->items[index], outer->depth});
+        Status status = context_run(outer->context, verify_unit,
+                                    &(Unit){outer->context, roots->items[index], outer->tally, outer->depth});
         if (status != STATUS_OK && status != STATUS_INVALID) context_escape(outer->context, status);
         failed |= status != STATUS_OK;
     }
@@ -205,13 +214,14 @@ static void verify_regions(Unit *unit, const Operation *op) {
         if (entry && entry->predecessors)
             operation_plain_error(context, op, "entry block of region may not have predecessors");
     }
-    OperationList inner_units = {0};
+    OperationList inner_units = {0}, *symbol_users = &unit->tally->symbol_users;
+    uint32_t first_user = symbol_users->count;
     for (size_t index = 0; index < op->region_count; index++)
         FOR_EACH_BLOCK (block, region_of(op, index)) verify_block(unit, block, &inner_units);
     verify_inner_units(unit, &inner_units);
     unit->depth--;
     if (op->definition->implicit_terminator) check_implicit_terminators(context, op);
-    if (has_trait(op, TRAIT_SYMBOL_TABLE)) check_symbol_table(context, op);
+    if (has_trait(op, TRAIT_SYMBOL_TABLE)) check_symbol_table(context, op, symbol_users, first_user);
 }
 
 static void verify_in_unit(Unit *unit, const Operation *op) {
@@ -242,4 +252,9 @@ static void verify_unit(Context *context, void *argument) {
     list_release(&context->arena, &unit->suspects);
 }
 
-void verify_operation(Context *context, const Operation *root) { verify_unit(context, &(Unit){context, root}); }
+size_t verify_operation(Context *context, const Operation *root) {
+    Tally tally = {0};
+    verify_unit(context, &(Unit){context, root, &tally});
+    list_release(&context->arena, &tally.symbol_users);
+    return tally.operation_count;
+}

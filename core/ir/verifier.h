@@ -2,8 +2,9 @@
 
 #include "core/ir/operation.h"
 
-/* Checks `root` and all inside it; escapes with STATUS_INVALID if anything is wrong. */
-void verify_operation(Context *context, const Operation *root);
+/* Checks `root` and all inside it; escapes with STATUS_INVALID if anything is wrong. Returns how many ops are inside.
+ */
+size_t verify_operation(Context *context, const Operation *root);
 
 /* Reports "'name' op <message>" at the op, and escapes. */
 _Noreturn void operation_error(Context *context, const Operation *op, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -28,7 +28,7 @@ Operation *walk_skip(const Operation *op, const Operation *root) {
     return NULL;
 }
 
-Operation *walk_next(const Operation *op, const Operation *root) {
+Operation *walk_next_across_regions(const Operation *op, const Operation *root) {
     Operation *child = first_child(op);
     return child ? child : walk_skip(op, root);
 }

@@ -34,4 +34,5 @@ const PassDefinition canonicalize_pass = {
                      [MAX_REWRITES] = {"max-num-rewrites", "-1", "Pattern rewrites in one round; -1 for no limit"},
                      [TEST_CONVERGENCE] = {"test-convergence", "false", "Fail if the limits are reached"}),
     .run = canonicalize,
+    .is_local = true,
 };

@@ -134,4 +134,4 @@ static void cse(Context *context, Operation *root, const Pass *pass UNUSED) {
 }
 
 const PassDefinition cse_pass = {
-    .name = "cse", .title = "CSE", .summary = "Merge ops that compute the same value", .run = cse};
+    .name = "cse", .title = "CSE", .summary = "Merge ops that compute the same value", .run = cse, .is_local = true};

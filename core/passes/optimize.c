@@ -46,6 +46,11 @@ static bool is_listed(Text names, const char *name) {
     return false;
 }
 
+static bool dumps_ir(const OptimizeOptions *options) {
+    return options->print_before_all || options->print_after_all || options->print_before.length ||
+           options->print_after.length;
+}
+
 static void dump(Context *context, Job *job, const char *moment, const Pass *pass, const Operation *root) {
     Buffer *log = &job->result->log;
     PrintOptions options = print_options(context, job->options);
@@ -140,11 +145,11 @@ static void optimize_module(Context *context, void *argument) {
     context_check_budget(context);
     const PipelineStep *steps = parse_steps(context, job);
     Operation *module = parse_module(context);
-    verify_operation(context, module);
-    statistics->operations_before += count_operations(module);
+    statistics->operations_before += verify_operation(context, module);
     add_time_since(&start, &statistics->parse_seconds);
 
-    PipelineObserver observer = {before_pass, after_pass, job};
+    PipelineObserver observer = {before_pass, after_pass, job,
+                                 .allows_splitting = !hooks->run_pipeline && !dumps_ir(job->options)};
     if (hooks->run_pipeline)
         hooks->run_pipeline(context, steps, module, &observer, hooks->user);
     else

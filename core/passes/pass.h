@@ -17,12 +17,14 @@ typedef struct PassDefinition {
     /* `root` is the op that the pass was scheduled on: a module, or a function inside one. Fails by escaping. */
     void (*run)(Context *context, Operation *root, const Pass *pass);
     const char *title; /* what upstream calls it in IR dumps and timings, if not its name */
+    bool is_local;     /* with its default options, running it on each function is the same as on their module */
 } PassDefinition;
 
 /* A pass in a pipeline, with the text of each option in the order of its definition. */
 struct Pass {
     const PassDefinition *definition;
     Text options[MAX_PASS_OPTIONS];
+    bool has_given_options;
 };
 
 /* Each escapes with STATUS_MALFORMED if the option's text is not of its kind. */

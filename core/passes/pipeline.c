@@ -67,6 +67,7 @@ static void set_option(Context *context, Pass *pass, Text name, Text value) {
     for (size_t index = 0; options && options[index].name; index++) {
         if (text_is(name, options[index].name)) {
             pass->options[index] = value;
+            pass->has_given_options = true;
             return;
         }
         suggestion_offer(&suggestion, options[index].name);
@@ -134,15 +135,43 @@ static void run_nested(Context *context, const PipelineStep *step, Operation *ro
             }
 }
 
+static void run_pass(Context *context, const Pass *pass, Operation *root, const PipelineObserver *observer) {
+    context_step(context);
+    if (observer && observer->before) observer->before(context, pass, root, observer->user);
+    pass->definition->run(context, root, pass);
+    if (observer && observer->after) observer->after(context, pass, root, observer->user);
+}
+
+static bool is_local(const PipelineStep *step) {
+    return step && step->pass.definition && step->pass.definition->is_local && !step->pass.has_given_options;
+}
+
+static bool holds_only_isolated_symbols(const Operation *root) {
+    if (!has_trait(root, TRAIT_SYMBOL_TABLE) || !body_of(root, 0)->first) return false;
+    FOR_EACH_OPERATION (op, body_of(root, 0))
+        if (!has_trait(op, TRAIT_ISOLATED) || !has_trait(op, TRAIT_SYMBOL)) return false;
+    return true;
+}
+
+/* Takes each function through a whole run of local passes while it is in cache. */
+static void run_local_passes(Context *context, const PipelineStep *first, Operation *root,
+                             const PipelineObserver *observer) {
+    if (holds_only_isolated_symbols(root))
+        FOR_EACH_OPERATION (op, body_of(root, 0)) run_local_passes(context, first, op, observer);
+    else
+        for (const PipelineStep *step = first; is_local(step); step = step->next)
+            run_pass(context, &step->pass, root, observer);
+}
+
 void pipeline_run(Context *context, const PipelineStep *steps, Operation *root, const PipelineObserver *observer) {
     for (const PipelineStep *step = steps; step; step = step->next) {
-        context_step(context);
-        if (!step->pass.definition) {
+        if (is_local(step) && (!observer || observer->allows_splitting)) {
+            run_local_passes(context, step, root, observer);
+            while (is_local(step->next)) step = step->next;
+        } else if (step->pass.definition) {
+            run_pass(context, &step->pass, root, observer);
+        } else {
             run_nested(context, step, root, observer);
-            continue;
         }
-        if (observer && observer->before) observer->before(context, &step->pass, root, observer->user);
-        step->pass.definition->run(context, root, &step->pass);
-        if (observer && observer->after) observer->after(context, &step->pass, root, observer->user);
     }
 }

@@ -15,6 +15,7 @@ typedef struct PipelineObserver {
     void (*before)(Context *context, const Pass *pass, Operation *root, void *user);
     void (*after)(Context *context, const Pass *pass, Operation *root, void *user);
     void *user;
+    bool allows_splitting; /* it may hear of a local pass once for each function, in place of once for the module */
 } PipelineObserver;
 
 /* A list of steps, NULL if empty. `passes` is usually standard_passes. Escapes with STATUS_MALFORMED. */

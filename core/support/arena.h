@@ -7,7 +7,9 @@
 #include "core/support/memory.h"
 #include "core/support/text.h"
 
-enum { ARENA_SIZE_CLASSES = 11 }; /* recycled blocks of 32 bytes to 32 KiB */
+/* Blocks of 32 bytes to 32 KiB are recycled by size; a larger one is an allocation of its own. */
+enum { ARENA_SMALLEST_CLASS_BITS = 5, ARENA_SIZE_CLASSES = 11 };
+#define ARENA_LARGEST_CLASS ((size_t)1 << (ARENA_SMALLEST_CLASS_BITS + ARENA_SIZE_CLASSES - 1))
 
 /* Start with {.budget, .escape}. */
 typedef struct Arena {
@@ -41,6 +43,29 @@ void *arena_copy(Arena *arena, const void *data, size_t size);
 Text arena_copy_text(Arena *arena, Text text);
 const char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 
+void *arena_allocate_large(Arena *arena, size_t size);
+void arena_free_large(void *block);
+
+static inline unsigned arena_size_class(size_t size) {
+    return 64 - ARENA_SMALLEST_CLASS_BITS - (unsigned)__builtin_clzll((MAXIMUM(size, 1) - 1) | 31);
+}
+
 /* For scratch space and things that grow: what is given back, with the size asked for, is used again. */
-void *arena_borrow(Arena *arena, size_t size);
-void arena_give_back(Arena *arena, void *block, size_t size);
+static inline void *arena_borrow(Arena *arena, size_t size) {
+    if (UNLIKELY(size > ARENA_LARGEST_CLASS)) return arena_allocate_large(arena, size);
+    unsigned size_class = arena_size_class(size);
+    void **block = arena->recycled[size_class];
+    if (!block) return arena_allocate(arena, (size_t)1 << (ARENA_SMALLEST_CLASS_BITS + size_class));
+    arena->recycled[size_class] = *block;
+    return block;
+}
+
+static inline void arena_give_back(Arena *arena, void *block, size_t size) {
+    if (!block) return;
+    if (UNLIKELY(size > ARENA_LARGEST_CLASS)) {
+        arena_free_large(block);
+        return;
+    }
+    *(void **)block = arena->recycled[arena_size_class(size)];
+    arena->recycled[arena_size_class(size)] = block;
+}

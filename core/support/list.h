@@ -10,7 +10,15 @@
         uint32_t count, capacity;                                                                                      \
     }
 
-void *list_grow(Arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t item_size);
+void *list_grow_filled(Arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t item_size);
+
+enum { LIST_FIRST_CAPACITY = 4 };
+
+static inline void *list_grow(Arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t item_size) {
+    if (count) return list_grow_filled(arena, items, count, capacity, item_size);
+    *capacity = LIST_FIRST_CAPACITY;
+    return arena_borrow(arena, LIST_FIRST_CAPACITY * item_size);
+}
 
 /* `list` is evaluated more than once, and `item` must not change the list. */
 #define list_push(arena, list, ...)                                                                                    \
