@@ -38,6 +38,12 @@ static ValueType batch_type(Machine *machine, const Type *type) {
 
 static bool takes_two_values(Role role) { return role.kind != YIELD_TRANSFORM_OUT && role.kind != YIELD_SELECT_OUT; }
 
+/* A pass may have moved the region to another op, but what is in it keeps its place. */
+static Location role_location(Role role) {
+    const Block *body = graphblas_body(role.op, role.kind);
+    return body ? value_location(graphblas_yielded(body)) : role.op->location;
+}
+
 /* False if the kernels' operator would not mean what the role does. */
 static bool make_known(Machine *machine, Role role, KnownFunction known, Operator *result) {
     OperatorKind kind = OPERATOR_ROW;
@@ -54,7 +60,7 @@ static bool make_known(Machine *machine, Role role, KnownFunction known, Operato
         result->thunk_side = known.thunk_is_first ? THUNK_LEFT : THUNK_RIGHT;
         result->thunk = datum_to_element(machine, captured_datum(machine, known.thunk), known.thunk->type);
     }
-    if (operator_may_fail(result)) result->place = context_place(machine->context, role.op->location);
+    if (operator_may_fail(result)) result->place = context_place(machine->context, role_location(role));
     return true;
 }
 

@@ -1,0 +1,58 @@
+// RUN: sinter-opt %s --allow-unregistered-dialect --inline --canonicalize --validate --verify-diagnostics
+
+// Inputs that divide by zero prove nothing; the others are compared.
+func.func @sometimes_undefined(%x: i32, %y: i32) -> i32 {
+  %unused = arith.divsi %x, %y : i32
+  return %x : i32
+}
+
+// Poison may become any value, and so may fresh memory and the bits of a NaN.
+func.func @refined(%x: i8, %f: f32) -> (i1, tensor<2xi8>, i32) {
+  %one = arith.constant 1 : i8
+  %next = arith.addi %x, %one overflow<nsw> : i8
+  %back = arith.subi %next, %one : i8
+  %same = arith.cmpi eq, %back, %x : i8
+  %empty = tensor.empty() : tensor<2xi8>
+  %negative = arith.negf %f : f32
+  %square = arith.mulf %negative, %negative : f32
+  %bits = arith.bitcast %square : f32 to i32
+  return %same, %empty, %bits : i1, tensor<2xi8>, i32
+}
+
+// expected-remark @+1 {{@always_undefined was not validated: it is undefined on the inputs tried: division by zero}}
+func.func @always_undefined(%x: i32) -> i32 {
+  %zero = arith.constant 0 : i32
+  %quotient = arith.divui %x, %zero : i32
+  return %quotient : i32
+}
+
+// expected-remark @+1 {{@only_poison was not validated}}
+func.func @only_poison() -> i32 {
+  %poison = ub.poison : i32
+  return %poison : i32
+}
+
+// expected-remark @+1 {{@endless was not validated: it takes too many steps}}
+func.func @endless(%x: i32) {
+  cf.br ^again
+^again:
+  cf.br ^again
+}
+
+// expected-remark @+1 {{@foreign was not validated: 'other.op' cannot be executed}}
+func.func @foreign() {
+  "other.op"() : () -> ()
+  return
+}
+
+func.func private @elsewhere()
+// expected-remark @+1 {{@external was not validated: @elsewhere has no body}}
+func.func @external() {
+  call @elsewhere() : () -> ()
+  return
+}
+
+// expected-remark @+1 {{@opaque was not validated: there are no inputs of type '!other.thing'}}
+func.func @opaque(%x: !other.thing) {
+  return
+}
