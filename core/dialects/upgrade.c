@@ -75,7 +75,9 @@ static const OperationDefinition *find_current(Context *context, Text name) {
 
 /* `constant` made references to functions too. */
 static void parse_standard_constant(Parser *parser, OperationState *state) {
-    if (peek(parser, TOKEN_SYMBOL))
+    Parser ahead = *parser;
+    if (peek(&ahead, '{')) parse_dictionary(&ahead);
+    if (peek(&ahead, TOKEN_SYMBOL))
         state->definition = registry_find_operation(parser->context->registry, TEXT("func.constant"));
     state->code = state->definition->code;
     (state->definition->parse ? state->definition->parse : format_parse)(parser, state);
