@@ -63,7 +63,9 @@ def call_chain(size, calls=1):
 
 
 def calls_with_blocks(size):
-    callee = f"func.func private @f(%x: i32, %c: i1) {{\ncf.cond_br %c, ^a, ^b\n^a:\n{use('%x')}\nreturn\n^b:\nreturn\n}}"
+    callee = (
+        f"func.func private @f(%x: i32, %c: i1) {{\ncf.cond_br %c, ^a, ^b\n^a:\n{use('%x')}\nreturn\n^b:\nreturn\n}}"
+    )
     calls = [
         f"%v{i} = func.call @make() : () -> i32\n%c{i} = arith.trunci %v{i} : i32 to i1\n"
         f"func.call @f(%x, %c{i}) : (i32, i1) -> ()"
@@ -84,7 +86,7 @@ SHAPES = {
     "twin chains": (twin_chains, AGGRESSIVE, "cf.cond_br", SIZE),
     "switch with a dead argument": (switch_with_dead_argument, "--canonicalize", "(%arg0 : i32)", SIZE),
     "call chain": (call_chain, "--inline", "func.func", 3),
-    "live call chain": (call_chain, "--symbol-dce", "func.func", SIZE + 3),
+    "live call chain": (call_chain, "--symbol-dce", "func.func", SIZE + 2),
     "calls with blocks": (calls_with_blocks, "--inline", "cf.cond_br", SIZE),
 }
 

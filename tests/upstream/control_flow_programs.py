@@ -151,8 +151,12 @@ class Module:
 
     def switch(self, scope, depth):
         types = self.types(3)
-        results = self.open(types, f"scf.index_switch {self.value(scope, 'index')} {'->' * bool(types)} {joined(types)}")
-        for case in [f"case {value}" for value in self.random.sample(range(4), self.random.randint(0, 2))] + ["default"]:
+        results = self.open(
+            types, f"scf.index_switch {self.value(scope, 'index')} {'->' * bool(types)} {joined(types)}"
+        )
+        for case in [f"case {value}" for value in self.random.sample(range(4), self.random.randint(0, 2))] + [
+            "default"
+        ]:
             self.lines.append(f"{case} {{")
             self.body(Scope(scope), depth, types)
         scope.add(results, types)
@@ -168,12 +172,16 @@ class Module:
         counters = self.names(self.random.randint(1, 2))
         lower, upper, step = (joined(part) for part in zip(*(self.bounds(scope) for _ in counters), strict=True))
         initial = f"init ({joined(self.values(scope, types))}) -> ({joined(types)})" if types else ""
-        results = self.open(types, f"scf.parallel ({joined(counters)}) = ({lower}) to ({upper}) step ({step}) {initial} {{")
+        results = self.open(
+            types, f"scf.parallel ({joined(counters)}) = ({lower}) to ({upper}) step ({step}) {initial} {{"
+        )
         inner = Scope(scope).add(counters, ["index"] * len(counters))
         self.statements(inner, depth)
         reduction = "{\n^bb0(%l: i32, %r: i32):\n%s = arith.addi %l, %r : i32\nscf.reduce.return %s : i32\n}"
         if types:
-            self.lines.append(f"scf.reduce({typed(self.values(inner, types), types)}) {joined([reduction] * len(types))}")
+            self.lines.append(
+                f"scf.reduce({typed(self.values(inner, types), types)}) {joined([reduction] * len(types))}"
+            )
         self.lines.append("}")
         scope.add(results, types)
 
@@ -216,7 +224,9 @@ class Module:
         for index, (inputs, results) in enumerate(self.signatures):
             arguments = self.names(len(inputs))
             header = self.label(f"@f{index}", arguments, inputs)[:-1]
-            self.lines.append(f"func.func {'private' * (index > 0 and self.chance(0.7))} {header} -> ({joined(results)}) {{")
+            self.lines.append(
+                f"func.func {'private' * (index > 0 and self.chance(0.7))} {header} -> ({joined(results)}) {{"
+            )
             self.blocks(Scope().add(arguments, inputs), 3, "func.return", results)
         return DECLARATIONS + "\n".join(self.lines) + "\n"
 

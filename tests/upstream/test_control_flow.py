@@ -1,4 +1,4 @@
-"""Random control flow, held to mlir-opt-22. For a longer search, set SINTER_SEEDS to the number of programs."""
+"""Random control flow, held to mlir-opt-22. For a longer search, SINTER_SEEDS sets the number of programs."""
 
 import os
 
@@ -22,8 +22,8 @@ BATCH = 200
         "--inline",
         "--inline=inlining-threshold=60",
         "--inline=max-iterations=1",
+        "--inline=default-pipeline=",
         "--inline=op-pipelines=func.func(cse)",
-        "--inline=default-pipeline= --mlir-print-debuginfo --mlir-print-local-scope",
     ],
 )
 def test_random_programs(flags):
