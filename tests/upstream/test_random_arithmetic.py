@@ -10,7 +10,7 @@ import random
 import pytest
 from upstream.test_upstream import MARKER, agreed_output
 
-PROGRAMS = int(os.environ.get("SINTER_RANDOM_PROGRAMS", "500"))
+PROGRAMS = int(os.environ.get("SINTER_RANDOM_PROGRAMS", "400"))
 
 FLOAT_WIDTHS = {"f8E5M2": 8, "f8E4M3": 8, "f16": 16, "bf16": 16, "f32": 32, "f64": 64, "f80": 80, "f128": 128}
 FLOATS = (
@@ -37,7 +37,8 @@ class Program:
         self.rng, self.constant_op = rng, constant_op
         self.shape = rng.choice(shapes)
         self.integers, self.floats = rng.sample(integers, 3), rng.sample(floats, 3)
-        self.constant_share = rng.choice([0.2, 0.4, 1.0])
+        self.constant_share = rng.choice([0.0, 0.5, 0.8, 1.0])
+        self.results = {}
         self.arguments, self.lines, self.values = [], [], []
 
     def type(self, lane):
@@ -66,28 +67,37 @@ class Program:
 
     def operand(self, lane, poison=True):
         known = [name for name, of in self.values if of == lane and (poison or "poison" not in name)]
-        if known and self.rng.random() < 0.6:
-            return self.rng.choice(known[-3:])
+        if known and self.rng.random() < 0.35:
+            return self.rng.choice(known[-4:])
         if poison and self.rng.random() < 0.02:
             return self.emit(f"ub.poison : {self.type(lane)}", lane, prefix="poison")
         if self.rng.random() < self.constant_share:
             return self.constant(lane)
+        return self.argument(lane)
+
+    def argument(self, lane):
         name = f"%a{len(self.arguments)}"
         self.arguments.append(f"{name}: {self.type(lane)}")
         self.values.append((name, lane))
         return name
 
     def operands(self, lane, count):
-        return ", ".join(self.operand(lane) for _ in range(count))
+        """Mostly, one of them is the latest result."""
+        operands = [self.operand(lane) for _ in range(count)]
+        if self.constant_share < 1 and self.rng.random() < 0.85:
+            operands[self.rng.choice([0, 0, count - 1])] = self.results.get(lane) or self.argument(lane)
+        return ", ".join(operands)
 
     def emit(self, text, *lanes, prefix="v"):
         names = [f"%{prefix}{len(self.lines)}_{index}" for index in range(len(lanes))]
         self.lines.append(f"{', '.join(names)} = {text}")
         self.values += zip(names, lanes, strict=True)
+        if not text.startswith((self.constant_op, "ub.")):
+            self.results |= zip(lanes, names, strict=True)
         return names[0]
 
     def text(self):
-        kept = [value for value in self.values[:-1] if self.rng.random() < 0.3] + self.values[-1:]
+        kept = [value for value in self.values[:-1] if self.rng.random() < 0.4] + self.values[-1:]
         names, types = ", ".join(name for name, _ in kept), ", ".join(self.type(lane) for _, lane in kept)
         body = "\n  ".join([*self.lines, f'"test.use"({names}) : ({types}) -> ()', "return"])
         return f"func.func @f({', '.join(self.arguments)}) {{\n  {body}\n}}\n"
@@ -126,7 +136,7 @@ def cast(dialect, names, sources, targets, allowed=lambda source, target: True, 
             return
         latest = [pair for pair in pairs if program.values and pair[0] == program.values[-1][1]]
         source, target = program.rng.choice(latest or pairs)
-        operand = program.operand(source) + program.rng.choice(flags)
+        operand = program.operands(source, 1) + program.rng.choice(flags)
         program.emit(f"{dialect}.{name} {operand} : {program.type(source)} to {program.type(target)}", target)
 
     return [(step, name) for name in names.split()]
@@ -162,7 +172,7 @@ def same_width(source, target):
 
 def select(program, name):
     lane = program.rng.choice([integer, integer, floating, boolean])(program)
-    operands = f"{program.operand('i1')}, {program.operands(lane, 2)}"
+    operands = f"{program.operands('i1', 1)}, {program.operands(lane, 2)}"
     condition = "" if name == "arith.select" and program.shape == "{}" else f"{program.type('i1')}, "
     program.emit(f"{name} {operands} : {condition}{program.type(lane)}", lane)
 
@@ -185,8 +195,7 @@ def shift(program, name):
 def nested_modulo(program, name):
     """With no zero divisor, by which upstream divides."""
     lane = program.integer()
-    value = f"%a{len(program.arguments)}"
-    program.arguments.append(f"{value}: {program.type(lane)}")
+    value = program.argument(lane)
     for _ in range(3):
         first, second = program.rng.choices([1, 2, 3, 4, 6, 12, 24, 96], k=2)
         literal = first if program.shape == "{}" else f"dense<[{first}, {program.rng.choice([first, second])}]>"

@@ -172,10 +172,10 @@ FoldOutcome arith_fold_select(Fold *fold) {
     return fold_to_attribute(fold, select_lanes(context, constants));
 }
 
-/* select(not c, x, y) -> select(c, y, x) */
+/* select(not c, x, y) -> select(c, y, x), for a scalar condition. */
 bool arith_select_on_negation(Rewriter *rewriter, Operation *op) {
     Value *condition = match_complement(rewriter->context, operand_of(op, 0));
-    return condition &&
+    return condition && type_is_boolean(condition->type) &&
            rewriter_replace(rewriter, op, build_select(rewriter, condition, operand_of(op, 2), operand_of(op, 1)));
 }
 

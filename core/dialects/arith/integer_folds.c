@@ -181,10 +181,10 @@ FoldOutcome arith_fold_integer_extremum(Fold *fold) {
     if (match_integer(fold->context, fold->constants[1], &bound)) {
         bool is_signed = code == ARITH_MAXSI || code == ARITH_MINSI;
         bool largest = code == ARITH_MAXSI || code == ARITH_MAXUI;
-        if (is_signed ? integer_is_signed_maximum(bound) : integer_is_all_ones(bound))
-            return fold_to_value(fold, largest ? RIGHT : LEFT);
-        if (is_signed ? integer_is_signed_minimum(bound) : integer_is_zero(bound))
-            return fold_to_value(fold, largest ? LEFT : RIGHT);
+        bool is_top = is_signed ? integer_is_signed_maximum(bound) : integer_is_all_ones(bound);
+        bool is_bottom = is_signed ? integer_is_signed_minimum(bound) : integer_is_zero(bound);
+        if (largest ? is_top : is_bottom) return fold_to_value(fold, RIGHT);
+        if (is_top || is_bottom) return fold_to_value(fold, LEFT);
     }
     return fold_lanes(fold);
 }

@@ -8,10 +8,11 @@ static ALWAYS_INLINE const Attribute *scalar_operand(const Operation *op, size_t
     return attribute_is(constant, ATTRIBUTE_INTEGER) ? constant : NULL;
 }
 
-/* Replaces `op`, which consumed `inner`, by one op that keeps the overflow flags that both had. */
-static bool replace_both(Rewriter *rewriter, Operation *op, const Operation *inner, Opcode code, Value *left,
-                         Value *right) {
-    unsigned flags = arith_overflow_flags(op) & arith_overflow_flags(inner);
+static unsigned shared_flags(const Operation *first, const Operation *second) {
+    return arith_overflow_flags(first) & arith_overflow_flags(second);
+}
+
+static bool replace_flagged(Rewriter *rewriter, Operation *op, unsigned flags, Opcode code, Value *left, Value *right) {
     const Attribute *property =
         flags == arith_overflow_flags(op) ? property_of(op, 0) : arith_overflow_attribute(rewriter->context, flags);
     Operation *merged =
@@ -44,16 +45,19 @@ static ALWAYS_INLINE bool match_offset(const Operation *op, bool constant_is_fir
 static bool merge_offsets(Rewriter *rewriter, Operation *op, const Offset *outer, const Offset *inner) {
     Arena *arena = &rewriter->context->arena;
     Integer first = inner->constant->bits, second = outer->constant->bits;
+    /* Upstream keeps the flags that both ops have, except in (x + c) - d. */
+    unsigned flags =
+        inner->op->code == ARITH_ADDI && outer->negates_constant ? OVERFLOW_NONE : shared_flags(op, inner->op);
     if (inner->negates_constant && outer->negates_constant) {
         Value *sum = build_like(rewriter, op, integer_add(arena, first, second));
-        return replace_both(rewriter, op, inner->op, ARITH_SUBI, inner->variable, sum);
+        return replace_flagged(rewriter, op, flags, ARITH_SUBI, inner->variable, sum);
     }
     if (inner->negates_constant != outer->negates_variable) first = integer_negate(arena, first);
     Value *sum =
         build_like(rewriter, op, (outer->negates_constant ? integer_subtract : integer_add)(arena, first, second));
     if (inner->negates_variable != outer->negates_variable)
-        return replace_both(rewriter, op, inner->op, ARITH_SUBI, sum, inner->variable);
-    return replace_both(rewriter, op, inner->op, ARITH_ADDI, inner->variable, sum);
+        return replace_flagged(rewriter, op, flags, ARITH_SUBI, sum, inner->variable);
+    return replace_flagged(rewriter, op, flags, ARITH_ADDI, inner->variable, sum);
 }
 
 /* An offset of an offset is one offset, as in 5 - (x - 3) -> 8 - x. */
@@ -81,7 +85,7 @@ bool arith_cancel_minuend(Rewriter *rewriter, Operation *op) {
     const Operation *inner = operand_defined_by(op, 0, ARITH_SUBI);
     if (!inner || operand_of(inner, 0) != operand_of(op, 1) || !type_holds_constant(result_type(op, 0))) return false;
     Value *zero = build_integer_constant(rewriter, result_type(op, 0), 0);
-    return replace_both(rewriter, op, inner, ARITH_SUBI, zero, operand_of(inner, 1));
+    return replace_flagged(rewriter, op, shared_flags(op, inner), ARITH_SUBI, zero, operand_of(inner, 1));
 }
 
 /* (x * c) * d -> x * (c * d) */
@@ -90,7 +94,7 @@ bool arith_combine_factors(Rewriter *rewriter, Operation *op) {
     const Attribute *first = inner ? scalar_operand(inner, 1) : NULL, *second = first ? scalar_operand(op, 1) : NULL;
     if (!second) return false;
     Value *product = build_like(rewriter, op, integer_multiply(&rewriter->context->arena, first->bits, second->bits));
-    return replace_both(rewriter, op, inner, ARITH_MULI, operand_of(inner, 0), product);
+    return replace_flagged(rewriter, op, shared_flags(op, inner), ARITH_MULI, operand_of(inner, 0), product);
 }
 
 /* An extended sum or product whose second result is unused is the plain one. */

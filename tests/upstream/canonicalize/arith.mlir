@@ -10,6 +10,16 @@ func.func @offsets_merge_and_keep_shared_flags(%x: i8) -> i8 {
 
 // -----
 
+func.func @offset_that_drops_flags(%x: i8) -> i8 {
+  %c = arith.constant 3 : i8
+  %d = arith.constant 20 : i8
+  %0 = arith.addi %x, %c overflow<nuw> : i8
+  %r = arith.subi %0, %d overflow<nuw> : i8
+  return %r : i8
+}
+
+// -----
+
 func.func @vector_offsets_stay(%x: vector<2xi32>) -> vector<2xi32> {
   %c = arith.constant dense<3> : vector<2xi32>
   %0 = arith.addi %x, %c : vector<2xi32>
@@ -56,7 +66,7 @@ func.func @zero_width(%x: i0) -> (i8, i0, i0, i0) {
   %0 = arith.extui %c : i0 to i8
   %1 = arith.shrsi %x, %c : i0
   %2 = arith.maxui %x, %c : i0
-  %3 = arith.muli %x, %c : i0
+  %3 = arith.minui %x, %c : i0
   return %0, %1, %2, %3 : i8, i0, i0, i0
 }
 
@@ -211,6 +221,18 @@ func.func @selects_on_one_condition(%c: i1, %d: i1, %x: f32, %y: f32, %z: f32) -
   %1 = arith.select %c, %z, %0 : f32
   %2 = arith.select %d, %z, %0 : f32
   return %1, %2 : f32, f32
+}
+
+// -----
+
+func.func @select_on_negation(%c: i1, %lanes: vector<2xi1>, %x: vector<2xi32>, %y: vector<2xi32>) -> (vector<2xi32>, vector<2xi32>) {
+  %t = arith.constant true
+  %all = arith.constant dense<true> : vector<2xi1>
+  %0 = arith.xori %c, %t : i1
+  %1 = arith.xori %lanes, %all : vector<2xi1>
+  %2 = arith.select %0, %x, %y : vector<2xi32>
+  %3 = arith.select %1, %x, %y : vector<2xi1>, vector<2xi32>
+  return %2, %3 : vector<2xi32>, vector<2xi32>
 }
 
 // -----
