@@ -241,7 +241,7 @@ static Status put_canonical(TensorStore *store, Task *task, const Tensor *tensor
         if (is_over)
             return task_fail(task, status, NO_PLACE,
                              "this tensor needs %" PRIu64 " bytes, and stored tensors already take %" PRIu64
-                             " of their quota of %" PRIu64 "; delete some",
+                             " of their quota of %" PRIu64 " (--max-stored); delete some",
                              info->bytes, used, store->quota);
     }
     /* Also when it was there, since whoever put it there may not have got this far. */

@@ -12,7 +12,8 @@ static void check_output(Machine *machine) {
     if (machine->output->failed) context_escape(machine->context, task_fail_memory(machine->task));
     if (machine->output->length <= machine->max_output) return;
     machine->output->length = machine->max_output;
-    machine_fail_limit(machine, "the program prints more than the limit of %zu bytes", machine->max_output);
+    machine_fail_limit(machine, "the program prints more than the limit of %zu bytes (--max-output)",
+                       machine->max_output);
 }
 
 static void write_text(Machine *machine, Text text) {

@@ -83,7 +83,8 @@ static Status produce(Input *input, char *target, size_t capacity, size_t *lengt
     uint64_t limit = input->file->options.max_inflated ? input->file->options.max_inflated : DEFAULT_MAX_INFLATED;
     if (status == STATUS_OK && input->source && input->produced > limit)
         status = task_fail(input->task, STATUS_TOO_LARGE, input_place(input),
-                           "the compressed data inflates to more than the limit of %" PRIu64 " bytes", limit);
+                           "the compressed data inflates to more than the limit of %" PRIu64 " bytes (--max-inflated)",
+                           limit);
     input->is_complete = *length == 0 || status != STATUS_OK;
     if (status != STATUS_OK) input->finish = NULL;
     return status;
