@@ -3,6 +3,7 @@ VERSION  := 0.1.0
 BUILD    ?= build
 OPTIMIZE ?= -O2
 PYTHON   ?= /usr/bin/python3
+PEERS    ?= $(abspath $(BUILD))/peers
 
 # SANITIZE=address,undefined or SANITIZE=thread; give each its own BUILD folder.
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -28,7 +29,7 @@ BENCHMARKS      := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/
 PROGRAMS        := $(if $(wildcard server/main.c),$(BUILD)/sinterd) \
                    $(if $(wildcard clients/sinter-opt/main.c),$(BUILD)/sinter-opt)
 
-.PHONY: all run test test-programs clean
+.PHONY: all run test bench test-programs clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -43,6 +44,17 @@ test:
 	@deploy/install-dependencies.sh build test
 	@$(MAKE) --no-print-directory -j$$(nproc) test-programs
 	SINTER_BUILD=$(BUILD) $(PYTHON) -m pytest $(TESTS)
+
+# Each line is one comparison of docs/performance.md.
+bench: export SINTER_BUILD = $(BUILD)
+bench: export PYTHONPATH = tests:tests/http
+bench:
+	@deploy/install-dependencies.sh build test
+	@deploy/install-peers.sh $(PEERS)
+	@$(MAKE) --no-print-directory -j$$(nproc) all $(BENCHMARKS) $(TEST_TOOLS)
+	$(PEERS)/bin/python tests/bench/multiply.py $(BENCH)
+	$(PEERS)/bin/python tests/bench/formats.py
+	$(BUILD)/bench/regions
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 

@@ -15,6 +15,18 @@ static ALWAYS_INLINE void scatter_group(size_t width, Offset first, Accumulate *
     mark_group(width, columns, marking, target);
 }
 
+/* A term this long with no gaps, as in a dense operand, is added in vectors. */
+enum { LONG_TERM = 16 };
+
+static ALWAYS_INLINE void add_gapless(Accumulate *accumulate, DenseTarget target, Element factor, size_t first_column,
+                                      const void *values, Offset begin, size_t length) {
+    VECTORIZE for (size_t at = 0; at < length; at++)
+        accumulate(target.sums, first_column + at, factor, values, begin + at);
+    for (size_t at = 0; at + LONG_TERM < length; at += LONG_TERM)
+        memset(target.flags + first_column + at, FLAG_SET, LONG_TERM);
+    memset(target.flags + first_column + length - LONG_TERM, FLAG_SET, LONG_TERM);
+}
+
 static ALWAYS_INLINE void scatter(Accumulate *accumulate, size_t size, Marking marking, const Terms *given,
                                   const Matrix *right, const DenseTarget *where) {
     /* Copies, since the compiler must assume that a store to a flag changes anything that it can reach. */
@@ -27,7 +39,11 @@ static ALWAYS_INLINE void scatter(Accumulate *accumulate, size_t size, Marking m
         Element factor;
         value_copy(size, &factor, 0, terms.factors, term);
         const Offset *bounds = terms.bounds + terms.keys[term];
-        IN_GROUPS(bounds[0], bounds[1], scatter_group, accumulate, marking, target, factor, indices, values);
+        size_t begin = bounds[0], length = bounds[1] - begin;
+        if (marking == MARK_FLAGS && length >= LONG_TERM && indices[begin + length - 1] - indices[begin] == length - 1)
+            add_gapless(accumulate, target, factor, indices[begin], values, begin, length);
+        else
+            IN_GROUPS(begin, begin + length, scatter_group, accumulate, marking, target, factor, indices, values);
     }
 }
 

@@ -50,7 +50,8 @@ INLINE_AVX2 void exchange_mirrored(Vector *low, Vector *high) {
 INLINE_AVX2 void settle_registers(Vector *vectors, size_t count, size_t run) {
     UNROLL(3)
     for (size_t distance = REGISTER_VECTORS / 2; distance; distance /= 2)
-        UNROLL(8) for (size_t at = 0; at < count; at++) if (distance < run && !(at & distance))
+        UNROLL(8)
+        for (size_t at = 0; at < count; at++) if (distance < run && !(at & distance))
             exchange(&vectors[at], &vectors[at + distance]);
     UNROLL(8) for (size_t at = 0; at < count; at++) vectors[at] = settle_lanes(vectors[at]);
 }
@@ -75,8 +76,8 @@ INLINE_AVX2 void sort_registers(const KeySource *source, size_t first, size_t co
     UNROLL(3) for (size_t run = 1; run < REGISTER_VECTORS; run *= 2) {
         if (run >= count) continue;
         UNROLL(8)
-        for (size_t at = 0; at < count; at++) if (!(at & run))
-            exchange_mirrored(&vectors[at], &vectors[at ^ (2 * run - 1)]);
+        for (size_t at = 0; at < count; at++)
+            if (!(at & run)) exchange_mirrored(&vectors[at], &vectors[at ^ (2 * run - 1)]);
         settle_registers(vectors, count, run);
     }
     UNROLL(8) for (size_t at = 0; at < count; at++) _mm256_storeu_si256(sorted + first + at, vectors[at]);
