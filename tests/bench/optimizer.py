@@ -1,0 +1,95 @@
+"""Times sinter-opt beside mlir-opt-22 on generated modules, each at two sizes, and checks that they agree."""
+
+import argparse
+import random
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+PASSES = ["--canonicalize", "--cse"]
+
+
+def arithmetic(name, size, rng):
+    """What a front end leaves: a chain of live values among constants, repeats, dead values and small loops."""
+    lines = [f"func.func @{name}(%v0: i64, %n: index, %step: index) -> i64 {{"]
+    live = "%v0"
+    for index in range(1, size):
+        value, recent = f"%v{index}", f"%v{rng.randrange(max(0, index - 10), index)}"
+        match rng.choices(["constant", "side", "chain", "loop"], [20, 30, 46, 4])[0]:
+            case "constant":
+                lines.append(f"{value} = arith.constant {rng.choice([0, 1, 3, 16, -1])} : i64")
+            case "side":
+                lines.append(
+                    f"{value} = arith.{rng.choice(['muli', 'andi', 'ori', 'minui'])} %v{index - 1}, {recent} : i64"
+                )
+            case "chain":
+                lines.append(f"{value} = arith.{rng.choice(['addi', 'subi', 'xori'])} {live}, {recent} : i64")
+                live = value
+            case "loop":
+                lines.append(
+                    f"{value} = scf.for %i = %step to %n step %step iter_args(%sum = {live}) -> i64 {{\n"
+                    f"%next = arith.addi %sum, {recent} : i64\nscf.yield %next : i64\n}}"
+                )
+                live = value
+    return "\n".join([*lines, f'"bench.keep"(%v{size // 2}) : (i64) -> ()', f"return {live} : i64", "}\n"])
+
+
+def chain_of_blocks(size, _):
+    blocks = (
+        f"^b{index}(%x{index}: i64):\n%y{index} = arith.muli %x{index}, %a : i64\n"
+        f"%c{index} = arith.cmpi ult, %y{index}, %a : i64\ncf.cond_br %c{index}, ^b{index + 1}(%y{index} : i64), ^exit{index}\n^exit{index}:\nreturn %y{index} : i64\n"
+        for index in range(size // 4)
+    )
+    start = "func.func @f(%a: i64) -> i64 {\ncf.br ^b0(%a : i64)\n"
+    return f"{start}{''.join(blocks)}^b{size // 4}(%last: i64):\nreturn %last : i64\n}}\n"
+
+
+def chain_of_uses(size, _):
+    steps = (f"%v{index + 1} = arith.muli %v{index}, %v0 : i64\n" for index in range(size))
+    return f"func.func @f(%v0: i64) -> i64 {{\n{''.join(steps)}return %v{size} : i64\n}}\n"
+
+
+SHAPES = {
+    "functions of 100 ops": lambda size, rng: "".join(
+        arithmetic(f"f{index}", 100, rng) for index in range(size // 100)
+    ),
+    "one function": lambda size, rng: arithmetic("f", size, rng),
+    "chain of blocks": chain_of_blocks,
+    "chain of uses": chain_of_uses,
+}
+
+
+def measure(program, source, repeat):
+    """The best time in seconds, the peak in MiB, and the output."""
+    command = ["/usr/bin/time", "--format=%M", program, "--allow-unregistered-dialect", source, *PASSES]
+    best = float("inf")
+    for _ in range(repeat):
+        start = time.perf_counter()
+        done = subprocess.run(command, check=True, capture_output=True)
+        best = min(best, time.perf_counter() - start)
+    return best, int(done.stderr) / 1024, done.stdout
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--optimizer", default="build/sinter-opt")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[20_000, 200_000])
+    parser.add_argument("--repeat", type=int, default=3)
+    options = parser.parse_args()
+    print("| Module | Ops | Ours | mlir-opt-22 | Ratio |\n| --- | --- | --- | --- | --- |")
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder) / "module.mlir"
+        for name, generate in SHAPES.items():
+            for size in options.sizes:
+                source.write_text(generate(size, random.Random(1)))
+                ours, theirs = (
+                    measure(program, source, options.repeat) for program in (options.optimizer, "mlir-opt-22")
+                )
+                assert ours[2] == theirs[2], f"the outputs differ on {name}"
+                cells = (f"{1000 * seconds:.0f} ms, {memory:.0f} MiB" for seconds, memory, _ in (ours, theirs))
+                print(f"| {name} | {size:,} | {' | '.join(cells)} | {theirs[0] / ours[0]:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
