@@ -17,7 +17,7 @@ typedef struct Line {
     Operation *multiply;    /* or NULL */
     Operation *later_mask;  /* the select_mask or update whose mask the multiply takes on */
     Operation *end;         /* its last member, or the update that follows */
-    Value *inputs[3];       /* the tensors that it reads: NULL where absent */
+    Value *inputs[4];       /* the tensors that it reads, the later mask last; NULL where absent */
     const Operation *top_k; /* a mask may move past neither of these */
     const Operation *may_fail;
 } Line;
@@ -60,9 +60,20 @@ static const char *reason_to_stay(Fusion *fusion, const Operation *producer, Val
     return NULL;
 }
 
-static const char *reason_to_keep_mask(Fusion *fusion, const Line *line) {
+static bool is_complemented(const Operation *op) { return graphblas_flag(op, "mask_complement"); }
+
+/* Whether one op can make a mask of the two. For an update it would be extra work, as that keeps its own. */
+static bool masks_can_join(const Line *line, const Operation *later) {
+    const Value *first = graphblas_mask(line->multiply), *second = graphblas_mask(later);
+    if (later->code != GRAPHBLAS_SELECT_MASK || first != line->inputs[2]) return false;
+    if (is_complemented(line->multiply) && is_complemented(later)) return first->type == second->type;
+    return graphblas_is_by_columns(first->type) == graphblas_is_by_columns(second->type);
+}
+
+static const char *reason_to_keep_mask(Fusion *fusion, const Line *line, const Operation *later) {
     if (!line->multiply) return "only a multiply can take a mask";
-    if (graphblas_mask(line->multiply) || line->later_mask) return "the multiply has a mask already";
+    if (line->later_mask || (graphblas_mask(line->multiply) && !masks_can_join(line, later)))
+        return "the multiply has a mask already";
     if (line->top_k)
         return REASON(fusion, "the top_k on line %" PRIu64 " must see the entries that the mask removes",
                       line_number(fusion, line->top_k));
@@ -198,9 +209,9 @@ static void plan_mask(Fusion *fusion, Operation *op) {
     const Value *mask = graphblas_mask(op);
     if (!line || !mask) return;
     if (op->code != GRAPHBLAS_SELECT_MASK && (!line->multiply || graphblas_mask(line->multiply) == mask)) return;
-    if (!line_to_join(fusion, op, reason_to_keep_mask(fusion, line))) return;
+    if (!line_to_join(fusion, op, reason_to_keep_mask(fusion, line, op))) return;
     line->later_mask = line->end = op;
-    line->inputs[2] = graphblas_mask(op);
+    line->inputs[3] = graphblas_mask(op);
     if (op->code == GRAPHBLAS_SELECT_MASK) add_member(fusion, line, op);
 }
 
@@ -216,10 +227,33 @@ static void plan(Fusion *fusion, Operation *op) {
 
 /* Rewriting. */
 
-static void move_mask(Context *context, const Line *line) {
-    operation_splice_operands(context, line->multiply, (Range){2, 0}, VALUES(graphblas_mask(line->later_mask)));
-    operation_set_attribute(context, line->multiply, "mask_complement",
-                            attribute_boolean(context, graphblas_flag(line->later_mask, "mask_complement")));
+/* What both masks let through. It is complemented only if both are. */
+static Value *build_joint_mask(Builder *builder, const Operation *first, const Operation *second) {
+    Context *context = builder->context;
+    if (is_complemented(first) && is_complemented(second))
+        return result_of(BUILD(builder, GRAPHBLAS_UNION,
+                               .operands = VALUES(graphblas_mask(first), graphblas_mask(second)),
+                               .results = TYPES(graphblas_mask(first)->type),
+                               .properties = {attribute_string_of(context, TEXT("first"))}),
+                         0);
+    const Operation *plain = is_complemented(first) ? second : first, *other = plain == first ? second : first;
+    return result_of(BUILD(builder, GRAPHBLAS_SELECT_MASK,
+                           .operands = VALUES(graphblas_mask(plain), graphblas_mask(other)),
+                           .results = TYPES(graphblas_mask(plain)->type),
+                           .properties = {attribute_boolean(context, is_complemented(other))}),
+                     0);
+}
+
+static void move_mask(Builder *builder, Operation *multiply, const Operation *later) {
+    Value *mask = graphblas_mask(later);
+    bool complement = is_complemented(later);
+    if (graphblas_mask(multiply)) {
+        mask = build_joint_mask(builder, multiply, later);
+        complement &= is_complemented(multiply);
+    }
+    operation_splice_operands(builder->context, multiply, (Range){2, multiply->operand_count - 2}, VALUES(mask));
+    operation_set_attribute(builder->context, multiply, "mask_complement",
+                            attribute_boolean(builder->context, complement));
 }
 
 /* Brings the members together where the line ends, less those that do nothing there. Returns those that remain. */
@@ -243,10 +277,10 @@ static OperationList gather(Builder *builder, const Line *line) {
 
 static void fuse(Context *context, const Line *line) {
     if (line->members.count < 2 && !line->later_mask) return;
-    if (line->later_mask) move_mask(context, line);
     Operation *end = line->end;
     Builder builder = {context, end->block, end->result_count ? end->next : end,
                        (line->multiply ? line->multiply : line->members.items[0])->location};
+    if (line->later_mask) move_mask(&builder, line->multiply, line->later_mask);
     OperationList members = gather(&builder, line);
     if (members.count < 2) return;
     Value *result = result_of(list_last(&members), 0);

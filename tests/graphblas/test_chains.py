@@ -204,7 +204,7 @@ class Program:
         return self.make("cast", [x], x.like(entries, element=element))
 
     def mask(self, x):
-        mask, complement = self.beside(x, "f32"), self.random.random() < 0.5
+        mask, complement = self.beside(x, self.random.choice(["f32", "i8"])), self.random.random() < 0.5
         self.finished_with.append(mask)
         result = x.like(oracle.masked(x.entries, mask.entries, complement))
         return self.make("select_mask", [x, mask], result, f"mask_complement = {str(complement).lower()}")
@@ -279,7 +279,9 @@ class Program:
         self.finished_with = []
         x = self.product(shape, element) if self.random.random() < 0.8 else self.tensor(shape, element)
         steps = [self.apply_unary, self.apply_binary, self.apply_binary, self.apply_region, self.select, self.top]
-        steps += [self.cast, self.mask, self.empty_an_operand] + [self.convert, self.transpose] * (len(shape) == 2)
+        steps += [self.cast, self.mask, self.mask, self.empty_an_operand] + [self.convert, self.transpose] * (
+            len(shape) == 2
+        )
         for _ in range(self.random.randint(0, 4)):
             x = self.random.choice(steps)(x)
         ends = [self.print_tensor, self.update, self.reduce_to_scalar, self.fold_serially]

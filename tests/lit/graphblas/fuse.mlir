@@ -203,9 +203,20 @@ func.func @mask_after_integer_division(%a: !i) -> !i {
 }
 
 // CHECK-LABEL: func @second_mask
-// CHECK:         graphblas.select_mask
+// CHECK-NEXT:    %[[BOTH:.*]] = graphblas.select_mask %arg1, %arg0 {mask_complement = true}
+// CHECK-NEXT:    graphblas.matrix_multiply %arg0, %arg0, %[[BOTH]] {mask_complement = false
+// CHECK-NEXT:    return
 func.func @second_mask(%a: !m, %mask: !m) -> !m {
-  %0 = graphblas.matrix_multiply %a, %a, %a {semiring = "plus_times"} : (!m, !m, !m) to !m
+  %0 = graphblas.matrix_multiply %a, %a, %a {semiring = "plus_times", mask_complement = true} : (!m, !m, !m) to !m
+  %1 = graphblas.select_mask %0, %mask : !m, !m to !m
+  return %1 : !m
+}
+
+// CHECK-LABEL: func @second_mask_in_another_layout
+// CHECK-NEXT:    graphblas.matrix_multiply
+// CHECK-NEXT:    graphblas.select_mask
+func.func @second_mask_in_another_layout(%a: !m, %columns: !c, %mask: !m) -> !m {
+  %0 = graphblas.matrix_multiply %a, %a, %columns {semiring = "plus_times"} : (!m, !m, !c) to !m
   // expected-remark @+1 {{the multiply has a mask already}}
   %1 = graphblas.select_mask %0, %mask : !m, !m to !m
   return %1 : !m
