@@ -29,7 +29,7 @@ BENCHMARKS      := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/
 PROGRAMS        := $(if $(wildcard server/main.c),$(BUILD)/sinterd) \
                    $(if $(wildcard clients/sinter-opt/main.c),$(BUILD)/sinter-opt)
 
-.PHONY: all run test bench test-programs clean
+.PHONY: all run test test-integration bench test-programs clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -43,7 +43,13 @@ run:
 test:
 	@deploy/install-dependencies.sh build test
 	@$(MAKE) --no-print-directory -j$$(nproc) test-programs
-	SINTER_BUILD=$(BUILD) $(PYTHON) -m pytest $(TESTS)
+	SINTER_BUILD=$(BUILD) $(PYTHON) -m pytest --numprocesses=auto --ignore=tests/integration $(TESTS)
+
+# With the real browser, proxy, cluster and package tools, which are much more to install.
+test-integration:
+	@deploy/install-dependencies.sh build test integration
+	@$(MAKE) --no-print-directory -j$$(nproc) all
+	SINTER_BUILD=$(BUILD) $(PYTHON) -m pytest --numprocesses=auto --dist=loadfile tests/integration $(TESTS)
 
 # Each line is one comparison of docs/performance.md.
 bench: export SINTER_BUILD = $(BUILD)
@@ -55,6 +61,7 @@ bench:
 	$(PEERS)/bin/python tests/bench/multiply.py $(BENCH)
 	$(PEERS)/bin/python tests/bench/formats.py
 	$(BUILD)/bench/regions
+	$(PYTHON) tests/bench/optimizer.py --optimizer $(BUILD)/sinter-opt
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
