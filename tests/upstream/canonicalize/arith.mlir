@@ -237,6 +237,70 @@ func.func @select_on_negation(%c: i1, %lanes: vector<2xi1>, %x: vector<2xi32>, %
 
 // -----
 
+func.func @round_trip_needs_contraction_twice(%x: f32) -> (f32, f32) {
+  %0 = arith.truncf %x fastmath<contract> : f32 to f16
+  %1 = arith.extf %0 fastmath<contract> : f16 to f32
+  %2 = arith.extf %0 : f16 to f32
+  return %1, %2 : f32, f32
+}
+
+// -----
+
+func.func @equality_of_extensions(%x: i8, %y: i8) -> (i1, i1) {
+  %0 = arith.extui %x : i8 to i16
+  %1 = arith.extui %y : i8 to i16
+  %2 = arith.cmpi ne, %0, %1 : i16
+  %3 = arith.cmpi slt, %0, %1 : i16
+  return %2, %3 : i1, i1
+}
+
+// -----
+
+func.func @bound_below_every_integer(%x: i8) -> (i1, i1) {
+  %low = arith.constant -128.5 : f32
+  %least = arith.constant -128.0 : f32
+  %0 = arith.sitofp %x : i8 to f32
+  %1 = arith.cmpf ogt, %0, %low : f32
+  %2 = arith.cmpf ogt, %0, %least : f32
+  return %1, %2 : i1, i1
+}
+
+// -----
+
+func.func @select_by_equality(%x: i8, %y: i8) -> (i8, i8, i8) {
+  %0 = arith.cmpi eq, %y, %x : i8
+  %1 = arith.cmpi ne, %x, %y : i8
+  %2 = arith.cmpi ult, %x, %y : i8
+  %3 = arith.select %0, %x, %y : i8
+  %4 = arith.select %1, %x, %y : i8
+  %5 = arith.select %2, %x, %y : i8
+  return %3, %4, %5 : i8, i8, i8
+}
+
+// -----
+
+func.func @select_of_truth_values(%c: i1) -> (i1, i1, i1) {
+  %t = arith.constant true
+  %f = arith.constant false
+  %0 = arith.select %c, %t, %f : i1
+  %1 = arith.select %c, %f, %t : i1
+  %2 = arith.select %c, %t, %c : i1
+  return %0, %1, %2 : i1, i1, i1
+}
+
+// -----
+
+func.func @only_the_last_lane_is_checked() -> (vector<2xi32>, vector<2xi32>) {
+  %c = arith.constant dense<9> : vector<2xi32>
+  %first = arith.constant dense<[0, 2]> : vector<2xi32>
+  %last = arith.constant dense<[2, 0]> : vector<2xi32>
+  %0 = arith.floordivsi %c, %first : vector<2xi32>
+  %1 = arith.floordivsi %c, %last : vector<2xi32>
+  return %0, %1 : vector<2xi32>, vector<2xi32>
+}
+
+// -----
+
 func.func @unused_poison() {
   %0 = ub.poison : i8
   ub.unreachable

@@ -59,6 +59,17 @@ func.func @trivial_pairs(%x: i32) -> (!spirv.struct<(i32, i32)>, !spirv.struct<(
 
 // -----
 
+func.func @select_by_lanes(%x: vector<2xi32>) -> (vector<2xi32>, vector<2xi32>) {
+  %c = spirv.Constant dense<[false, true]> : vector<2xi1>
+  %a = spirv.Constant dense<[1, 2]> : vector<2xi32>
+  %b = spirv.Constant dense<7> : vector<2xi32>
+  %0 = spirv.Select %c, %a, %b : vector<2xi1>, vector<2xi32>
+  %1 = spirv.Select %c, %a, %x : vector<2xi1>, vector<2xi32>
+  return %0, %1 : vector<2xi32>, vector<2xi32>
+}
+
+// -----
+
 func.func @member_of_constant() -> (vector<2xi32>, i32) {
   %c = spirv.Constant [dense<[1, 2]> : vector<2xi32>, dense<[3, 4]> : vector<2xi32>] : !spirv.array<2 x vector<2xi32>>
   %0 = spirv.CompositeExtract %c[1 : i32] : !spirv.array<2 x vector<2xi32>>

@@ -210,6 +210,20 @@ func.func @condition_of_another_shape(%c: vector<3xi1>, %x: vector<2xi32>) {
 
 // -----
 
+func.func @condition_of_another_rank(%c: tensor<*xi1>, %x: tensor<2xi8>) {
+  %0 = arith.select %c, %x, %x : tensor<*xi1>, tensor<2xi8>
+  return
+}
+
+// -----
+
+func.func @condition_of_another_encoding(%c: tensor<2xi1>, %x: tensor<2xi8, "a">) {
+  %0 = arith.select %c, %x, %x : tensor<2xi1>, tensor<2xi8, "a">
+  return
+}
+
+// -----
+
 func.func @root_of_integer(%x: i8) {
   %0 = math.sqrt %x : i8
   return

@@ -252,6 +252,20 @@ func.func @object_of_another_type(%x: !spirv.struct<(i32, i32)>, %y: i8) {
 
 // -----
 
+func.func @too_few_selectors(%x: vector<2xi32>) {
+  %0 = spirv.VectorShuffle [0 : i32] %x, %x : vector<2xi32>, vector<2xi32> -> vector<2xi32>
+  return
+}
+
+// -----
+
+func.func @index_of_64_bits(%x: !spirv.struct<(i32, i32)>) {
+  %0 = spirv.CompositeExtract %x[0] : !spirv.struct<(i32, i32)>
+  return
+}
+
+// -----
+
 func.func @selector_past_the_end(%x: vector<2xi32>) {
   %0 = spirv.VectorShuffle [0 : i32, 4 : i32] %x, %x : vector<2xi32>, vector<2xi32> -> vector<2xi32>
   return
