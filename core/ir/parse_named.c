@@ -98,7 +98,7 @@ static const ExtensionDefinition *find_extension(const Dialect *dialect, bool is
 
 static bool is_namespace(Text name) {
     if (name.length == 0 || memchr(name.data, '-', name.length)) return false;
-    return name.data[0] == '_' || name.data[0] >= 'A';
+    return name.data[0] >= 'A'; /* a letter or `_`, not a digit or `$` */
 }
 
 static Named parse_named(Parser *parser) {

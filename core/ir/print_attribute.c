@@ -43,10 +43,28 @@ void print_symbol_name(Printer *printer, Text name) {
     print_word_or_quoted(printer, name);
 }
 
+/* Whether `text`, whose brackets balance, is one `<...>` and nothing more. */
+static bool is_one_group(Text text) {
+    size_t index = 0, depth = 0;
+    if (text.data[0] != '<') return false;
+    for (bool in_string = false; index == 0 || (depth > 0 && index < text.length); index++) {
+        char character = text.data[index];
+        if (character == '"')
+            in_string = !in_string;
+        else if (in_string)
+            index += character == '\\';
+        else if (character == '<')
+            depth++;
+        else if (character == '>' && text.data[index - 1] != '-')
+            depth--;
+    }
+    return index == text.length;
+}
+
 void print_opaque(Printer *printer, char sigil, Text dialect, Text body) {
     size_t length = word_length(body, '_');
-    bool is_dotted = length && is_letter(body.data[0]) &&
-                     (length == body.length || (body.data[length] == '<' && body.data[body.length - 1] == '>'));
+    bool is_dotted =
+        length && is_letter(body.data[0]) && (length == body.length || is_one_group(text_drop(body, length)));
     print_character(printer, sigil);
     print_text(printer, dialect);
     print_character(printer, is_dotted ? '.' : '<');

@@ -97,8 +97,6 @@ static const char *level_fault(const Encoding *encoding, uint32_t index) {
                    ? NULL
                    : "expected compressed or loose_compressed level before singleton level";
     if (level.properties & LEVEL_SOA) return "SoA is only applicable to singleton lvlTypes.";
-    if (level.properties && level.format != LEVEL_COMPRESSED && level.format != LEVEL_LOOSE_COMPRESSED)
-        return "invalid level type: level format doesn't support the properties";
     if (level.format == LEVEL_BATCH && previous && previous->format != LEVEL_BATCH)
         return "Batch lvlType can only be leading levels.";
     if (level.format != LEVEL_STRUCTURED) return NULL;
@@ -141,7 +139,7 @@ static const char *map_fault(Context *context, const Encoding *encoding) {
         if (blocked == 0) return "expected 1xm block structure for n_out_of_m level";
         if (blocked > 1) return "expected only one blocked level with the same coefficients";
         if (block_size != last.block)
-            return "expected coeffiencts of Affine expressions to be equal to m of n_out_of_m level";
+            return "expected coefficients of Affine expressions to be equal to m of n_out_of_m level";
     }
     if (!map->symbol_count && !blocked && !affine_is_permutation(context, map))
         return "failed to infer lvlToDim from dimToLvl";

@@ -46,6 +46,7 @@ const ExtensionDefinition sparse_slice = {"sparse_tensor.slice", parse_slice, pr
 
 typedef struct EncodingReader {
     Parser *parser;
+    Location location; /* of the whole, where a fault in its meaning is reported */
     Encoding encoding;
     LIST_OF(Level) levels;
     AffineScope scope;
@@ -69,6 +70,8 @@ static Level parse_level(Parser *parser) {
     if (accept_token(parser, '('))
         FOR_EACH_LISTED (parser, ')', "in level-type")
             level.properties |= 1 << parse_choice(parser, property_words, "level property");
+    if (level.properties && (level.format == LEVEL_DENSE || level.format >= LEVEL_BATCH))
+        parser_missing(parser, "invalid level type: level format doesn't support the properties");
     return level;
 }
 
@@ -163,11 +166,12 @@ static const Attribute *parse_ordering(Parser *parser) {
     return map;
 }
 
-static const Attribute *parse_number(Parser *parser, const char *key, bool is_width) {
-    Location location = parser_location(parser);
+static const Attribute *parse_number(EncodingReader *reader, const char *key, bool is_width) {
+    Parser *parser = reader->parser;
     const Attribute *number = parse_attribute(parser);
     if (number->kind != ATTRIBUTE_INTEGER && (is_width || number->kind != ATTRIBUTE_FLOAT))
-        parser_error_at(parser, location, "expected %s for %s", is_width ? "an integer" : "a numeric value", key);
+        parser_error_at(parser, reader->location, "expected %s for %s", is_width ? "an integer" : "a numeric value",
+                        key);
     return number;
 }
 
@@ -188,38 +192,43 @@ static const char *const keys[] = {"map",          "posWidth",    "crdWidth",   
 static Key parse_entry(EncodingReader *reader) {
     Parser *parser = reader->parser;
     Encoding *encoding = &reader->encoding;
-    Key key = (Key)parse_choice(parser, keys, "key of a sparse encoding");
+    Key key = KEY_MAP;
+    while (keys[key] && !peek_word(parser, keys[key])) key++;
+    if (!keys[key])
+        parser_error_at(parser, reader->location, "unexpected key: %.*s", TEXT_ARGUMENTS(parser->token.text));
+    advance(parser);
     expect(parser, '=');
     switch (key) {
     case KEY_MAP: parse_map(reader); break;
     case KEY_LEVEL_TYPES: parse_level_types(reader); break;
     case KEY_ORDERING: encoding->map = parse_ordering(parser); break;
-    case KEY_EXPLICIT: encoding->explicit_value = parse_number(parser, keys[key], false); break;
-    case KEY_IMPLICIT: encoding->implicit_value = parse_number(parser, keys[key], false); break;
+    case KEY_EXPLICIT: encoding->explicit_value = parse_number(reader, keys[key], false); break;
+    case KEY_IMPLICIT: encoding->implicit_value = parse_number(reader, keys[key], false); break;
     case KEY_POSITIONS:
-    case KEY_POINTERS: encoding->position_width = attribute_int64(parse_number(parser, keys[key], true)); break;
-    default: encoding->coordinate_width = attribute_int64(parse_number(parser, keys[key], true));
+    case KEY_POINTERS: encoding->position_width = attribute_int64(parse_number(reader, keys[key], true)); break;
+    default: encoding->coordinate_width = attribute_int64(parse_number(reader, keys[key], true));
     }
     return key;
 }
 
-static void check_width(Parser *parser, const char *what, int64_t width) {
+static void check_width(EncodingReader *reader, const char *what, int64_t width) {
     if (width != 0 && width != 8 && width != 16 && width != 32 && width != 64)
-        parser_error(parser, "unexpected %s bitwidth: %lld", what, (long long)width);
+        parser_error_at(reader->parser, reader->location, "unexpected %s bitwidth: %lld", what, (long long)width);
 }
 
-/* In 2022 any sequence of levels was valid. */
-static void finish_2022(Parser *parser, Encoding *encoding) {
-    parser->context->saw_2022_encoding = true;
+/* Returns what is wrong, if anything. In 2022 any sequence of levels was valid. */
+static const char *finish_2022(Context *context, Encoding *encoding) {
+    context->saw_2022_encoding = true;
     encoding->has_ordering = encoding->map != NULL;
-    if (!encoding->map) encoding->map = affine_identity(parser->context, encoding->level_count);
-    if (encoding->level_count == 0) parser_error(parser, "expected a non-empty array for dimension level types");
+    if (!encoding->map) encoding->map = affine_identity(context, encoding->level_count);
+    if (encoding->level_count == 0) return "expected a non-empty array for dimension level types";
     if (encoding->map->dimension_count != encoding->level_count)
-        parser_error(parser, "unexpected mismatch in ordering and dimension level types size");
+        return "unexpected mismatch in ordering and dimension level types size";
+    return NULL;
 }
 
 static AttributeList parse_encoding(Parser *parser) {
-    EncodingReader reader = {parser};
+    EncodingReader reader = {parser, parser_location(parser)};
     Encoding *encoding = &reader.encoding;
     bool is_2022 = false, is_current = false;
     expect(parser, '<');
@@ -234,11 +243,10 @@ static AttributeList parse_encoding(Parser *parser) {
     encoding->levels = reader.levels.items;
     encoding->level_count = reader.levels.count;
     encoding->has_ordering = encoding->level_count > 1;
-    check_width(parser, "position", encoding->position_width);
-    check_width(parser, "coordinate", encoding->coordinate_width);
-    if (is_2022) finish_2022(parser, encoding);
-    const char *fault = is_2022 ? NULL : encoding_fault(parser->context, encoding);
-    if (fault) parser_error(parser, "%s", fault);
+    check_width(&reader, "position", encoding->position_width);
+    check_width(&reader, "coordinate", encoding->coordinate_width);
+    const char *fault = is_2022 ? finish_2022(parser->context, encoding) : encoding_fault(parser->context, encoding);
+    if (fault) parser_error_at(parser, reader.location, "%s", fault);
     return encoding_parameters(parser->context, encoding);
 }
 

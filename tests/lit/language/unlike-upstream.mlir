@@ -5,6 +5,9 @@
 // CHECK: affine_map<(d0) -> ((d0 * 9223372036854775807) * 2)>
 "t.no_wrapping"() {map = affine_map<(i) -> (i * 9223372036854775807 * 2)>} : () -> ()
 
+// CHECK: #x<y<1>z<2>>
+"t.two_groups"() {a = #x<y<1>z<2>>} : () -> ()
+
 "t.location_as_property"() <{where = loc("here")}> : () -> () loc("here")
 
 // CHECK-LABEL: @load_stays_before_store

@@ -18,7 +18,7 @@
   strings = sparse<[[1]], ["a"]> : tensor<2x!x.y>, parts = dense<(true, false)> : tensor<2xcomplex<i1>>
 } : () -> ()
 // -----
-"t.opaque"() {a = #x<"y">, b = #x<y<z>>, c = #x.y<a -> b>, d = !x<>, e = #x<y z>, f = #x.y.z, g = #x<y<1>z<2>>} : () -> ()
+"t.opaque"() {a = #x<"y">, b = #x<y<z>>, c = #x.y<a -> b>, d = !x<>, e = #x<y z>, f = #x.y.z, g = #x<y<"\">", <>>>} : () -> ()
 // -----
 #numbers = [1, 2]
 !lane = i16
