@@ -217,8 +217,8 @@ FieldFault field_parse_value(Text field, const Domain *domain, Element *value) {
 
 static const char *const fault_texts[] = {
     [FIELD_NOT_A_NUMBER] = "is not a decimal number",
-    [FIELD_COMMA] = "has a comma, which may be a decimal mark, a thousands mark or a separator; write a decimal "
-                    "point, and put blanks between columns",
+    [FIELD_COMMA] = ("has a comma, which may be a decimal mark, a thousands mark or a separator; write a decimal "
+                     "point, and put blanks between columns"),
     [FIELD_FRACTION] = "has a fraction",
     [FIELD_NOT_FINITE] = "is not finite",
     [FIELD_OUT_OF_RANGE] = "is out of range",

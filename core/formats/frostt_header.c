@@ -75,9 +75,9 @@ static Status looks_extended(Lines *lines, const Text first[3], bool *is_extende
     /* Two lines of two numbers also begin a plain vector. */
     *is_extended = widths[2] > 2;
     if (widths[2] || field_parse_size(field_next(&rest), &count) || count) return STATUS_OK;
-    uint64_t size;
     rest = first[1];
-    if (field_parse_size(field_next(&rest), &size) || field_parse_size(field_next(&rest), &size)) return STATUS_OK;
+    for (uint64_t mode = 0, size; mode < order; mode++)
+        if (field_parse_size(field_next(&rest), &size)) return STATUS_OK;
     int wanted_order = lines->input->file->options.shape.order;
     *is_extended = wanted_order == 2;
     if (wanted_order) return STATUS_OK;

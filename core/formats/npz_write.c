@@ -21,10 +21,11 @@ typedef struct NpzWriter {
 
 /* ---- Members ---- */
 
+/* A failure is kept from libarchive, which leaks once it has seen one. */
 static la_ssize_t emit(UNUSED struct archive *zip, void *context, const void *data, size_t length) {
     NpzWriter *writer = context;
     if (writer->output_status == STATUS_OK) writer->output_status = output_write(writer->output, data, length);
-    return writer->output_status == STATUS_OK ? (la_ssize_t)length : -1;
+    return (la_ssize_t)length;
 }
 
 /* With our arguments, libarchive can fail for no other reasons. */
