@@ -121,7 +121,7 @@ class Block:
         result = block.pick(kind)
 
         def run(values, *passed):
-            values.update(zip((name for name, _ in arguments), passed))
+            values.update(zip((name for name, _ in arguments), passed, strict=True))
             block.run(values)
             return values[result]
 
@@ -152,7 +152,8 @@ class Block:
                 value = run_body(values, position, value)
             return value
 
-        counted = f"""scf.for {counter} = {lower} to {upper} step {step} iter_args({carried} = {initial}) -> {kind} : i32 {{
+        counted = f"""scf.for {counter} = {lower} to {upper} step {step}
+            iter_args({carried} = {initial}) -> {kind} : i32 {{
             {body}\nscf.yield {result} : {kind} }}"""
         tested = f"""scf.execute_region -> {kind} {{
             {after}:2 = scf.while ({counter} = {lower}, {carried} = {initial}) : (i32, {kind}) -> (i32, {kind}) {{
@@ -236,7 +237,7 @@ class Function:
         )
 
     def run(self, cells, arguments):
-        values = {"%cells": cells} | {f"%{kind}": value for kind, value in zip(NUMBERS, arguments)}
+        values = {"%cells": cells} | {f"%{kind}": value for kind, value in zip(NUMBERS, arguments, strict=True)}
         self.body.run(values)
         return values[self.returned]
 
@@ -260,7 +261,7 @@ class Program:
         values = {"%cells": [0] * 8}
         main.run(values)
         self.expected = [shown(values[name], kind) for name, kind in results] + [str(values["%cells"])]
-        names, kinds = (", ".join(part) for part in zip(*results, ("%cells", "memref<8xi32>")))
+        names, kinds = (", ".join(part) for part in zip(*results, ("%cells", "memref<8xi32>"), strict=True))
         self.text = "\n".join(
             [function.text for function in self.functions]
             + [f"func.func @main() -> ({kinds}) {{", *main.lines, f"return {names} : {kinds}", "}\n"]

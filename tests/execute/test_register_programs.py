@@ -146,7 +146,8 @@ def programs(seed):
         {lines}\nreturn {result} : {kind} }}
       func.func @main() -> {output} {{
         %length = arith.constant {LENGTH} : index
-        %positions = tensor.generate {{ ^bb0(%i: index, %j: index): tensor.yield %i : index }} : tensor<{LENGTH}x1xindex>
+        %positions = tensor.generate {{ ^bb0(%i: index, %j: index): tensor.yield %i : index }}
+            : tensor<{LENGTH}x1xindex>
         {operands}%outer = graphblas.reduce_to_scalar %a {{aggregator = "last"}} : {vector} to {element}
         %r = graphblas.intersect_generic %a, %b : ({vector}, {vector}) to {output} {{
         ^bb0(%x: {element}, %y: {element}, %row: index, %column: index):\n"""
@@ -165,7 +166,7 @@ def run(texts):
 
 
 def test_register_programs_agree_with_the_interpreter():
-    compiled, interpreted = (run(texts) for texts in zip(*map(programs, range(COUNT))))
+    compiled, interpreted = (run(texts) for texts in zip(*map(programs, range(COUNT)), strict=True))
     assert len(compiled) == len(interpreted) == COUNT
     assert [seed for seed in range(COUNT) if compiled[seed] != interpreted[seed]] == []
     assert 0.6 * COUNT < sum(map(bool, compiled)) < COUNT, "most should succeed, and some fail"
