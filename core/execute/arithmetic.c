@@ -78,6 +78,16 @@ static bool is_unspecified(const Evaluation *evaluation) {
     return breaks_fast_math(flags, type_lane(result_type(op, 0)), evaluation->results[0]);
 }
 
+/* Poison may become any value, so a division that the worst of them would make undefined is undefined already. */
+static void assume_the_worst(Machine *machine, const Operation *op, const Lane *operands) {
+    Arena *arena = machine_lane_arena(machine);
+    Integer inputs[] = {operands[0].bits, operands[1].bits}, outputs[MAX_RESULT_LANES];
+    if (operands[0].poison) inputs[0] = integer_signed_minimum(arena, type_lane(operand_type(op, 0))->width);
+    if (operands[1].poison) inputs[1] = integer_from_unsigned(arena, type_lane(operand_type(op, 1))->width, 0);
+    Evaluation evaluation = {arena, op, inputs, outputs};
+    if (evaluate_lanes(&evaluation) == EVALUATION_UNDEFINED) machine_fail(machine, "%s", evaluation.reason);
+}
+
 /* Poison in any operand is poison in every result. The results last until the next call. */
 static void compute_lanes(Machine *machine, const Operation *op, const Lane *operands, size_t count, Lane *results) {
     Integer inputs[MAX_OPERAND_LANES], outputs[MAX_RESULT_LANES] = {0};
@@ -86,6 +96,7 @@ static void compute_lanes(Machine *machine, const Operation *op, const Lane *ope
         inputs[lane] = operands[lane].bits;
         if (operands[lane].poison) poison = operands[lane].poison;
     }
+    if (poison && machine->is_strict && op->definition->evaluate && count == 2) assume_the_worst(machine, op, operands);
     if (!poison) {
         Evaluation evaluation = {machine_lane_arena(machine), op, inputs, outputs};
         switch (evaluate_lanes(&evaluation)) {

@@ -19,6 +19,20 @@ func.func @refined(%x: i8, %f: f32) -> (i1, tensor<2xi8>, i32) {
   return %same, %empty, %bits : i1, tensor<2xi8>, i32
 }
 
+// Dividing poison by zero is undefined, and stays so when the poison has become a number.
+func.func @divides_poison(%f: f32, %d: i32) -> i32 {
+  %bits = arith.bitcast %f : f32 to i32
+  %same = arith.bitcast %bits : i32 to f32
+  %is_nan = arith.cmpf uno, %same, %same : f32
+  %number = arith.extui %is_nan : i1 to i32
+  %zero = arith.constant 0 : i32
+  %two = arith.constant 2 : i32
+  %really_nan = arith.cmpf uno, %f, %f : f32
+  %divisor = arith.select %really_nan, %zero, %two : i32
+  %quotient = arith.divsi %number, %divisor : i32
+  return %quotient : i32
+}
+
 // expected-remark @+1 {{@always_undefined was not validated: it is undefined on the inputs tried: division by zero}}
 func.func @always_undefined(%x: i32) -> i32 {
   %zero = arith.constant 0 : i32
