@@ -113,27 +113,25 @@ FoldOutcome arith_fold_remainder(Fold *fold) {
     return match_one(fold->context, fold->constants[1]) ? fold_to_zero(fold) : fold_lanes(fold);
 }
 
-/* No Context is at hand, so a splat of lanes past 64 bits counts as unknown. */
-static bool match_divisor(const Operation *op, Integer *divisor) {
+/* Whether the divisor is constant and `holds` in every lane. Without a Context, lanes past 64 bits cannot be read. */
+static bool every_divisor(const Operation *op, bool (*holds)(Integer divisor)) {
     const Attribute *constant = value_constant(operand_of(op, 1));
-    if (attribute_is(constant, ATTRIBUTE_INTEGER)) {
-        *divisor = constant->bits;
-        return true;
-    }
-    if (!attribute_is(constant, ATTRIBUTE_DENSE) || !constant->is_splat || constant->type->element->width > 64)
-        return false;
-    *divisor = (Integer){.width = 64, .word = (uint64_t)attribute_lane_int64(constant, 0)};
+    if (attribute_is(constant, ATTRIBUTE_INTEGER)) return holds(constant->bits);
+    if (!attribute_is(constant, ATTRIBUTE_DENSE) || constant->type->element->width > 64) return false;
+    for (size_t lane = 0; lane < constant->count; lane++)
+        if (!holds((Integer){.width = 64, .word = (uint64_t)attribute_lane_int64(constant, lane)})) return false;
     return true;
 }
 
-bool arith_unsigned_division_is_safe(const Operation *op) {
-    Integer divisor;
-    return match_divisor(op, &divisor) && !integer_is_zero(divisor);
-}
+static bool is_nonzero(Integer value) { return !integer_is_zero(value); }
+static bool is_positive(Integer value) { return is_nonzero(value) && !integer_is_negative(value); }
+static bool is_below_minus_one(Integer value) { return integer_is_negative(value) && !integer_is_all_ones(value); }
 
+bool arith_unsigned_division_is_safe(const Operation *op) { return every_divisor(op, is_nonzero); }
+
+/* Upstream goes by the range of the lanes, so mixed signs count as unsafe. */
 bool arith_signed_division_is_safe(const Operation *op) {
-    Integer divisor;
-    return match_divisor(op, &divisor) && !integer_is_zero(divisor) && !integer_is_all_ones(divisor);
+    return every_divisor(op, is_positive) || every_divisor(op, is_below_minus_one);
 }
 
 /* Beyond the constants: x & ~x is 0, and x & (x & y) is x & y. */
