@@ -5,10 +5,10 @@
 
 typedef struct BlockHeader {
     Budget *budget;
-    size_t size;
+    size_t size : 63, is_mapped : 1;
 } BlockHeader;
 
-/* A block of a huge page or more has a mapping of its own, which starts with this. */
+/* A large block has a mapping of its own, which starts with this. */
 typedef struct MappedHeader {
     Mapping mapping;
     char padding[32]; /* puts the block on a cache line */
@@ -17,7 +17,17 @@ typedef struct MappedHeader {
 
 #define MAX_SPARE_BYTES GIBIBYTE
 
-static bool is_mapped(size_t size) { return size >= HUGE_PAGE_SIZE; }
+/* With a pool to keep its pages, even a modest block is better mapped: malloc would hand them back, or keep them for
+ * one thread. AddressSanitizer watches only what malloc gives. */
+#ifdef __SANITIZE_ADDRESS__
+#define LEAST_POOLED_BYTES HUGE_PAGE_SIZE
+#else
+#define LEAST_POOLED_BYTES (64 * KIBIBYTE)
+#endif
+
+static bool wants_mapping(const Budget *budget, size_t size) {
+    return size >= (budget->pool ? LEAST_POOLED_BYTES : HUGE_PAGE_SIZE);
+}
 static Mapping mapping_of(BlockHeader *header) { return ((MappedHeader *)(header + 1) - 1)->mapping; }
 
 static BlockHeader *header_in(Mapping mapping) {
@@ -29,7 +39,7 @@ static BlockHeader *header_in(Mapping mapping) {
 
 static void release(BlockHeader *header) {
     MemoryPool *pool = header->budget->pool;
-    if (!is_mapped(header->size))
+    if (!header->is_mapped)
         free(header);
     else if (pool)
         page_cache_put(&pool->spare, mapping_of(header),
@@ -40,11 +50,13 @@ static void release(BlockHeader *header) {
 
 /* Taken before the block is charged, since a charge near the limit would evict it. */
 static Mapping take_spare(Budget *budget, size_t size) {
-    return budget->pool && is_mapped(size) ? page_cache_take(&budget->pool->spare, size) : (Mapping){0};
+    bool may_fit = budget->pool && wants_mapping(budget, size) && size <= 2 * MAX_SPARE_BYTES;
+    return may_fit ? page_cache_take(&budget->pool->spare, sizeof(MappedHeader) + size) : (Mapping){0};
 }
 
-static BlockHeader *obtain(Mapping spare, size_t size, bool zeroed) {
-    if (!is_mapped(size)) return zeroed ? calloc(1, sizeof(BlockHeader) + size) : malloc(sizeof(BlockHeader) + size);
+static BlockHeader *obtain(const Budget *budget, Mapping spare, size_t size, bool zeroed) {
+    if (!wants_mapping(budget, size))
+        return zeroed ? calloc(1, sizeof(BlockHeader) + size) : malloc(sizeof(BlockHeader) + size);
     if (!spare.address) return header_in(pages_map(sizeof(MappedHeader) + size));
     Mapping mapping = pages_resize(spare, sizeof(MappedHeader) + size);
     if (!mapping.address)
@@ -66,13 +78,13 @@ static void *hand_out(Budget *budget, BlockHeader *header, size_t size, size_t c
         budget->memory_failure = STATUS_OUT_OF_MEMORY;
         return NULL;
     }
-    *header = (BlockHeader){budget, size};
+    *header = (BlockHeader){budget, size, wants_mapping(budget, size)};
     return header + 1;
 }
 
 static void *allocate(Budget *budget, size_t size, bool zeroed) {
     Mapping spare = take_spare(budget, size);
-    return charge(budget, size, spare) ? hand_out(budget, obtain(spare, size, zeroed), size, size) : NULL;
+    return charge(budget, size, spare) ? hand_out(budget, obtain(budget, spare, size, zeroed), size, size) : NULL;
 }
 
 void *memory_allocate(Budget *budget, size_t count, size_t size) {
@@ -84,12 +96,13 @@ void *memory_allocate_zeroed(Budget *budget, size_t count, size_t size) {
 }
 
 static BlockHeader *move_block(BlockHeader *header, Mapping spare, size_t size) {
-    if (!is_mapped(header->size) && !is_mapped(size)) return realloc(header, sizeof *header + size);
-    if (is_mapped(header->size) && is_mapped(size) && !spare.address)
+    bool will_be_mapped = wants_mapping(header->budget, size);
+    if (!header->is_mapped && !will_be_mapped) return realloc(header, sizeof *header + size);
+    if (header->is_mapped && will_be_mapped && !spare.address)
         return header_in(pages_resize(mapping_of(header), sizeof(MappedHeader) + size));
-    BlockHeader *moved = obtain(spare, size, false);
+    BlockHeader *moved = obtain(header->budget, spare, size, false);
     if (!moved) return NULL;
-    memcpy(moved + 1, header + 1, MINIMUM(header->size, size));
+    memcpy(moved + 1, header + 1, MINIMUM((size_t)header->size, size));
     release(header);
     return moved;
 }
@@ -100,8 +113,9 @@ void *memory_resize(Budget *budget, void *block, size_t count, size_t size) {
     size_t before = header->size, after = saturating_multiply(count, size);
     size_t growth = after > before ? after - before : 0;
     budget = header->budget;
-    /* Moving to spare pages means a copy, which pays only if most of the block is new. */
-    Mapping spare = !is_mapped(before) || before < growth / 4 ? take_spare(budget, after) : (Mapping){0};
+    /* Moving to spare pages means a copy, which pays if it is short or most of the block is new. */
+    bool moves = !header->is_mapped || before < growth / 4 || (growth && before < HUGE_PAGE_SIZE);
+    Mapping spare = moves ? take_spare(budget, after) : (Mapping){0};
     if (growth && !charge(budget, growth, spare)) return NULL;
     void *resized = hand_out(budget, move_block(header, spare, after), after, growth);
     if (resized && after < before) budget_refund(budget, before - after);

@@ -6,10 +6,12 @@
 
 static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
-/* Whole huge pages, unless that would waste more than an eighth. */
+/* Rounded up, by at most an eighth, to one of few lengths, so that a freed mapping often fits the next block as it is.
+ */
 static size_t length_for(size_t size) {
-    size_t whole = round_up(size, HUGE_PAGE_SIZE);
-    return whole - size <= size / 8 ? whole : round_up(size, (size_t)sysconf(_SC_PAGESIZE));
+    size_t unit = HUGE_PAGE_SIZE;
+    while (round_up(size, unit) - size > size / 8) unit /= 2;
+    return round_up(size, MAXIMUM(unit, (size_t)sysconf(_SC_PAGESIZE)));
 }
 
 void pages_unmap(Mapping mapping) {
@@ -18,12 +20,13 @@ void pages_unmap(Mapping mapping) {
 
 /* Only an aligned range gets huge pages, so this maps one more than it needs and cuts off the ends. */
 Mapping pages_map(size_t size) {
-    size_t length = length_for(size);
-    char *mapped = mmap(NULL, length + HUGE_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size_t length = length_for(size), extra = length >= HUGE_PAGE_SIZE ? HUGE_PAGE_SIZE : 0;
+    char *mapped = mmap(NULL, length + extra, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED) return (Mapping){0};
+    if (!extra) return (Mapping){mapped, length};
     size_t head = -(uintptr_t)mapped % HUGE_PAGE_SIZE;
     pages_unmap((Mapping){mapped, head});
-    pages_unmap((Mapping){mapped + head + length, HUGE_PAGE_SIZE - head});
+    pages_unmap((Mapping){mapped + head + length, extra - head});
     madvise(mapped + head, length, MADV_HUGEPAGE); /* only advice: small pages work too */
     return (Mapping){mapped + head, length};
 }
@@ -52,12 +55,13 @@ static Mapping remove_at(PageCache *cache, size_t index) {
 }
 
 Mapping page_cache_take(PageCache *cache, size_t size) {
+    size_t wanted = length_for(size);
     pthread_mutex_lock(&cache->lock);
     size_t best = cache->count;
     double best_ratio = 2;
     for (size_t index = 0; index < cache->count; index++) {
         size_t length = cache->mappings[index].length;
-        double ratio = (double)MAXIMUM(length, size) / (double)MINIMUM(length, size);
+        double ratio = (double)MAXIMUM(length, wanted) / (double)MINIMUM(length, wanted);
         if (ratio > best_ratio) continue;
         best = index;
         best_ratio = ratio;

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-enum { MAX_STEPS = 3, ROUNDS = 1200, VARIANTS = 5, SWEPT_ROUNDS = 80 };
+enum { MAX_STEPS = 3, ROUNDS = 3000, VARIANTS = 5, SWEPT_ROUNDS = 80 };
 typedef enum SinkKind { TO_MATRIX, TO_WRITER, TO_SCALAR, TO_ROWS, TO_COLUMNS, SINK_KIND_COUNT } SinkKind;
 
 typedef struct Case {

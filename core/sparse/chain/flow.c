@@ -12,7 +12,7 @@ enum {
     LOCK_SPINS = 256,
 };
 /* A thread stops at this much, so that enormous rows are held one at a time. */
-#define MAX_HELD_BYTES (4 * MEBIBYTE)
+#define MAX_HELD_BYTES (8 * MEBIBYTE)
 
 typedef struct Slot {
     Parcel parcel;

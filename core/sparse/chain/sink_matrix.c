@@ -119,7 +119,10 @@ static Status collect(Task *task, const Plan *plan, Collector *collector) {
     TRY(flow_run(task, plan,
                  &(Sink){collector, .takes_pieces = true, .commit = place_block, .finish = copy_block,
                          .report = report_refusal}));
-    return matrix_set_capacity(task, &collector->matrix, collector->entries);
+    /* A small array that is mostly used is left whole, so that the next like product finds its pages. */
+    bool fits_well =
+        collector->capacity <= 8 * plan->tuning.first_capacity && collector->entries >= collector->capacity / 2;
+    return fits_well ? STATUS_OK : matrix_set_capacity(task, &collector->matrix, collector->entries);
 }
 
 Status chain_to_matrix(Task *task, const Chain *chain, Matrix *result) {

@@ -60,6 +60,10 @@ Status worker_produce(Worker *worker, Span span, Rows *rows, RowBlock *block) {
                             input->indices, input->values};
         return STATUS_OK;
     }
+    /* All that an ordinary block can need, at once: growing by steps would copy it and fault in pages on the way. */
+    rows->entries = 0;
+    rows->type = chain->product ? chain->product->multiply.result_type : input->type;
+    TRY(rows_reserve(plan->budget, rows, MINIMUM(plan->tuning.block_cost * 5 / 4, plan_total_cost(plan))));
     TRY(chain->product ? multiply_span(worker->multiplier, span, rows) : copy_input(plan, span, rows));
     for (size_t index = 0; index < chain->step_count; index++) {
         TRY(budget_check(plan->budget));
