@@ -10,6 +10,8 @@
 /* A hop to a worker costs about as much as optimizing a few KiB of IR. A try on the loop is bounded twice over. */
 #define LARGEST_ON_LOOP (32 * KIBIBYTE)
 #define LOOP_SECONDS 0.002
+/* Once one turn of the loop has computed for this long, the rest go to workers, so that other clients are heard. */
+#define LOOP_SECONDS_A_TURN 0.01
 /* Reading more than this takes longer than the light lane's slice. */
 #define LARGEST_LIGHT (4 * MEBIBYTE)
 enum { TICK_MILLISECONDS = 5 };
@@ -21,6 +23,7 @@ typedef struct Flight {
     Request *request;
     List tickets;
     bool as_job, is_decoded, is_shared, is_in_lanes, is_doomed;
+    bool is_overflow; /* would have run on the loop, were that not busy; so it is not worth the disk either */
     Provenance provenance;
 
     Chore chore;
@@ -195,7 +198,7 @@ static void end_work(Work *work, Status status) {
     else if (status == STATUS_MEMORY_BUSY)
         land_overloaded(flight);
     else
-        land_computed(flight, status, true);
+        land_computed(flight, status, !flight->is_overflow);
 }
 
 static Lane lane_for(const Request *request) { return request->weight > LARGEST_LIGHT ? LANE_HEAVY : LANE_LIGHT; }
@@ -249,6 +252,9 @@ static bool try_on_loop(Flight *flight) {
     Dispatcher *dispatcher = flight->dispatcher;
     const Request *request = flight->request;
     if (!request->route->handler->is_often_tiny || request->weight > LARGEST_ON_LOOP) return false;
+    flight->is_overflow =
+        dispatcher->spent_this_turn > LOOP_SECONDS_A_TURN && lanes_have_room(&dispatcher->lanes, LANE_LIGHT);
+    if (flight->is_overflow) return false;
     double start = clock_seconds();
     Status status = run_outside_lanes(flight, LOOP_SECONDS);
     dispatcher->spent_this_turn += clock_seconds() - start;
@@ -316,7 +322,7 @@ static void find_or_make(Flight *flight) {
         flight->is_shared = true;
         key_table_add(&dispatcher->shared, &flight->entry);
     }
-    if (request->reads_cache)
+    if (request->reads_cache && !flight->is_overflow)
         chore_start(dispatcher, &flight->chore, look_on_disk, end_looking);
     else
         compute(flight);
