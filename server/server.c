@@ -14,7 +14,7 @@
 #define CONNECTION_MEMORY (64 * KIBIBYTE)
 enum { SWEEP_MILLISECONDS = 500 };
 /* The pools keep freed blocks for the next product until the lanes have been idle this long. */
-enum { SPARE_MEMORY_SECONDS = 10 };
+enum { SPARE_MEMORY_SECONDS = 30 };
 
 /* ---- Connections ---- */
 

@@ -171,6 +171,7 @@ BodyFacts body_facts(Body *body) {
                        .length = body->length,
                        .memory = body->memory,
                        .is_whole = !body->has_dropped,
+                       .has_readers = body->readers != NULL,
                        .has_file = body->file >= 0,
                        .should_stream = body->length >= STREAM_FROM || body->is_stalled};
     pthread_mutex_unlock(&body->lock);

@@ -1,9 +1,11 @@
 #include "storage/cache.h"
 
 #include <time.h>
+#include <unistd.h>
 
 #define MOST_MEMORY (32 * MEBIBYTE)
-enum { TOUCH_SECONDS = 1 };
+#define READERS_FIRST_SECONDS 0.7
+enum { TOUCH_SECONDS = 2, READERS_POLL_MICROSECONDS = 5000 };
 
 typedef struct Recent {
     KeyEntry entry;
@@ -63,9 +65,17 @@ static void write_touches(Cache *cache) {
     pthread_mutex_lock(&cache->lock);
 }
 
+/* Writing a long result now would slow its download, which needs the same cores and the same page cache. */
+static void let_readers_finish(Result *result) {
+    double until = clock_seconds() + READERS_FIRST_SECONDS;
+    while (result_is_large(result) && body_facts(&result->body).has_readers && clock_seconds() < until)
+        usleep(READERS_POLL_MICROSECONDS);
+}
+
 static void write_oldest(Cache *cache) {
     PendingWrite write = *pending_write(cache, 0);
     pthread_mutex_unlock(&cache->lock);
+    let_readers_finish(write.result);
     disk_cache_store(&cache->disk, &write.key, write.result);
     pthread_mutex_lock(&cache->lock);
     cache->first_write++;
@@ -83,7 +93,7 @@ static void *write_in_background(void *argument) {
     pthread_mutex_lock(&cache->lock);
     while (!cache->is_closing || cache->write_count > 0 || cache->touch_count > 0) {
         if (cache->write_count == 0 && !cache->is_closing) {
-            struct timespec until = {.tv_sec = time(NULL) + TOUCH_SECONDS + 1};
+            struct timespec until = {.tv_sec = time(NULL) + TOUCH_SECONDS};
             pthread_cond_timedwait(&cache->changed, &cache->lock, &until);
         }
         /* Touches first, so that what was just used is not evicted. */
