@@ -50,8 +50,8 @@ static bool place_constant(Driver *driver, Operation *op) {
         return false;
     }
     if (op->block != home || (op->previous && op->previous->scratch != driver->hoist_mark)) {
+        if (op->block != home) op->location = UNKNOWN_LOCATION;
         operation_insert(op, home, home->first);
-        op->location = UNKNOWN_LOCATION;
     }
     op->scratch = driver->hoist_mark;
     table_insert(&driver->rewriter.context->arena, &driver->constants, hash, op);

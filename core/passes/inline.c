@@ -8,7 +8,7 @@
 #include "core/passes/pipeline.h"
 
 enum {
-    MAX_COPIED_OPERATIONS = 2000000, /* copies can double with each level of calls */
+    MAX_COPIED_OPERATIONS = 1000000, /* copies can double with each level of calls */
     MAX_CALL_STACK = 32,             /* frames in an inlined op's location */
     EAGER_MOVES = 100000,            /* see should_defer */
 };

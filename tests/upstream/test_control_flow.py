@@ -3,11 +3,19 @@
 import os
 
 import pytest
+from project import BUILD
 from upstream.control_flow_programs import program
-from upstream.test_upstream import MARKER, agreed_output
+from upstream.test_upstream import MARKER, run
 
 SEEDS = int(os.environ.get("SINTER_SEEDS", "40"))
 BATCH = 200
+RETRIES = 20
+
+
+def outputs(tool, programs, flags):
+    done = run(tool, MARKER.join(programs), *flags.split())
+    assert done.returncode == 0, done.stderr
+    return [output.strip() for output in done.stdout.split(MARKER)]
 
 
 @pytest.mark.parametrize(
@@ -28,4 +36,9 @@ BATCH = 200
 )
 def test_random_programs(flags):
     for first in range(0, SEEDS, BATCH):
-        agreed_output(MARKER.join(program(seed) for seed in range(first, min(first + BATCH, SEEDS))), *flags.split())
+        programs = [program(seed) for seed in range(first, min(first + BATCH, SEEDS))]
+        all_ours, all_theirs = outputs(BUILD / "sinter-opt", programs, flags), outputs("mlir-opt-22", programs, flags)
+        for text, ours, theirs in zip(programs, all_ours, all_theirs, strict=True):
+            # Upstream visits some values in the order of their addresses, so a few programs have several outputs.
+            if not any(ours == theirs or [ours] == outputs("mlir-opt-22", [text], flags) for _ in range(RETRIES)):
+                assert ours == theirs, text
