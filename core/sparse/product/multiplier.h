@@ -112,6 +112,10 @@ static inline bool row_comes_sorted(const Plan *plan, Index row) {
 /* semiring.c */
 Scatter *const *specialised_scatter(const Product *product);
 
+/* long_terms.c */
+bool has_long_terms(const Multiplier *multiplier, const RowShape *shape);
+Status scatter_long_terms(Multiplier *multiplier, const Terms *terms, Marking marking, const DenseTarget *target);
+
 /* terms.c */
 
 static inline Terms terms_of_rows(const Plan *plan, Index first_row, Index end_row) {
