@@ -1,0 +1,234 @@
+"""The daemon's routes as methods. Keyword arguments that are not named here are the routes' parameters."""
+
+from __future__ import annotations
+
+import io
+import json
+import numbers
+import os
+import ssl
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import quote
+
+import httpx
+import numpy
+import scipy.sparse
+
+from .errors import InputNote, read_diagnostics
+from .progress import Progress, ProgressLine, is_watched
+from .transport import Reply, Request, Transport
+from .values import Operand, Optimized, RunResult, Scalar, Tensor, read_scalar
+
+DEFAULT_URL = "http://127.0.0.1:8080"
+NPZ_LAYOUTS = ("csr", "csc", "coo", "bsr", "dia")
+
+
+def _parameter_text(value: object) -> str:
+    if isinstance(value, bool | numpy.bool_):
+        return "true" if value else "false"
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def _query(parameters: Mapping[str, object]) -> dict[str, str]:
+    """`a={"index_base": 0}` stands for `a.index_base=0`."""
+    query = {}
+    for name, value in parameters.items():
+        if isinstance(value, Mapping):
+            query |= _query({f"{name}.{option}": setting for option, setting in value.items()})
+        elif value is not None:
+            query[name] = _parameter_text(value)
+    return query
+
+
+def _as_file(name: str, operand: object, opened: ExitStack) -> tuple[str, IO[bytes]]:
+    if isinstance(operand, bytes):
+        return name, io.BytesIO(operand)
+    if isinstance(operand, str | os.PathLike):
+        return Path(operand).name, opened.enter_context(open(operand, "rb"))
+    if not scipy.sparse.issparse(operand):
+        raise TypeError(f"{name} must be a scipy sparse array, a path or a stored Tensor, not {type(operand).__name__}")
+    matrix: Any = operand
+    content = io.BytesIO()
+    scipy.sparse.save_npz(content, matrix if matrix.format in NPZ_LAYOUTS else matrix.tocsr(), compressed=False)
+    return f"{name}.npz", content
+
+
+def _source(text: str | os.PathLike[str]) -> tuple[bytes, str | None]:
+    """A string is the IR itself; a path names its file."""
+    return (text.encode(), None) if isinstance(text, str) else (Path(text).read_bytes(), os.fspath(text))
+
+
+def _load_json(reply: Reply) -> Any:
+    # "-0" is a float's negative zero, which int would lose.
+    return json.load(reply.body, parse_int=lambda digits: -0.0 if digits == "-0" else int(digits))
+
+
+def _load_matrix(reply: Reply) -> scipy.sparse.csr_array:
+    return scipy.sparse.csr_array(scipy.sparse.load_npz(reply.body))
+
+
+def _tensor_path(tensor: Tensor | str) -> str:
+    return f"/tensors/{quote(tensor.id if isinstance(tensor, Tensor) else tensor, safe='')}"
+
+
+class Client:
+    """A connection to one daemon. Safe to share between threads.
+
+    `url` and `token` default to SINTER_URL and SINTER_TOKEN. `progress` is a callback, or whether to show a line on
+    standard error; by default it shows on a terminal and in a notebook. A 503 is tried again up to `retries` times.
+    With `version`, any other version of the daemon refuses. `verify` is as in httpx.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        progress: Progress | bool | None = None,
+        retries: int = 5,
+        version: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        verify: ssl.SSLContext | bool = True,
+    ) -> None:
+        self.url = url or os.environ.get("SINTER_URL") or DEFAULT_URL
+        self._progress = is_watched() if progress is None else progress
+        token = token or os.environ.get("SINTER_TOKEN")
+        # Compressing binary numbers costs more time than it saves on a local network.
+        sent = {"Accept-Encoding": "identity", **(headers or {})}
+        sent |= {"Authorization": f"Bearer {token}"} if token else {}
+        sent |= {"Sinter-Version": version} if version else {}
+        timeout = httpx.Timeout(None, connect=10)  # the daemon's --timeout bounds the work
+        self._transport = Transport(
+            httpx.Client(base_url=self.url, headers=sent, timeout=timeout, verify=verify), retries
+        )
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._transport.http.close()
+
+    def multiply(
+        self,
+        a: Operand,
+        b: Operand | None = None,
+        *,
+        mask: Operand | None = None,
+        then: str | Sequence[str] | None = None,
+        read: Mapping[str, Mapping[str, object]] | None = None,
+        **parameters: object,
+    ) -> Any:
+        """`a` times `b`, or squared: a scipy `csr_array`, or a number if `then` ends in `reduce`.
+
+        `read` has options for files, as in `{"a": {"index_base": 0}}`.
+        """
+        reply = self._multiply(a, b, "npz", mask=mask, then=then, read=read, **parameters)
+        return read_scalar(_load_json(reply)) if "json" in reply.headers["Content-Type"] else _load_matrix(reply)
+
+    def multiply_and_store(self, a: Operand, b: Operand | None = None, **options: Any) -> Tensor:
+        """As `multiply`, leaving the product on the daemon."""
+        described = _load_json(self._multiply(a, b, "tensor", **options))
+        if "id" not in described:
+            raise ValueError("a reduction to a scalar cannot be stored; use multiply")
+        return self._tensor(described)
+
+    def explain(self, a: Operand, b: Operand | None = None, **options: Any) -> dict[str, Any]:
+        """The fused plan and the estimates for `multiply`, with nothing computed."""
+        return dict(_load_json(self._multiply(a, b, None, explain=True, **options)))
+
+    def optimize(
+        self, ir: str | os.PathLike[str], passes: str | Sequence[str] | None = None, **parameters: object
+    ) -> Optimized:
+        """`ir` is text, or a `Path` to it."""
+        text, filename = _source(ir)
+        query = {"passes": passes, "filename": filename, **parameters, "format": "json"}
+        reply = _load_json(self._post("/optimize", {"ir": text}, query, is_brief=True))
+        return Optimized(reply["ir"], read_diagnostics(reply["diagnostics"]), reply["statistics"], reply.get("log", ""))
+
+    def run(self, program: str | os.PathLike[str], *arguments: Operand | Scalar, **parameters: object) -> RunResult:
+        """`program` is text, or a `Path` to it. Tensor results stay on the daemon."""
+        text, filename = _source(program)
+        operands = {"program": text} | {f"arg{index}": argument for index, argument in enumerate(arguments)}
+        reply = _load_json(self._post("/run", operands, {"filename": filename, **parameters}))
+        results = [self._tensor(result) if "id" in result else read_scalar(result) for result in reply["results"]]
+        return RunResult(results, reply["output"], read_diagnostics(reply["remarks"]))
+
+    def store(self, tensor: Operand, **read: object) -> Tensor:
+        """Uploads it once, for use wherever a matrix goes."""
+        return (
+            tensor
+            if isinstance(tensor, Tensor)
+            else self._tensor(_load_json(self._post("/tensors", {"file": tensor}, read)))
+        )
+
+    def tensor(self, id: str) -> Tensor:
+        return self._tensor(self._transport.describe(_tensor_path(id)))
+
+    def tensors(self) -> Iterator[Tensor]:
+        """Every stored tensor. A damaged one is left out with a warning."""
+        page = self._transport.describe("/tensors")
+        while True:
+            for described in page["tensors"]:
+                if described.get("damaged"):
+                    warnings.warn(f"stored tensor {described['id']} is damaged", InputNote, stacklevel=2)
+                else:
+                    yield self._tensor(described)
+            if "next" not in page:
+                return
+            page = self._transport.describe("/tensors", after=page["next"])
+
+    def download(self, tensor: Tensor | str) -> scipy.sparse.csr_array:
+        return _load_matrix(
+            self._transport.send(Request("GET", _tensor_path(tensor), {"format": "npz"}), self._watcher())
+        )
+
+    def delete(self, tensor: Tensor | str) -> None:
+        self._transport.send(Request("DELETE", _tensor_path(tensor)))
+
+    def version(self) -> dict[str, Any]:
+        return dict(self._transport.describe("/version"))
+
+    def _tensor(self, described: dict[str, Any]) -> Tensor:
+        return Tensor(self, described["id"], tuple(described["shape"]), described["entries"], described["type"])
+
+    def _watcher(self) -> Progress | None:
+        return ProgressLine() if self._progress is True else self._progress or None
+
+    def _multiply(
+        self,
+        a: Operand,
+        b: Operand | None,
+        result_format: str | None,
+        mask: Operand | None = None,
+        read: Mapping[str, object] | None = None,
+        **parameters: object,
+    ) -> Reply:
+        if "format" in parameters:
+            raise TypeError("the client chooses the format; use multiply_and_store to keep a product on the daemon")
+        return self._post(
+            "/multiply", {"a": a, "b": b, "mask": mask}, {**(read or {}), **parameters, "format": result_format}
+        )
+
+    def _post(
+        self, path: str, operands: Mapping[str, object], parameters: Mapping[str, object], is_brief: bool = False
+    ) -> Reply:
+        query, files = _query(parameters), {}
+        with ExitStack() as opened:
+            for name, operand in operands.items():
+                if isinstance(operand, Tensor):
+                    query[name] = operand.id
+                elif isinstance(operand, numbers.Number | numpy.bool_):
+                    query[name] = _parameter_text(operand)
+                elif operand is not None:
+                    files[name] = _as_file(name, operand, opened)
+            reply = self._transport.send(Request("POST", path, query, files), None if is_brief else self._watcher())
+        for note in reply.headers.get_list("Sinter-Note"):
+            warnings.warn(note, InputNote, stacklevel=4 if path == "/multiply" else 3)
+        return reply
