@@ -72,9 +72,9 @@ def test_same_bits_as_one_daemon(dask, daemons, options):
 
 
 def test_b_goes_once_to_each_daemon(dask, daemons):
-    uploads = lambda daemon: sum(
-        line.get("method") == "POST" and line.get("path") == "/tensors" for line in daemon.log()
-    )  # noqa: E731
+    def uploads(daemon):
+        return sum(line.get("method") == "POST" and line.get("path") == "/tensors" for line in daemon.log())
+
     before = list(map(uploads, daemons))
     cluster.multiply(dask, urls(daemons), matrix(6), blocks=9)
     assert [uploads(daemon) - earlier for daemon, earlier in zip(daemons, before, strict=True)] == [1, 1, 1]

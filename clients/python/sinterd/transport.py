@@ -36,14 +36,15 @@ class Reply:
 class CountedUpload(httpx.SyncByteStream):
     def __init__(self, request: httpx.Request, progress: Progress) -> None:
         assert isinstance(request.stream, httpx.SyncByteStream)
-        self.stream, self.length, self.progress = request.stream, request.headers.get("Content-Length"), progress
+        self.stream, self.progress = request.stream, progress
+        self.length = int(request.headers.get("Content-Length", 0))
 
     def __iter__(self) -> Iterator[bytes]:
         sent = 0
         for piece in self.stream:
             yield piece
             sent += len(piece)
-            self.progress("upload", sent / int(self.length) if self.length else 0.0)
+            self.progress("upload", sent / self.length if self.length else 0.0)
 
 
 def refusal(response: httpx.Response) -> SinterError:
