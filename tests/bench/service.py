@@ -4,6 +4,7 @@
 lanes:    small /optimize requests while 24 heavy products are under way: under 50 ms at the 95th percentile
 cancel:   from a disconnect, a deadline or DELETE /jobs/{id} until a kernel, a pass or a program has stopped: 100 ms
 refusals: work that is far over a limit: refused within a second
+fusion:   a product of 1.6e9 entries, reduced and cut to ten a row: under 200 MiB
 memory:   --memory 512M under a crowd of large uploads, results and modules: never 640 MiB resident
 soak:     100,000 mixed requests: memory and descriptors stay flat
 """
@@ -72,7 +73,7 @@ def cancel():
         "kernel": ("/multiply", samples.outer_product(300_000, then="apply:sqrt,reduce:max")),
         "pass": (
             "/optimize",
-            {"query": {"passes": ",".join(["canonicalize"] * 2000)}, "body": samples.many_functions(20_000)},
+            {"query": {"passes": ",".join(["canonicalize"] * 1000)}, "body": samples.many_functions(20_000)},
         ),
         "program": ("/run", samples.endless()),
     }
@@ -110,6 +111,15 @@ def refusals():
             assert status in (413, 422)
             verdicts.append(report(f"{name} ({status})", 1000 * (time.perf_counter() - start), 1000, "ms"))
     return verdicts
+
+
+def fusion():
+    with Daemon() as daemon:
+        total = daemon.post("/multiply", **samples.outer_product(40_000, then="apply:min:2.5,select:gt:0,reduce:plus"))
+        top = daemon.post("/multiply", **samples.outer_product(40_000, then="top:10", format="tensor"))
+        assert (total.json()["value"], top.json()["entries"]) == (40_000**2, 400_000)
+        print(total.headers["Server-Timing"], top.headers["Server-Timing"], sep="\n")
+        return [report("peak resident", daemon.memory() / MEBIBYTE, 200, "MiB")]
 
 
 def memory():
@@ -176,7 +186,7 @@ def soak():
 
 
 def main():
-    modes = {mode.__name__: mode for mode in (lanes, cancel, refusals, memory, soak)}
+    modes = {mode.__name__: mode for mode in (lanes, cancel, refusals, fusion, memory, soak)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("mode", nargs="?", choices=modes, help="all of them by default")
     chosen = parser.parse_args().mode

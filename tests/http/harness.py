@@ -135,7 +135,7 @@ class Daemon:
             self.kill() if failure else self.stop()
         finally:
             if failure:
-                print(self.log_file.read_text(errors="replace")[-4000:])
+                print(*self.log_file.read_text(errors="replace").splitlines()[-10:], sep="\n")
             self.folder.cleanup()
 
     def start(self):

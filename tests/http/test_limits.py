@@ -99,10 +99,8 @@ def test_an_upload_is_not_held_in_memory(start):
 def test_fusion_never_builds_the_product(start):
     daemon = start()
     total = daemon.post(
-        "/multiply", **outer_product(40_000, then="apply:min:2.5,select:gt:0,reduce:plus"), headers=NO_STORE
+        "/multiply", **outer_product(5000, then="apply:min:2.5,select:gt:0,reduce:plus"), headers=NO_STORE
     )
-    assert total.ok().json()["value"] == 40_000**2
-    assert (
-        daemon.post("/multiply", **outer_product(40_000, then="top:10", format="tensor")).json()["entries"] == 400_000
-    )
-    assert daemon.memory() < 200 * 2**20
+    assert total.ok().json()["value"] == 5000**2
+    assert daemon.post("/multiply", **outer_product(5000, then="top:10", format="tensor")).json()["entries"] == 50_000
+    assert daemon.memory() < 60 * 2**20  # the product would take 286 MiB
