@@ -103,4 +103,6 @@ $(BENCHMARKS) $(TEST_TOOLS): $(BUILD)/%: $(BUILD)/objects/tests/%.c.o $(BUILD)/l
 	@mkdir -p $(@D)
 	$(CC) $(LINK_FLAGS) $^ $(CORE_LIBRARIES) -o $@
 
+include tests/fuzz/fuzz.mk
+
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

@@ -35,7 +35,7 @@ def _parameter_text(value: object) -> str:
 
 def _query(parameters: Mapping[str, object]) -> dict[str, str]:
     """`a={"index_base": 0}` stands for `a.index_base=0`."""
-    query = {}
+    query: dict[str, str] = {}
     for name, value in parameters.items():
         if isinstance(value, Mapping):
             query |= _query({f"{name}.{option}": setting for option, setting in value.items()})
