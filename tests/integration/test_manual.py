@@ -1,0 +1,72 @@
+"""The manual's examples run as written, and its links lead somewhere."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+import scipy.io
+from harness import Daemon
+from project import BUILD, EXAMPLES, ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def daemon():
+    with Daemon() as started:
+        yield started
+
+
+def run(command, folder, daemon):
+    environment = {
+        **os.environ,
+        "PATH": f"{BUILD}:{os.environ['PATH']}",
+        "PYTHONPATH": str(ROOT / "clients" / "python"),
+        "SINTER_URL": daemon.url,
+    }
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def run_shell_blocks(page, folder, daemon):
+    script = "\n".join(blocks(page, "sh")).replace("localhost:8080", f"127.0.0.1:{daemon.port}")
+    assert "curl" in script
+    strict_curl = 'curl() { command curl --silent --show-error --fail-with-body --noproxy "*" "$@"; }\n'
+    return run(["bash", "-e", "-o", "pipefail", "-c", strict_curl + script], folder, daemon)
+
+
+def test_readme(daemon, tmp_path):
+    examples = shutil.copytree(EXAMPLES, tmp_path / "tests" / "examples")
+    output = run_shell_blocks("README.md", tmp_path, daemon)
+    grid = scipy.io.mmread(examples / "grid.mtx").tocsr()
+    assert (scipy.io.mmread(examples / "square.mtx") != grid @ grid).nnz == 0
+    assert "scf.for" in output and "scf.if" not in output and "graphblas.yield transform_out" in output
+    assert float(re.search(r'"value":\s*([-\d.]+)', output)[1]) == (grid @ grid).data.clip(max=2.5).sum()
+    assert "\n16 16 32\n" in output
+
+
+def test_programs(daemon):
+    assert "graphblas.fused" in run_shell_blocks("docs/programs.md", EXAMPLES / "programs", daemon)
+
+
+@pytest.mark.parametrize("index", range(len(blocks("docs/python.md", "python"))))
+def test_python(index, daemon, tmp_path):
+    run([sys.executable, "-c", blocks("docs/python.md", "python")[index]], tmp_path, daemon)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
