@@ -16,20 +16,22 @@ typedef struct Binding {
     uint64_t uniforms[];
 } Binding;
 
-/* A thread's scratch is a table of where each register is, and then the registers themselves. */
-static size_t table_size(const RegisterProgram *program) {
-    return (program->register_count * sizeof(Bits *) + 63) / 64 * 64;
-}
-static Bits *own_lanes(const RegisterProgram *program, void *scratch, Register number) {
-    return (Bits *)((char *)scratch + table_size(program)) + (size_t)number * BATCH_SIZE;
+/* A thread's scratch is a table of where each register is, and then the registers themselves. Each starts on a cache
+ * line, so that no vector straddles two. */
+enum { CACHE_LINE = 64, REGISTER_BYTES = BATCH_SIZE * sizeof(Bits) };
+
+static size_t scratch_size(const RegisterProgram *program) {
+    return program->register_count * (sizeof(Bits *) + REGISTER_BYTES) + CACHE_LINE;
 }
 
 static void prepare(const void *binding_pointer, void *scratch) {
     const Binding *binding = binding_pointer;
     const RegisterProgram *program = binding->program;
     Bits **registers = scratch;
-    for (Register number = 0; number < program->register_count; number++)
-        registers[number] = own_lanes(program, scratch, number);
+    char *lanes = (char *)(registers + program->register_count);
+    lanes += -(uintptr_t)lanes % CACHE_LINE;
+    for (size_t number = 0; number < program->register_count; number++)
+        registers[number] = (Bits *)(lanes + number * REGISTER_BYTES);
     for (uint32_t index = 0; index < program->uniforms.count; index++)
         for (size_t lane = 0; lane < BATCH_SIZE; lane++)
             registers[program->uniforms.items[index].target][lane] = binding->uniforms[index];
@@ -316,7 +318,7 @@ bool register_program_bind(Machine *machine, const RegisterProgram *program, Cus
     for (uint32_t index = 0; index < program->uniforms.count; index++)
         if (!read_uniform(machine, &program->uniforms.items[index], &binding->uniforms[index])) return false;
     custom->program = binding;
-    custom->scratch_size = table_size(program) + (size_t)program->register_count * BATCH_SIZE * sizeof(Bits);
+    custom->scratch_size = scratch_size(program);
     custom->prepare = prepare;
     custom->evaluate = run_batch_for(cpu_use_avx2(&machine->task->budget));
     custom->report = report;
