@@ -16,18 +16,27 @@ typedef struct Binding {
     uint64_t uniforms[];
 } Binding;
 
-/* A thread's scratch is a table of where each register is, and then the registers themselves. Each starts on a cache
- * line, so that no vector straddles two. */
+/* One thread's. The registers themselves follow, each on a cache line of its own so that no vector straddles two. */
+typedef struct Workspace {
+    size_t work; /* lanes times instructions, since the budget was last polled */
+    Bits *registers[];
+} Workspace;
+
+/* A kernel polls by the number of values, which is too seldom for a long program. */
+enum { WORK_BETWEEN_POLLS = 1 << 18 };
+/* The fault of a task that was cancelled or ran out of time. */
+static const Instruction out_of_time;
+
 enum { CACHE_LINE = 64, REGISTER_BYTES = BATCH_SIZE * sizeof(Bits) };
 
 static size_t scratch_size(const RegisterProgram *program) {
-    return program->register_count * (sizeof(Bits *) + REGISTER_BYTES) + CACHE_LINE;
+    return sizeof(Workspace) + program->register_count * (sizeof(Bits *) + REGISTER_BYTES) + CACHE_LINE;
 }
 
 static void prepare(const void *binding_pointer, void *scratch) {
     const Binding *binding = binding_pointer;
     const RegisterProgram *program = binding->program;
-    Bits **registers = scratch;
+    Bits **registers = ((Workspace *)scratch)->registers;
     char *lanes = (char *)(registers + program->register_count);
     lanes += -(uintptr_t)lanes % CACHE_LINE;
     for (size_t number = 0; number < program->register_count; number++)
@@ -262,9 +271,14 @@ static ALWAYS_INLINE void store_result(const RegisterProgram *program, Bits *con
     }
 }
 
-static ALWAYS_INLINE Fault run_batch(const Binding *binding, Bits **registers, const Batch *batch) {
+static ALWAYS_INLINE Fault run_batch(const Binding *binding, Workspace *workspace, const Batch *batch) {
     const RegisterProgram *program = binding->program;
     size_t count = batch->count;
+    Bits **registers = workspace->registers;
+    if (UNLIKELY((workspace->work += count * program->instructions.count) > WORK_BETWEEN_POLLS)) {
+        if (budget_check(&binding->machine->task->budget) != STATUS_OK) return &out_of_time;
+        workspace->work = 0;
+    }
     const void *ports[PORT_COUNT] = {batch->left, batch->right, batch->rows, batch->columns, batch->middles};
     for (const Transfer *argument = program->arguments.items, *end = argument + program->arguments.count;
          argument < end; argument++)
@@ -291,6 +305,7 @@ DEFINE_FOR_BOTH_TARGETS(Fault, run_batch, (const void *binding, void *scratch, c
 static Status report(const void *binding_pointer, Task *task, Fault fault) {
     Machine *machine = ((const Binding *)binding_pointer)->machine;
     const Instruction *instruction = fault;
+    if (instruction == &out_of_time) return task_check(task);
     machine->op = instruction->op;
     if (instruction->kind == INSTRUCTION_REQUIRE_DEFINED) return machine_report_poison(machine, instruction->cause);
     const char *reason = instruction->cause;

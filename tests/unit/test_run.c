@@ -126,6 +126,21 @@ static void endless_programs_end_at_a_limit(UNUSED void **state) {
         STATUS_TOO_LARGE, 2, "--memory");
 }
 
+/* Left to finish, this would take seconds: far fewer values than a kernel takes between polls, but a long program. */
+static void a_long_region_heeds_the_deadline(UNUSED void **state) {
+    Budget unlimited = {0};
+    Buffer text = {.budget = &unlimited};
+    buffer_append_string(&text,
+                         TYPES_TEXT "func.func @main() -> !V { %ones = arith.constant dense<1.0> : tensor<30000xf64> "
+                                    "%v = sparse_tensor.convert %ones : tensor<30000xf64> to !V\n"
+                                    "%r = graphblas.union_generic %v, %v : (!V, !V) to !V { ^bb0(%0: f64, %y: f64):\n");
+    for (int index = 0; index < 1500; index++) buffer_format(&text, "%%%d = math.cos %%%d : f64 ", index + 1, index);
+    buffer_append_string(&text, "graphblas.yield mult %1500 : f64 }  return %r : !V }");
+    task.budget.deadline = clock_seconds() + 0.1;
+    assert_int_equal(run_program(&task, &(RunRequest){{TEXT("test"), buffer_text(&text)}}, &result), STATUS_DEADLINE);
+    buffer_free(&text);
+}
+
 /* Something of every kind that allocates. */
 static RunRequest busy_loop(const RunArgument *arguments) {
     return (RunRequest){
@@ -217,6 +232,7 @@ int main(void) {
         cmocka_unit_test_teardown(arguments_are_borrowed_and_never_changed, clean_up),
         cmocka_unit_test_teardown(matrices_become_vectors_and_dense_tensors, clean_up),
         cmocka_unit_test_teardown(endless_programs_end_at_a_limit, clean_up),
+        cmocka_unit_test_teardown(a_long_region_heeds_the_deadline, clean_up),
         cmocka_unit_test_teardown(a_loop_takes_no_more_memory_for_running_longer, clean_up),
         cmocka_unit_test_teardown(a_value_is_freed_after_its_last_use, clean_up),
         cmocka_unit_test_teardown(every_refused_allocation_is_an_error_with_no_leak, clean_up),

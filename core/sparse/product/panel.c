@@ -125,12 +125,15 @@ static ALWAYS_INLINE void store_sums(size_t width, size_t first, const Index *in
     mark_lanes(width, columns, present, marking, target);
 }
 
+/* So that no vector straddles two cache lines. An array of Elements has room to spare for values of 8 bytes. */
+static Lanes *aligned_lanes(Element *array) { return (Lanes *)((char *)array + -(uintptr_t)array % sizeof(Lanes)); }
+
 /* Any other semiring. Absent lanes are computed too and then dropped, so a fault here may be a false one. */
 static ALWAYS_INLINE bool scatter_batched(Multiplier *multiplier, const Panel *panel) {
     const Matrix *right = &multiplier->plan->right;
     ProductBatch *batch = &multiplier->batch;
-    Lanes *left = (Lanes *)batch->left, *scaled = (Lanes *)batch->right, *products = (Lanes *)batch->results,
-          *before = (Lanes *)batch->rows;
+    Lanes *left = aligned_lanes(batch->left), *scaled = aligned_lanes(batch->right),
+          *products = aligned_lanes(batch->results), *before = left + BATCH_SIZE / PANEL_ROWS;
     const DenseTarget target = panel->target;
     for (const PanelTerm *term = panel->terms; term < panel->terms + panel->term_count; term++) {
         const Lanes factors = *(const Lanes *)term->factors;
