@@ -84,6 +84,9 @@ Operator operator_known(OperatorKind kind, ValueType type);
 static inline unsigned operator_traits(const Operator *op) {
     return op->kind == OPERATOR_CUSTOM ? op->custom.traits : operator_table[op->kind].traits;
 }
+static inline bool operator_reads_coordinates(const Operator *op) {
+    return operator_traits(op) & (OPERATOR_READS_ROW | OPERATOR_READS_COLUMN | OPERATOR_READS_MIDDLE);
+}
 bool operator_may_fail(const Operator *op);
 
 /* One thread's use of an operator. All zeros is safe to free. */

@@ -106,7 +106,7 @@ static void finish_committed(const Flow *flow, Lane *lane, uint64_t committed) {
 static bool has_room(const Lane *lane) {
     size_t bytes = 0;
     for (size_t index = 0; index < lane->held_count; index++) bytes += footprint(&lane->order[index]->parcel);
-    return lane->held_count < PARCELS_PER_THREAD && bytes < MAX_HELD_BYTES;
+    return lane->held_count < PARCELS_PER_THREAD && bytes <= MINIMUM(MAX_HELD_BYTES, lane->worker.plan->thread_bytes);
 }
 
 static Status produce(const Flow *flow, Lane *lane, Parcel *parcel) {

@@ -172,11 +172,18 @@ static bool chain_has_effects(const Chain *chain) {
     return chain->product && (has_effects(&chain->product->multiply) || has_effects(&chain->product->add.combine));
 }
 
-/* All threads' accumulators together stay under a quarter of the operands. */
-static Index affordable_width(const Plan *plan) {
-    size_t share = (matrix_bytes(&plan->left) + matrix_bytes(&plan->right)) / 4 / plan->thread_count;
-    size_t columns = share / (value_size(plan->chain->product->multiply.result_type) + 1);
-    return MAXIMUM(MINIMUM(columns, MAX_AXIS_COUNT), plan->tuning.dense_width);
+/* Accumulators may grow with the operands, to a quarter of their size over all threads. A small pool shrinks them, and
+ * the backlog of blocks, so that many threads cannot fail what one would finish. */
+static void share_memory(Plan *plan) {
+    const MemoryPool *pool = plan->budget->pool;
+    plan->thread_bytes = pool ? pool->limit / 8 / plan->thread_count : SIZE_MAX;
+    if (!plan->chain->product) return;
+    size_t column_bytes = value_size(plan->chain->product->multiply.result_type) + 1;
+    size_t by_operands =
+        (matrix_bytes(&plan->left) + matrix_bytes(&plan->right)) / 4 / plan->thread_count / column_bytes;
+    size_t most = MINIMUM(MAXIMUM(plan->thread_bytes / column_bytes, plan->tuning.block_cost), MAX_AXIS_COUNT);
+    plan->tuning.dense_width = MINIMUM(plan->tuning.dense_width, most);
+    plan->dense_limit = MAXIMUM(MINIMUM(by_operands, most), plan->tuning.dense_width);
 }
 
 Status plan_create(Task *task, const Chain *chain, PlanOptions options, Plan *plan) {
@@ -196,7 +203,7 @@ Status plan_create(Task *task, const Chain *chain, PlanOptions options, Plan *pl
     plan->is_serial = chain_has_effects(chain) || (options.sink_monoid && has_effects(&options.sink_monoid->combine));
     uint64_t worthwhile = plan->is_serial ? 1 : plan_total_cost(plan) / plan->tuning.thread_cost + 1;
     plan->thread_count = (int)MINIMUM(worthwhile, (uint64_t)budget_threads(&task->budget));
-    if (chain->product) plan->dense_limit = affordable_width(plan);
+    share_memory(plan);
     return STATUS_OK;
 }
 

@@ -26,8 +26,9 @@ typedef struct Plan {
     uint64_t *cost_before;    /* for each row, or NULL if every entry of `left` can be taken to cost `entry_cost` */
     uint64_t entry_cost;
     int thread_count;
-    bool is_serial;    /* an operator has effects */
-    Index dense_limit; /* the widest accumulator that a thread may keep */
+    bool is_serial;      /* an operator has effects */
+    size_t thread_bytes; /* what a thread may take for its accumulators, and again for blocks that wait their turn */
+    Index dense_limit;   /* the widest accumulator that a thread may keep */
 } Plan;
 
 typedef struct PlanOptions {

@@ -164,7 +164,7 @@ static Status add_to_columns(Reducing *work, Worker *worker, const RowBlock *blo
         for (Offset entry = begin; entry < end; entry++) counts[indices[entry]]++;
     else
         pick_in_columns(work, block, row, begin, end);
-    for (Offset entry = begin; entry < end; entry++) flags[indices[entry]] = FLAG_SET;
+    IN_GROUPS(begin, end, mark_listed, indices, MARK_FLAGS, (DenseTarget){.flags = flags});
     return STATUS_OK;
 }
 

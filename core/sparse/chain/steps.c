@@ -49,27 +49,30 @@ Status step_apply(Worker *worker, Evaluator *evaluator, Index first_row, Rows *r
     return STATUS_OK;
 }
 
-static ALWAYS_INLINE void keep_chosen(Rows *rows, const int8_t *truths, size_t size) {
-    Offset *starts = rows_starts(rows), kept = 0, entry = 0;
-    Index *indices = rows_indices(rows);
-    void *values = rows->values.data;
-    for (Index row = 0; row < rows->count; row++) {
-        for (Offset end = starts[row + 1]; entry < end; entry++) {
-            Element value;
-            value_copy(size, &value, 0, values, entry);
-            value_copy(size, values, kept, &value, 0);
-            indices[kept] = indices[entry];
-            kept += truths[entry] != 0;
-        }
-        starts[row + 1] = kept;
-    }
-    rows->entries = kept;
+/* Moves the chosen entries to the front, and notes for each entry how many were kept before it. */
+static ALWAYS_INLINE void keep_chosen(size_t width, size_t first, const int8_t *truths, Index *indices, void *values,
+                                      Index *kept_before, size_t *kept, size_t size) {
+    bool is_chosen[GROUP_WIDTH];
+    FOR_LANES(width, is_chosen[lane] = truths[first + lane] != 0)
+    LOADS_COME_FIRST();
+    FOR_LANES(width, Element value; value_copy(size, &value, 0, values, first + lane);
+              value_copy(size, values, *kept, &value, 0); indices[*kept] = indices[first + lane];
+              kept_before[first + lane] = (Index)*kept; *kept += is_chosen[lane])
 }
 
 Status step_select(Worker *worker, Evaluator *evaluator, Index first_row, Rows *rows) {
     TRY(scratch_reserve(worker->plan->budget, &worker->flags, rows->entries, 1));
     TRY(evaluate_entries(worker->plan, evaluator, first_row, rows, worker->flags.data));
-    if (memchr(worker->flags.data, 0, rows->entries))
-        WITH_VALUE_SIZE(rows->type, keep_chosen(rows, worker->flags.data, size))
+    const int8_t *truths = worker->flags.data;
+    if (!memchr(truths, 0, rows->entries)) return STATUS_OK;
+    TRY(scratch_reserve(worker->plan->budget, &worker->keys, rows->entries + 1, sizeof(Index)));
+    Index *kept_before = worker->keys.data, *indices = rows_indices(rows);
+    void *values = rows->values.data;
+    size_t kept = 0;
+    WITH_VALUE_SIZE(rows->type,
+                    IN_GROUPS(0, rows->entries, keep_chosen, truths, indices, values, kept_before, &kept, size))
+    kept_before[rows->entries] = (Index)kept;
+    for (Index row = 1; row <= rows->count; row++) rows_starts(rows)[row] = kept_before[rows_starts(rows)[row]];
+    rows->entries = kept;
     return STATUS_OK;
 }

@@ -60,6 +60,22 @@ static ALWAYS_INLINE float find_floor(const float *rounded, size_t length, size_
     return floor;
 }
 
+/* For when many tie at the floor. Past the first `count` candidates, one can win only by beating the weakest of them.
+ */
+static ALWAYS_INLINE void drop_late_ties(ValueType type, const void *values, size_t length, size_t count,
+                                         const Index *candidates, uint8_t *flags) {
+    size_t weakest = candidates[0], first = candidates[count];
+    for (size_t at = 1; at < count; at++)
+        if (exact_key(type, values, candidates[at]) < exact_key(type, values, weakest)) weakest = candidates[at];
+#define DROP_TYPE(enumerator, name, Native)                                                                            \
+    if (type == enumerator) {                                                                                          \
+        const Native *typed = values, bar = typed[weakest];                                                            \
+        VECTORIZE for (size_t at = first; at < length; at++) flags[at] &= typed[at] > bar ? FLAG_SET : 0;              \
+    }
+    REAL_TYPES(DROP_TYPE)
+#undef DROP_TYPE
+}
+
 /* Lists the entries that might be among the largest, in order. */
 static ALWAYS_INLINE size_t sift(Worker *worker, bool use_avx2, ValueType type, const void *values, size_t length,
                                  size_t count, Index *candidates) {
@@ -76,7 +92,11 @@ static ALWAYS_INLINE size_t sift(Worker *worker, bool use_avx2, ValueType type, 
         return length;
     }
     VECTORIZE for (size_t at = 0; at < group_count * FLAG_GROUP; at++) flags[at] = rounded[at] >= floor ? FLAG_SET : 0;
-    return flags_list(use_avx2, &(FlagScan){flags, NULL, group_count}, candidates);
+    FlagScan scan = {flags, NULL, group_count};
+    size_t found = flags_list(use_avx2, &scan, candidates);
+    if (found <= MOST_COUNTED) return found;
+    drop_late_ties(type, values, length, count, candidates, flags);
+    return flags_list(use_avx2, &scan, candidates);
 }
 
 static void sink_in_heap(int64_t *heap, size_t count, size_t at, int64_t key) {

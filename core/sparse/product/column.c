@@ -3,9 +3,8 @@
 #include "core/sparse/product/multiplier.h"
 
 bool product_has_one_column(const Plan *plan) {
-    unsigned traits = operator_traits(&plan->chain->product->multiply);
     return plan->columns->count == 1 && matrix_entries(&plan->right) > 0 &&
-           !(traits & (OPERATOR_READS_ROW | OPERATOR_READS_COLUMN | OPERATOR_READS_MIDDLE));
+           !operator_reads_coordinates(&plan->chain->product->multiply);
 }
 
 static ALWAYS_INLINE void gather_full(const Terms *terms, const void *values, void *scaled, size_t size) {

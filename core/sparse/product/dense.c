@@ -10,13 +10,6 @@ typedef struct DenseRow {
     bool has_long_terms;
 } DenseRow;
 
-static ALWAYS_INLINE void mark_listed(size_t width, size_t first, const Index *listed, Marking marking,
-                                      DenseTarget target) {
-    size_t columns[GROUP_WIDTH];
-    load_group(width, listed + first, columns);
-    mark_group(width, columns, marking, target);
-}
-
 static Status scatter_in_batches(Multiplier *multiplier, const Terms *terms, const DenseRow *dense) {
     ProductBatch *batch = &multiplier->batch;
     const DenseTarget target = dense->target;

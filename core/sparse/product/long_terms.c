@@ -1,15 +1,11 @@
-/* The dense method for a custom monoid, one term at a time. A term's columns all differ, so a long one is a batch as
- * it stands: nothing is copied out of B, and no column needs checking against the others. */
+/* The dense method for a semiring that is not inlined, one term at a time. A term's columns all differ, so a long one
+ * is a batch as it stands: nothing is copied out of B, and no column needs checking against the others. */
 #include "core/sparse/cpu.h"
 #include "core/sparse/product/multiplier.h"
 
-/* Below this, calling both operators for every term costs more than gathering terms into full batches. */
-enum { LONG_TERM = 16 };
-
 bool has_long_terms(const Multiplier *multiplier, const RowShape *shape) {
     const Operator *multiply = multiplier->multiply.op;
-    return !multiplier->add.loops && !multiplier->excludes_early && multiply->type == multiply->result_type &&
-           !(operator_traits(multiply) & (OPERATOR_READS_ROW | OPERATOR_READS_COLUMN | OPERATOR_READS_MIDDLE)) &&
+    return multiplies_in_place(multiplier) && multiply->type == multiply->result_type &&
            shape->products >= LONG_TERM * matrix_row_length(&multiplier->plan->left, shape->row);
 }
 
@@ -32,6 +28,7 @@ static ALWAYS_INLINE bool scatter_sized(Multiplier *multiplier, const Terms *ter
     ProductBatch *batch = &multiplier->batch;
     void *factors = batch->left, *sums = batch->right, *products = batch->results;
     for (size_t term = 0; term < terms->count; term++) {
+        prefetch_term(terms, term, right->indices, right->values, size);
         Offset begin = terms->bounds[terms->keys[term]], end = terms->bounds[terms->keys[term] + 1];
         Element factor;
         value_copy(size, &factor, 0, terms->factors, term);

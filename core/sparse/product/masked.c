@@ -54,15 +54,20 @@ typedef struct Meeting {
 /* Each finder writes every candidate and counts only the hits, so that none branches on the data. Each takes at most
  * `room` steps. */
 
+static ALWAYS_INLINE void look_up(size_t width, Offset first, const Index *indices, const Index *table,
+                                  MaskedRow *masked, size_t *count) {
+    Index places[GROUP_WIDTH];
+    FOR_LANES(width, places[lane] = table[indices[first + lane]])
+    LOADS_COME_FIRST();
+    FOR_LANES(width, masked->hit_entries[*count] = first + lane; *count += places[lane] != 0)
+}
+
 static size_t find_by_table(Meeting *meeting, const Index *indices, MaskedRow *masked, size_t room) {
     const Index *table = masked->table;
     size_t count = masked->hit_count;
     Offset entry = meeting->column - indices,
            end = entry + MINIMUM((size_t)(meeting->columns_end - meeting->column), room);
-    for (; entry < end; entry++) {
-        masked->hit_entries[count] = entry;
-        count += table[indices[entry]] != 0;
-    }
+    IN_GROUPS(entry, end, look_up, indices, table, masked, &count);
     for (size_t hit = masked->hit_count; hit < count; hit++)
         masked->hit_slots[hit] = table[indices[masked->hit_entries[hit]]] - 1;
     meeting->column = indices + end;

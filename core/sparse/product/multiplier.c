@@ -165,7 +165,9 @@ static Status multiply_unmasked(Multiplier *multiplier, Span span, Rows *rows) {
         }
         RowShape shape = shape_of(multiplier, span, row);
         RowMethod method = choose_method(multiplier, &shape);
-        if (method != ROW_METHOD_SORT || shape.products > RUN_PRODUCTS || shape.is_clipped || !shares_batches) {
+        /* Scaling one term takes no ranks, which outweighs a batch of its own once it is a few vectors long. */
+        uint64_t most_products = matrix_row_length(&multiplier->plan->left, row) == 1 ? 4 * LONG_TERM : RUN_PRODUCTS;
+        if (method != ROW_METHOD_SORT || shape.products > most_products || shape.is_clipped || !shares_batches) {
             TRY(finish_run(multiplier, rows));
             TRY(multiply_alone(multiplier, &shape, method, rows));
             continue;

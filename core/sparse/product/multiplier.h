@@ -41,6 +41,13 @@ static ALWAYS_INLINE void mark_group(size_t width, const size_t *columns, Markin
     if (marking == MARK_SUMMARY) FOR_LANES(width, target.summary[columns[lane] / FLAG_GROUP] = FLAG_SET)
 }
 
+static ALWAYS_INLINE void mark_listed(size_t width, size_t first, const Index *listed, Marking marking,
+                                      DenseTarget target) {
+    size_t columns[GROUP_WIDTH];
+    load_group(width, listed + first, columns);
+    mark_group(width, columns, marking, target);
+}
+
 typedef void Scatter(const Terms *terms, const Matrix *right, const DenseTarget *target);
 
 /* Between rows every sum is the identity and every flag is clear. */
@@ -53,6 +60,8 @@ typedef struct Accumulator {
 typedef struct Panels {
     Accumulator accumulator;
     Scratch terms, columns, cells;
+    size_t term_count; /* in `terms`, of the panel that starts at `last_row` */
+    Index last_row;
     Index next_try, pause; /* in rows */
     bool is_inlined;
 } Panels;
@@ -170,6 +179,13 @@ typedef struct TermCursor {
  * the slack of a Scratch. `row` matters only to an operator that reads it, and to `excludes_early`. */
 Status next_products(Multiplier *multiplier, const Terms *terms, Index row, TermCursor *cursor, Index *columns,
                      void *products, size_t *count);
+/* Below this, calling both operators for every term costs more than gathering terms into full batches. */
+enum { LONG_TERM = 16 };
+/* Whether a term's entries can be a batch where they lie: they need no coordinates, and none must be left out. */
+static inline bool multiplies_in_place(const Multiplier *multiplier) {
+    return !multiplier->excludes_early && !operator_reads_coordinates(multiplier->multiply.op);
+}
+
 /* Multiplies batch.left by batch.right. If the operator reads k, batch.middles holds its positions. */
 Status multiply_batch(Multiplier *multiplier, Index row, const Index *columns, size_t count, void *products);
 

@@ -8,15 +8,16 @@ typedef uint64_t Lanes __attribute__((vector_size(PANEL_ROWS * sizeof(uint64_t))
 typedef double FloatLanes __attribute__((vector_size(sizeof(Lanes))));
 
 typedef struct PanelTerm {
-    uint64_t factors[PANEL_ROWS];
-    Offset begin;
-    Index length;
-    uint8_t present; /* a bit for each lane */
+    Offset begin; /* in `right` */
+    Index length, middle;
+    uint16_t entries[PANEL_ROWS]; /* each lane's factor, from the panel's first; some other entry if it has none */
+    uint8_t present;              /* a bit for each lane */
 } PanelTerm;
 
 typedef struct Panel {
     const PanelTerm *terms;
     size_t term_count;
+    const void *factors;
     RowShape shape;
     DenseTarget target; /* a column's flag also has the bits of the lanes that reached it */
     Marking marking;
@@ -44,41 +45,74 @@ static bool is_inlined(const Plan *plan) {
 static bool panels_apply(const Plan *plan) {
     const Operator *multiply = &plan->chain->product->multiply;
     const Matrix *right = &plan->right;
-    bool reads_coordinates =
-        operator_traits(multiply) & (OPERATOR_READS_ROW | OPERATOR_READS_COLUMN | OPERATOR_READS_MIDDLE);
+
     return multiply->type == multiply->result_type && value_size(multiply->type) == sizeof(uint64_t) &&
-           !reads_coordinates && !plan->is_serial &&
+           !operator_reads_coordinates(multiply) && !plan->is_serial &&
            (is_inlined(plan) || plan->tuning.method == ROW_METHOD_PANEL ||
             matrix_entries(right) >= (Offset)LEAST_BATCHED_LENGTH * right->rows.count);
 }
 
 /* Merges the rows' terms with no branch on their order. It reads one entry past each row. */
-static ALWAYS_INLINE void unite_terms(const Plan *plan, Index row, PanelTerm *terms, Panel *panel) {
-    const Index *middles = plan->left.indices, *indices = plan->right.indices;
-    const Offset *bounds = plan->right.row_start, *ends = plan->left.row_start + row + 1;
-    const void *factors = plan->left.values;
-    Offset next[PANEL_ROWS];
-    FOR_LANES(PANEL_ROWS, next[lane] = ends[(ptrdiff_t)lane - 1])
-    RowShape shape = {row, NO_INDEX, 0, false, 0};
-    PanelTerm *term = terms;
-    for (;;) {
+static ALWAYS_INLINE size_t unite_terms(const Matrix *left, Index row, PanelTerm *terms) {
+    const Offset *starts = left->row_start + row;
+    const Index *middles = left->indices + starts[0];
+    size_t next[PANEL_ROWS], ends[PANEL_ROWS];
+    FOR_LANES(PANEL_ROWS, next[lane] = starts[lane] - starts[0]; ends[lane] = starts[lane + 1] - starts[0])
+    for (PanelTerm *term = terms;; term++) {
         Index heads[PANEL_ROWS], present = 0;
         FOR_LANES(PANEL_ROWS, heads[lane] = middles[next[lane]] | -(Index)(next[lane] == ends[lane]))
         Index first_pair = MINIMUM(heads[0], heads[1]), second_pair = MINIMUM(heads[2], heads[3]),
               middle = MINIMUM(first_pair, second_pair);
-        if (middle == NO_INDEX) break;
-        FOR_LANES(PANEL_ROWS, value_copy(8, term->factors, lane, factors, next[lane]))
-        FOR_LANES(PANEL_ROWS, present |= (heads[lane] == middle) << lane; next[lane] += heads[lane] == middle)
-        Offset begin = bounds[middle], end = bounds[middle + 1];
+        if (middle == NO_INDEX) return term - terms;
+        FOR_LANES(PANEL_ROWS, term->entries[lane] = (uint16_t)next[lane]; present |= (heads[lane] == middle) << lane;
+                  next[lane] += heads[lane] == middle)
+        term->middle = middle;
+        term->present = (uint8_t)present;
+    }
+}
+
+/* Whether a panel's entries are those of an earlier one moved sideways, as on a grid; their merge is then the same. */
+static ALWAYS_INLINE bool is_shifted_copy(const Matrix *left, Index row, Index earlier_row, Index *shift) {
+    const Offset *starts = left->row_start + row, *earlier_starts = left->row_start + earlier_row;
+    Offset length_differences = 0;
+    FOR_LANES(PANEL_ROWS,
+              length_differences |= (starts[lane + 1] - starts[0]) ^ (earlier_starts[lane + 1] - earlier_starts[0]))
+    if (length_differences) return false;
+    const Index *middles = left->indices + starts[0], *earlier = left->indices + earlier_starts[0];
+    Index distance = *shift = middles[0] - earlier[0], differences = 0;
+    size_t count = starts[PANEL_ROWS] - starts[0];
+#pragma omp simd reduction(| : differences)
+    for (size_t at = 0; at < count; at++) differences |= (middles[at] - earlier[at]) ^ distance;
+    return !differences;
+}
+
+static ALWAYS_INLINE Panel plan_panel(const Plan *plan, Panels *panels, Index row) {
+    PanelTerm *terms = panels->terms.data;
+    Index shift = 0;
+    if (!panels->term_count || !is_shifted_copy(&plan->left, row, panels->last_row, &shift)) {
+        panels->term_count = unite_terms(&plan->left, row, terms);
+        shift = 0;
+    }
+    panels->last_row = row;
+    const Index *indices = plan->right.indices;
+    const Offset *bounds = plan->right.row_start;
+    RowShape shape = {row, NO_INDEX, 0, false, 0};
+    for (PanelTerm *term = terms, *last = terms + panels->term_count; term < last; term++) {
+        Index middle = term->middle += shift;
+        Offset begin = term->begin = bounds[middle], end = bounds[middle + 1];
+        shape.products += term->length = (Index)(end - begin);
         if (begin == end) continue;
-        term->begin = begin;
-        term->length = (Index)(end - begin);
-        term++->present = (uint8_t)present;
-        shape.products += end - begin;
         shape.low = MINIMUM(shape.low, indices[begin]);
         shape.high = MAXIMUM(shape.high, indices[end - 1] + 1);
     }
-    *panel = (Panel){terms, term - terms, shape};
+    return (Panel){terms, panels->term_count, values_at(plan->left.type, plan->left.values, plan->left.row_start[row]),
+                   shape};
+}
+
+static ALWAYS_INLINE void load_factors(const void *values, const PanelTerm *term, Lanes *factors) {
+    uint64_t bits[PANEL_ROWS];
+    FOR_LANES(PANEL_ROWS, value_copy(sizeof *bits, bits, lane, values, term->entries[lane]))
+    *factors = (Lanes){bits[0], bits[1], bits[2], bits[3]};
 }
 
 static ALWAYS_INLINE void mark_lanes(size_t width, const size_t *columns, uint8_t present, Marking marking,
@@ -88,30 +122,31 @@ static ALWAYS_INLINE void mark_lanes(size_t width, const size_t *columns, uint8_
 }
 
 /* plus_times. An absent lane adds +0, which changes no sum that started there. */
-static ALWAYS_INLINE void add_products(size_t width, Offset first, ValueType type, const PanelTerm *term,
-                                       const Lanes *mask, Marking marking, DenseTarget target, const Index *indices,
-                                       const void *values) {
+static ALWAYS_INLINE void add_products(size_t width, Offset first, ValueType type, const Lanes *factor_lanes,
+                                       uint8_t present, const Lanes *mask, Marking marking, DenseTarget target,
+                                       const Index *indices, const void *values) {
     size_t columns[GROUP_WIDTH];
     load_group(width, indices + first, columns);
-    Lanes *sums = target.sums, factors;
-    memcpy(&factors, term->factors, sizeof factors);
+    Lanes *sums = target.sums, factors = *factor_lanes;
     if (type == VALUE_F64)
         FOR_LANES(width, Lanes products = (Lanes)((FloatLanes)factors * ((const double *)values)[first + lane]) & *mask;
                   sums[columns[lane]] = (Lanes)((FloatLanes)sums[columns[lane]] + (FloatLanes)products))
     else
         FOR_LANES(width, sums[columns[lane]] += (factors & *mask) * ((const uint64_t *)values)[first + lane])
-    mark_lanes(width, columns, term->present, marking, target);
+    mark_lanes(width, columns, present, marking, target);
 }
 
 static ALWAYS_INLINE void scatter_inlined(const Panel *panel, const Matrix *right, ValueType type, Marking marking) {
     const DenseTarget target = panel->target;
     const Index *indices = right->indices;
     const void *values = right->values;
-    for (const PanelTerm *next = panel->terms, *end = next + panel->term_count; next < end; next++) {
-        const PanelTerm term = *next;
-        const Lanes mask = lane_masks[term.present];
-        IN_GROUPS(term.begin, term.begin + term.length, add_products, type, &term, &mask, marking, target, indices,
-                  values);
+    const void *all_factors = panel->factors;
+    for (const PanelTerm *term = panel->terms, *end = term + panel->term_count; term < end; term++) {
+        const uint8_t present = term->present;
+        Lanes mask = lane_masks[present], factors;
+        load_factors(all_factors, term, &factors);
+        IN_GROUPS(term->begin, term->begin + term->length, add_products, type, &factors, present, &mask, marking,
+                  target, indices, values);
     }
 }
 
@@ -136,7 +171,8 @@ static ALWAYS_INLINE bool scatter_batched(Multiplier *multiplier, const Panel *p
           *products = aligned_lanes(batch->results), *before = left + BATCH_SIZE / PANEL_ROWS;
     const DenseTarget target = panel->target;
     for (const PanelTerm *term = panel->terms; term < panel->terms + panel->term_count; term++) {
-        const Lanes factors = *(const Lanes *)term->factors;
+        Lanes factors;
+        load_factors(panel->factors, term, &factors);
         for (Offset first = term->begin, end = first + term->length, count; first < end; first += count) {
             count = MINIMUM(end - first, BATCH_SIZE / PANEL_ROWS);
             const Index *indices = right->indices + first;
@@ -240,9 +276,8 @@ static bool is_worthwhile(const Multiplier *multiplier, const Panel *panel, Offs
 
 static ALWAYS_INLINE Status try_panel(Multiplier *multiplier, Index row, Offset separate_terms, Rows *rows) {
     Panels *panels = &multiplier->panels;
-    Panel panel;
     TRY(scratch_reserve(multiplier->budget, &panels->terms, separate_terms, sizeof(PanelTerm)));
-    unite_terms(multiplier->plan, row, panels->terms.data, &panel);
+    Panel panel = plan_panel(multiplier->plan, panels, row);
     if (!is_worthwhile(multiplier, &panel, separate_terms)) return STATUS_OK;
     panel.marking =
         panel.shape.high - panel.shape.low <= FLAGS_PER_PRODUCT * panel.shape.products ? MARK_FLAGS : MARK_SUMMARY;

@@ -15,8 +15,7 @@ static ALWAYS_INLINE void scatter_group(size_t width, Offset first, Accumulate *
     mark_group(width, columns, marking, target);
 }
 
-/* A term this long with no gaps, as in a dense operand, is added in vectors. */
-enum { LONG_TERM = 16 };
+/* A long term with no gaps, as in a dense operand, is added in vectors. */
 
 static ALWAYS_INLINE void add_gapless(Accumulate *accumulate, DenseTarget target, Element factor, size_t first_column,
                                       const void *values, Offset begin, size_t length) {

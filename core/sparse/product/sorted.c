@@ -175,8 +175,31 @@ Status multiply_sorted_run(Multiplier *multiplier, Rows *rows) {
     return fold_products(multiplier, ranking.entries, rows);
 }
 
+/* A row of one term is that row of `right`, scaled; `context` points to the rows. */
+static Status scale_term(Multiplier *multiplier, const Terms *terms, void *context) {
+    Rows *rows = context;
+    ProductBatch *batch = &multiplier->batch;
+    Offset begin = terms->bounds[terms->keys[0]], end = terms->bounds[terms->keys[0] + 1];
+    TRY(rows_reserve(multiplier->budget, rows, end - begin));
+    memcpy(rows_next_indices(rows), multiplier->plan->right.indices + begin, (end - begin) * sizeof(Index));
+    const Matrix *right = &multiplier->plan->right;
+    size_t longest = MINIMUM(end - begin, BATCH_SIZE);
+    values_fill(right->type, batch->left, longest, element_load(right->type, terms->factors, 0));
+    values_fill(rows->type, batch->right, longest, multiplier->add.monoid->identity);
+    for (size_t count; begin < end; begin += count, rows->entries += count) {
+        count = MINIMUM(end - begin, BATCH_SIZE);
+        Batch products = {count, batch->left, values_at(right->type, right->values, begin), .result = batch->results};
+        Batch sums = {count, batch->right, batch->results, .result = rows_next_values(rows)};
+        if (!evaluator_run(&multiplier->multiply, &products) || !evaluator_run(&multiplier->add.evaluator, &sums))
+            return STATUS_INVALID;
+    }
+    return STATUS_OK;
+}
+
 Status multiply_sorted_row(Multiplier *multiplier, const RowShape *shape, Rows *rows) {
     Index row = shape->row;
+    if (matrix_row_length(&multiplier->plan->left, row) == 1 && multiplies_in_place(multiplier))
+        return visit_terms(multiplier, shape, scale_term, rows);
     TRY(visit_terms(multiplier, shape, list_products, &row));
     Ranking ranking;
     TRY(begin_ranking(multiplier, rows, &ranking));

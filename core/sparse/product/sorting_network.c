@@ -49,10 +49,9 @@ INLINE_AVX2 void exchange_mirrored(Vector *low, Vector *high) {
 /* Sorts each bitonic run of `run` vectors among `count`. */
 INLINE_AVX2 void settle_registers(Vector *vectors, size_t count, size_t run) {
     UNROLL(3)
-    for (size_t distance = REGISTER_VECTORS / 2; distance; distance /= 2)
-        UNROLL(8)
-        for (size_t at = 0; at < count; at++) if (distance < run && !(at & distance))
-            exchange(&vectors[at], &vectors[at + distance]);
+    for (size_t distance = REGISTER_VECTORS / 2; distance; distance /= 2) UNROLL(8)
+    for (size_t at = 0; at < count; at++)
+        if (distance < run && !(at & distance)) exchange(&vectors[at], &vectors[at + distance]);
     UNROLL(8) for (size_t at = 0; at < count; at++) vectors[at] = settle_lanes(vectors[at]);
 }
 
