@@ -1,24 +1,21 @@
 """Times the graphblas ops that are no matrix product, through /run, beside SuiteSparse:GraphBLAS on the same operands.
 
-    python tests/bench/operations.py http://127.0.0.1:8080 [--threads N]
-
-Needs scipy and python-graphblas, and a running daemon with as many threads.
+`make bench` runs it.
 """
 
-import argparse
 import io
-import json
 import re
 import time
-import urllib.request
 from collections.abc import Callable
 from typing import Any
 
 import graphblas as gb
 import numpy as np
 import scipy.sparse as sp
+from harness import NO_STORE, Daemon
 
 SIDE, ROW_LENGTH, LENGTH, REPEATS = 400_000, 10, 8_000_000, 3
+SETTLING_SECONDS = 0.25  # OpenMP threads spin for a while after their work, and would slow whoever runs next
 PROGRAM = """
 #CSR = #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed), posWidth = 64, crdWidth = 64}>
 #CV = #sparse_tensor.encoding<{map = (i) -> (i : compressed), posWidth = 64, crdWidth = 64}>
@@ -60,23 +57,17 @@ def random_matrix(rng: np.random.Generator, rows: int, columns: int, row_length:
     return sp.csr_array((rng.uniform(1, 2, len(row)), (row, column)), shape=(rows, columns))
 
 
-def post(url: str, body: bytes, content_type: str) -> tuple[Any, str]:
-    request = urllib.request.Request(url, body, {"Content-Type": content_type, "Cache-Control": "no-store"})
-    with urllib.request.urlopen(request) as reply:
-        return json.load(reply), reply.headers.get("Server-Timing", "")
+def store(daemon: Daemon, matrix: sp.csr_array) -> str:
+    sp.save_npz(file := io.BytesIO(), matrix, compressed=False)
+    return str(daemon.store(file.getvalue()))
 
 
-def store(url: str, matrix: sp.csr_array) -> str:
-    file = io.BytesIO()
-    sp.save_npz(file, matrix, compressed=False)
-    return str(post(f"{url}/tensors", file.getvalue(), "application/octet-stream")[0]["id"])
-
-
-def time_ours(url: str, program: str, ids: list[str]) -> tuple[float, int]:
+def time_ours(daemon: Daemon, program: str, ids: list[str]) -> tuple[float, int]:
     """With no passes, so that the result is built and not merely counted."""
-    body = {"program": program, "passes": ""} | {f"arg{index}": name for index, name in enumerate(ids)}
-    reply, timing = post(f"{url}/run", json.dumps(body).encode(), "application/json")
-    return float(re.findall(r"compute;dur=([\d.]+)", timing)[0]), reply["results"][0]["value"]
+    query = {"program": program, "passes": ""} | {f"arg{index}": name for index, name in enumerate(ids)}
+    reply = daemon.post("/run", query, headers=NO_STORE).ok()
+    (milliseconds,) = re.findall(r"compute;dur=([\d.]+)", reply.headers["Server-Timing"])
+    return float(milliseconds), reply.json()["results"][0]["value"]
 
 
 def time_peer(expression: Callable[..., Any], operands: dict[str, Any]) -> tuple[float, int]:
@@ -86,23 +77,20 @@ def time_peer(expression: Callable[..., Any], operands: dict[str, Any]) -> tuple
     return 1000 * (time.perf_counter() - start), result.nvals
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("url")
-    parser.add_argument("--threads", type=int, default=2)
-    options = parser.parse_args()
-    gb.ss.config["nthreads"] = options.threads
+def compare(daemon: Daemon) -> None:
     rng = np.random.default_rng(1)
     matrices = {name: random_matrix(rng, SIDE, SIDE, ROW_LENGTH, 3 * ROW_LENGTH) for name in "ab"}
     vectors = {"x": sp.csr_array(rng.uniform(1, 2, (1, SIDE)))}
     vectors |= {name: random_matrix(rng, 1, 16 * LENGTH, LENGTH // 4, LENGTH) for name in "uv"}
-    ids = [store(options.url, matrix) for matrix in (matrices | vectors).values()]
+    ids = [store(daemon, matrix) for matrix in (matrices | vectors).values()]
     operands = {name: gb.io.from_scipy_sparse(matrix) for name, matrix in matrices.items()}
     operands |= {name: gb.Vector.from_coo(row.indices, row.data, size=row.shape[1]) for name, row in vectors.items()}
     print(f"{'operation':16} {'sinterd':>10} {'GraphBLAS':>11} {'speed-up':>9}")
     for name, (operation, kind, expression) in CASES.items():
         program = PROGRAM.replace("OPERATION", operation).replace("KIND", kind)
-        ours = min(time_ours(options.url, program, ids) for _ in range(REPEATS))
+        time.sleep(SETTLING_SECONDS)
+        ours = min(time_ours(daemon, program, ids) for _ in range(REPEATS))
+        time.sleep(SETTLING_SECONDS)
         peer = min(time_peer(expression, operands) for _ in range(REPEATS))
         if ours[1] != peer[1]:
             raise SystemExit(f"{name}: {ours[1]} entries, but the peer has {peer[1]}")
@@ -110,4 +98,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with Daemon() as running:
+        compare(running)
