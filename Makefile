@@ -60,7 +60,8 @@ bench:
 	@$(MAKE) --no-print-directory -j$$(nproc) all $(BENCHMARKS) $(TEST_TOOLS)
 	$(PEERS)/bin/python tests/bench/multiply.py $(BENCH)
 	$(PEERS)/bin/python tests/bench/formats.py
-	$(BUILD)/bench/regions
+	$(PEERS)/bin/python tests/bench/operations.py
+	$(BUILD)/bench/regions $$(nproc)
 	$(PYTHON) tests/bench/optimizer.py --optimizer $(BUILD)/sinter-opt
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
