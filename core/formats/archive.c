@@ -9,7 +9,8 @@ typedef struct ArchiveInput {
     Input input;
     struct archive *archive;
     ArchiveKind kind;
-    locale_t utf8;        /* libarchive gives names in the thread's locale, and drops those that it cannot */
+    locale_t utf8; /* libarchive gives names in the thread's locale, and drops those that it cannot */
+    bool is_open;
     Status source_status; /* why the layer below failed, which it has reported */
     uint64_t position;    /* in a zip, whose directory comes last and needs seeking */
     Buffer block;
@@ -30,7 +31,9 @@ static Status refuse(ArchiveInput *layer) {
     input->finish = NULL;
     if (layer->source_status != STATUS_OK) return layer->source_status;
     if (archive_errno(layer->archive) == ENOMEM) return task_fail_memory(input->task);
-    if (archive_read_has_encrypted_entries(layer->archive) > 0) return input_refuse(input, "the archive is encrypted");
+    /* Asked before it has settled on a format, libarchive reads through a wild pointer. */
+    if (layer->is_open && archive_read_has_encrypted_entries(layer->archive) > 0)
+        return input_refuse(input, "the archive is encrypted");
     const char *cause = archive_error_string(layer->archive);
     return input_refuse_damage(input, is_compression(layer->kind) ? "compression" : "archive",
                                cause ? cause : "it is cut short");
@@ -139,6 +142,7 @@ Status input_push_archive(Input **top, ArchiveKind kind) {
     }
     if (kind == ARCHIVE_ZIP) archive_read_set_seek_callback(layer->archive, seek);
     if (archive_read_open(layer->archive, layer, NULL, give_block, NULL) != ARCHIVE_OK) return refuse(layer);
+    layer->is_open = true;
     if (!is_compression(kind)) return STATUS_OK;
     if (archive_filter_count(layer->archive) < 2) return input_refuse_damage(*top, "compression", "bad header");
     Text name;

@@ -83,6 +83,11 @@ def test_damaged_archives(converter):
     assert "damaged archive" in converter.refusal(tar({"a.mtx": MATRIX})[:550])
 
 
+@pytest.mark.parametrize("content", [b"PK\3\4" + b"2\n57 +2\n", b"PK\5\6" + b"\x83" * 200])
+def test_zip_with_no_directory(converter, content):
+    assert "damaged archive" in converter.refusal(content)
+
+
 @pytest.mark.parametrize("pack", ARCHIVERS)
 @pytest.mark.parametrize(
     ("members", "options"),
