@@ -126,7 +126,7 @@ static Named parse_named(Parser *parser) {
         return named;
     }
     const char *body_end = has_body ? skip_body(parser, end) : end;
-    if (dialect && !dialect->is_partial)
+    if (dialect && (!dialect->is_partial || (has_dot && !is_namespace(mnemonic))))
         parser_error_at(parser, location, "unknown %s `%.*s` in dialect `%s`", noun, TEXT_ARGUMENTS(mnemonic),
                         dialect->name);
     if (!is_namespace(dialect_name))

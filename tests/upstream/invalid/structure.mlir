@@ -89,3 +89,7 @@ module attributes {plain = 1} {}
 // -----
 
 "x.text"() {value = "no end} : () -> ()
+
+// -----
+
+func.func private @mnemonic(tensor<2xf32, #sparse_tensor.$odd<{}>>)
