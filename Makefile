@@ -29,7 +29,7 @@ BENCHMARKS      := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/
 PROGRAMS        := $(if $(wildcard server/main.c),$(BUILD)/sinterd) \
                    $(if $(wildcard clients/sinter-opt/main.c),$(BUILD)/sinter-opt)
 
-.PHONY: all run test test-integration bench test-programs clean
+.PHONY: all run test test-integration test-image test-kubernetes bench test-programs clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -50,6 +50,14 @@ test-integration:
 	@deploy/install-dependencies.sh build test integration
 	@$(MAKE) --no-print-directory -j$$(nproc) all
 	SINTER_BUILD=$(BUILD) $(PYTHON) -m pytest --numprocesses=auto --dist=loadfile tests/integration $(TESTS)
+
+# Too slow for CI. docs/deploying.md says what each covers.
+test-image:
+	@deploy/install-dependencies.sh image
+	deploy/test-image.sh
+
+test-kubernetes:
+	deploy/test-kubernetes.sh $(abspath $(BUILD))/kubernetes
 
 # Each line is one comparison of docs/performance.md.
 bench: export SINTER_BUILD = $(BUILD)
