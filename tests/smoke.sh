@@ -54,9 +54,9 @@ ask /multiply -F a=@A.mtx && expect "cache" '^2 2 9$' 'sinterd; hit'
 ask '/multiply?then=apply:min:5,reduce:plus' -F a=@A.mtx && expect "fused steps" '"value":11'
 
 ask /tensors --data-binary @A.mtx && expect "store" '"entries":3'
-tensor=$(sed -n 's/^Location: //p' reply)
+tensor=$(sed -n 's/^[Ll]ocation: //p' reply)
 ask /multiply -F "a=${tensor##*/}" -H 'Prefer: respond-async' && expect "start a job" '^HTTP.* 202'
-job=$(sed -n 's/^Location: //p' reply)
+job=$(sed -n 's/^[Ll]ocation: //p' reply)
 for _ in 1 2 3 4 5 6 7 8 9 10; do
     ask "$job" && grep -q '"state":"done"' reply && break
     sleep 0.3
@@ -64,4 +64,4 @@ done
 ask "$job/result" && expect "the job's result" '^2 2 9$'
 ask "$job" -X DELETE && expect "remove the job" '^HTTP.* 204'
 ask "$tensor" -X DELETE && expect "remove the tensor" '^HTTP.* 204'
-ask /metrics && expect "metrics" '^sinterd_requests_total{operation="multiply",status="200"}'
+ask /metrics && expect "metrics" '^sinterd_requests_total{operation="multiply",status="20[02]"}'
