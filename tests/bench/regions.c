@@ -9,7 +9,7 @@
 #include "core/sparse/elementwise/elementwise.h"
 #include "core/support/hash.h"
 
-enum { REPEATS = 3 };
+enum { REPEATS = 5 };
 #define ALLOWED_RATIO 3.0
 
 #define PROGRAM(add, multiply)                                                                                         \
@@ -36,14 +36,12 @@ typedef struct Workload {
     uint64_t side, row_length;
     uint64_t band; /* columns lie within this many of the diagonal; 0 for anywhere */
     bool is_skewed;
+    uint64_t edge; /* of a cube of nodes, each linked to its 27 neighbours */
 } Workload;
 
 static const Workload workloads[] = {
-    {"short rows", 400000, 4},
-    {"uniform", 40000, 16},
-    {"banded", 40000, 32, 96},
-    {"full band", 40000, 200, 32},
-    {"skewed", 20000, 16, .is_skewed = true},
+    {"short rows", 400000, 4},     {"uniform", 40000, 16},          {"banded", 40000, 32, 96},
+    {"full band", 40000, 200, 32}, {"mesh", 64000, 27, .edge = 40}, {"skewed", 20000, 16, .is_skewed = true},
     {"nearly dense", 1000, 250},
 };
 
@@ -54,6 +52,8 @@ static Status make_matrix(Task *task, const Workload *workload, Matrix *matrix) 
     for (uint64_t entry = 0; coordinates && values && entry < count; entry++) {
         uint64_t bits = hash_combine(hash_combine(1, entry), 2), row = entry / workload->row_length;
         uint64_t column = workload->band ? (row + bits % workload->band) % side : bits % side;
+        uint64_t edge = workload->edge;
+        if (edge) column = (row + entry % 3 + entry / 3 % 3 * edge + entry / 9 % 3 * edge * edge) % side;
         coordinates[2 * entry] = workload->is_skewed ? row * row / side : row;
         coordinates[2 * entry + 1] = workload->is_skewed ? column * column / side : column;
         values[entry] = 1 + (double)(bits >> 54) / 1024;

@@ -163,32 +163,45 @@ static ALWAYS_INLINE void store_sums(size_t width, size_t first, const Index *in
 /* So that no vector straddles two cache lines. An array of Elements has room to spare for values of 8 bytes. */
 static Lanes *aligned_lanes(Element *array) { return (Lanes *)((char *)array + -(uintptr_t)array % sizeof(Lanes)); }
 
+/* Adds a batch of products to the sums of their columns. */
+static ALWAYS_INLINE bool add_batch(Multiplier *multiplier, const Panel *panel, uint8_t present, const Index *indices,
+                                    size_t count, const Lanes *products) {
+    const DenseTarget target = panel->target;
+    Evaluator *add = &multiplier->add.evaluator;
+    Lanes *sums = target.sums, *before = aligned_lanes(multiplier->batch.right),
+          *after = before + BATCH_SIZE / PANEL_ROWS;
+    const size_t first = indices[0];
+    if (present == (1 << PANEL_ROWS) - 1 && indices[count - 1] - first == count - 1 && panel->marking == MARK_FLAGS) {
+        /* Every lane, and no gap between the columns: the sums are a batch where they lie. */
+        memset(target.flags + first, FLAG_SET, count);
+        return evaluator_run(add, &(Batch){count * PANEL_ROWS, sums + first, products, .result = sums + first});
+    }
+    for (size_t at = 0; at < count; at++) before[at] = sums[indices[at]];
+    if (!evaluator_run(add, &(Batch){count * PANEL_ROWS, before, products, .result = after})) return false;
+    IN_GROUPS(0, count, store_sums, indices, before, after, present, panel->marking, target);
+    return true;
+}
+
 /* Any other semiring. Absent lanes are computed too and then dropped, so a fault here may be a false one. */
 static ALWAYS_INLINE bool scatter_batched(Multiplier *multiplier, const Panel *panel) {
     const Matrix *right = &multiplier->plan->right;
-    ProductBatch *batch = &multiplier->batch;
-    Lanes *left = aligned_lanes(batch->left), *scaled = aligned_lanes(batch->right),
-          *products = aligned_lanes(batch->results), *before = left + BATCH_SIZE / PANEL_ROWS;
-    const DenseTarget target = panel->target;
+    Lanes *left = aligned_lanes(multiplier->batch.left), *scaled = left + BATCH_SIZE / PANEL_ROWS;
+    Lanes *products = aligned_lanes(multiplier->batch.results);
     for (const PanelTerm *term = panel->terms; term < panel->terms + panel->term_count; term++) {
         Lanes factors;
         load_factors(panel->factors, term, &factors);
         for (Offset first = term->begin, end = first + term->length, count; first < end; first += count) {
             count = MINIMUM(end - first, BATCH_SIZE / PANEL_ROWS);
-            const Index *indices = right->indices + first;
             const char *values = (const char *)right->values + first * sizeof(uint64_t);
             for (size_t at = 0; at < count; at++) {
                 uint64_t value;
                 value_copy(sizeof value, &value, 0, values, at);
                 left[at] = factors;
                 scaled[at] = (Lanes){value, value, value, value};
-                before[at] = ((const Lanes *)target.sums)[indices[at]];
             }
             if (!evaluator_run(&multiplier->multiply, &(Batch){count * PANEL_ROWS, left, scaled, .result = products}) ||
-                !evaluator_run(&multiplier->add.evaluator,
-                               &(Batch){count * PANEL_ROWS, before, products, .result = left}))
+                !add_batch(multiplier, panel, term->present, right->indices + first, count, products))
                 return false;
-            IN_GROUPS(0, count, store_sums, indices, before, left, term->present, panel->marking, target);
         }
     }
     return true;
