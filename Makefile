@@ -5,6 +5,11 @@ OPTIMIZE ?= -O2
 PYTHON   ?= /usr/bin/python3
 PEERS    ?= $(abspath $(BUILD))/peers
 
+# The web page's two libraries, which are built into sinterd, and the folder with their packages' licences.
+CODEMIRROR ?= /usr/share/javascript/codemirror
+JSDIFF     ?= /usr/share/nodejs/diff
+LICENCES   ?= /usr/share/doc
+
 # SANITIZE=address,undefined or SANITIZE=thread; give each its own BUILD folder.
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral -Wno-missing-field-initializers \
@@ -85,7 +90,9 @@ $(BUILD)/objects/%.cpp.o: %.cpp
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 -fno-exceptions -fno-rtti $(PREPROCESSOR) $(COMMON_FLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/objects/api/static_files.c.o: openapi.yaml $(wildcard api/web/*)
+$(BUILD)/objects/api/static_files.c.o: openapi.yaml $(wildcard api/web/*) $(CODEMIRROR)/lib/codemirror.js \
+                                       $(JSDIFF)/lib/index.mjs
+$(BUILD)/objects/api/static_files.c.o: COMMON_FLAGS += -Wa,-I$(CODEMIRROR),-I$(JSDIFF),-I$(LICENCES)
 
 # Appended, not replaced, since objects in different folders share names.
 $(BUILD)/libsinter.a: $(CORE_OBJECTS)

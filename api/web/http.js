@@ -1,0 +1,100 @@
+// Requests to the daemon.
+import { askForToken, token } from "./token.js";
+
+export class Refusal extends Error {
+  /** @param {Problem} problem */
+  constructor(problem) {
+    super(problem.detail);
+    this.problem = problem;
+  }
+}
+
+/**
+ * Relative to the page, so that a proxy may serve the daemon under a path.
+ * @param {Call} call
+ */
+export function urlOf(call) {
+  const url = new URL(call.path, location.href);
+  url.search = String(new URLSearchParams(call.query)).replace(/%2C|%3A/g, decodeURIComponent);
+  return url.href;
+}
+
+/** @param {Call} call */
+function bodyOf(call) {
+  if (!call.form) return call.body;
+  const form = new FormData();
+  for (const [name, value] of Object.entries(call.form)) form.append(name, value);
+  return form;
+}
+
+/**
+ * XMLHttpRequest, because fetch does not report an upload's progress.
+ * @param {Call} call
+ * @param {Transfer} transfer
+ * @returns {Promise<XMLHttpRequest>}
+ */
+function exchange(call, { signal, onProgress }) {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const request = new XMLHttpRequest();
+    const body = bodyOf(call);
+    request.open(call.method ?? (body ? "POST" : "GET"), urlOf(call));
+    request.responseType = "blob";
+    if (token()) request.setRequestHeader("Authorization", `Bearer ${token()}`);
+    for (const [name, value] of Object.entries(call.headers ?? {})) request.setRequestHeader(name, value);
+    request.upload.onprogress = (event) => onProgress?.(event.loaded / event.total);
+    request.onload = () => resolve(request);
+    request.onerror = () => reject(new Error("the daemon cannot be reached, or the connection was cut"));
+    request.onabort = () => reject(signal?.reason);
+    signal?.addEventListener("abort", () => request.abort());
+    request.send(body);
+  });
+}
+
+/**
+ * Throws a Refusal for any status but success. When a token is wanted, asks for one and tries again.
+ * @param {Call} call
+ * @param {Transfer} [transfer]
+ * @returns {Promise<Reply>}
+ */
+export async function send(call, transfer = {}) {
+  for (;;) {
+    const request = await exchange(call, transfer);
+    /** @type {Reply} */
+    const reply = { body: request.response, header: (name) => request.getResponseHeader(name) ?? "" };
+    if (request.status < 300) return reply;
+    const reason = token()
+      ? "The daemon did not accept that token."
+      : "This daemon needs a token from its --token-file.";
+    if (request.status === 401 && (await askForToken(reason))) continue;
+    const isProblem = reply.header("Content-Type") === "application/problem+json"; // a proxy's error is not
+    throw new Refusal(
+      isProblem ? JSON.parse(await reply.body.text()) : { detail: `${request.status} ${request.statusText}` },
+    );
+  }
+}
+
+/**
+ * An integer that a double cannot hold becomes a bigint, with all its digits.
+ * @param {Call} call
+ * @param {Transfer} [transfer]
+ */
+export async function sendForJson(call, transfer = {}) {
+  const reply = await send(call, transfer);
+  const text = await reply.body.text();
+  transfer.signal?.throwIfAborted();
+  const json = JSON.parse(text, (_key, value, { source }) =>
+    typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value,
+  );
+  return { ...reply, json };
+}
+
+/**
+ * The milliseconds of each phase that took any.
+ * @param {Reply} reply
+ * @returns {[string, number][]}
+ */
+export function timingsOf(reply) {
+  const phases = [...reply.header("Server-Timing").matchAll(/(\w+);dur=([\d.]+)/g)];
+  return phases.flatMap(([, name, time]) => (Number(time) > 0 ? [[name, Number(time)]] : []));
+}
