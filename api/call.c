@@ -7,12 +7,17 @@
 /* Clients and proxies commonly refuse more than 8 KiB of headers. */
 enum { MAX_NOTE_LENGTH = 512, MAX_NOTES_LENGTH = 4096 };
 
+void reply_restart(Call *call) {
+    body_rewind(&call->result->body);
+    if (call->result->body.length == 0) buffer_free(&call->result->headers);
+    buffer_free(&call->json);
+    call->stage->end = call->stage->start = 0;
+}
+
 Status call_run(Call *call, Result **problem) {
     Task *task = call->task;
     call->json = (Buffer){.budget = &task->budget};
-    /* An earlier run may have been stopped. This one gives the same bytes, so what that wrote stands. */
-    body_rewind(&call->result->body);
-    if (call->result->body.length == 0) buffer_free(&call->result->headers);
+    reply_restart(call);
     Status status = call->request->route->handler->handle(call);
     /* Only what a handler wrote as bare members is meant for the problem. */
     bool has_members = !call->json.failed && text_starts_with(buffer_text(&call->json), "\"");
@@ -22,6 +27,12 @@ Status call_run(Call *call, Result **problem) {
     buffer_free(&call->json);
     diagnostics_clear(&task->diagnostics);
     return status;
+}
+
+void call_begin_stage(Call *call, double end) {
+    call->task->budget.progress = 0;
+    call->stage->start = call->stage->end;
+    call->stage->end = end;
 }
 
 static Status add_note_headers(Call *call) {

@@ -5,11 +5,17 @@
 #include "api/request.h"
 #include "core/ir/context.h"
 
-/* Set the first three, and leave the rest zero. */
+/* The part of a request's work that the budget's `progress` now measures. */
+typedef struct Stage {
+    _Atomic double start, end;
+} Stage;
+
+/* Set the first four, and leave the rest zero. */
 struct Call {
     const Request *request;
     Task *task;
     Result *result; /* readers may follow its body while the handler writes it */
+    Stage *stage;
 
     Result *substitute; /* a reference to a finished result to reply with instead */
     bool is_fleeting;   /* the reply must not be cached */
@@ -27,6 +33,15 @@ Status call_run(Call *call, Result **problem);
 
 static inline Service *call_service(const Call *call) { return call->request->service; }
 
+/* What follows takes the request's progress from where the last stage ended to `end`. */
+void call_begin_stage(Call *call, double end);
+static inline double stage_progress(const Stage *stage, const Budget *budget) {
+    double start = stage->start;
+    return start + MAXIMUM(stage->end - start, 0) * budget->progress;
+}
+
+/* Before making the reply again. It will have the same bytes, so those that readers may have seen stand. */
+void reply_restart(Call *call);
 /* Fixes the headers, with the timings and a Sinter-Note for each note. The body goes to reply_output. */
 Status reply_begin(Call *call, const char *content_type);
 Output reply_output(Call *call);

@@ -13,7 +13,7 @@ static void append_field(Buffer *key, Text text) {
     buffer_append_text(key, text);
 }
 
-static Status append_parameter(Request *request, const Field *field, Buffer *key) {
+static Status append_parameter(Request *request, Field *field, Buffer *key) {
     const Parameter *parameter = &field->parameter;
     Text value = field_text(field);
     const char *initial = parameter->initial;
@@ -26,10 +26,9 @@ static Status append_parameter(Request *request, const Field *field, Buffer *key
     append_field(key, parameter->kind >= PARAMETER_SOURCE ? digest_bytes(&field->content.digest) : value);
     if (parameter->kind >= PARAMETER_FILE) buffer_format(key, "%u,%u,", field->role, field->named_format);
     if (field->role != FIELD_STORED) return STATUS_OK;
-    /* The cache must not answer for a tensor that has been deleted. */
-    TensorInfo info;
-    TRY(tensor_store_describe(request->service->tensors, &request->task, text_trim(value), &info));
-    request->weight += info.bytes;
+    /* The cache must not answer for a tensor that has been deleted, nor accepted work fail because one is. */
+    TRY(tensor_store_hold(request->service->tensors, &request->task, text_trim(value), &field->stored));
+    request->weight += field->stored.bytes;
     return STATUS_OK;
 }
 
@@ -40,7 +39,7 @@ static Status describe(Request *request, Buffer *key) {
     append_field(key, text_from(request->variable));
     if (handler->prepare) TRY(handler->prepare(request, key));
     buffer_append_character(key, '\n');
-    for (const Field *field = request->fields; field; field = field->next) TRY(append_parameter(request, field, key));
+    for (Field *field = request->fields; field; field = field->next) TRY(append_parameter(request, field, key));
     return !key->failed && digest_of(buffer_text(key), &request->key)
                ? STATUS_OK
                : task_fail(&request->task, STATUS_OUT_OF_MEMORY, NO_PLACE, "%s", status_describe(STATUS_OUT_OF_MEMORY));

@@ -161,41 +161,49 @@ typedef struct Stream {
     Call *call;
     Format format;
     const RunResult *result;
+    Output output;
 } Stream;
+
+/* The run of the chain that only counts is over once there is output. */
+static Status write_streamed(void *context, const void *data, size_t length) {
+    Stream *stream = context;
+    if (stream->call->stage->end < 1) call_begin_stage(stream->call, 1);
+    return output_write(stream->output, data, length);
+}
 
 static Status stream_chain(void *context, Task *task, const Chain *chain, bool *taken) {
     Stream *stream = context;
     FileReply state;
-    Output output;
     *taken = true;
     stream->call->optimize_seconds = stream->result->optimize_seconds;
     stream->call->omits_compute = true;
-    TRY(reply_file_begin(stream->call, stream->format, &state, &output));
-    return chain_write_file(task, chain, stream->format, output);
+    TRY(reply_file_begin(stream->call, stream->format, &state, &stream->output));
+    return chain_write_file(task, chain, stream->format, (Output){write_streamed, stream});
 }
 
-/* Building the result first is quicker, since a file that starts with its count needs a streamed chain run twice. */
-static bool may_stream_instead(const Call *call, Status status) {
-    return status == STATUS_TOO_LARGE && call->task->budget.memory_failure == STATUS_TOO_LARGE &&
-           !stores_result(call->request);
-}
-
-static Status multiply(Call *call, const MultiplyRequest *product, Format format) {
+static Status multiply_once(Call *call, const MultiplyRequest *product, Format format, bool streams) {
     RunResult result;
-    Status status = run_multiply(call->task, product, NULL, &result);
-    if (may_stream_instead(call, status)) {
-        run_result_free(&result);
-        diagnostics_truncate(&call->task->diagnostics, call->note_count);
-        call->task->budget.memory_failure = STATUS_OK;
-        call->task->budget.progress = 0;
-        ChainConsumer consumer = {stream_chain, &(Stream){call, format, &result}};
-        status = run_multiply(call->task, product, &consumer, &result);
-    }
+    ChainConsumer consumer = {stream_chain, &(Stream){call, format, &result}};
+    /* Writing an entry takes about as long as computing it, and a chain that ends in fewer is all computation. */
+    call_begin_stage(call, streams ? 0.3 : product->then.length > 0 ? 0.95 : 0.5);
+    Status status = run_multiply(call->task, product, streams ? &consumer : NULL, &result);
     call->optimize_seconds = result.optimize_seconds;
     call->compute_seconds += result.compute_seconds;
     if (status == STATUS_OK && result.value_count > 0) status = reply_value(call, &result.values[0], format);
     run_result_free(&result);
     return status;
+}
+
+/* Building the result is tried first, since a file that starts with its count needs a streamed chain run twice. */
+static Status multiply(Call *call, const MultiplyRequest *product, Format format) {
+    Task *task = call->task;
+    Status status = multiply_once(call, product, format, false);
+    if (status != STATUS_TOO_LARGE || task->budget.memory_failure != STATUS_TOO_LARGE || stores_result(call->request))
+        return status;
+    diagnostics_truncate(&task->diagnostics, call->note_count);
+    task->budget.memory_failure = STATUS_OK;
+    reply_restart(call);
+    return multiply_once(call, product, format, true);
 }
 
 static Status handle_multiply(Call *call) {

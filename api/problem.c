@@ -4,7 +4,10 @@
 
 #include "api/json.h"
 
-unsigned http_status_of(Status status) {
+/* A problem is built outside every budget. */
+#define MAX_DIAGNOSTICS_JSON MEBIBYTE
+
+static unsigned http_status_of(Status status) {
     static const unsigned statuses[] = {
         [STATUS_OK] = 200,
         [STATUS_MALFORMED] = 400,
@@ -77,8 +80,10 @@ static void json_written(Buffer *json, const char *key, const Diagnostic *diagno
 
 void json_diagnostics(Buffer *json, const char *key, const Diagnostic *first, const char *source_name) {
     json_open(json, key, '[');
-    for (; first; first = first->next) {
-        Diagnostic diagnostic = renamed(first, source_name);
+    for (size_t start = json->length; first; first = first->next) {
+        bool is_full = json->length - start > MAX_DIAGNOSTICS_JSON;
+        Diagnostic diagnostic = is_full ? (Diagnostic){SEVERITY_NOTE, .message = "further diagnostics are left out"}
+                                        : renamed(first, source_name);
         json_open(json, NULL, '{');
         json_string(json, "severity", severity_name(diagnostic.severity));
         if (diagnostic.place.file.length) json_text(json, "file", diagnostic.place.file);
@@ -87,6 +92,7 @@ void json_diagnostics(Buffer *json, const char *key, const Diagnostic *first, co
         json_string(json, "message", diagnostic.message);
         json_written(json, "rendered", &diagnostic, diagnostic_render);
         json_close(json, '}');
+        if (is_full) break;
     }
     json_close(json, ']');
 }

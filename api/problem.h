@@ -7,7 +7,6 @@
  * it appears in problems only. */
 #define UNNAMED_SOURCE "<input>"
 
-unsigned http_status_of(Status status);
 /* The name under which the request's IR was uploaded; empty if none. */
 const char *request_source_name(const Request *request);
 

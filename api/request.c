@@ -47,7 +47,6 @@ Request *request_create(Service *service, const Route *route, Text variable) {
     bool cached = route->handler->is_cached;
     *request = (Request){.service = service,
                          .route = route,
-                         .task.budget.pool = &service->pool,
                          .reads_cache = cached,
                          .writes_cache = cached,
                          .body = upload_start(spool, &spool->budget)};
@@ -60,6 +59,7 @@ void request_free(Request *request) {
     for (Field *field = request->fields, *next; field; field = next) {
         next = field->next;
         upload_free(&field->content);
+        disk_close(field->stored.descriptor);
         memory_free(field);
     }
     upload_free(&request->body);
@@ -150,6 +150,7 @@ Status request_open_part(Request *request, Text name, const char *file_name) {
     *field = (Field){.parameter = parameter,
                      .role = file_name ? FIELD_FILE : FIELD_TEXT,
                      .content = upload_start(spool, &spool->budget),
+                     .stored.descriptor = -1,
                      .next = *link};
     memcpy(field->name, name.data, MINIMUM(name.length, sizeof field->name - 1));
     /* The end of a long name is kept, since its suffix may tell the format. */
@@ -243,6 +244,7 @@ static Status decode_body(Request *request) {
     bool takes_file = route_parameter(request->route, 0, &first) && first.kind == PARAMETER_FILE;
     bool is_json = request->body_kind == BODY_JSON && !takes_file;
     if (!is_json && !(request->body_kind == BODY_URLENCODED && starts_as_form(request))) return adopt_body(request);
+    if (request_is_large(request)) request->task.budget.pool = &request->service->pool;
     TRY(finish_upload(request, &request->body));
     Upload body = request->body;
     request->body = upload_start(body.spool, body.pending.budget);

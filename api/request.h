@@ -21,6 +21,7 @@ typedef struct Field {
     char file_name[MAX_FILE_NAME];
     Format named_format; /* what the name suggests, unless the content has a banner */
     Upload content;
+    HeldTensor stored;  /* from request_make_key on */
     struct Field *next; /* in order of name */
 } Field;
 

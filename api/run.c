@@ -93,6 +93,7 @@ static Status run(Call *call, Source program, const Arguments *arguments) {
                           .argument_count = arguments->count,
                           .max_output = call_service(call)->settings->max_output};
     RunResult result;
+    call_begin_stage(call, 0.5); /* how many products a program will make is not known */
     Status status = run_program(call->task, &request, &result);
     call->optimize_seconds = result.optimize_seconds;
     call->compute_seconds += result.compute_seconds;

@@ -37,9 +37,10 @@ static Status read_file(Call *call, const Field *field, TensorInput *input, Read
 Status read_input(Call *call, const Field *field, TensorInput *input) {
     double start = clock_seconds();
     ReadReport report = {0};
-    Status status = field->role == FIELD_STORED ? tensor_store_load(call_service(call)->tensors, call->task,
-                                                                    text_trim(field_text(field)), &input->tensor, NULL)
-                                                : read_file(call, field, input, &report);
+    Status status = field->role == FIELD_STORED
+                        ? tensor_store_load_held(call_service(call)->tensors, call->task, text_trim(field_text(field)),
+                                                 field->stored, &input->tensor)
+                        : read_file(call, field, input, &report);
     input->format = report.format;
     /* Sorting and merging what a file gave is part of the computation. */
     call->compute_seconds += report.assemble_seconds;
@@ -127,5 +128,6 @@ Status reply_file(Call *call, const Tensor *tensor, Format format) {
     Output output;
     TRY(tensor_check_writable(call->task, &tensor->shape, tensor_type(tensor), format));
     TRY(reply_file_begin(call, format, &state, &output));
+    call_begin_stage(call, 1);
     return tensor_write(call->task, tensor, format, output);
 }

@@ -42,7 +42,8 @@ static void discard(Dispatcher *dispatcher, Disposal what, bool is_large) {
 }
 
 void discard_request(Dispatcher *dispatcher, Request *request) {
-    if (request) discard(dispatcher, (Disposal){.request = request}, request_is_large(request));
+    if (request)
+        discard(dispatcher, (Disposal){.request = request}, request_is_large(request) || request_uses_store(request));
 }
 
 void discard_result(Dispatcher *dispatcher, Result *result) {

@@ -34,6 +34,7 @@ typedef struct Flight {
     Result *result;  /* what the handler writes */
     Result *instead; /* a problem, a cached result or a handler's substitute */
     bool is_fleeting;
+    Stage stage;
 } Flight;
 
 /* The ticket of a job, which outlives the client that asked for it. */
@@ -173,7 +174,7 @@ static void land_computed(Flight *flight, Status status, bool is_lasting) {
 
 /* On any thread. */
 static Status run_handler_once(Flight *flight, Task *task) {
-    Call call = {flight->request, task, flight->result};
+    Call call = {flight->request, task, flight->result, &flight->stage};
     result_release(flight->instead);
     Status status = call_run(&call, &flight->instead);
     if (status == STATUS_OK) flight->instead = call.substitute;
@@ -383,8 +384,8 @@ static void end_accepting(Chore *chore) {
 static void report_to_jobs(Flight *flight) {
     Dispatcher *dispatcher = flight->dispatcher;
     bool is_running = flight->is_in_lanes && flight->work.is_running;
-    /* The last hundredth is for writing the result. */
-    double progress = is_running ? MINIMUM(flight->work.task.budget.progress, 0.99) : 0;
+    /* The last hundredth is for recording the result. */
+    double progress = is_running ? MINIMUM(stage_progress(&flight->stage, &flight->work.task.budget), 0.99) : 0;
     for (Link *link = flight->tickets.first, *next; link; link = next) {
         Ticket *ticket = ticket_of(link);
         next = link->next;

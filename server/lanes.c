@@ -9,8 +9,8 @@
 #define LIGHT_LIMIT_SECONDS 1.0
 /* Work that used more than this has probably left the allocator holding freed pages. */
 #define TRIM_AFTER (16 * MEBIBYTE)
-
-const char *const lane_names[LANE_COUNT] = {"light", "heavy"};
+/* Work that holds less than this fraction of the pool, as a long-running program may, is not worth waiting for. */
+enum { LARGE_SHARE = 64 };
 
 static Work *work_of(Link *link) { return link ? OWNER_OF(link, Work, link) : NULL; }
 
@@ -42,10 +42,18 @@ static bool may_start_light(const Lanes *lanes) {
            strictest(heavy) != WITHOUT_ANY_WORK;
 }
 
+static size_t memory_of(const List *list) {
+    size_t used = 0;
+    for (Link *link = list->first; link; link = link->next) used += work_of(link)->task.budget.used;
+    return used;
+}
+
 static bool may_start_heavy(const Lanes *lanes, Solitude solitude) {
     const List *heavy = &lanes->running[LANE_HEAVY];
-    if (solitude == SHARES_MEMORY) return heavy->count < lanes->settings->workers && strictest(heavy) == SHARES_MEMORY;
-    return heavy->count == 0 && (solitude == WITHOUT_HEAVY_WORK || lanes->running[LANE_LIGHT].count == 0);
+    if (solitude >= WITHOUT_HEAVY_WORK)
+        return heavy->count == 0 && (solitude == WITHOUT_HEAVY_WORK || lanes->running[LANE_LIGHT].count == 0);
+    return heavy->count < lanes->settings->workers && strictest(heavy) == SHARES_MEMORY &&
+           (solitude == SHARES_MEMORY || memory_of(heavy) < lanes->pool->limit / LARGE_SHARE);
 }
 
 /* For one more piece of heavy work: an even share of the cores among all that will be running. */
@@ -115,7 +123,7 @@ static void end_turn(uv_work_t *turn, UNUSED int outcome) {
     } else if (work->lane == LANE_LIGHT && !work->is_promised && !lanes_have_room(lanes, LANE_HEAVY)) {
         work->finished(work, STATUS_MEMORY_BUSY);
     } else {
-        if (lacked_memory) work->solitude = work->solitude == SHARES_MEMORY ? WITHOUT_HEAVY_WORK : WITHOUT_ANY_WORK;
+        if (lacked_memory) work->solitude = MINIMUM(work->solitude + 1, WITHOUT_ANY_WORK);
         lanes->memory_retries += lacked_memory;
         enqueue(lanes, work, LANE_HEAVY);
     }

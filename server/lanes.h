@@ -12,10 +12,9 @@
 #include "server/list.h"
 
 typedef enum Lane { LANE_LIGHT, LANE_HEAVY, LANE_COUNT } Lane;
-extern const char *const lane_names[LANE_COUNT];
 
-/* Who must not run at the same time, after the memory pool has proved too small for both. */
-typedef enum Solitude { SHARES_MEMORY, WITHOUT_HEAVY_WORK, WITHOUT_ANY_WORK } Solitude;
+/* What may not run beside it; one step stricter each time that the memory pool proves too small for both. */
+typedef enum Solitude { SHARES_MEMORY, WITHOUT_LARGE_WORK, WITHOUT_HEAVY_WORK, WITHOUT_ANY_WORK } Solitude;
 
 typedef struct Work Work;
 struct Work {

@@ -6,6 +6,8 @@
 /* A shorter reply waits for its end, and so gets a Content-Length and a true status. */
 #define STREAM_FROM MEBIBYTE
 #define LARGEST_CHUNK (16 * MEBIBYTE)
+/* These may be written on the event loop, so they go to disk only when there is no memory at all. */
+#define SHORT_BODY (64 * KIBIBYTE)
 #define RESERVE_CHUNK (16 * KIBIBYTE)
 enum { STALL_POLL_NANOSECONDS = 10 * 1000 * 1000 };
 
@@ -78,7 +80,9 @@ static Chunk *allocate_chunk(Budget *budget, size_t capacity) {
 static Chunk *new_chunk(Body *body, size_t wanted) {
     Spool *spool = body->spool;
     size_t capacity = MINIMUM(MAXIMUM(wanted, body->length), MINIMUM(LARGEST_CHUNK, spool->pool.limit / 16));
-    Chunk *chunk = spool_has_room(spool, capacity) ? allocate_chunk(&spool->budget, capacity) : NULL;
+    Chunk *chunk = body->length + capacity <= SHORT_BODY || spool_has_room(spool, capacity)
+                       ? allocate_chunk(&spool->budget, capacity)
+                       : NULL;
     if (chunk || body->memory >= RESERVE_CHUNK) return chunk;
     return allocate_chunk(&spool->reserve, MINIMUM(capacity, RESERVE_CHUNK));
 }

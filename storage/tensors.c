@@ -132,6 +132,23 @@ Status tensor_store_load(TensorStore *store, Task *task, Text id, Tensor *result
     return report(task, status, id, &file.image);
 }
 
+Status tensor_store_hold(TensorStore *store, Task *task, Text id, HeldTensor *held) {
+    OpenTensor file;
+    Status status = open_tensor(store, id, &file);
+    if (status == STATUS_OK)
+        *held = (HeldTensor){file.descriptor, file.size};
+    else
+        disk_close(file.descriptor);
+    return report(task, status, id, &file.image);
+}
+
+Status tensor_store_load_held(TensorStore *store, Task *task, Text id, HeldTensor held, Tensor *result) {
+    Image image;
+    Status status = image_read_header(store->disk, held.descriptor, held.bytes, id, &image);
+    if (status == STATUS_OK) status = image_read_tensor(task, store->disk, held.descriptor, &image, result);
+    return report(task, status, id, &image);
+}
+
 /* ---- Listing ---- */
 
 typedef struct IdPage {

@@ -41,6 +41,14 @@ Status tensor_store_put(TensorStore *store, Task *task, const Tensor *tensor, co
 Status tensor_store_describe(TensorStore *store, Task *task, Text id, TensorInfo *info);
 /* The result is the caller's own copy, verified against the id. `info` may be NULL. */
 Status tensor_store_load(TensorStore *store, Task *task, Text id, Tensor *result, TensorInfo *info);
+/* A tensor kept within reach, whatever is deleted meanwhile. Let go of it with disk_close on `descriptor`. */
+typedef struct HeldTensor {
+    int descriptor;
+    uint64_t bytes;
+} HeldTensor;
+Status tensor_store_hold(TensorStore *store, Task *task, Text id, HeldTensor *held);
+Status tensor_store_load_held(TensorStore *store, Task *task, Text id, HeldTensor held, Tensor *result);
+
 /* A load that has begun still succeeds. */
 Status tensor_store_delete(TensorStore *store, Task *task, Text id);
 

@@ -57,6 +57,7 @@ static Status run_rounds(Task *task, Round *round, size_t round_size) {
         *round = (Round){round->tensor, round->writer, round->first_entry + count * RUN_ENTRIES,
                          round->due,    round->fresh,  count};
         remaining -= count;
+        task->budget.progress = MINIMUM(1, (double)round->first_entry / (double)tensor_entries(round->tensor));
     }
     return STATUS_OK;
 }

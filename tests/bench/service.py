@@ -123,7 +123,7 @@ def fusion():
 
 
 def memory():
-    operand, module = samples.npz(samples.random_matrix(1_000_000, per_row=4)), samples.many_functions(400_000).encode()
+    operand, module = samples.npz(samples.random_matrix(1_000_000, per_row=4)), samples.many_functions(100_000).encode()
     padded = [samples.column(10), *[b"%" + b" " * (MEBIBYTE - 2) + b"\n"] * 700]
     requests = [("/multiply", samples.outer_product(length, format="npz")) for length in (4000, 5500, 5501, 8000)]
     requests += [("/multiply", {"query": {"then": f"top:{count}"}, "body": operand}) for count in (1, 2, 3, 4)]

@@ -2,7 +2,7 @@
 
 import pytest
 from harness import AS_JOB, wait_until
-from samples import FOLDABLE, endless, mtx, outer_product, random_matrix
+from samples import FOLDABLE, endless, mtx, npz, outer_product, random_matrix
 
 SMALL, LARGE = mtx(random_matrix(20)), mtx(random_matrix(20_000))
 
@@ -61,6 +61,17 @@ def test_cancelling_one_of_two_equal_jobs_leaves_the_other(daemon):
     assert daemon.metric("sinterd_running") == 1 and daemon.get(second).json()["state"] == "running"
     daemon.delete(second).ok()
     daemon.await_metric("sinterd_running", 0)
+
+
+def test_a_job_keeps_a_tensor_that_is_deleted_while_it_waits(start):
+    daemon, matrix = start("--workers", 1), random_matrix(100_000)
+    stored, blocker = daemon.store(npz(matrix)), daemon.submit("/run", **endless())
+    daemon.await_metric('sinterd_running{lane="heavy"}', 1)
+    job = daemon.submit("/multiply", {"a": stored, "then": "reduce:plus"})
+    daemon.delete(f"/tensors/{stored}").ok()
+    assert daemon.get(job).json()["state"] == "queued"
+    daemon.delete(blocker).ok()
+    assert daemon.get(daemon.await_job(job, "done")["result"]).json()["value"] == (matrix @ matrix).sum()
 
 
 def test_no_job_vanishes_in_a_crash(start):

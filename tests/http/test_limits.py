@@ -1,5 +1,6 @@
 """Each limit refuses by name, and work within the limits gets done."""
 
+import contextlib
 import gzip
 from concurrent.futures import ThreadPoolExecutor
 
@@ -81,7 +82,7 @@ def test_work_that_fits_alone_waits_its_turn(start):
     def multiply(length):
         return daemon.post("/multiply", **outer_product(length, format="tensor")).ok().json()["entries"]
 
-    with ThreadPoolExecutor(4) as clients:
+    with ThreadPoolExecutor(4) as clients, contextlib.closing(daemon.send("POST", "/run", **endless())):
         assert list(clients.map(multiply, range(2400, 2404))) == [length**2 for length in range(2400, 2404)]
     assert daemon.metric('sinterd_restarts_total{reason="memory"}') > 0
 

@@ -200,7 +200,7 @@ static void sweep_the_handlers_allocations(Bench *bench) {
         Request *request = receive(bench, bench->scenario);
         Task task = {.budget = {.pool = &bench->service.pool, .failing_allocation = fault}};
         assert_true(request_finish(request) == STATUS_OK && request_make_key(request) == STATUS_OK);
-        Call call = {request, &task, result_create(&bench->service.spool)};
+        Call call = {request, &task, result_create(&bench->service.spool), &(Stage){0}};
         Client client = {0};
         Result *problem;
         body_end(&call.result->body, call_run(&call, &problem) == STATUS_OK ? BODY_COMPLETE : BODY_BROKEN);
