@@ -175,9 +175,10 @@ BodyFacts body_facts(Body *body) {
                        .length = body->length,
                        .memory = body->memory,
                        .is_whole = !body->has_dropped,
-                       .has_readers = body->readers != NULL,
                        .has_file = body->file >= 0,
                        .should_stream = body->length >= STREAM_FROM || body->is_stalled};
+    for (const BodyReader *reader = body->readers; reader; reader = reader->next)
+        facts.is_being_read |= reader->offset < body->length;
     pthread_mutex_unlock(&body->lock);
     return facts;
 }

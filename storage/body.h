@@ -51,7 +51,7 @@ typedef struct BodyFacts {
     BodyState state;
     uint64_t length;
     size_t memory;
-    bool is_whole, has_file, has_readers;
+    bool is_whole, has_file, is_being_read;
     bool should_stream; /* long enough, or stalled, so that readers should not wait for its end */
 } BodyFacts;
 BodyFacts body_facts(Body *body);

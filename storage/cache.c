@@ -68,7 +68,7 @@ static void write_touches(Cache *cache) {
 /* Writing a long result now would slow its download, which needs the same cores and the same page cache. */
 static void let_readers_finish(Result *result) {
     double until = clock_seconds() + READERS_FIRST_SECONDS;
-    while (result_is_large(result) && body_facts(&result->body).has_readers && clock_seconds() < until)
+    while (result_is_large(result) && body_facts(&result->body).is_being_read && clock_seconds() < until)
         usleep(READERS_POLL_MICROSECONDS);
 }
 

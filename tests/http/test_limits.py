@@ -1,8 +1,6 @@
 """Each limit refuses by name, and work within the limits gets done."""
 
-import contextlib
 import gzip
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import NO_STORE
@@ -77,14 +75,23 @@ def test_what_cannot_stream_names_the_budget(start):
 
 
 def test_work_that_fits_alone_waits_its_turn(start):
-    daemon = start("--memory", "128M", "--workers", 4)
-
-    def multiply(length):
-        return daemon.post("/multiply", **outer_product(length, format="tensor")).ok().json()["entries"]
-
-    with ThreadPoolExecutor(4) as clients, contextlib.closing(daemon.send("POST", "/run", **endless())):
-        assert list(clients.map(multiply, range(2400, 2404))) == [length**2 for length in range(2400, 2404)]
-    assert daemon.metric('sinterd_restarts_total{reason="memory"}') > 0
+    daemon = start("--memory", "128M", "--workers", 3)
+    hoarder = """func.func @main() {
+      %zero = arith.constant 0 : index
+      %one = arith.constant 1 : index
+      %long = arith.constant 9000000000000000000 : index
+      %held = memref.alloc() : memref<10000000xi64>
+      scf.for %i = %zero to %long step %one { %x = memref.load %held[%zero] : memref<10000000xi64> }
+      return
+    }"""
+    jobs = [daemon.submit("/run", {"passes": ""}, body=hoarder), daemon.submit("/run", **endless())]
+    daemon.await_metric('sinterd_running{lane="heavy"}', 2)
+    waiting = daemon.send("POST", "/multiply", **outer_product(2400, format="tensor"))
+    daemon.await_metric('sinterd_restarts_total{reason="memory"}', 1)
+    daemon.post("/optimize", None, FOLDABLE).ok()
+    daemon.delete(jobs[0]).ok()  # and not the program that holds next to nothing
+    assert daemon.receive(waiting).ok().json()["entries"] == 2400**2
+    daemon.delete(jobs[1]).ok()
 
 
 @measures_memory

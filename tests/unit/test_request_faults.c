@@ -122,6 +122,7 @@ typedef struct Client {
     Ticket ticket;
     Hasher hasher;
     Reply reply;
+    Dispatcher *dispatcher; /* if the ticket is its */
 } Client;
 
 static void read_reply(Ticket *ticket) {
@@ -135,6 +136,8 @@ static void read_reply(Ticket *ticket) {
         hasher_add(&client->hasher, (Text){block, count});
     }
     client->reply.status = outcome == BODY_READ_END ? ticket->result->status : 503;
+    /* A connection is closed when its reply breaks. */
+    if (outcome == BODY_READ_FAILED && client->dispatcher) ticket_release(client->dispatcher, ticket);
 }
 
 static void settle(Bench *bench) {
@@ -143,7 +146,7 @@ static void settle(Bench *bench) {
 }
 
 static Reply ask(Bench *bench, const Scenario *scenario) {
-    Client client = {.ticket.changed = read_reply, .reply.status = 503};
+    Client client = {.ticket.changed = read_reply, .reply.status = 503, .dispatcher = &bench->dispatcher};
     Request *request = receive(bench, scenario);
     if (!request) return client.reply;
     dispatcher_submit(&bench->dispatcher, &client.ticket, request, scenario->as_job);
