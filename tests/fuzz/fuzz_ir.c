@@ -21,7 +21,8 @@ static bool run(Text text, OptimizeOptions options, bool must_be_valid, Buffer *
     OptimizeResult result;
     options.allow_unregistered = true;
     Status status = optimize(&task, (Source){TEXT("input"), text}, &options, NULL, &result);
-    if (status == STATUS_INTERNAL || (must_be_valid && status == STATUS_INVALID)) {
+    bool pass_broke_it = status == STATUS_INVALID && strstr(task.diagnostics.last->message, "the IR was valid before");
+    if (status == STATUS_INTERNAL || pass_broke_it || (must_be_valid && status == STATUS_INVALID)) {
         fprintf(stderr, "%s\n", diagnostics_first_error(&task.diagnostics)->message);
         abort();
     }
@@ -36,12 +37,11 @@ static bool run(Text text, OptimizeOptions options, bool must_be_valid, Buffer *
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size == 0) return 0;
     Text text = {(const char *)data + 1, size - 1};
-    if (!run(text, (OptimizeOptions){0}, false, NULL)) return 0;
     Budget unlimited = {0};
     Buffer printed = {.budget = &unlimited};
     OptimizeOptions options = {.passes = text_from(pipelines[data[0] % COUNT_OF(pipelines)]),
                                .print.generic = data[0] >> 7};
-    if (run(text, options, true, &printed)) run(buffer_text(&printed), (OptimizeOptions){0}, true, NULL);
+    if (run(text, options, false, &printed)) run(buffer_text(&printed), (OptimizeOptions){0}, true, NULL);
     buffer_free(&printed);
     return 0;
 }

@@ -98,7 +98,8 @@ class Client:
         self._progress = is_watched() if progress is None else progress
         token = token or os.environ.get("SINTER_TOKEN")
         # Compressing binary numbers costs more time than it saves on a local network.
-        sent = {"Accept-Encoding": "identity", **(headers or {})}
+        # Sinter-Form tells a proxy that every value is in the query, so that it can route by content.
+        sent = {"Accept-Encoding": "identity", "Sinter-Form": "files", **(headers or {})}
         sent |= {"Authorization": f"Bearer {token}"} if token else {}
         sent |= {"Sinter-Version": version} if version else {}
         timeout = httpx.Timeout(None, connect=10)  # the daemon's --timeout bounds the work
