@@ -24,6 +24,13 @@ typedef struct Product {
     Operator multiply;
 } Product;
 
+static inline bool product_is_plus_times(const Product *product) {
+    const Operator *multiply = &product->multiply;
+    return multiply->kind == OPERATOR_TIMES && multiply->type == multiply->result_type &&
+           multiply->thunk_side == THUNK_NONE && product->add.combine.kind == OPERATOR_PLUS &&
+           monoid_is_known(&product->add);
+}
+
 typedef enum StepKind {
     STEP_APPLY,  /* `op` may change the type; OPERATOR_IDENTITY with another result type is a cast */
     STEP_SELECT, /* keeps the entries for which `op` gives a nonzero i8 */

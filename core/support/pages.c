@@ -58,7 +58,7 @@ Mapping page_cache_take(PageCache *cache, size_t size) {
     size_t wanted = length_for(size);
     pthread_mutex_lock(&cache->lock);
     size_t best = cache->count;
-    double best_ratio = 2;
+    double best_ratio = wanted < HUGE_PAGE_SIZE ? 1 : 2; /* resizing a small one costs what its pages save */
     for (size_t index = 0; index < cache->count; index++) {
         size_t length = cache->mappings[index].length;
         double ratio = (double)MAXIMUM(length, wanted) / (double)MINIMUM(length, wanted);
@@ -80,11 +80,18 @@ void page_cache_trim(PageCache *cache, size_t limit) {
     }
 }
 
+static size_t find_shortest(const PageCache *cache) {
+    size_t shortest = 0;
+    for (size_t index = 1; index < cache->count; index++)
+        if (cache->mappings[index].length < cache->mappings[shortest].length) shortest = index;
+    return shortest;
+}
+
 void page_cache_put(PageCache *cache, Mapping mapping, size_t limit) {
     Mapping evicted = mapping;
     if (mapping.length <= limit) {
         pthread_mutex_lock(&cache->lock);
-        evicted = cache->count == COUNT_OF(cache->mappings) ? remove_at(cache, 0) : (Mapping){0};
+        evicted = cache->count == COUNT_OF(cache->mappings) ? remove_at(cache, find_shortest(cache)) : (Mapping){0};
         cache->mappings[cache->count++] = mapping;
         cache->bytes += mapping.length;
         pthread_mutex_unlock(&cache->lock);

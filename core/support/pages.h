@@ -19,7 +19,7 @@ typedef struct Mapping {
 /* Safe to share between threads. All zeros is empty. */
 typedef struct PageCache {
     pthread_mutex_t lock;
-    Mapping mappings[32]; /* oldest first */
+    Mapping mappings[256]; /* oldest first */
     size_t count;
     atomic_size_t bytes;
 } PageCache;
@@ -30,7 +30,7 @@ Mapping pages_map(size_t size);
 Mapping pages_resize(Mapping mapping, size_t size);
 void pages_unmap(Mapping mapping);
 
-/* Removes the cached mapping that is nearest in length, if any is within a factor of two. */
+/* Removes the cached mapping that is nearest in length, if any is near enough. */
 Mapping page_cache_take(PageCache *cache, size_t size);
 /* Takes the mapping over, then unmaps the oldest until at most `limit` bytes are left. */
 void page_cache_put(PageCache *cache, Mapping mapping, size_t limit);

@@ -97,6 +97,15 @@ static void assert_is_product(const Matrix *result, const Matrix *left, const Ma
     free(products);
 }
 
+static void assert_same_and_free(Matrix pair[2]) {
+    Offset entries = matrix_entries(&pair[0]);
+    assert_memory_equal(pair[0].row_start, pair[1].row_start, (pair[0].rows.count + 1) * sizeof(Offset));
+    assert_memory_equal(pair[0].indices, pair[1].indices, entries * sizeof(Index));
+    assert_memory_equal(pair[0].values, pair[1].values, entries * value_size(pair[0].type));
+    matrix_free(&pair[0]);
+    matrix_free(&pair[1]);
+}
+
 static void long_and_wide_rows_match_a_sorted_list(UNUSED void **state) {
     static const Index shapes[][5] = {
         /* height, middles, width, and the row lengths of left and right */
@@ -114,13 +123,28 @@ static void long_and_wide_rows_match_a_sorted_list(UNUSED void **state) {
         test.task.budget.threads = 1;
         test.task.budget.portable = true;
         assert_int_equal(chain_to_matrix(&test.task, &test.chain, &results[1]), STATUS_OK);
-        Offset entries = matrix_entries(&results[0]);
-        assert_memory_equal(results[0].row_start, results[1].row_start, (shapes[index][0] + 1) * sizeof(Offset));
-        assert_memory_equal(results[0].indices, results[1].indices, entries * sizeof(Index));
-        assert_memory_equal(results[0].values, results[1].values, entries * sizeof(int64_t));
         assert_true(test.task.budget.peak < 64 * MEBIBYTE); /* however many columns */
-        matrix_free(&results[0]);
-        matrix_free(&results[1]);
+        assert_same_and_free(results);
+        tear_down(&test);
+    }
+}
+
+/* Filling multiplies absent entries as zeros, which must not show: not as an entry, a -0, or a NaN from an infinity. */
+static void full_operands_give_the_sparse_methods_bytes(UNUSED void **state) {
+    static const double corners[] = {-0.0, -1e308, INFINITY, NAN};
+    for (size_t round = 0; round < 4 * COUNT_OF(corners); round++) {
+        Fixture test;
+        Matrix results[2];
+        Tuning tuning = DEFAULT_TUNING;
+        set_up(&test, VALUE_F64, 37 + round, 6, 61 + round, 2, 30);
+        for (Offset entry = 0; entry < matrix_entries(&test.left); entry++) ((double *)test.left.values)[entry] /= -7;
+        ((double *)(round % 2 ? test.left : test.right).values)[5] = corners[round / 4];
+        test.task.budget.portable = round % 4 >= 2;
+        test.chain.tuning = &tuning;
+        assert_int_equal(chain_to_matrix(&test.task, &test.chain, &results[0]), STATUS_OK);
+        tuning.method = ROW_METHOD_SORT;
+        assert_int_equal(chain_to_matrix(&test.task, &test.chain, &results[1]), STATUS_OK);
+        assert_same_and_free(results);
         tear_down(&test);
     }
 }
@@ -296,6 +320,7 @@ static void a_parallel_transpose_turns_back(UNUSED void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(long_and_wide_rows_match_a_sorted_list),
+        cmocka_unit_test(full_operands_give_the_sparse_methods_bytes),
         cmocka_unit_test(a_huge_product_is_refused_before_it_is_computed),
         cmocka_unit_test(max_result_is_exact_and_counts_what_the_steps_leave),
         cmocka_unit_test(a_result_that_barely_fits_the_pool_is_computed),

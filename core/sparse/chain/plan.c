@@ -197,6 +197,8 @@ Status plan_create(Task *task, const Chain *chain, PlanOptions options, Plan *pl
     if (chain->product) {
         TRY(prepare_product(task, plan, chain->product, options.compact_columns));
         TRY(measure_product(task, plan));
+        if (plan->tuning.method == ROW_METHOD_MEASURED && !plan->tuning.generic)
+            TRY(filled_create(task, chain->product, &plan->left, &plan->right, &plan->filled_right));
     } else {
         TRY(orient_last(task, plan, chain->input, options.compact_columns, &plan->left));
     }
@@ -213,6 +215,7 @@ void plan_free(Plan *plan) {
     matrix_free(&plan->mask);
     for (size_t index = 0; index < COUNT_OF(plan->intermediates); index++) matrix_free(&plan->intermediates[index]);
     memory_free(plan->cost_before);
+    filled_free(&plan->filled_right);
 }
 
 Index plan_row_at_cost(const Plan *plan, Index first, uint64_t cost) {
@@ -246,7 +249,7 @@ static Index round_to_panels(const Plan *plan, Index first, Index end) {
     uint64_t cost = plan_span_cost(plan, rounded), block_cost = plan->tuning.block_cost;
     bool is_narrow = plan->columns->count <= block_cost / 2 && cost <= 16 * plan->tuning.split_cost &&
                      cost <= plan_total_cost(plan) / 4 / plan->thread_count;
-    return cost <= PANEL_ROWS * block_cost || is_narrow ? rounded.end_row : end;
+    return cost <= PANEL_ROWS * block_cost || is_narrow || plan->filled_right.strips ? rounded.end_row : end;
 }
 
 bool plan_next_span(const Plan *plan, Span previous, bool may_split, Span *next) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/sparse/chain.h"
+#include "core/sparse/product/filled.h"
 #include "core/sparse/tuning.h"
 
 /* Rows from `first_row` to `end_row`, or one of the `piece_count` column ranges of a single very long row. */
@@ -19,6 +20,7 @@ typedef struct Plan {
     Matrix left, right, mask;
     Matrix intermediates[3]; /* what those borrow from */
     const Axis *rows, *columns;
+    Filled filled_right;
 
     Offset longest_right_row; /* or a bound on it */
     Offset right_row_length;  /* if all have the same; otherwise 0 */

@@ -150,32 +150,55 @@ static ALWAYS_INLINE RowShape shape_of(Multiplier *multiplier, Span span, Index 
                       products};
 }
 
-static Status multiply_unmasked(Multiplier *multiplier, Span span, Rows *rows) {
+/* Adds the rows that follow the run's last while they are counted already and too short to need a choice; returns the
+ * row after them. With mostly empty rows, this loop is the whole product. */
+static Index extend_run(Multiplier *multiplier, Index end_row) {
     SortRun *run = &multiplier->run;
-    bool shares_batches =
-        !multiplier->excludes_early && !(operator_traits(multiplier->multiply.op) & OPERATOR_READS_ROW);
-    for (Index row = span.first_row; row < span.end_row; row++) {
+    const Counts *counts = &multiplier->counts;
+    Index row = run->first_row + run->row_count, end = MINIMUM(MINIMUM(counts->end_row, multiplier->panels.next_try),
+                                                               MINIMUM(end_row, run->first_row + RUN_ROWS));
+    const uint64_t *first = counts->products_before + (row - counts->first_row), *before = first;
+    for (Index *length = run->lengths + run->row_count; row < end && before[1] - before[0] <= ALWAYS_SORTED;
+         row++, before++)
+        *length++ = (Index)(before[1] - before[0]);
+    run->row_count = row - run->first_row;
+    run->products += *before - *first;
+    return row;
+}
+
+static bool joins_run(const Multiplier *multiplier, const RowShape *shape) {
+    /* Scaling one term takes no ranks, which outweighs a batch of its own once it is a few vectors long. */
+    uint64_t most_products = matrix_row_length(&multiplier->plan->left, shape->row) == 1 ? 4 * LONG_TERM : RUN_PRODUCTS;
+    return shape->products <= most_products && !shape->is_clipped && !multiplier->excludes_early &&
+           !(operator_traits(multiplier->multiply.op) & OPERATOR_READS_ROW);
+}
+
+/* Takes one or more rows from `row` on, and moves it past them. */
+static ALWAYS_INLINE Status take_rows(Multiplier *multiplier, Span span, Index *row, Rows *rows) {
+    SortRun *run = &multiplier->run;
+    RowShape shape = shape_of(multiplier, span, (*row)++);
+    RowMethod method = choose_method(multiplier, &shape);
+    if (method != ROW_METHOD_SORT || !joins_run(multiplier, &shape)) {
+        TRY(finish_run(multiplier, rows));
+        return multiply_alone(multiplier, &shape, method, rows);
+    }
+    if (run->row_count == 0) run->first_row = shape.row;
+    run->lengths[run->row_count++] = (Index)shape.products;
+    run->products += shape.products;
+    *row = extend_run(multiplier, span.end_row);
+    return run->row_count == RUN_ROWS || run->products >= RUN_PRODUCTS ? finish_run(multiplier, rows) : STATUS_OK;
+}
+
+static Status multiply_unmasked(Multiplier *multiplier, Span span, Rows *rows) {
+    for (Index row = span.first_row; row < span.end_row;) {
         if (row >= multiplier->panels.next_try && span.end_row - row >= PANEL_ROWS) {
             TRY(finish_run(multiplier, rows));
             TRY(multiply_panel(multiplier, row, rows));
-            if (span.first_row + rows->count > row) {
-                row += PANEL_ROWS - 1;
-                continue;
-            }
         }
-        RowShape shape = shape_of(multiplier, span, row);
-        RowMethod method = choose_method(multiplier, &shape);
-        /* Scaling one term takes no ranks, which outweighs a batch of its own once it is a few vectors long. */
-        uint64_t most_products = matrix_row_length(&multiplier->plan->left, row) == 1 ? 4 * LONG_TERM : RUN_PRODUCTS;
-        if (method != ROW_METHOD_SORT || shape.products > most_products || shape.is_clipped || !shares_batches) {
-            TRY(finish_run(multiplier, rows));
-            TRY(multiply_alone(multiplier, &shape, method, rows));
-            continue;
-        }
-        if (run->row_count == 0) run->first_row = row;
-        run->lengths[run->row_count++] = (Index)shape.products;
-        run->products += shape.products;
-        if (run->row_count == RUN_ROWS || run->products >= RUN_PRODUCTS) TRY(finish_run(multiplier, rows));
+        if (span.first_row + rows->count > row)
+            row += PANEL_ROWS;
+        else
+            TRY(take_rows(multiplier, span, &row, rows));
     }
     return finish_run(multiplier, rows);
 }
@@ -197,6 +220,9 @@ Status multiply_span(Multiplier *multiplier, Span span, Rows *rows) {
     TRY(rows_begin(plan->budget, rows, product->multiply.result_type, span.end_row - span.first_row));
     if (product->mask.matrix && !product->mask_complement)
         TRY(multiply_under_mask(multiplier, span, rows));
+    else if (plan->filled_right.strips && span.piece_count == 1)
+        TRY(multiply_filled(plan->budget, &plan->left, &plan->filled_right, span.first_row, span.end_row,
+                            &multiplier->run.values, rows));
     else if (product_has_one_column(plan) && !multiplier->excludes_early &&
              plan_span_cost(plan, span) <= plan->tuning.split_cost)
         TRY(multiply_by_column(multiplier, span, rows));

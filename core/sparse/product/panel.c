@@ -37,9 +37,7 @@ enum {
 };
 
 static bool is_inlined(const Plan *plan) {
-    const Product *product = plan->chain->product;
-    return !plan->tuning.generic && product->multiply.kind == OPERATOR_TIMES &&
-           product->add.combine.kind == OPERATOR_PLUS && monoid_is_known(&product->add);
+    return !plan->tuning.generic && product_is_plus_times(plan->chain->product);
 }
 
 static bool panels_apply(const Plan *plan) {

@@ -1,0 +1,147 @@
+#include "core/sparse/product/filled.h"
+
+#include <math.h>
+
+#include "core/sparse/parallel.h"
+#include "core/sparse/tuning.h"
+
+typedef double Vector __attribute__((vector_size(32), aligned(8), may_alias));
+
+enum {
+    /* With PANEL_ROWS rows, eight vectors of sums: all the registers can hold, and enough to hide an addition's delay.
+     */
+    STRIP_VECTORS = 2,
+    STRIP_WIDTH = STRIP_VECTORS * sizeof(Vector) / sizeof(double),
+    /* A product costs about 20 times as much scattered as in a vector; the rest pays for the filling. */
+    MOST_WASTE = 14,
+    /* The filled operand is at most this many times as many values as it has entries. */
+    MOST_GROWTH = 4,
+    /* Fewer rows than this do not repay a pass over the right operand. */
+    LEAST_ROWS = 32,
+};
+
+static bool pays(const Product *product, const Matrix *left, const Matrix *right, size_t width) {
+    if (!product_is_plus_times(product) || right->type != VALUE_F64 ||
+        (product->mask.matrix && !product->mask_complement) || left->rows.count < LEAST_ROWS ||
+        matrix_entries(left) == 0 || matrix_entries(right) == 0)
+        return false;
+    double middles = right->rows.count, right_growth = middles * (double)width / (double)matrix_entries(right);
+    return right_growth <= MOST_GROWTH &&
+           right_growth * middles * left->rows.count <= MOST_WASTE * (double)matrix_entries(left);
+}
+
+typedef struct Filling {
+    const Matrix *matrix;
+    Filled *filled;
+    atomic_bool is_finite;
+} Filling;
+
+static void check_range(void *context, size_t begin, size_t end, UNUSED int worker) {
+    Filling *work = context;
+    const double *values = work->matrix->values;
+    bool is_finite = true;
+    for (size_t entry = begin; entry < end; entry++) is_finite &= fabs(values[entry]) < INFINITY;
+    if (!is_finite) work->is_finite = false;
+}
+
+static void fill_rows(void *context, size_t begin, size_t end, UNUSED int worker) {
+    const Filling *work = context;
+    const Matrix matrix = *work->matrix;
+    const Filled filled = *work->filled;
+    for (size_t row = begin; row < end; row++) {
+        uint64_t *words = filled.pattern + row * filled.word_count;
+        for (Offset entry = matrix.row_start[row]; entry < matrix.row_start[row + 1]; entry++) {
+            size_t column = matrix.indices[entry];
+            filled.strips[(column / STRIP_WIDTH * matrix.rows.count + row) * STRIP_WIDTH + column % STRIP_WIDTH] =
+                ((const double *)matrix.values)[entry];
+            words[column / 64] |= (uint64_t)1 << column % 64;
+        }
+    }
+}
+
+Status filled_create(Task *task, const Product *product, const Matrix *left, const Matrix *right, Filled *filled) {
+    size_t strip_count = ((size_t)right->columns.count + STRIP_WIDTH - 1) / STRIP_WIDTH,
+           width = strip_count * STRIP_WIDTH;
+    size_t middles = right->rows.count, word_count = (width + 63) / 64;
+    const MemoryPool *pool = task->budget.pool;
+    if (!pays(product, left, right, width) || (pool && middles * width * sizeof(double) > pool->limit / 8))
+        return STATUS_OK;
+    Filling work = {left, filled, true};
+    TRY(parallel_for(task, matrix_entries(left), LIGHT_GRAIN, check_range, &work));
+    work.matrix = right;
+    TRY(parallel_for(task, matrix_entries(right), LIGHT_GRAIN, check_range, &work));
+    if (!work.is_finite) return STATUS_OK;
+    *filled = (Filled){memory_allocate_zeroed(&task->budget, middles * width, sizeof(double)),
+                       memory_allocate_zeroed(&task->budget, middles * word_count, sizeof(uint64_t)), strip_count,
+                       word_count};
+    if (!filled->strips || !filled->pattern) return task_fail_memory(task);
+    return parallel_for(task, middles, LIGHT_GRAIN / width + 1, fill_rows, &work);
+}
+
+void filled_free(Filled *filled) {
+    memory_free(filled->strips);
+    memory_free(filled->pattern);
+}
+
+/* `factors` has a value for each row of the panel at each k; `sums` gets each row's, `width` apart. */
+static ALWAYS_INLINE void multiply_strip(const double *factors, const Vector *strip, size_t middles, double *sums,
+                                         size_t width) {
+    Vector tile[PANEL_ROWS * STRIP_VECTORS] = {0};
+    for (size_t middle = 0; middle < middles; middle++, factors += PANEL_ROWS, strip += STRIP_VECTORS)
+        FOR_LANES(PANEL_ROWS * STRIP_VECTORS, tile[lane] += factors[lane / STRIP_VECTORS] * strip[lane % STRIP_VECTORS])
+    FOR_LANES(PANEL_ROWS * STRIP_VECTORS,
+              ((Vector *)(sums + lane / STRIP_VECTORS * width))[lane % STRIP_VECTORS] = tile[lane])
+}
+DEFINE_FOR_BOTH_TARGETS(void, multiply_strip,
+                        (const double *factors, const Vector *strip, size_t middles, double *sums, size_t width),
+                        multiply_strip(factors, strip, middles, sums, width))
+
+/* The row's entries are where any of its terms has one. */
+static void emit_row(const Matrix *left, const Filled *right, Index row, const double *sums, uint64_t *words,
+                     Rows *rows) {
+    size_t word_count = right->word_count, count = 0;
+    memset(words, 0, word_count * sizeof *words);
+    for (Offset entry = left->row_start[row]; entry < left->row_start[row + 1]; entry++) {
+        const uint64_t *term = right->pattern + left->indices[entry] * word_count;
+        VECTORIZE for (size_t word = 0; word < word_count; word++) words[word] |= term[word];
+    }
+    Index *indices = rows_next_indices(rows);
+    double *values = rows_next_values(rows);
+    for (size_t word = 0; word < word_count; word++) {
+        for (uint64_t bits = words[word]; bits; bits &= bits - 1) {
+            size_t column = 64 * word + __builtin_ctzll(bits);
+            indices[count] = (Index)column;
+            values[count++] = sums[column];
+        }
+    }
+    rows->entries += count;
+    rows_end_row(rows);
+}
+
+Status multiply_filled(Budget *budget, const Matrix *left, const Filled *right, Index first_row, Index end_row,
+                       Scratch *scratch, Rows *rows) {
+    size_t middles = left->columns.count, width = right->strip_count * STRIP_WIDTH,
+           strips_per_poll = LIGHT_GRAIN / middles + 1;
+    TRY(scratch_reserve(budget, scratch, PANEL_ROWS * (middles + width) + right->word_count, sizeof(double)));
+    double *factors = scratch->data, *sums = factors + PANEL_ROWS * middles;
+    for (Index first = first_row; first < end_row; first += PANEL_ROWS) {
+        Index height = MINIMUM(end_row - first, PANEL_ROWS);
+        memset(factors, 0, PANEL_ROWS * middles * sizeof *factors);
+        for (Index lane = 0; lane < height; lane++)
+            for (Offset entry = left->row_start[first + lane]; entry < left->row_start[first + lane + 1]; entry++)
+                factors[(size_t)left->indices[entry] * PANEL_ROWS + lane] = ((const double *)left->values)[entry];
+        for (size_t strip = 0, next_poll = strips_per_poll; strip < right->strip_count; strip++) {
+            if (strip == next_poll) {
+                TRY(budget_check(budget));
+                next_poll += strips_per_poll;
+            }
+            multiply_strip_for(cpu_use_avx2(budget))(factors,
+                                                     (const Vector *)right->strips + strip * middles * STRIP_VECTORS,
+                                                     middles, sums + strip * STRIP_WIDTH, width);
+        }
+        TRY(rows_reserve(budget, rows, height * width));
+        for (Index lane = 0; lane < height; lane++)
+            emit_row(left, right, first + lane, sums + lane * width, (uint64_t *)(sums + PANEL_ROWS * width), rows);
+    }
+    return STATUS_OK;
+}
