@@ -34,7 +34,7 @@ BENCHMARKS      := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/
 PROGRAMS        := $(if $(wildcard server/main.c),$(BUILD)/sinterd) \
                    $(if $(wildcard clients/sinter-opt/main.c),$(BUILD)/sinter-opt)
 
-.PHONY: all run test test-integration test-image test-kubernetes bench test-programs clean
+.PHONY: all run test test-integration test-image test-kubernetes bench screenshot test-programs clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -76,6 +76,11 @@ bench:
 	$(PEERS)/bin/python tests/bench/operations.py
 	$(BUILD)/bench/regions $$(nproc)
 	$(PYTHON) tests/bench/optimizer.py --optimizer $(BUILD)/sinter-opt
+
+screenshot:
+	@deploy/install-dependencies.sh build test integration
+	@$(MAKE) --no-print-directory -j$$(nproc) $(BUILD)/sinterd
+	SINTER_BUILD=$(BUILD) PYTHONPATH=tests:tests/http $(PYTHON) tests/tools/screenshot.py
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 

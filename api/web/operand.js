@@ -127,7 +127,7 @@ export class Operand {
 
   #show() {
     const { tensor } = this;
-    this.#picture.replaceChildren(tensor ? spyPlot(tensor) : "Drop a file, or choose one");
+    this.#picture.replaceChildren(tensor ? spyPlot(tensor) : "Drop or choose a file");
     this.#details.replaceChildren();
     if (tensor) {
       const size = [formatShape(tensor.shape), make("br"), `${formatCount(tensor.entries)} entries of ${tensor.type}`];
