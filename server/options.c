@@ -2,12 +2,11 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <uv.h>
 
 #include "core/support/text.h"
+#include "server/machine.h"
 
 typedef enum FlagKind { FLAG_TEXT, FLAG_SWITCH, FLAG_COUNT, FLAG_SIZE, FLAG_SECONDS } FlagKind;
 
@@ -134,32 +133,6 @@ static const Flag *find_flag(Text written) {
     fprintf(stderr, "sinterd: unknown flag '%.*s'; ", TEXT_ARGUMENTS(written));
     fprintf(stderr, suggestion.nearest ? "did you mean --%s?\n" : "see --help\n", suggestion.nearest);
     return NULL;
-}
-
-static double read_number(const char *path, int position) {
-    double numbers[2] = {0, 0};
-    FILE *file = fopen(path, "re");
-    if (!file) return 0;
-    int count = fscanf(file, "%lf %lf", &numbers[0], &numbers[1]);
-    fclose(file);
-    return position < count ? numbers[position] : 0;
-}
-
-/* The cores that we may run on, or fewer if the container's quota (cgroup 2, then 1) pays for fewer. */
-static size_t available_cores(void) {
-    double quota = read_number("/sys/fs/cgroup/cpu.max", 0), period = read_number("/sys/fs/cgroup/cpu.max", 1);
-    if (quota <= 0) {
-        quota = read_number("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", 0);
-        period = read_number("/sys/fs/cgroup/cpu/cpu.cfs_period_us", 0);
-    }
-    size_t cores = uv_available_parallelism();
-    return quota > 0 && period > 0 ? MINIMUM(cores, (size_t)ceil(quota / period)) : cores;
-}
-
-static size_t available_memory(void) {
-    size_t total = uv_get_total_memory(), limit = (size_t)read_number("/sys/fs/cgroup/memory.max", 0);
-    if (limit == 0) limit = uv_get_constrained_memory();
-    return limit > 0 ? MINIMUM(limit, total) : total;
 }
 
 static bool choose_defaults(Options *options) {

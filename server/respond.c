@@ -111,6 +111,7 @@ static struct MHD_Response *create_response(Exchange *exchange) {
         deflateInit2(&outflow->deflater, Z_BEST_SPEED, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY) == Z_OK;
     Text whole;
     if (!outflow->is_deflating && body_as_text(body_of(exchange), &whole)) {
+        body_detach(body_of(exchange), &ticket->reader);
         ticket->reader.offset = whole.length;
         return MHD_create_response_from_buffer(whole.length, (void *)whole.data, MHD_RESPMEM_PERSISTENT);
     }

@@ -9,6 +9,7 @@
 typedef struct Trailer {
     char magic[8];
     uint64_t body_length, headers_length;
+    char timing[TIMING_SIZE];
     uint32_t status;
     uint32_t checksum; /* CRC-32 of every byte before it */
 } Trailer;
@@ -90,7 +91,8 @@ static Status write_body(Body *body, Checksummed *stream) {
 }
 
 static Status write_record(Result *result, Checksummed *stream) {
-    Trailer trailer = {RECORD_MAGIC, result->body.length, result->headers.length, result->status};
+    Trailer trailer = {RECORD_MAGIC, result->body.length, result->headers.length, .status = result->status};
+    memcpy(trailer.timing, result->timing, TIMING_SIZE);
     TRY(write_body(&result->body, stream));
     TRY(write_checksummed(stream, result->headers.data, result->headers.length));
     return write_checksummed(stream, &trailer, offsetof(Trailer, checksum));
@@ -112,6 +114,7 @@ static bool describes(const Trailer *trailer, uint64_t record_length) {
 static Status deliver_verified(Status status, Result *read, const Trailer *trailer, Result **result) {
     Checksummed stream = {0};
     read->status = trailer->status;
+    memcpy(read->timing, trailer->timing, TIMING_SIZE - 1);
     if (status == STATUS_OK && read->headers.failed) status = STATUS_OUT_OF_MEMORY;
     if (status == STATUS_OK) status = write_record(read, &stream);
     if (status == STATUS_OK && stream.checksum != trailer->checksum) status = STATUS_DAMAGED;

@@ -4,12 +4,14 @@
 #include "core/formats/output.h"
 #include "storage/body.h"
 
+enum { TIMING_SIZE = 96 };
+
 /* All but the body is fixed once the first byte of the body is written. */
 typedef struct Result {
     atomic_size_t references;
-    unsigned status; /* HTTP's */
-    Buffer headers;  /* pairs of name and value, each ending in a NUL */
-    char timing[96]; /* Server-Timing of the run that made it; not kept on disk */
+    unsigned status;          /* HTTP's */
+    Buffer headers;           /* pairs of name and value, each ending in a NUL */
+    char timing[TIMING_SIZE]; /* Server-Timing of the run that made it */
     Body body;
 } Result;
 

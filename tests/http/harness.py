@@ -153,7 +153,7 @@ class Daemon:
             status = self.process.wait(30)
         finally:
             self.kill()
-        assert status == 0, self.log_file.read_text(errors="replace")[-6000:]
+        assert status == 0, re.sub(r"(?m)^\{.*\n", "", self.log_file.read_text(errors="replace"))
 
     def kill(self):
         self.process.kill()

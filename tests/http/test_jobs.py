@@ -23,6 +23,7 @@ def test_a_jobs_result_is_the_requests_reply_even_after_a_kill(start, path, body
             result = daemon.get(done["result"])
             assert done["progress"] == 1 and (result.status, result.body) == (expected.status, expected.body)
             assert result.headers["Content-Type"] == expected.headers["Content-Type"]
+            assert "compute;dur=" in result.headers["Server-Timing"]
         daemon.kill()
         daemon.start()
 
