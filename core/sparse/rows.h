@@ -48,6 +48,12 @@ static inline Status rows_reserve(Budget *budget, Rows *rows, size_t more_entrie
 static inline void rows_end_row(Rows *rows) { rows_starts(rows)[++rows->count] = rows->entries; }
 void rows_free(Rows *rows);
 
+static inline bool has_empty_row(const Offset *starts, size_t row_count) {
+    bool has_empty = false;
+    for (size_t row = 0; row < row_count; row++) has_empty |= starts[row] == starts[row + 1];
+    return has_empty;
+}
+
 /* The first place in [begin, end) whose index is at least `column`. No branch depends on the data. */
 static inline const Index *indices_search(const Index *begin, const Index *end, Index column) {
     size_t span = end - begin;

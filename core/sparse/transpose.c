@@ -89,9 +89,12 @@ static Status turn_vector(Task *task, const Matrix *source, Matrix *target) {
     Offset entries = matrix_entries(source);
     if (source->rows.count == 1) {
         memset(target->indices, 0, entries * sizeof(Index));
-        for (Offset column = 0, entry = 0; column < source->columns.count; column++) {
-            entry += entry < entries && source->indices[entry] == column;
-            target->row_start[column + 1] = entry;
+        if (entries == source->columns.count) { /* a full vector, whose steps need not wait for each other */
+            for (Offset column = 1; column <= entries; column++) target->row_start[column] = column;
+        } else {
+            for (Offset entry = 0; entry < entries; entry++) target->row_start[source->indices[entry] + 1] = 1;
+            for (Offset column = 1, total = 0; column <= source->columns.count; column++)
+                target->row_start[column] = total += target->row_start[column];
         }
     } else {
         for (Index row = 0; source->row_start[row] < entries; row++) target->indices[source->row_start[row]] = row;

@@ -82,6 +82,10 @@ static Status reduce_each_row(void *context, Worker *worker, Parcel *parcel) {
     if (parcel->span.piece_count > 1) return STATUS_OK;
     bool folds = work->reducer->aggregate == AGGREGATE_FOLD;
     if (folds) TRY(fold_runs(&worker->folder, block->row_start, block->row_count, block->values, results));
+    if (folds && !has_empty_row(block->row_start, block->row_count)) {
+        parcel->position = block->row_count;
+        return STATUS_OK;
+    }
     size_t count = 0;
     for (Index row = 0; row < block->row_count; row++) {
         Tally tally = empty_tally(work->reducer);
@@ -113,9 +117,15 @@ static Status commit_rows(void *context, Worker *worker, Parcel *parcel) {
     Index *indices = work->vector.indices + *entries;
     memcpy(values_at(work->result_type, work->vector.values, *entries), parcel->bytes.data,
            parcel->position * value_size(work->result_type));
-    for (Index row = 0, count = 0; count < parcel->position; row++) {
-        indices[count] = block->first_row + row;
-        count += block->row_start[row + 1] > block->row_start[row] || parcel->span.piece_count > 1;
+    const Offset *starts = block->row_start;
+    const Index first_row = block->first_row, wanted = (Index)parcel->position;
+    if (wanted == block->row_count) {
+        VECTORIZE for (Index row = 0; row < wanted; row++) indices[row] = first_row + row;
+    } else {
+        for (Index row = 0, count = 0; count < wanted; row++) {
+            indices[count] = first_row + row;
+            count += starts[row + 1] > starts[row];
+        }
     }
     *entries += parcel->position;
     return STATUS_OK;

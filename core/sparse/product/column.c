@@ -81,7 +81,11 @@ Status multiply_by_column(Multiplier *multiplier, Span span, Rows *rows) {
     batch.result = products->data;
     if (!evaluator_run(&multiplier->multiply, &batch)) return STATUS_INVALID;
     TRY(fold_runs(&multiplier->add, rows_starts(rows), rows->count, products->data, rows->values.data));
-    WITH_VALUE_SIZE(rows->type, drop_empty_rows(rows, size))
+    if (has_empty_row(rows_starts(rows), rows->count))
+        WITH_VALUE_SIZE(rows->type, drop_empty_rows(rows, size))
+    else
+        for (rows->entries = 0; rows->entries < rows->count; rows->entries++)
+            rows_starts(rows)[rows->entries + 1] = rows->entries + 1;
     memset(rows->indices.data, 0, rows->entries * sizeof(Index));
     return STATUS_OK;
 }
