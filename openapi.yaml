@@ -41,7 +41,8 @@ paths:
         - {name: print_ir_before, in: query, description: "Put the IR before these passes in `log`.", schema: {type: string}}
         - {name: print_ir_after, in: query, description: "Put the IR after these passes in `log`.", schema: {type: string}}
         - {name: timing, in: query, description: "Put the time of each phase and pass in `log`. Such a reply is not cached.", schema: {type: boolean}}
-        - {name: format, in: query, description: "The kind of reply.", schema: {type: string, enum: [text, json]}}
+        - {name: format, in: query, description: "The kind of reply. A `transcript` is what sinter-opt would print, and has status 200 even for bad IR.", schema: {type: string, enum: [text, json, transcript]}}
+        - {name: run, in: query, description: "After the passes, run this function; its output and results take the place of the IR.", schema: {type: string}}
         - $ref: "#/components/parameters/filename"
         - $ref: "#/components/parameters/Cache-Control"
         - $ref: "#/components/parameters/Prefer"
@@ -63,6 +64,7 @@ paths:
           content:
             text/plain: {schema: {type: string}}
             application/json: {schema: {$ref: "#/components/schemas/Optimized"}}
+            application/vnd.sinter.transcript: {schema: {type: string, format: binary, description: "A line with the exit status and the lengths in bytes of the log, the output and the diagnostics; then those three."}}
         "202": {$ref: "#/components/responses/Accepted"}
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthorized"}

@@ -3,12 +3,15 @@
 #include "api/call.h"
 #include "api/problem.h"
 #include "core/dialects/registry.h"
+#include "core/execute/run.h"
 #include "core/execute/validate.h"
+#include "core/passes/transcript.h"
 
 static const Parameter parameters[] = {
     {"ir", PARAMETER_SOURCE, .is_required = true},
     {"filename"},
-    {"format", .choices = CHOICES("text", "json"), .is_normalized = true},
+    {"format", .choices = CHOICES("text", "json", "transcript"), .is_normalized = true},
+    {"run"},
     {0},
 };
 
@@ -38,11 +41,17 @@ static Status read_options(const Request *request, Task *task, OptimizeOptions *
 
 static bool replies_in_json(const Request *request) { return request_reply_format(request) == FORMAT_JSON; }
 
+static bool replies_in_transcript(const Request *request) {
+    return text_is(request_text(request, "format"), "transcript");
+}
+
 static Status prepare(Request *request, Buffer *key) {
     bool has_passes = request_field(request, "passes"), has_pipeline = request_field(request, "pipeline");
     if (has_passes && has_pipeline)
         return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE, "give 'passes' or 'pipeline', not both");
-    buffer_append_string(key, replies_in_json(request) ? "json" : "text");
+    buffer_append_string(key, replies_in_transcript(request) ? "transcript"
+                              : replies_in_json(request)     ? "json"
+                                                             : "text");
     return has_passes || has_pipeline ? STATUS_OK
                                       : request_add_parameter(request, TEXT("passes"), TEXT(DEFAULT_OPTIMIZE_PASSES));
 }
@@ -52,10 +61,29 @@ static void json_output(Buffer *json, const OptimizeResult *result) {
     if (result->log.length > 0) json_text(json, "log", buffer_text(&result->log));
 }
 
+/* Whether sinter-opt would have ended the same way, so that the daemon's own limits and state played no part. */
+static bool follows_from_input(const Task *task, Status status) {
+    return status == STATUS_OK || status == STATUS_MALFORMED || status == STATUS_INVALID ||
+           (status == STATUS_TOO_LARGE && task->budget.memory_failure == STATUS_OK);
+}
+
+static Status reply_transcript(Call *call, Status outcome, const OptimizeResult *result) {
+    Buffer diagnostics = {.budget = &call->task->budget}, encoded = diagnostics;
+    transcript_render_diagnostics(&call->task->diagnostics, "", &diagnostics);
+    transcript_encode(&(Transcript){outcome != STATUS_OK, buffer_text(&result->log), buffer_text(&result->output),
+                                    buffer_text(&diagnostics)},
+                      &encoded);
+    diagnostics_clear(&call->task->diagnostics);
+    Status status = diagnostics.failed || encoded.failed || result->log.failed || result->output.failed
+                        ? task_fail_memory(call->task)
+                        : reply_text(call, TRANSCRIPT_MEDIA_TYPE, buffer_text(&encoded));
+    buffer_free(&diagnostics);
+    buffer_free(&encoded);
+    return status;
+}
+
 static Status reply_optimized(Call *call, const OptimizeResult *result) {
     const OptimizeStatistics *statistics = &result->statistics;
-    call->read_seconds = statistics->parse_seconds;
-    call->optimize_seconds = statistics->pass_seconds + statistics->print_seconds;
     if (!replies_in_json(call->request)) {
         if (result->log.length > 0)
             diagnostics_add(&call->task->diagnostics, SEVERITY_REMARK, NO_PLACE,
@@ -81,11 +109,22 @@ static Status handle_optimize(Call *call) {
     Source source;
     Status status = call_source(call, "ir", &scratch, &source);
     if (status == STATUS_OK) {
-        OptimizeHooks hooks = {.run_pipeline = options.validate ? validate_pipeline : NULL};
+        Text entry = request_text(call->request, "run");
+        OptimizeHooks hooks = {.run_pipeline = options.validate ? validate_pipeline : NULL,
+                               .finish = entry.data ? run_and_print : NULL,
+                               .user = &entry};
         OptimizeResult result;
         status = optimize(call->task, source, &options, &hooks, &result);
         buffer_free(&scratch);
-        if (status == STATUS_OK)
+        call->read_seconds = result.statistics.parse_seconds;
+        call->optimize_seconds = result.statistics.pass_seconds + result.statistics.print_seconds;
+        size_t max_output = call_service(call)->settings->max_output;
+        if (entry.data && result.output.length > max_output)
+            status = task_fail(call->task, STATUS_TOO_LARGE, NO_PLACE,
+                               "the program printed more than the limit of %zu bytes (--max-output)", max_output);
+        else if (replies_in_transcript(call->request) && follows_from_input(call->task, status))
+            status = reply_transcript(call, status, &result);
+        else if (status == STATUS_OK)
             status = reply_optimized(call, &result);
         else if (status == STATUS_INVALID && result.output.length + result.log.length > 0)
             json_output(&call->json, &result);

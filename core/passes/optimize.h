@@ -32,6 +32,8 @@ typedef struct OptimizeOption {
 extern const OptimizeOption optimize_options[];
 /* STATUS_MALFORMED for a value of the wrong kind. */
 Status optimize_set_option(Task *task, OptimizeOptions *options, const OptimizeOption *option, Text value);
+/* What would set it to its present value; empty while it has its default. */
+Text optimize_get_option(const OptimizeOptions *options, const OptimizeOption *option);
 
 /* How layers above this one join in, for each module of the input. Any part may be NULL; they fail by escaping. */
 typedef struct OptimizeHooks {

@@ -34,10 +34,12 @@ const OptimizeOption optimize_options[] = {
     {0},
 };
 
+static const char *const syntax_names[] = {
+    [SYNTAX_AUTO] = "auto", [SYNTAX_CURRENT] = "current", [SYNTAX_2022] = "2022"};
+
 static Status set_syntax(Task *task, Syntax *syntax, Text value) {
-    static const char *const names[] = {[SYNTAX_AUTO] = "auto", [SYNTAX_CURRENT] = "current", [SYNTAX_2022] = "2022"};
-    for (size_t index = 0; index < COUNT_OF(names); index++) {
-        if (!text_is(value, names[index])) continue;
+    for (size_t index = 0; index < COUNT_OF(syntax_names); index++) {
+        if (!text_is(value, syntax_names[index])) continue;
         *syntax = (Syntax)index;
         return STATUS_OK;
     }
@@ -58,4 +60,12 @@ Status optimize_set_option(Task *task, OptimizeOptions *options, const OptimizeO
                          TEXT_ARGUMENTS(value));
     *(bool *)field = is_on == (option->kind == OPTION_SWITCH);
     return STATUS_OK;
+}
+
+Text optimize_get_option(const OptimizeOptions *options, const OptimizeOption *option) {
+    const void *field = (const char *)options + option->offset;
+    if (option->kind == OPTION_TEXT) return *(const Text *)field;
+    if (option->kind == OPTION_SYNTAX)
+        return text_from(*(const Syntax *)field == SYNTAX_AUTO ? "" : syntax_names[*(const Syntax *)field]);
+    return text_from(!*(const bool *)field ? "" : option->kind == OPTION_SWITCH ? "true" : "false");
 }
