@@ -31,8 +31,7 @@ SERVICE_OBJECTS := $(filter-out %/server/main.c.o,$(call objects,server api stor
 UNIT_TESTS      := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 TEST_TOOLS      := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))
 BENCHMARKS      := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/bench/*.c))
-PROGRAMS        := $(if $(wildcard server/main.c),$(BUILD)/sinterd) \
-                   $(if $(wildcard clients/sinter-opt/main.c),$(BUILD)/sinter-opt)
+PROGRAMS        := $(BUILD)/sinterd $(BUILD)/sinter-opt $(BUILD)/sinter
 
 .PHONY: all run test test-integration test-image test-kubernetes bench screenshot test-programs clean
 .SECONDARY:
@@ -112,6 +111,9 @@ $(BUILD)/sinterd: $(BUILD)/objects/server/main.c.o $(BUILD)/libservice.a $(BUILD
 $(BUILD)/sinter-opt: $(call objects,clients/sinter-opt) $(BUILD)/libsinter.a
 	$(CC) $(LINK_FLAGS) $^ $(CORE_LIBRARIES) -o $@
 
+$(BUILD)/sinter: $(call objects,clients/sinter) $(BUILD)/libsinter.a
+	$(CC) $(LINK_FLAGS) $^ -lcurl -lcjson $(CORE_LIBRARIES) -o $@
+
 $(BUILD)/libtesting.a: $(call objects,tests/unit/support)
 	@rm -f $@ && $(AR) qcs $@ $^
 
@@ -125,5 +127,7 @@ $(BENCHMARKS) $(TEST_TOOLS): $(BUILD)/%: $(BUILD)/objects/tests/%.c.o $(BUILD)/l
 	$(CC) $(LINK_FLAGS) $^ $(CORE_LIBRARIES) -o $@
 
 include tests/fuzz/fuzz.mk
+
+include deploy/install.mk
 
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

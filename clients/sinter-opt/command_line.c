@@ -150,7 +150,9 @@ static void print_help(void) {
     puts(
         "Usage: sinter-opt [FLAG...] [INPUT] [-o OUTPUT]\n"
         "Reads MLIR, runs the passes in the order given, and prints the result as mlir-opt does.\n"
-        "Exits with 0, or with 1 after any error.\n\n"
+        "Exits with 0, or with 1 after any error. With SINTER_URL set, that daemon does the work;\n"
+        "a status of 3 or more then means that it could not.\n\n"
+        "Examples:\n"
         "  sinter-opt kernel.mlir --canonicalize --cse\n"
         "  sinter-opt kernel.mlir --pass-pipeline='builtin.module(func.func(canonicalize{top-down=false}))'\n\nFlags:");
     for (const OptimizeOption *option = optimize_options; option->parameter; option++)

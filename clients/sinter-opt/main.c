@@ -8,8 +8,10 @@
 #include <unistd.h>
 
 #include "clients/sinter-opt/command_line.h"
+#include "clients/sinter-opt/remote.h"
 #include "core/execute/run.h"
 #include "core/execute/validate.h"
+#include "core/passes/transcript.h"
 
 static Status fail_file(Task *task, const char *verb, const char *name) {
     return task_fail(task, STATUS_IO, NO_PLACE, "cannot %s '%s': %s", verb, name, strerror(errno));
@@ -43,16 +45,12 @@ static Status write_output(Task *task, const char *path, Text text) {
     return is_written ? STATUS_OK : fail_file(task, "write", path ? path : "<stdout>");
 }
 
-static void print_diagnostics(Task *task) {
+static void print_diagnostics(Task *task, Diagnostics *diagnostics, const char *prefix) {
     Buffer rendered = {.budget = &task->budget};
-    for (const Diagnostic *diagnostic = task->diagnostics.first; diagnostic; diagnostic = diagnostic->next) {
-        if (diagnostic->place.file.length == 0) buffer_append_string(&rendered, "sinter-opt: ");
-        diagnostic_render(diagnostic, &rendered);
-    }
-    if (task->diagnostics.dropped)
-        buffer_format(&rendered, "sinter-opt: and %zu more diagnostics\n", task->diagnostics.dropped);
+    transcript_render_diagnostics(diagnostics, prefix, &rendered);
     fwrite(buffer_text(&rendered).data, 1, rendered.length, stderr);
     buffer_free(&rendered);
+    diagnostics_clear(diagnostics);
 }
 
 /* As with mlir-opt, a failed run still prints the modules that succeeded, but writes no output file. */
@@ -65,9 +63,12 @@ static Status optimize_input(Task *task, const CommandLine *command, Text input)
                            .user = &entry};
     Status status = optimize(task, source, &command->options, &hooks, &result);
     fwrite(buffer_text(&result.log).data, 1, result.log.length, stderr);
+    Diagnostics reported = task->diagnostics;
+    task->diagnostics = (Diagnostics){0};
     Status written = status == STATUS_OK || !command->output
                          ? write_output(task, command->output, buffer_text(&result.output))
                          : STATUS_OK;
+    print_diagnostics(task, &reported, "");
     optimize_result_free(&result);
     return status == STATUS_OK ? written : status;
 }
@@ -79,12 +80,13 @@ int main(int count, char **arguments) {
     Status status = command_line_parse(&task, count, arguments, &command);
     if (status == STATUS_OK && command.action != ACTION_OPTIMIZE) {
         command_line_describe(command.action);
+    } else if (status == STATUS_OK && remote_is_wanted(&command)) {
+        status = remote_hand_over(&task, &command);
     } else if (status == STATUS_OK) {
         status = read_input(&task, command.input, &input);
         if (status == STATUS_OK) status = optimize_input(&task, &command, buffer_text(&input));
     }
-    print_diagnostics(&task);
-    diagnostics_clear(&task.diagnostics);
+    print_diagnostics(&task, &task.diagnostics, "sinter-opt: ");
     buffer_free(&input);
     buffer_free(&command.passes);
     return status == STATUS_OK ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -1,0 +1,233 @@
+/* One row for each command, and what each does beyond sending its request. */
+#include <stdio.h>
+
+#include "clients/sinter/arguments.h"
+#include "clients/sinter/progress.h"
+#include "clients/sinter/replies.h"
+#include "clients/sinter/work.h"
+#include "core/formats/read.h"
+#include "core/passes/transcript.h"
+
+static const char *parameter(Invocation *invocation, const char *name) {
+    const Field *field = invocation_field(invocation, name);
+    return field && field->value ? field->value : "";
+}
+
+static bool output_ends_with(const Invocation *invocation, const char *suffix) {
+    const char *path = invocation->settings[SETTING_OUTPUT], *dot = path ? strrchr(path, '.') : NULL;
+    return dot && strcmp(dot, suffix) == 0;
+}
+
+static Outcome submit(Invocation *invocation, Reply *reply) {
+    Request *request = &invocation->request;
+    bool follows_job = !invocation->settings[SETTING_DETACH];
+    REQUIRE(work_submit(&invocation->connection, request, follows_job, invocation->patience, reply));
+    return reply_report(request, reply);
+}
+
+static Outcome write_description(Invocation *invocation, const Reply *reply, OutputFile *output) {
+    if (reply->is_written || reply->status == 204) return OUTCOME_DONE;
+    if (invocation->settings[SETTING_JSON]) return output_file_write(output, buffer_text(&reply->body));
+    Buffer lines = unlimited_buffer();
+    Outcome outcome = reply_describe(reply, &lines);
+    /* Where one tensor or job has just been made, its id alone is what a script wants. */
+    const char *tab = memchr(buffer_text(&lines).data, '\t', lines.length);
+    bool is_product = strcmp(invocation->request.path, "/multiply") == 0;
+    if (tab && (reply->status == 201 || reply->status == 202 || is_product)) {
+        lines.length = (size_t)(tab - lines.data);
+        buffer_append_character(&lines, '\n');
+    }
+    if (outcome == OUTCOME_DONE) outcome = output_file_write(output, buffer_text(&lines));
+    buffer_free(&lines);
+    return outcome;
+}
+
+typedef Outcome Step(Invocation *invocation, Reply *reply);
+
+/* The output is opened first, so that a wrong path is known before the work is done. */
+static Outcome with_output(Invocation *invocation, Step *step) {
+    OutputFile output;
+    REQUIRE(output_file_open(invocation->settings[SETTING_OUTPUT], output_ends_with(invocation, ".gz"), &output));
+    invocation->request.output = &output;
+    Reply reply = {0};
+    Outcome outcome = step(invocation, &reply);
+    reply_free(&reply);
+    invocation->request.output = NULL;
+    return output_file_close(&output, outcome);
+}
+
+static Outcome submit_and_write(Invocation *invocation, Reply *reply) {
+    REQUIRE(submit(invocation, reply));
+    return write_description(invocation, reply, invocation->request.output);
+}
+
+static Outcome describe(Invocation *invocation) {
+    invocation->request.keeps_json = true;
+    return with_output(invocation, submit_and_write);
+}
+
+/* ---- Tensors in and out ---- */
+
+static Outcome format_from_output_name(Invocation *invocation) {
+    static const char *const unwritten[] = {".bz2", ".xz", ".zst", ".tgz", ".tar", ".zip"};
+    const char *path = invocation->settings[SETTING_OUTPUT];
+    for (size_t index = 0; index < COUNT_OF(unwritten); index++)
+        if (output_ends_with(invocation, unwritten[index]))
+            return fail(OUTCOME_MISUSED, "cannot write %s files; use .gz, or a pipe", unwritten[index]);
+    Format format = path ? format_by_suffix(text_from(path)) : FORMAT_UNKNOWN;
+    return format == FORMAT_UNKNOWN ? OUTCOME_DONE : invocation_default(invocation, "format", formats[format].name);
+}
+
+static bool asks_for_json(Invocation *invocation) { return strcmp(parameter(invocation, "format"), "json") == 0; }
+
+/* Only a job tells its progress. Without one, the result streams and is spared the daemon's disk. */
+static Outcome compute(Invocation *invocation, bool may_give_description) {
+    REQUIRE(format_from_output_name(invocation));
+    invocation->request.makes_job |= progress_is_enabled();
+    invocation->request.keeps_json = may_give_description && !asks_for_json(invocation);
+    return with_output(invocation, submit_and_write);
+}
+
+static Outcome multiply(Invocation *invocation) {
+    const char *explain = parameter(invocation, "explain");
+    return compute(invocation, strcmp(explain, "true") == 0 || strstr(parameter(invocation, "then"), "reduce:") ||
+                                   strcmp(parameter(invocation, "format"), "tensor") == 0);
+}
+
+static Outcome run(Invocation *invocation) {
+    REQUIRE(invocation_default(invocation, "filename", invocation_field(invocation, "program")->file.name));
+    return compute(invocation, true);
+}
+
+static Outcome download(Invocation *invocation) { return with_output(invocation, submit_and_write); }
+
+static Outcome get_tensor(Invocation *invocation) {
+    REQUIRE(format_from_output_name(invocation));
+    REQUIRE(invocation_default(invocation, "format", "mtx"));
+    return download(invocation);
+}
+
+static Outcome write_pages(Invocation *invocation, Reply *reply) {
+    char after[MAX_REQUEST_PATH];
+    bool is_one_page = invocation_field(invocation, "limit");
+    REQUIRE(invocation_default(invocation, "limit", "1000"));
+    while (true) {
+        REQUIRE(submit_and_write(invocation, reply));
+        cJSON *page = reply_parse(reply);
+        snprintf(after, sizeof after, "%s", string_in(page, "next"));
+        cJSON_Delete(page);
+        if (is_one_page || !*after) return OUTCOME_DONE;
+        REQUIRE(invocation_default(invocation, "after", after));
+        invocation_field(invocation, "after")->value = after;
+    }
+}
+
+static Outcome list_tensors(Invocation *invocation) {
+    invocation->request.keeps_json = true;
+    return with_output(invocation, write_pages);
+}
+
+static Outcome write_job_result(Invocation *invocation, Reply *reply) {
+    REQUIRE(work_await(&invocation->connection, invocation->id, &invocation->request, reply));
+    return reply_report(&invocation->request, reply);
+}
+
+static Outcome await_job(Invocation *invocation) { return with_output(invocation, write_job_result); }
+
+/* ---- IR ---- */
+
+static Outcome write_whole(const char *path, Text text) {
+    OutputFile output;
+    REQUIRE(output_file_open(path, false, &output));
+    return output_file_close(&output, output_file_write(&output, text));
+}
+
+/* As sinter-opt does in process: a failed run still prints the modules that succeeded, but writes no file. */
+static Outcome replay(const char *path, const Reply *reply) {
+    Transcript transcript;
+    if (!transcript_decode(buffer_text(&reply->body), &transcript)) return fail_senseless();
+    fwrite(transcript.log.data, 1, transcript.log.length, stderr);
+    if (!path) REQUIRE(write_whole(NULL, transcript.output));
+    fwrite(transcript.diagnostics.data, 1, transcript.diagnostics.length, stderr);
+    if (transcript.has_failed) return OUTCOME_FAILED;
+    return path ? write_whole(path, transcript.output) : OUTCOME_DONE;
+}
+
+static Outcome optimize(Invocation *invocation) {
+    invocation->request.sends_bare_file = true;
+    REQUIRE(invocation_default(invocation, "filename", invocation_field(invocation, "ir")->file.name));
+    if (invocation->settings[SETTING_JSON]) REQUIRE(invocation_default(invocation, "format", "json"));
+    if (invocation_field(invocation, "format") || invocation->request.makes_job) return download(invocation);
+    REQUIRE(invocation_default(invocation, "format", "transcript"));
+    Reply reply = {0};
+    Outcome outcome = submit(invocation, &reply);
+    if (outcome == OUTCOME_DONE) outcome = replay(invocation->settings[SETTING_OUTPUT], &reply);
+    reply_free(&reply);
+    return outcome;
+}
+
+/* ---- The table ---- */
+
+#define FLAGS(...)                                                                                                     \
+    (const Flag[]) {                                                                                                   \
+        __VA_ARGS__, { 0 }                                                                                             \
+    }
+#define PREFIXES(...)                                                                                                  \
+    (const char *const[]) { __VA_ARGS__, NULL }
+#define FILENAME_FLAG                                                                                                  \
+    { "filename", "NAME", "What diagnostics and locations call the input; by default its path" }
+#define FILE_FORMATS "mtx, tns, tns-plain, npz or json"
+
+const Command commands[] = {
+    {"multiply", "A [B]", "Multiply two files or stored tensors, or square one",
+     "  sinter multiply A.mtx B.mtx -o C.mtx\n"
+     "  sinter multiply ratings.mtx --transpose-b --then top:10 -o similar.npz\n"
+     "  sinter multiply L.mtx --mask L.mtx --semiring plus_pair --then reduce:plus\n",
+     "POST", "/multiply", multiply, FLAGS({"a", .kind = FLAG_TENSOR}, {"b", .kind = FLAG_TENSOR}),
+     FLAGS({"semiring", "NAME", "As in min_plus; by default plus_times"},
+           {"mask", "FILE", "Compute only where this file or stored tensor has entries", FLAG_TENSOR},
+           {"mask_complement", NULL, "Compute only where it has none"}, {"transpose_a", NULL, "Use the transpose of A"},
+           {"transpose_b", NULL, "Use the transpose of B"},
+           {"then", "STEPS", "Steps to fuse in, as in apply:abs,select:gt:0,top:10,reduce:plus"},
+           {"type", "TYPE", "The type to compute in: i8, i32, i64, f32, f64 or c128"},
+           {"format", "FORMAT", FILE_FORMATS ", or tensor to store it; by default that of -o, or of A"},
+           {"explain", NULL, "Compute nothing; print the plan and estimates"}),
+     .read_prefixes = PREFIXES("a.", "b.", "mask.")},
+    {"optimize", "[FILE]", "Run passes on MLIR",
+     "  sinter optimize kernel.mlir --passes canonicalize,cse\n"
+     "  sinter optimize --pipeline 'builtin.module(func.func(cse))' < in.mlir > out.mlir\n",
+     "POST", "/optimize", optimize, FLAGS({"ir", .kind = FLAG_FILE}),
+     FLAGS(FILENAME_FLAG, {"format", "FORMAT", "Print the reply as it comes: text, json or transcript"},
+           {"run", "FUNCTION", "After the passes, run it and print its output and results"}),
+     .has_optimizer_flags = true},
+    {"run", "PROGRAM [ARGUMENT...]", "Run a graphblas program on files, stored tensors and scalars",
+     "  sinter run triangles.mlir friends.mtx\n"
+     "  sinter run breadth_first_search.mlir friends.mtx 0 -o levels.mtx\n",
+     "POST", "/run", run, FLAGS({"program", .kind = FLAG_FILE}, {"arg", .kind = FLAG_ARGUMENT}),
+     FLAGS({"entry", "FUNCTION", "By default main, or the only public one"},
+           {"passes", "PASSES", "Passes to run first, in place of those that fuse"}, FILENAME_FLAG,
+           {"format", "FORMAT", "Write a lone tensor result as " FILE_FORMATS "; by default that of -o"}),
+     .read_prefixes = PREFIXES("argN.")},
+    {"tensors add", "FILE", "Store a tensor, and print its id",
+     "  a=$(sinter tensors add A.mtx)\n  sinter multiply \"$a\" B.mtx -o C.mtx\n", "POST", "/tensors", describe,
+     FLAGS({"file", .kind = FLAG_FILE}), .read_prefixes = PREFIXES("")},
+    {"tensors list", "", "Print each stored tensor's id, shape, entries and type", "  sinter tensors list | cut -f1\n",
+     "GET", "/tensors", list_tensors,
+     .flags =
+         FLAGS({"limit", "COUNT", "Print at most this many, up to 1000"}, {"after", "ID", "Start after this one"})},
+    {"tensors show", "ID", "Print the same for one", "  sinter tensors show \"$a\" --json\n", "GET", "/tensors/%s",
+     describe},
+    {"tensors get", "ID", "Download a stored tensor", "  sinter tensors get \"$a\" -o A.npz\n", "GET", "/tensors/%s",
+     get_tensor, .flags = FLAGS({"format", "FORMAT", FILE_FORMATS "; by default that of -o, or mtx"})},
+    {"tensors spy", "ID", "Draw where its entries lie, as SVG", "  sinter tensors spy \"$a\" -o A.svg\n", "GET",
+     "/tensors/%s/spy.svg", download},
+    {"tensors delete", "ID", "Remove a stored tensor", "  sinter tensors delete \"$a\"\n", "DELETE", "/tensors/%s",
+     describe},
+    {"jobs show", "ID", "Print a job's state and progress",
+     "  job=$(sinter multiply A.mtx --detach)\n  sinter jobs show \"$job\"\n", "GET", "/jobs/%s", describe},
+    {"jobs result", "ID", "Wait for a job, and download its result", "  sinter jobs result \"$job\" -o C.mtx\n", "GET",
+     "/jobs/%s/result", await_job},
+    {"jobs cancel", "ID", "Cancel a job, or remove one that is over", "  sinter jobs cancel \"$job\"\n", "DELETE",
+     "/jobs/%s", describe},
+    {0},
+};

@@ -1,0 +1,279 @@
+#include "clients/sinter/http.h"
+
+#include <strings.h>
+#include <unistd.h>
+
+#include "clients/sinter/progress.h"
+
+enum { CONNECT_SECONDS = 10, HOUSEKEEPING_SECONDS = 10, POLL_MILLISECONDS = 100 };
+/* Proxies commonly refuse more than 8 KiB of request line and headers. */
+#define LONGEST_QUERY (4 * KIBIBYTE)
+#define TRANSFER_PIECE ((long)(512 * KIBIBYTE))
+/* How long an interruption waits to learn the id of a job that may already exist. */
+#define ACCEPTANCE_SECONDS 2.0
+
+typedef struct Transfer {
+    Connection *connection;
+    const Request *request;
+    Reply *reply;
+    Outcome outcome; /* of a callback that failed */
+    struct curl_slist *headers;
+    curl_mime *form;
+    char error[CURL_ERROR_SIZE];
+} Transfer;
+
+Outcome connection_open(Connection *connection) {
+    connection->handle = curl_easy_init();
+    connection->transfers = curl_multi_init();
+    return connection->handle && connection->transfers ? OUTCOME_DONE : fail_memory();
+}
+
+void connection_close(Connection *connection) {
+    curl_easy_cleanup(connection->handle);
+    curl_multi_cleanup(connection->transfers);
+    curl_global_cleanup();
+}
+
+void reply_free(Reply *reply) {
+    buffer_free(&reply->body);
+    buffer_free(&reply->notes);
+}
+
+/* ---- Sending ---- */
+
+static size_t read_piece(char *data, size_t size, size_t count, void *context) {
+    InputFile *file = context;
+    size_t wanted = MINIMUM(size * count, (size_t)(file->length - file->offset));
+    ssize_t found = pread(file->descriptor, data, wanted, file->offset);
+    if (found < 0) fail_file("read", file->name);
+    if (found == 0 && wanted > 0) fail(OUTCOME_FAILED, "'%s' shrank while it was being sent", file->name);
+    if (found <= 0 && wanted > 0) return CURL_READFUNC_ABORT;
+    file->offset += found;
+    return (size_t)found;
+}
+
+/* libcurl only ever seeks from the start. */
+static int seek_to(void *context, curl_off_t offset, UNUSED int origin) {
+    ((InputFile *)context)->offset = offset;
+    return CURL_SEEKFUNC_OK;
+}
+
+static bool send_as_form(Transfer *transfer) {
+    const Request *request = transfer->request;
+    transfer->form = curl_mime_init(transfer->connection->handle);
+    for (Field *field = request->fields; field < request->fields + request->field_count; field++) {
+        curl_mimepart *part = curl_mime_addpart(transfer->form);
+        field->file.offset = 0;
+        if (curl_mime_name(part, field->name) != CURLE_OK) return false;
+        if (field->value ? curl_mime_data(part, field->value, CURL_ZERO_TERMINATED) != CURLE_OK
+                         : curl_mime_data_cb(part, field->file.length, read_piece, seek_to, NULL, &field->file) ||
+                               curl_mime_filename(part, basename(field->file.name)))
+            return false;
+    }
+    return curl_easy_setopt(transfer->connection->handle, CURLOPT_MIMEPOST, transfer->form) == CURLE_OK;
+}
+
+static bool add_header(Transfer *transfer, const char *start, const char *value) {
+    if (!value) return true;
+    Buffer line = unlimited_buffer();
+    buffer_format(&line, "%s%s", start, value);
+    const char *text = buffer_string(&line);
+    struct curl_slist *longer = line.failed ? NULL : curl_slist_append(transfer->headers, text);
+    if (longer) transfer->headers = longer;
+    buffer_free(&line);
+    return longer != NULL;
+}
+
+static bool send_as_body(Transfer *transfer) {
+    Field *field = transfer->request->fields;
+    while (field->value) field++;
+    field->file.offset = 0;
+    CURL *handle = transfer->connection->handle;
+    curl_easy_setopt(handle, CURLOPT_POST, 1L);
+    curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)field->file.length);
+    curl_easy_setopt(handle, CURLOPT_READFUNCTION, read_piece);
+    curl_easy_setopt(handle, CURLOPT_READDATA, &field->file);
+    curl_easy_setopt(handle, CURLOPT_SEEKFUNCTION, seek_to);
+    curl_easy_setopt(handle, CURLOPT_SEEKDATA, &field->file);
+    return add_header(transfer, "Content-Type: ", "application/octet-stream");
+}
+
+static void append_query(const Transfer *transfer, Buffer *url) {
+    const Request *request = transfer->request;
+    char separator = '?';
+    for (const Field *field = request->fields; field < request->fields + request->field_count; field++) {
+        if (!field->value) continue;
+        char *escaped = curl_easy_escape(transfer->connection->handle, field->value, 0);
+        if (escaped) buffer_format(url, "%c%s=%s", separator, field->name, escaped);
+        url->failed |= !escaped;
+        curl_free(escaped);
+        separator = '&';
+    }
+}
+
+static bool set_url_and_body(Transfer *transfer) {
+    const Request *request = transfer->request;
+    bool is_post = strcmp(request->method, "POST") == 0;
+    Buffer url = unlimited_buffer();
+    buffer_append_string(&url, transfer->connection->url);
+    while (url.length > 0 && url.data[url.length - 1] == '/') url.length--;
+    buffer_append_string(&url, request->path);
+    size_t path_end = url.length;
+    append_query(transfer, &url);
+    bool is_form = is_post && (!request->sends_bare_file || url.length - path_end > LONGEST_QUERY);
+    if (is_form) url.length = path_end;
+    const char *text = buffer_string(&url);
+    bool is_set = !url.failed && curl_easy_setopt(transfer->connection->handle, CURLOPT_URL, text) == CURLE_OK;
+    buffer_free(&url);
+    return is_set && (!is_post || (is_form ? send_as_form : send_as_body)(transfer));
+}
+
+/* ---- Receiving ---- */
+
+static size_t receive_header(char *data, UNUSED size_t size, size_t length, void *context) {
+    static const char name[] = "Sinter-Note";
+    Buffer *notes = &((Transfer *)context)->reply->notes;
+    Text value = {data, length}, key = text_split(&value, ':');
+    if (key.length == strlen(name) && strncasecmp(key.data, name, key.length) == 0)
+        buffer_format(notes, "%.*s\n", TEXT_ARGUMENTS(text_trim(value)));
+    return length;
+}
+
+static bool goes_to_output(const Transfer *transfer) {
+    Reply *reply = transfer->reply;
+    const char *type = NULL;
+    curl_easy_getinfo(transfer->connection->handle, CURLINFO_RESPONSE_CODE, &reply->status);
+    curl_easy_getinfo(transfer->connection->handle, CURLINFO_CONTENT_TYPE, &type);
+    bool is_json = type && text_starts_with(text_from(type), "application/json");
+    return transfer->request->output && reply_is_success(reply) && reply->status != 202 &&
+           !(is_json && transfer->request->keeps_json);
+}
+
+static size_t receive_piece(char *data, UNUSED size_t size, size_t length, void *context) {
+    Transfer *transfer = context;
+    Reply *reply = transfer->reply;
+    reply->is_written = reply->is_written || goes_to_output(transfer);
+    if (reply->is_written) {
+        OutputFile *output = transfer->request->output;
+        if (output->is_terminal) progress_clear();
+        transfer->outcome = output_file_write(output, (Text){data, length});
+    } else {
+        buffer_append(&reply->body, data, length);
+        if (reply->body.failed) transfer->outcome = fail_memory();
+    }
+    return transfer->outcome == OUTCOME_DONE ? length : 0;
+}
+
+/* ---- The exchange ---- */
+
+static bool prepare(Transfer *transfer) {
+    const Connection *connection = transfer->connection;
+    const Request *request = transfer->request;
+    CURL *handle = connection->handle;
+    curl_easy_reset(handle);
+    curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(handle, CURLOPT_USERAGENT, "sinter/" SINTER_VERSION);
+    curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, transfer->error);
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, TRANSFER_PIECE);
+    curl_easy_setopt(handle, CURLOPT_UPLOAD_BUFFERSIZE, TRANSFER_PIECE);
+    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, receive_header);
+    curl_easy_setopt(handle, CURLOPT_HEADERDATA, transfer);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive_piece);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
+    if (request->is_housekeeping) curl_easy_setopt(handle, CURLOPT_TIMEOUT, (long)HOUSEKEEPING_SECONDS);
+    if (connection->authority_file) curl_easy_setopt(handle, CURLOPT_CAINFO, connection->authority_file);
+    /* The default is this machine, which a proxy named in the environment cannot reach. */
+    if (strcmp(connection->url, DEFAULT_URL) == 0) curl_easy_setopt(handle, CURLOPT_PROXY, "");
+    return set_url_and_body(transfer) && add_header(transfer, "Authorization: Bearer ", connection->token) &&
+           add_header(transfer, "Sinter-Version: ", connection->version) &&
+           add_header(transfer, "Cache-Control: ", connection->cache_control) &&
+           add_header(transfer, "Prefer: ", request->makes_job ? "respond-async" : NULL) &&
+           curl_easy_setopt(handle, CURLOPT_HTTPHEADER, transfer->headers) == CURLE_OK;
+}
+
+static curl_off_t measure(const Transfer *transfer, CURLINFO what) {
+    curl_off_t amount = 0;
+    curl_easy_getinfo(transfer->connection->handle, what, &amount);
+    return amount;
+}
+
+static bool is_all_sent(const Transfer *transfer) {
+    curl_off_t sent = measure(transfer, CURLINFO_SIZE_UPLOAD_T);
+    return sent > 0 && sent >= measure(transfer, CURLINFO_CONTENT_LENGTH_UPLOAD_T);
+}
+
+static void show_bytes(const Transfer *transfer, const char *phase, CURLINFO done, CURLINFO whole) {
+    curl_off_t bytes = measure(transfer, done), total = measure(transfer, whole);
+    progress_show(phase, total > 0 ? (double)bytes / (double)total : UNKNOWN_SHARE, bytes);
+}
+
+static void show_progress(const Transfer *transfer) {
+    const Request *request = transfer->request;
+    if (request->is_housekeeping || !progress_is_enabled()) return;
+    if (transfer->reply->is_written) {
+        /* A result that goes to the terminal shows its own progress. */
+        if (!request->output->is_terminal)
+            show_bytes(transfer, "downloading", CURLINFO_SIZE_DOWNLOAD_T, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T);
+    } else if (strcmp(request->method, "POST") == 0 && !is_all_sent(transfer)) {
+        show_bytes(transfer, "uploading", CURLINFO_SIZE_UPLOAD_T, CURLINFO_CONTENT_LENGTH_UPLOAD_T);
+    } else {
+        progress_show("waiting", UNKNOWN_SHARE, 0);
+    }
+}
+
+static CURLcode run_to_end(Transfer *transfer) {
+    CURLM *transfers = transfer->connection->transfers;
+    double last_undisturbed = clock_seconds();
+    show_progress(transfer);
+    for (int running; curl_multi_perform(transfers, &running) == CURLM_OK;) {
+        show_progress(transfer);
+        if (!running) return curl_multi_info_read(transfers, &running)->data.result;
+        if (!is_interrupted() || transfer->request->is_housekeeping)
+            last_undisturbed = clock_seconds();
+        else if (!transfer->request->makes_job || !is_all_sent(transfer) ||
+                 clock_seconds() - last_undisturbed > ACCEPTANCE_SECONDS)
+            return CURLE_ABORTED_BY_CALLBACK;
+        curl_multi_poll(transfers, NULL, 0, POLL_MILLISECONDS, NULL);
+    }
+    return CURLE_OUT_OF_MEMORY;
+}
+
+static Outcome explain_failure(const Transfer *transfer, CURLcode code) {
+    const char *url = transfer->connection->url;
+    const char *reason = *transfer->error ? transfer->error : curl_easy_strerror(code);
+    /* What precedes an @ is a password. */
+    if (strchr(url, '@')) url = strrchr(url, '@') + 1;
+    if (transfer->outcome != OUTCOME_DONE) return transfer->outcome;
+    switch (code) {
+    case CURLE_ABORTED_BY_CALLBACK: return OUTCOME_FAILED;
+    case CURLE_URL_MALFORMAT:
+    case CURLE_UNSUPPORTED_PROTOCOL: return fail(OUTCOME_MISUSED, "'%s' is no daemon's address: %s", url, reason);
+    case CURLE_COULDNT_CONNECT:
+        return fail(OUTCOME_UNAVAILABLE,
+                    "no daemon answers at %s\nStart one with `sinterd` (in a clone, `make run`; from the package, "
+                    "`systemctl start sinterd`),\nor set SINTER_URL to the address of one that is running.",
+                    url);
+    default: return fail(OUTCOME_UNAVAILABLE, "no whole reply from %s: %s", url, reason);
+    }
+}
+
+Outcome http_exchange(Connection *connection, const Request *request, Reply *reply) {
+    reply_free(reply);
+    *reply = (Reply){.body = unlimited_buffer(), .notes = unlimited_buffer()};
+    Transfer transfer = {connection, request, reply};
+    CURLcode code = prepare(&transfer) && curl_multi_add_handle(connection->transfers, connection->handle) == CURLM_OK
+                        ? run_to_end(&transfer)
+                        : CURLE_OUT_OF_MEMORY;
+    /* Before its end this closes the connection, which cancels the work. */
+    curl_multi_remove_handle(connection->transfers, connection->handle);
+    curl_easy_getinfo(connection->handle, CURLINFO_RESPONSE_CODE, &reply->status);
+    reply->retry_after = (double)measure(&transfer, CURLINFO_RETRY_AFTER);
+    reply->is_written = goes_to_output(&transfer);
+    curl_easy_reset(connection->handle);
+    curl_slist_free_all(transfer.headers);
+    curl_mime_free(transfer.form);
+    return code == CURLE_OK ? OUTCOME_DONE : explain_failure(&transfer, code);
+}

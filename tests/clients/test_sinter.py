@@ -1,0 +1,374 @@
+"""The `sinter` command against the real daemon, and against a scripted server for what the daemon seldom does."""
+
+import contextlib
+import gzip
+import http.server
+import json
+import os
+import pty
+import re
+import resource
+import shutil
+import signal
+import socket
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import pytest
+from harness import Daemon, wait_until
+from project import BUILD, EXAMPLES, ROOT
+from samples import COUNTER, FOLDABLE, FOLDED, SQUARE, assert_equal, column, mtx, random_matrix, read
+
+A, B = random_matrix(30, 20), random_matrix(20, 25, seed=2)
+SQUARE_MATRIX = random_matrix(20, seed=3)
+INTEGERS = "%%MatrixMarket matrix coordinate integer general\n"
+RUNNING = "sinterd_running"
+
+
+@pytest.fixture(autouse=True)
+def inputs(clean_surroundings, daemon, monkeypatch):
+    monkeypatch.setenv("SINTER_URL", daemon.url)
+    for name, matrix in {"A.mtx": A, "B.mtx": B, "S.mtx": SQUARE_MATRIX}.items():
+        Path(name).write_bytes(mtx(matrix))
+    Path("counter.mlir").write_text(COUNTER)
+
+
+def sinter(*words, status=0, **options):
+    done = subprocess.run([BUILD / "sinter", *words], capture_output=True, timeout=60, **options)
+    done.errors = done.stderr.decode()
+    assert done.returncode == status, done.errors
+    return done
+
+
+def lines(*words, **options):
+    return sinter(*words, **options).stdout.decode().splitlines()
+
+
+def new_files():
+    return set(os.listdir()) - {"A.mtx", "B.mtx", "S.mtx", "counter.mlir"}
+
+
+# Results.
+
+
+def test_multiply_is_quiet_in_a_pipe():
+    done = sinter("multiply", "A.mtx", "-", input=mtx(B))
+    assert_equal(done.stdout, A @ B)
+    assert done.errors == ""
+
+
+def test_the_output_name_chooses_the_format():
+    for name in ("C.mtx", "C.npz", "C.mtx.gz", "C.json"):
+        assert sinter("multiply", "A.mtx", "B.mtx", "-o", name).stdout == b""
+    assert_equal(Path("C.mtx").read_bytes(), A @ B)
+    assert_equal(Path("C.npz").read_bytes(), A @ B)
+    assert Path("C.npz").read_bytes().startswith(b"PK")
+    assert gzip.decompress(Path("C.mtx.gz").read_bytes()) == Path("C.mtx").read_bytes()
+    assert json.loads(Path("C.json").read_text())["shape"] == [30, 25]
+    assert json.loads(sinter("multiply", "C.json", "--transpose-b").stdout)["shape"] == [30, 30]
+    assert "use .gz" in sinter("multiply", "S.mtx", "-o", "C.mtx.xz", status=2).errors
+
+
+def test_flags_reach_the_daemon():
+    done = sinter("multiply", "S.mtx", "--mask=S.mtx", "--transpose_a", "--then", "apply:times:2", "--mask.permute=1,0")
+    assert_equal(done.stdout, 2 * (SQUARE_MATRIX.T @ SQUARE_MATRIX).multiply(SQUARE_MATRIX.T != 0))
+    assert "// Result: f64, 30x25" in lines("multiply", "A.mtx", "B.mtx", "--explain")
+
+
+def test_a_scalar_keeps_all_its_digits():
+    Path("large.mtx").write_text(INTEGERS + "1 1 1\n1 1 2147483649\n")
+    assert lines("multiply", "large.mtx", "--then", "reduce:plus") == [str(2147483649**2)]
+    assert json.loads(sinter("multiply", "large.mtx", "--then=reduce:plus", "--json").stdout)["value"] == 2147483649**2
+
+
+def test_notes_and_diagnostics_name_the_file():
+    Path("twice.mtx").write_text(INTEGERS + "1 1 2\n1 1 2\n1 1 3\n")
+    assert re.match(r"twice\.mtx(:\d+)*: note: .*summed", sinter("multiply", "twice.mtx").errors)
+    Path("bad.mtx").write_text(INTEGERS + "1 1 1\n1 x 2\n")
+    assert re.match(
+        r"bad\.mtx:3(:\d+)?: error: ", sinter("multiply", "twice.mtx", "bad.mtx", status=1).errors.split("summed\n")[-1]
+    )
+    for command in ("optimize", "run"):
+        Path("bad.mlir").write_text("\n  oops\n")
+        assert re.fullmatch(r"bad\.mlir:2:3: error: .*\n  oops\n  \^\n", sinter(command, "bad.mlir", status=1).errors)
+
+
+def test_optimize():
+    assert sinter("optimize", input=FOLDABLE.encode()).stdout.decode().strip() == FOLDED
+    assert "arith.addi" in sinter("optimize", "--passes=", input=FOLDABLE.encode()).stdout.decode()
+    assert json.loads(sinter("optimize", "--json", input=FOLDABLE.encode()).stdout)["ir"].strip() == FOLDED
+
+
+def test_run():
+    assert lines("run", "counter.mlir", "7") == ["7"]
+    Path("two.mlir").write_text("func.func @f(%a: f64, %b: i1) -> (i1, f64) { return %b, %a : i1, f64 }")
+    assert lines("run", "two.mlir", "-inf", "true") == ["true", "-inf"]
+    Path("square.mlir").write_text(SQUARE)
+    sinter("run", "square.mlir", "S.mtx", "--arg0.permute", "1,0", "-o", "C.npz")
+    assert_equal(Path("C.npz").read_bytes(), (SQUARE_MATRIX @ SQUARE_MATRIX).T)
+    (described,) = lines("run", "square.mlir", "S.mtx")
+    assert described.split("\t")[1:] == ["20x20", str((SQUARE_MATRIX @ SQUARE_MATRIX).nnz), "f64"]
+
+
+def test_tensors():
+    (a,) = lines("tensors", "add", "A.mtx")
+    (product,) = lines("multiply", a, "B.mtx", "--format", "tensor")
+    assert lines("tensors", "show", a) == [f"{a}\t30x20\t{A.nnz}\tf64"]
+    assert {a, product} <= {line.split("\t")[0] for line in lines("tensors")}
+    assert len(lines("tensors", "list", "--limit", "1")) == 1
+    assert_equal(sinter("tensors", "get", product).stdout, A @ B)
+    assert b"<svg" in sinter("tensors", "spy", a).stdout
+    assert lines("tensors", "delete", a) == []
+    assert a in sinter("tensors", "show", a, status=1).errors
+
+
+def test_jobs():
+    (job,) = lines("multiply", "A.mtx", "B.mtx", "--detach")
+    assert_equal(sinter("jobs", "result", job).stdout, A @ B)
+    assert lines("jobs", "show", job) == [f"{job}\tdone\t100%"]
+    (endless,) = lines("run", "counter.mlir", "-1", "--detach")
+    assert "cancelled" in lines("jobs", "cancel", endless)[0]
+    assert "cancelled" in sinter("jobs", "result", endless, "-o", "out", status=1).errors
+    assert new_files() == set()
+
+
+# The command line.
+
+
+def test_flags_are_the_parameters_of_the_routes(daemon):
+    routes = {route["operation"]: route for route in daemon.get("/version", {"routes": "true"}).json()["routes"]}
+    commands = {
+        "multiply": ("multiply", {"a", "b"}),
+        "optimize": ("optimize", {"ir"}),
+        "run": ("run", {"program", "arg"}),
+        "tensors add": ("storeTensor", {"file"}),
+        "tensors list": ("listTensors", set()),
+        "tensors get": ("getTensor", set()),
+    }
+    for command, (operation, operands) in commands.items():
+        own = sinter(*command.split(), "--help").stdout.decode().split("Flags of every command")[0]
+        assert f"sinter {command}" in own.split("Examples:")[1]
+        flags = {flag.replace("-", "_") for flag in re.findall(r"^  --([\w.-]+)\S*  +\S", own, re.MULTILINE)}
+        read_options = {flag.split(".")[1] for flag in flags if "." in flag}
+        assert read_options in (set(), set(routes["storeTensor"]["parameters"]) - {"file"})
+        assert {flag for flag in flags if "." not in flag} | operands == set(routes[operation]["parameters"])
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ("", 2, "Usage"),
+        ("mutliply A.mtx", 2, "did you mean 'multiply'"),
+        ("tensors burn", 2, "tensors delete ID"),
+        ("multiply", 2, "operand is missing"),
+        ("multiply A.mtx B.mtx S.mtx", 2, "one operand too many"),
+        ("multiply S.mtx --semring min_plus", 2, "did you mean --semiring"),
+        ("multiply S.mtx --b.index-bas 0", 2, "did you mean --b.index-base"),
+        ("multiply S.mtx --then", 2, "needs a value"),
+        ("multiply S.mtx --then a --then b", 2, "twice"),
+        ("multiply S.mtx --semiring nonsense", 2, "nonsense"),
+        ("multiply S.mtx --retry-for soon", 2, "seconds"),
+        ("multiply S.mtx --url file:///nowhere", 2, "no daemon's address"),
+        ("tensors show ../metrics", 2, "not an id"),
+        ("multiply absent.mtx", 1, "'absent.mtx': No such file"),
+        ("multiply A.mtx", 1, "30 x 20"),
+        ("multiply S.mtx -o absent/C.mtx", 1, "cannot open output file"),
+        ("multiply S.mtx -o /dev/full", 1, "No space left"),
+        ("multiply S.mtx --require-version 0.0.0", 4, "version 0.0.0"),
+    ],
+)
+def test_mistakes(words, status, message):
+    done = sinter(*words.split(), status=status)
+    assert message in done.errors and done.stdout == b""
+
+
+def test_without_a_daemon_it_says_how_to_start_one():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        errors = sinter("multiply", "S.mtx", "-o", "C.mtx", f"--url=http://me:secret@{address}", status=3).errors
+    assert address in errors and "Start one with `sinterd`" in errors and "secret" not in errors
+    assert new_files() == set()
+
+
+def test_tokens_limits_and_tls(monkeypatch):
+    Path("token").write_text("0123456789abcdef0123\r\n")
+    certify = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=test"
+    subprocess.run(
+        ["openssl", *certify.split(), "-addext", "subjectAltName=IP:127.0.0.1"], check=True, capture_output=True
+    )
+    with Daemon("--token-file", "token", "--max-upload", "1M", "--tls-cert", "cert", "--tls-key", "key") as guarded:
+        monkeypatch.setenv("SINTER_URL", guarded.url + "/")
+        assert "certificate" in sinter("tensors", status=3).errors
+        monkeypatch.setenv("SINTER_CA_FILE", "cert")
+        assert "SINTER_TOKEN" in sinter("tensors", status=4).errors
+        sinter("tensors", "--token-file", "token")
+        monkeypatch.setenv("SINTER_TOKEN", Path("token").read_text())
+        assert "--max-upload" in sinter("multiply", "-", input=bytes(3 << 20), status=5).errors
+
+
+# Output files.
+
+
+def test_a_failure_leaves_the_old_file():
+    Path("old.mtx").write_text("old")
+    Path("old.mtx").chmod(0o640)
+    Path("link.mtx").symlink_to("old.mtx")
+    sinter("multiply", "A.mtx", "-o", "link.mtx", status=1)
+    small = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))  # noqa: E731
+    assert "too large" in sinter("multiply", "S.mtx", "-o", "link.mtx", status=1, preexec_fn=small).errors
+    assert Path("old.mtx").read_text() == "old"
+    sinter("multiply", "A.mtx", "B.mtx", "-o", "link.mtx")
+    assert_equal(Path("old.mtx").read_bytes(), A @ B)
+    assert Path("old.mtx").stat().st_mode & 0o777 == 0o640 and new_files() == {"old.mtx", "link.mtx"}
+
+
+def test_a_reader_that_leaves_ends_it_quietly():
+    Path("column.mtx").write_bytes(column(400))
+    command = [BUILD / "sinter", "multiply", "column.mtx", "--transpose-b"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b"" and process.wait() == -signal.SIGPIPE
+
+
+# A scripted server.
+
+
+@contextlib.contextmanager
+def scripted(*replies):
+    """Each reply is (status, headers, body). Gives the --url flag, and each request's (time, path, body)."""
+    received, remaining = [], list(replies)
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def answer(self):
+            received.append((time.monotonic(), self.path, self.rfile.read(int(self.headers["Content-Length"] or 0))))
+            status, headers, body = remaining.pop(0)
+            self.send_response(status)
+            for name, value in {"Content-Length": len(body), **headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_GET = do_POST = do_DELETE = answer  # noqa: N815
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"--url=http://127.0.0.1:{server.server_port}", received
+        finally:
+            server.shutdown()
+
+
+def json_reply(status, headers=None, **members):
+    return (
+        status,
+        {"Content-Type": "application/json", **(headers or {})},
+        json.dumps(members, separators=(",", ":")).encode(),
+    )
+
+
+BUSY = json_reply(503, {"Retry-After": 2}, detail="the queue is full")
+
+
+def test_a_busy_daemon_gets_the_whole_request_again():
+    with scripted(BUSY, (200, {}, b"product")) as (url, received):
+        done = sinter("multiply", "-", url, input=mtx(A))
+    assert (done.stdout, done.errors) == (b"product", "")
+    assert received[1][0] - received[0][0] >= 2 and all(mtx(A) in body for _, _, body in received)
+
+
+@pytest.mark.parametrize(
+    ("reply", "status", "message"),
+    [
+        (BUSY, 3, "the queue is full"),
+        ((200, {"Content-Length": 1 << 20}, bytes(100_000)), 3, "no whole reply"),
+        (json_reply(500, detail="the disk failed"), 6, "the disk failed"),
+        ((404, {}, b"<html>"), 6, "not sinterd"),
+        (json_reply(202, id="../tensors"), 6, "not one that sinterd would give"),
+    ],
+)
+def test_bad_replies_leave_no_file(reply, status, message):
+    with scripted(reply) as (url, _):
+        assert message in sinter("multiply", "S.mtx", "-o", "C.mtx", "--retry-for=1", url, status=status).errors
+    assert new_files() == set()
+
+
+def test_listing_follows_the_pages():
+    pages = (
+        json_reply(200, tensors=[{"id": "aa", "damaged": True}], next="aa"),
+        json_reply(200, tensors=[{"id": "bb", "shape": [2**60 - 1, 2], "entries": 1, "type": "i8"}]),
+    )
+    with scripted(*pages) as (url, received):
+        assert lines("tensors", "list", url) == ["aa\tdamaged", f"bb\t{2**60 - 1}x2\t1\ti8"]
+    assert "after=aa" in received[1][1]
+
+
+# On a terminal.
+
+
+class Terminal:
+    """Runs sinter with a terminal as its standard error."""
+
+    def __init__(self, *words, stdout=subprocess.DEVNULL):
+        self.screen, (self.reading_end, writing_end) = b"", pty.openpty()
+        self.process = subprocess.Popen([BUILD / "sinter", *words], stdout=stdout, stderr=writing_end)
+        os.close(writing_end)
+
+    def await_text(self, text):
+        while text not in self.screen:
+            self.screen += os.read(self.reading_end, 4096)
+
+    def finish(self):
+        with contextlib.suppress(OSError):  # how a terminal says that its program is gone
+            self.await_text(b"\0")
+        os.close(self.reading_end)
+        self.process.communicate()
+        return self.process.returncode
+
+
+def test_progress_shows_each_phase():
+    states = [json_reply(200, id="j1", state=state, progress=0.42) for state in ("queued", "running", "done")]
+    with scripted(json_reply(202, id="j1"), *states, (200, {}, b"product"), (204, {}, b"")) as (url, received):
+        terminal = Terminal("multiply", "S.mtx", "-o", "C.mtx", url)
+        assert terminal.finish() == 0
+    assert re.search(rb"uploading.*queued.*computing +\[=+ +\] +42%.*downloading.*100%.*\r\x1b\[K$", terminal.screen)
+    assert b"\n" not in terminal.screen and Path("C.mtx").read_text() == "product" and received[-1][1] == "/jobs/j1"
+
+
+def test_a_watched_job_gives_the_same_result_and_is_removed(daemon):
+    terminal = Terminal("multiply", "A.mtx", "B.mtx", "-o", "C.mtx")
+    assert terminal.finish() == 0 and b"downloading" in terminal.screen
+    assert_equal(Path("C.mtx").read_bytes(), A @ B)
+    removal = wait_until(lambda: (last := daemon.log()[-1]).get("method") == "DELETE" and last)
+    assert removal["status"] == 204
+    failure = Terminal("multiply", "A.mtx", "-o", "D.mtx")
+    assert failure.finish() == 1 and b"30 x 20" in failure.screen
+
+
+@pytest.mark.parametrize(("flags", "stdout"), [([], subprocess.PIPE), (["--no-progress"], subprocess.DEVNULL)])
+def test_no_progress(flags, stdout):
+    terminal = Terminal("multiply", "S.mtx", *flags, stdout=stdout)
+    assert terminal.finish() == 0 and terminal.screen == b""
+
+
+@pytest.mark.parametrize(
+    ("flags", "number"), [([], signal.SIGINT), (["--no-progress"], signal.SIGTERM), (["--no-progress"], signal.SIGKILL)]
+)
+def test_a_signal_cancels_the_work(daemon, flags, number):
+    daemon.await_metric(RUNNING, 0)
+    terminal = Terminal("run", "counter.mlir", "-1", "-o", "out", *flags)
+    daemon.await_metric(RUNNING, 1)
+    terminal.process.send_signal(number)
+    assert terminal.finish() == -number and b"error" not in terminal.screen
+    daemon.await_metric(RUNNING, 0)
+    assert new_files() == set()
+
+
+def test_the_examples_of_the_manual():
+    shutil.copytree(EXAMPLES, "tests/examples")
+    script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/command-line.md").read_text(), re.DOTALL)[1]
+    subprocess.run(["bash", "-ec", f'PATH="$0:$PATH"\n{script}', BUILD], check=True, capture_output=True)
+    grid = read((EXAMPLES / "grid.mtx").read_bytes())
+    assert abs(read(Path("tests/examples/fourth.npz").read_bytes()) - grid @ grid @ grid @ grid).max() < 1e-9

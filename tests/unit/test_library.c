@@ -1,0 +1,194 @@
+/* The public interface. The internal header is for fault injection and for counting bytes. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "clients/library/context.h"
+
+#include <cmocka.h>
+
+#define OPTIONS(...) ((const char *[]){__VA_ARGS__, NULL})
+#define INTEGERS "%%MatrixMarket matrix coordinate integer "
+#define ADD_ZERO                                                                                                       \
+    "func.func @f(%x: i8) -> i8 {\n%z = arith.constant 0 : i8\n%s = arith.addi %x, %z : i8\nreturn %s : i8\n}"
+
+static char folder[] = "/tmp/sinter-library-XXXXXX";
+
+static int enter_folder(UNUSED void **state) { return !mkdtemp(folder) || chdir(folder); }
+static int leave_folder(UNUSED void **state) {
+    unlink("input.tns");
+    unlink("output.npz");
+    return rmdir(folder);
+}
+
+static int create_context(void **state) { return !(*state = sinter_context_create(2, 0)); }
+static int free_context(void **state) {
+    bool has_leaked = ((SinterContext *)*state)->task.budget.used != 0;
+    sinter_context_free(*state);
+    return has_leaked;
+}
+
+/* A Matrix Market banner outweighs the suffix. */
+static const char *file_holding(const char *content) {
+    FILE *file = fopen("input.tns", "w");
+    fputs(content, file);
+    fclose(file);
+    return "input.tns";
+}
+
+static SinterTensor *tensor_holding(SinterContext *context, const char *content) {
+    SinterTensor *tensor;
+    assert_int_equal(sinter_tensor_read(context, file_holding(content), NULL, &tensor), SINTER_OK);
+    return tensor;
+}
+
+/* Frees the tensor. */
+static void assert_tensor(SinterTensor *tensor, const char *expected) {
+    char text[256];
+    SinterHeader header;
+    SinterElement element;
+    sinter_tensor_header(tensor, &header);
+    char *at = stpcpy(text, header.type);
+    for (int mode = 0; mode < header.order; mode++) at += sprintf(at, "[%d]", (int)header.sizes[mode]);
+    for (int64_t index = 0; index < header.entries; index++) {
+        assert_int_equal(sinter_tensor_element(tensor, index, &element), SINTER_OK);
+        *at++ = ' ';
+        for (int mode = 0; mode < header.order; mode++) at += sprintf(at, "%d,", (int)element.coordinates[mode]);
+        at += sprintf(at, "%lld", (long long)element.integer);
+    }
+    assert_int_equal(sinter_tensor_element(tensor, header.entries, &element), SINTER_END);
+    assert_string_equal(text, expected);
+    sinter_tensor_free(tensor);
+}
+
+static void assert_failure(SinterContext *context, SinterStatus status, SinterStatus expected, const char *words) {
+    assert_int_equal(status, expected);
+    if (!strstr(sinter_messages(context), words)) fail_msg("no '%s' in: %s", words, sinter_messages(context));
+}
+
+static SinterTensor *product(SinterContext *context, SinterTensor *a, SinterTensor *b, SinterTensor *mask,
+                             const char **options) {
+    SinterTensor *result;
+    assert_int_equal(sinter_multiply(context, a, b, mask, options, &result), SINTER_OK);
+    return result;
+}
+
+static void test_optimize(void **state) {
+    char *output;
+    size_t length;
+    assert_failure(*state, sinter_optimize(*state, "\n  oops", 7, OPTIONS("filename=k.mlir"), &output, NULL),
+                   SINTER_BAD_INPUT, "k.mlir:2:3: error");
+    assert_null(output);
+    assert_failure(*state, sinter_optimize(*state, NULL, 0, OPTIONS("pases=cse"), &output, NULL), SINTER_BAD_OPTION,
+                   "did you mean 'passes'");
+    assert_int_equal(sinter_optimize(*state, ADD_ZERO, strlen(ADD_ZERO), OPTIONS("passes=canonicalize", "validate"),
+                                     &output, &length),
+                     SINTER_OK);
+    assert_string_equal(output, "module {\n  func.func @f(%arg0: i8) -> i8 {\n    return %arg0 : i8\n  }\n}\n\n");
+    assert_int_equal(length, strlen(output));
+    assert_string_equal(sinter_messages(*state), "");
+    free(output);
+}
+
+static void test_multiply(void **state) {
+    SinterTensor *a = tensor_holding(*state, INTEGERS "general\n2 2 3\n1 1 1\n1 2 2\n2 2 3\n"), *result;
+    assert_tensor(product(*state, a, a, NULL, NULL), "i64[2][2] 0,0,1 0,1,8 1,1,9");
+    assert_tensor(product(*state, a, a, a, OPTIONS("transpose_b", "mask_complement=true")), "i64[2][2] 1,0,6");
+    assert_tensor(product(*state, a, a, NULL, OPTIONS("then=reduce_rows:max", "type=f32")), "f32[2] 0,8 1,9");
+    assert_tensor(product(*state, a, a, NULL, OPTIONS("semiring=min_plus", "then=reduce:plus")), "i64 11");
+    assert_failure(*state, sinter_multiply(*state, a, a, NULL, OPTIONS("then=sort"), &result), SINTER_BAD_OPTION,
+                   "sort");
+    SinterTensor *cube = tensor_holding(*state, "1 2 3 9007199254740993\n");
+    assert_failure(*state, sinter_multiply(*state, a, cube, NULL, NULL, &result), SINTER_BAD_INPUT, "order 3");
+    assert_null(result);
+    sinter_tensor_free(cube);
+    sinter_tensor_free(a);
+}
+
+static void test_operands_keep_their_inferred_sizes(void **state) {
+    SinterTensor *a = tensor_holding(*state, INTEGERS "general\n1 3 1\n1 1 2\n"), *b;
+    assert_int_equal(sinter_tensor_read(*state, file_holding("1 2 5\n"), OPTIONS("type=i64"), &b), SINTER_OK);
+    SinterTensor *result = product(*state, a, b, NULL, NULL);
+    assert_non_null(strstr(sinter_messages(*state), "grown"));
+    assert_tensor(b, "i64[1][2] 0,1,5");
+    sinter_tensor_free(a);
+    assert_tensor(result, "i64[1][2] 0,1,10");
+}
+
+static void test_write(void **state) {
+    SinterTensor *tensor = tensor_holding(*state, INTEGERS "general\n2 3 1\n2 3 9007199254740993\n"), *copy;
+    assert_failure(*state, sinter_tensor_write(*state, tensor, "output.mtx.gz", NULL), SINTER_BAD_OPTION, "no format");
+    assert_failure(*state, sinter_tensor_write(*state, tensor, "/dev/full", "mtx"), SINTER_FILE_ERROR, "No space");
+    assert_int_equal(sinter_tensor_write(*state, tensor, "output.npz", NULL), SINTER_OK);
+    assert_int_equal(sinter_tensor_read(*state, "output.npz", OPTIONS("permute=1,0"), &copy), SINTER_OK);
+    assert_tensor(copy, "i64[3][2] 2,1,9007199254740993");
+    sinter_tensor_free(tensor);
+}
+
+static void test_reader(void **state) {
+    SinterReader *reader;
+    SinterHeader header;
+    SinterElement element;
+    assert_failure(*state, sinter_reader_open(*state, "absent", NULL, &reader, &header), SINTER_FILE_ERROR, "'absent'");
+    assert_null(reader);
+    assert_int_equal(
+        sinter_reader_open(*state, file_holding(INTEGERS "skew-symmetric\n3 3 1\n3 1 7\n"), NULL, &reader, &header),
+        SINTER_OK);
+    assert_true(header.order == 2 && header.sizes[0] == 3 && header.entries == 1);
+    assert_int_equal(sinter_reader_next(reader, &element), SINTER_OK);
+    assert_true(element.coordinates[0] == 2 && element.coordinates[1] == 0 && element.integer == 7);
+    assert_int_equal(sinter_reader_next(reader, &element), SINTER_OK);
+    assert_true(element.coordinates[0] == 0 && element.coordinates[1] == 2 && element.real == -7);
+    assert_int_equal(sinter_reader_next(reader, &element), SINTER_END);
+    assert_int_equal(sinter_reader_next(reader, &element), SINTER_END);
+    sinter_reader_close(reader);
+
+    assert_int_equal(sinter_reader_open(*state, file_holding("1 1 2.5\n1 x 3\n"), NULL, &reader, &header), SINTER_OK);
+    assert_true(header.sizes[0] == -1 && header.entries == -1);
+    assert_int_equal(sinter_reader_next(reader, &element), SINTER_OK);
+    assert_failure(*state, sinter_reader_next(reader, &element), SINTER_BAD_INPUT, "input.tns:2");
+    sinter_reader_close(reader);
+}
+
+static void test_memory_limit(UNUSED void **state) {
+    SinterContext *context = sinter_context_create(1, 100);
+    SinterTensor *tensor;
+    assert_failure(context, sinter_tensor_read(context, file_holding("1 1 1\n"), NULL, &tensor), SINTER_TOO_LARGE,
+                   "memory");
+    sinter_context_free(context);
+}
+
+static void test_each_allocation_may_fail(void **state) {
+    Budget *budget = &((SinterContext *)*state)->task.budget;
+    file_holding("1 2 3\n2 1 4\n3 1 5\n");
+    for (SinterStatus status = SINTER_TOO_LARGE; status != SINTER_OK;) {
+        budget->allocation_count = 0;
+        budget->failing_allocation++;
+        SinterTensor *a = NULL, *square = NULL;
+        status = sinter_tensor_read(*state, "input.tns", NULL, &a);
+        if (status == SINTER_OK) status = sinter_multiply(*state, a, a, NULL, NULL, &square);
+        if (status == SINTER_OK) status = sinter_tensor_write(*state, square, "output.npz", NULL);
+        sinter_tensor_free(square);
+        sinter_tensor_free(a);
+        assert_true(status == SINTER_OK || (status == SINTER_TOO_LARGE && *sinter_messages(*state)));
+        assert_int_equal(budget->used, 0);
+    }
+    assert_true(budget->failing_allocation > 10);
+}
+
+#define WITH_CONTEXT(test) cmocka_unit_test_setup_teardown(test, create_context, free_context)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        WITH_CONTEXT(test_optimize),
+        WITH_CONTEXT(test_multiply),
+        WITH_CONTEXT(test_operands_keep_their_inferred_sizes),
+        WITH_CONTEXT(test_write),
+        WITH_CONTEXT(test_reader),
+        cmocka_unit_test(test_memory_limit),
+        WITH_CONTEXT(test_each_allocation_may_fail),
+    };
+    return cmocka_run_group_tests(tests, enter_folder, leave_folder);
+}
