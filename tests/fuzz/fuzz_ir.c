@@ -21,7 +21,8 @@ static bool run(Text text, OptimizeOptions options, bool must_be_valid, Buffer *
     OptimizeResult result;
     options.allow_unregistered = true;
     Status status = optimize(&task, (Source){TEXT("input"), text}, &options, NULL, &result);
-    bool pass_broke_it = status == STATUS_INVALID && strstr(task.diagnostics.last->message, "the IR was valid before");
+    bool pass_broke_it = status == STATUS_INVALID &&
+                         text_starts_with(text_from(task.diagnostics.last->message), "the IR was valid before");
     if (status == STATUS_INTERNAL || pass_broke_it || (must_be_valid && status == STATUS_INVALID)) {
         fprintf(stderr, "%s\n", diagnostics_first_error(&task.diagnostics)->message);
         abort();
