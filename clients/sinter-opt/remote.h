@@ -1,4 +1,4 @@
-/* With SINTER_URL set, `sinter optimize` takes over. Loading libcurl would double the time of a run in process. */
+/* With SINTER_URL set, `sinter optimize` takes over. Loading libcurl takes longer than a small run does. */
 #pragma once
 
 #include "clients/sinter-opt/command_line.h"

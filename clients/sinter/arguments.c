@@ -73,6 +73,10 @@ static bool names_a_file(FlagKind kind, const char *word) {
     return kind == FLAG_FILE || !is_tensor_id || access(word, F_OK) == 0;
 }
 
+static int compare_names(const void *left, const void *right) {
+    return strcmp(((const Field *)left)->name, ((const Field *)right)->name);
+}
+
 static Outcome open_files(Invocation *invocation) {
     const InputFile *standard_input = NULL;
     for (size_t index = 0; index < invocation->request.field_count; index++) {
@@ -86,6 +90,8 @@ static Outcome open_files(Invocation *invocation) {
         if (is_standard) standard_input = &field->file;
         field->value = NULL;
     }
+    /* A proxy routes by the start of the body, which should be `a` wherever --mask stood. */
+    qsort(invocation->fields, invocation->request.field_count, sizeof(Field), compare_names);
     return OUTCOME_DONE;
 }
 

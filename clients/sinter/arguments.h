@@ -57,7 +57,7 @@ struct Invocation {
     const char *id;
     const char *settings[SETTING_COUNT]; /* NULL for one that is unset or off */
     Field fields[MAX_REQUEST_FIELDS];
-    FlagKind kinds[MAX_REQUEST_FIELDS];
+    FlagKind kinds[MAX_REQUEST_FIELDS]; /* of each field, until the files are opened */
     Request request;
     Connection connection;
     double patience;

@@ -5,7 +5,7 @@
 
 #include "clients/sinter/progress.h"
 
-enum { CONNECT_SECONDS = 10, HOUSEKEEPING_SECONDS = 10, POLL_MILLISECONDS = 100 };
+enum { CONNECT_SECONDS = 10, CLEANUP_SECONDS = 10, POLL_MILLISECONDS = 100 };
 /* Proxies commonly refuse more than 8 KiB of request line and headers. */
 #define LONGEST_QUERY (4 * KIBIBYTE)
 #define TRANSFER_PIECE ((long)(512 * KIBIBYTE))
@@ -58,21 +58,6 @@ static int seek_to(void *context, curl_off_t offset, UNUSED int origin) {
     return CURL_SEEKFUNC_OK;
 }
 
-static bool send_as_form(Transfer *transfer) {
-    const Request *request = transfer->request;
-    transfer->form = curl_mime_init(transfer->connection->handle);
-    for (Field *field = request->fields; field < request->fields + request->field_count; field++) {
-        curl_mimepart *part = curl_mime_addpart(transfer->form);
-        field->file.offset = 0;
-        if (curl_mime_name(part, field->name) != CURLE_OK) return false;
-        if (field->value ? curl_mime_data(part, field->value, CURL_ZERO_TERMINATED) != CURLE_OK
-                         : curl_mime_data_cb(part, field->file.length, read_piece, seek_to, NULL, &field->file) ||
-                               curl_mime_filename(part, basename(field->file.name)))
-            return false;
-    }
-    return curl_easy_setopt(transfer->connection->handle, CURLOPT_MIMEPOST, transfer->form) == CURLE_OK;
-}
-
 static bool add_header(Transfer *transfer, const char *start, const char *value) {
     if (!value) return true;
     Buffer line = unlimited_buffer();
@@ -84,9 +69,25 @@ static bool add_header(Transfer *transfer, const char *start, const char *value)
     return longer != NULL;
 }
 
-static bool send_as_body(Transfer *transfer) {
-    Field *field = transfer->request->fields;
-    while (field->value) field++;
+static bool send_as_form(Transfer *transfer, bool has_values) {
+    const Request *request = transfer->request;
+    transfer->form = curl_mime_init(transfer->connection->handle);
+    for (Field *field = request->fields; field < request->fields + request->field_count; field++) {
+        if (field->value && !has_values) continue;
+        curl_mimepart *part = curl_mime_addpart(transfer->form);
+        field->file.offset = 0;
+        if (curl_mime_name(part, field->name) != CURLE_OK) return false;
+        if (field->value ? curl_mime_data(part, field->value, CURL_ZERO_TERMINATED) != CURLE_OK
+                         : curl_mime_data_cb(part, field->file.length, read_piece, seek_to, NULL, &field->file) ||
+                               curl_mime_filename(part, basename(field->file.name)))
+            return false;
+    }
+    /* The header tells deploy/haproxy.lua that nothing it routes by lies behind a large file. */
+    return add_header(transfer, "Sinter-Form: ", has_values ? NULL : "files") &&
+           curl_easy_setopt(transfer->connection->handle, CURLOPT_MIMEPOST, transfer->form) == CURLE_OK;
+}
+
+static bool send_as_body(Transfer *transfer, Field *field) {
     field->file.offset = 0;
     CURL *handle = transfer->connection->handle;
     curl_easy_setopt(handle, CURLOPT_POST, 1L);
@@ -111,6 +112,15 @@ static void append_query(const Transfer *transfer, Buffer *url) {
     }
 }
 
+static bool send_files(Transfer *transfer) {
+    const Request *request = transfer->request;
+    for (Field *field = request->fields; field < request->fields + request->field_count; field++)
+        if (!field->value)
+            return request->sends_bare_file ? send_as_body(transfer, field) : send_as_form(transfer, false);
+    return curl_easy_setopt(transfer->connection->handle, CURLOPT_POSTFIELDS, "") == CURLE_OK;
+}
+
+/* If they fit, values go in the query, where a proxy can see them. */
 static bool set_url_and_body(Transfer *transfer) {
     const Request *request = transfer->request;
     bool is_post = strcmp(request->method, "POST") == 0;
@@ -120,12 +130,12 @@ static bool set_url_and_body(Transfer *transfer) {
     buffer_append_string(&url, request->path);
     size_t path_end = url.length;
     append_query(transfer, &url);
-    bool is_form = is_post && (!request->sends_bare_file || url.length - path_end > LONGEST_QUERY);
-    if (is_form) url.length = path_end;
+    bool is_too_long = is_post && url.length - path_end > LONGEST_QUERY;
+    if (is_too_long) url.length = path_end;
     const char *text = buffer_string(&url);
     bool is_set = !url.failed && curl_easy_setopt(transfer->connection->handle, CURLOPT_URL, text) == CURLE_OK;
     buffer_free(&url);
-    return is_set && (!is_post || (is_form ? send_as_form : send_as_body)(transfer));
+    return is_set && (!is_post || (is_too_long ? send_as_form(transfer, true) : send_files(transfer)));
 }
 
 /* ---- Receiving ---- */
@@ -183,7 +193,7 @@ static bool prepare(Transfer *transfer) {
     curl_easy_setopt(handle, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive_piece);
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
-    if (request->is_housekeeping) curl_easy_setopt(handle, CURLOPT_TIMEOUT, (long)HOUSEKEEPING_SECONDS);
+    if (request->is_cleanup) curl_easy_setopt(handle, CURLOPT_TIMEOUT, (long)CLEANUP_SECONDS);
     if (connection->authority_file) curl_easy_setopt(handle, CURLOPT_CAINFO, connection->authority_file);
     /* The default is this machine, which a proxy named in the environment cannot reach. */
     if (strcmp(connection->url, DEFAULT_URL) == 0) curl_easy_setopt(handle, CURLOPT_PROXY, "");
@@ -212,7 +222,7 @@ static void show_bytes(const Transfer *transfer, const char *phase, CURLINFO don
 
 static void show_progress(const Transfer *transfer) {
     const Request *request = transfer->request;
-    if (request->is_housekeeping || !progress_is_enabled()) return;
+    if (request->is_silent || !progress_is_enabled()) return;
     if (transfer->reply->is_written) {
         /* A result that goes to the terminal shows its own progress. */
         if (!request->output->is_terminal)
@@ -231,7 +241,7 @@ static CURLcode run_to_end(Transfer *transfer) {
     for (int running; curl_multi_perform(transfers, &running) == CURLM_OK;) {
         show_progress(transfer);
         if (!running) return curl_multi_info_read(transfers, &running)->data.result;
-        if (!is_interrupted() || transfer->request->is_housekeeping)
+        if (!is_interrupted() || transfer->request->is_cleanup)
             last_undisturbed = clock_seconds();
         else if (!transfer->request->makes_job || !is_all_sent(transfer) ||
                  clock_seconds() - last_undisturbed > ACCEPTANCE_SECONDS)

@@ -26,11 +26,12 @@ typedef struct Request {
     char path[MAX_REQUEST_PATH];
     Field *fields;
     size_t field_count;
-    bool sends_bare_file; /* its one file may be the body itself, with the rest in the query */
+    bool sends_bare_file; /* its one file may be the body itself */
     bool makes_job;
-    bool is_housekeeping; /* shows no progress, is not interrupted, and may take only seconds */
-    OutputFile *output;   /* where a successful reply goes, if not to Reply.body */
-    bool keeps_json;      /* a JSON reply goes to Reply.body all the same */
+    bool is_silent;     /* leaves the progress line alone */
+    bool is_cleanup;    /* goes on after an interruption, but for seconds at most */
+    OutputFile *output; /* where a successful reply goes, if not to Reply.body */
+    bool keeps_json;    /* a JSON reply goes to Reply.body all the same */
 } Request;
 
 /* All zeros is safe to free. */

@@ -36,7 +36,7 @@ static bool show_job(const Reply *reply) {
 
 Outcome work_await(Connection *connection, const char *id, const Request *destination, Reply *reply) {
     Request question = job_request("GET", id, "");
-    question.is_housekeeping = true;
+    question.is_silent = true;
     for (double start = clock_seconds(); true; pause_for(SHORTEST_PAUSE + (clock_seconds() - start) / 10)) {
         if (is_interrupted()) return OUTCOME_FAILED;
         REQUIRE(http_exchange(connection, &question, reply));
@@ -52,7 +52,7 @@ Outcome work_await(Connection *connection, const char *id, const Request *destin
 /* DELETE only cancels a job that is under way; it takes another to remove it. */
 static void remove_job(Connection *connection, const char *id) {
     Request removal = job_request("DELETE", id, "");
-    removal.is_housekeeping = true;
+    removal.is_silent = removal.is_cleanup = true;
     Reply reply = {0};
     if (http_exchange(connection, &removal, &reply) == OUTCOME_DONE && reply.status == 200)
         http_exchange(connection, &removal, &reply);

@@ -14,6 +14,15 @@ strip --strip-unneeded "$root"/usr/bin/* "$root/usr/lib/"*"/libsinter.so.$versio
 echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"
 echo "libsinter 0 sinterd (>= $version)" >"$root/DEBIAN/shlibs"
 
+# These are compiled in, so their notices must travel with the programs.
+embedded="libjs-codemirror node-diff libdragonbox-dev libfast-float-dev"
+for package in $embedded; do
+    printf '==== The programs contain parts of %s ====\n\n' "$package"
+    cat "/usr/share/doc/$package/copyright"
+done >"$root/usr/share/doc/sinterd/copyright"
+# shellcheck disable=SC2016,SC2086 # dpkg-query's own variables; one argument for each package
+built_using=$(dpkg-query --show --showformat='${source:Package} (= ${source:Version}), ' $embedded)
+
 # Debian's tools look for debian/control under the current folder.
 cd "$root/../.."
 maintainer="${DEBFULLNAME:-The sinterd project} <${DEBEMAIL:-root@localhost}>"
@@ -22,5 +31,5 @@ printf 'sinterd (%s) unstable; urgency=medium\n\n  * Built from source.\n\n -- %
     "$version" "$maintainer" "$(date -R)" >debian/changelog
 dpkg-shlibdeps "$root"/usr/bin/* "$root/usr/lib/"*"/libsinter.so.$version"
 (cd "$root" && find lib usr -type f -exec md5sum {} + | sort -k 2 >DEBIAN/md5sums)
-dpkg-gencontrol -P"$root"
+dpkg-gencontrol -P"$root" -Vembedded="$built_using"
 dpkg-deb --root-owner-group -Zxz -z2 --build "$root" "$output"

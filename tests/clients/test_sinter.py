@@ -295,6 +295,14 @@ def test_bad_replies_leave_no_file(reply, status, message):
     assert new_files() == set()
 
 
+def test_a_proxy_can_see_the_values_and_the_first_operand():
+    with scripted((200, {}, b"product")) as (url, received):
+        sinter("multiply", "--mask", "S.mtx", "A.mtx", "0" * 64, "--then", "apply:plus:1e+3", url)
+    _, path, body = received[0]
+    assert path == f"/multiply?b={'0' * 64}&then=apply%3Aplus%3A1e%2B3"
+    assert re.findall(rb' name="(\w+)"', body) == [b"a", b"mask"]
+
+
 def test_listing_follows_the_pages():
     pages = (
         json_reply(200, tensors=[{"id": "aa", "damaged": True}], next="aa"),
