@@ -4,14 +4,20 @@ import contextlib
 import os
 import shutil
 
-from harness import wait_until
 from selenium import webdriver
+from selenium.common.exceptions import TimeoutException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
 
 FLAGS = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking"]
 FLAGS += ["disable-component-update", "disable-sync", "disable-dev-shm-usage"]
+
+
+def wait_until(condition):
+    """Slower than the harness's, since each look at the page costs the browser milliseconds."""
+    return WebDriverWait(None, timeout=30, poll_frequency=0.05).until(lambda _: condition())
 
 
 @contextlib.contextmanager
@@ -55,7 +61,7 @@ class Page:
     def await_text(self, selector, phrase=""):
         try:
             return wait_until(lambda: [text for text in self.texts(selector) if phrase in text])[0]
-        except AssertionError:
+        except TimeoutException:
             raise AssertionError(f"no {phrase!r} in {selector}; the page says {self.texts('body')[0]}") from None
 
     def click(self, selector):
