@@ -8,11 +8,10 @@ from selenium import webdriver
 from selenium.common.exceptions import TimeoutException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
-from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 FLAGS = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking"]
-FLAGS += ["disable-component-update", "disable-sync", "disable-dev-shm-usage"]
+FLAGS += ["disable-component-update", "disable-sync", "disable-dev-shm-usage", "disable-lcd-text"]
 
 
 def wait_until(condition):
@@ -73,7 +72,14 @@ class Page:
         next(button for button in self.all(f"{within} button") if button.text == label).click()
 
     def choose(self, selector, label):
-        Select(self.one(selector)).select_by_visible_text(label)
+        """With both of the events that a user's choice fires; WebDriver's own click leaves out `input`."""
+        self.script(
+            """const [menu, label] = arguments;
+            [...menu.options].find(each => each.text === label).selected = true;
+            for (const type of ["input", "change"]) menu.dispatchEvent(new Event(type, {bubbles: true}));""",
+            self.one(selector),
+            label,
+        )
 
     def fill(self, selector, text):
         self.one(selector).clear()
