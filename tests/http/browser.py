@@ -11,7 +11,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 FLAGS = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking"]
-FLAGS += ["disable-component-update", "disable-sync", "disable-dev-shm-usage", "disable-lcd-text"]
+FLAGS += ["disable-component-update", "disable-sync", "disable-dev-shm-usage"]
 
 
 def wait_until(condition):
