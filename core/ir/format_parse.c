@@ -187,7 +187,7 @@ static const Type *type_shared_by_trait(const Reading *reading, PartKind kind) {
 
 /* A group that takes its type unchanged from `part` gives that type back. */
 static const Type *type_from_dependent(const Reading *reading, Part part) {
-    for (uint8_t kind = PART_OPERAND; kind <= PART_RESULT; kind++)
+    for (int kind = PART_OPERAND; kind <= PART_RESULT; kind++)
         for (uint8_t group = 0; group < reading->schema->group_count[kind]; group++) {
             Part other = {kind, group}, source = reading->schema->type_source[kind][group];
             if (source.kind == part.kind && source.index == part.index && is_typed(reading, other) &&

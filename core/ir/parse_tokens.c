@@ -40,7 +40,7 @@ void parser_enter(Parser *parser) {
 
 static _Noreturn void fail_expecting(Parser *parser, TokenKind kind, const char *context) {
     static const char *const names[] = {
-        [TOKEN_END - TOKEN_END] = "the end of the input",
+        [0] = "the end of the input",
         [TOKEN_WORD - TOKEN_END] = "a keyword",
         [TOKEN_VALUE - TOKEN_END] = "SSA operand",
         [TOKEN_BLOCK - TOKEN_END] = "block name",

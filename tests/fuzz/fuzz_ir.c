@@ -11,7 +11,8 @@ static const char *const pipelines[] = {
     "inline,symbol-dce",
     "loop-invariant-code-motion,simplify-remainders",
     DEFAULT_RUN_PASSES,
-    "graphblas-dwim," DEFAULT_OPTIMIZE_PASSES,
+    DEFAULT_OPTIMIZE_PASSES,
+    "graphblas-structuralize,graphblas-dwim",
 };
 
 /* Whether it succeeded. With `must_be_valid`, only a limit may stop it. */

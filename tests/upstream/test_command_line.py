@@ -66,9 +66,16 @@ def test_same_as_upstream(flags):
         ("--verify-diagnostics", '// expected-error@+1 {{undeclared}}\n%a = "arith.negf"(%b) : (f32) -> f32\n'),
         ("--verify-diagnostics", '%a = "arith.negf"(%b) : (f32) -> f32 // expected-error-re {{use of {{.*}} name}}\n'),
         ("--verify-diagnostics", '%a = "arith.negf"(%b) : (f32) -> f32 // expected-error-re {{use.of}}\n'),
-        ("--verify-diagnostics", "// expected-note@below {{existing}}\nfunc.func private @a()\nfunc.func private @a()\n// expected-error@above {{redef}}\n"),
+        (
+            "--verify-diagnostics",
+            "// expected-note@below {{existing}}\nfunc.func private @a()\n"
+            "func.func private @a()\n// expected-error@above {{redef}}\n",
+        ),
         ("--verify-diagnostics", "func.func private @a()\nfunc.func private @a() // expected-error {{redef}}\n"),
-        ("--verify-diagnostics=only-expected", "func.func private @a()\nfunc.func private @a() // expected-error {{redef}}\n"),
+        (
+            "--verify-diagnostics=only-expected",
+            "func.func private @a()\nfunc.func private @a() // expected-error {{redef}}\n",
+        ),
         ("--verify-diagnostics", "module {} // expected-warning {{never}}\n"),
         ("", '"x.y"() : () -> ()'),
         ("", ""),
@@ -79,7 +86,7 @@ def test_same_as_upstream(flags):
         ("--canonicalize=depth=1", MODULE),
         ("no-such-file.mlir", MODULE),
     ],
-)  # fmt: skip
+)
 def test_same_status_and_output(flags, text):
     assert run(*flags.split(), text=text)[:2] == run(*flags.split(), text=text, program="mlir-opt-22")[:2]
 

@@ -73,28 +73,33 @@ class Program:
     def step(self):
         rng, add = self.rng, self.add
         few = rng.randint(2, 3)
-        rng.choice([
-            *[self.constant_shape, self.constant_size, self.broadcast] * 3,
-            self.assuming,
-            lambda: add("shape.const_witness", [], WITNESS, properties=f"<{{passing = {rng.choice(['true', 'false'])}}}>"),
-            lambda: self.measure(rng.choice(["shape.add", "shape.mul", "shape.div"]), self.sizes(2)),
-            lambda: self.measure(rng.choice(["shape.rank", "shape.num_elements"]), self.shapes(1)),
-            lambda: self.measure("shape.get_extent", self.shapes(1) + self.sizes(1)),
-            lambda: self.measure("shape.dim", self.pick(TENSORS.__contains__) + self.sizes(1)),
-            lambda: add(rng.choice(["shape.min", "shape.max", "shape.meet"]), self.pick(SHAPE.__eq__, 2), SHAPE),
-            lambda: add("shape.index_to_size", self.pick("index".__eq__), SIZE),
-            lambda: add("shape.size_to_index", self.sizes(1), "index"),
-            lambda: add("shape.from_extents", self.sizes(rng.randrange(3)), SHAPE),
-            *[lambda: add("shape.shape_of", self.pick(TENSORS.__contains__), EXTENTS)] * 2,
-            lambda: add("tensor.cast", self.pick(lambda kind: kind.endswith("xindex>")), EXTENTS),
-            lambda: add("tensor.extract", self.pick(EXTENTS.__eq__) + self.pick("index".__eq__), "index"),
-            lambda: add(rng.choice(["shape.any", "shape.concat"]), self.shapes(2), SHAPE),
-            lambda: add("shape.split_at", self.shapes(1) + self.sizes(1), SHAPE, SHAPE),
-            lambda: add(rng.choice(["shape.shape_eq", "shape.is_broadcastable"]), self.shapes(few), "i1"),
-            *[lambda: add(rng.choice(["shape.cstr_eq", "shape.cstr_broadcastable"]), self.shapes(few), WITNESS)] * 3,
-            lambda: add("shape.cstr_require", self.pick("i1".__eq__), WITNESS, properties='<{msg = "why"}>'),
-            *[lambda: add("shape.assuming_all", self.pick(WITNESS.__eq__, few), WITNESS)] * 2,
-        ])()  # fmt: skip
+        rng.choice(
+            [
+                *[self.constant_shape, self.constant_size, self.broadcast] * 3,
+                self.assuming,
+                lambda: add(
+                    "shape.const_witness", [], WITNESS, properties=f"<{{passing = {rng.choice(['true', 'false'])}}}>"
+                ),
+                lambda: self.measure(rng.choice(["shape.add", "shape.mul", "shape.div"]), self.sizes(2)),
+                lambda: self.measure(rng.choice(["shape.rank", "shape.num_elements"]), self.shapes(1)),
+                lambda: self.measure("shape.get_extent", self.shapes(1) + self.sizes(1)),
+                lambda: self.measure("shape.dim", self.pick(TENSORS.__contains__) + self.sizes(1)),
+                lambda: add(rng.choice(["shape.min", "shape.max", "shape.meet"]), self.pick(SHAPE.__eq__, 2), SHAPE),
+                lambda: add("shape.index_to_size", self.pick("index".__eq__), SIZE),
+                lambda: add("shape.size_to_index", self.sizes(1), "index"),
+                lambda: add("shape.from_extents", self.sizes(rng.randrange(3)), SHAPE),
+                *[lambda: add("shape.shape_of", self.pick(TENSORS.__contains__), EXTENTS)] * 2,
+                lambda: add("tensor.cast", self.pick(lambda kind: kind.endswith("xindex>")), EXTENTS),
+                lambda: add("tensor.extract", self.pick(EXTENTS.__eq__) + self.pick("index".__eq__), "index"),
+                lambda: add(rng.choice(["shape.any", "shape.concat"]), self.shapes(2), SHAPE),
+                lambda: add("shape.split_at", self.shapes(1) + self.sizes(1), SHAPE, SHAPE),
+                lambda: add(rng.choice(["shape.shape_eq", "shape.is_broadcastable"]), self.shapes(few), "i1"),
+                *[lambda: add(rng.choice(["shape.cstr_eq", "shape.cstr_broadcastable"]), self.shapes(few), WITNESS)]
+                * 3,
+                lambda: add("shape.cstr_require", self.pick("i1".__eq__), WITNESS, properties='<{msg = "why"}>'),
+                *[lambda: add("shape.assuming_all", self.pick(WITNESS.__eq__, few), WITNESS)] * 2,
+            ]
+        )()
 
     def text(self, steps):
         for _ in range(steps):
