@@ -38,7 +38,8 @@ def arithmetic(name, size, rng):
 def chain_of_blocks(size, _):
     blocks = (
         f"^b{index}(%x{index}: i64):\n%y{index} = arith.muli %x{index}, %a : i64\n"
-        f"%c{index} = arith.cmpi ult, %y{index}, %a : i64\ncf.cond_br %c{index}, ^b{index + 1}(%y{index} : i64), ^exit{index}\n^exit{index}:\nreturn %y{index} : i64\n"
+        f"%c{index} = arith.cmpi ult, %y{index}, %a : i64\n"
+        f"cf.cond_br %c{index}, ^b{index + 1}(%y{index} : i64), ^exit{index}\n^exit{index}:\nreturn %y{index} : i64\n"
         for index in range(size // 4)
     )
     start = "func.func @f(%a: i64) -> i64 {\ncf.br ^b0(%a : i64)\n"
