@@ -1,0 +1,339 @@
+"""deploy/haproxy.cfg, in the real HAProxy, in front of three daemons."""
+
+import concurrent.futures
+import contextlib
+import csv
+import grp
+import itertools
+import os
+import pwd
+import shutil
+import signal
+import socket
+import subprocess
+import threading
+import uuid
+
+import pytest
+import samples
+import sinterd
+from harness import AS_JOB, NO_STORE, Daemon, multipart, wait_until
+from project import BUILD, ROOT
+
+TOKENS = [f"token-{index}" for index in range(12)]
+SMALL, LARGE = 50, 20_000  # rows of a matrix that fits in HAProxy's buffer, and of one that does not
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
+class Proxy(Daemon):
+    """HAProxy, asked as a daemon is. Nothing in its configuration is changed but through the variables it offers."""
+
+    def __init__(self, replicas):
+        super().__init__()
+        self.replicas, self.headers = replicas, bearer(TOKENS[0])
+
+    def start(self):
+        with socket.create_server(("127.0.0.1", 0)) as listener, self.log_file.open("w") as log:
+            self.port = listener.getsockname()[1]
+            self.url = f"http://127.0.0.1:{self.port}"
+            environment = {
+                "SINTER_PROXY_LISTEN": f"fd@{listener.fileno()}",
+                "SINTER_PROXY_FOLDER": self.folder.name,
+                "SINTER_PROXY_USER": pwd.getpwuid(os.getuid()).pw_name,
+                "SINTER_PROXY_GROUP": grp.getgrgid(os.getgid()).gr_name,
+            }
+            for number, replica in enumerate(self.replicas, 1):
+                environment[f"SINTER_REPLICA_{number}"] = f"127.0.0.1:{replica.port}"
+            program = shutil.which("haproxy", path=os.environ["PATH"] + ":/usr/sbin")
+            self.process = subprocess.Popen(
+                [program, "-W", "-dW", "-f", ROOT / "deploy/haproxy.cfg"],
+                env=environment,
+                pass_fds=[listener.fileno()],
+                stdout=log,
+                stderr=log,
+            )
+        self.get("/readyz").ok()
+
+    def kill(self):
+        self.process.terminate()  # SIGKILL would leave the worker behind
+        self.process.wait()
+
+    stop = kill
+
+    def command(self, line):
+        with socket.socket(socket.AF_UNIX) as admin:
+            admin.connect(f"{self.folder.name}/admin.sock")
+            admin.sendall(f"{line}\n".encode())
+            return admin.makefile().read()
+
+    def count_ready(self):
+        rows = csv.DictReader(self.command("show stat any 4 -1").splitlines())
+        return sum(row["status"].startswith("UP") for row in rows)
+
+    def who_answered(self, reply):
+        identity = reply.headers["X-Request-Id"]
+        return wait_until(lambda: next((one for one in self.replicas if identity in one.log_file.read_text()), None))
+
+    def home_of(self, headers):
+        return self.who_answered(self.get("/tensors", headers=headers).ok())
+
+    def token_at(self, replica):
+        return next(token for token in TOKENS if self.home_of(bearer(token)) is replica)
+
+    def bring_back(self, replica):
+        replica.flags += ["--listen", f"127.0.0.1:{replica.port}"]
+        replica.start()
+        wait_until(lambda: self.count_ready() == 3)
+
+    def run(self, *command, token=TOKENS[0]):
+        environment = {"PATH": os.environ["PATH"], "SINTER_URL": self.url, "SINTER_TOKEN": token}
+        return subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE, timeout=60).stdout
+
+    def curl(self, path, *arguments, token=TOKENS[0]):
+        return self.run("curl", "-fsS", "-H", f"Authorization: Bearer {token}", *arguments, self.url + path)
+
+    def total(self, metric):
+        return sum(replica.metric(metric) for replica in self.replicas)
+
+
+@contextlib.contextmanager
+def replicas_behind_proxy(*flags):
+    with contextlib.ExitStack() as stack:
+        replicas = [stack.enter_context(Daemon("--threads", 1, *flags)) for _ in range(3)]
+        for replica in replicas:
+            replica.headers = bearer(TOKENS[0])
+        yield stack.enter_context(Proxy(replicas))
+
+
+@pytest.fixture(scope="module")
+def proxy(tmp_path_factory):
+    tokens = tmp_path_factory.mktemp("replicas") / "tokens"
+    tokens.write_text("\n".join(TOKENS))
+    with replicas_behind_proxy("--token-file", tokens) as started:
+        yield started
+
+
+def fresh_ir():
+    return f"// {uuid.uuid4()}\n{samples.FOLDABLE}"
+
+
+def test_the_smoke_test_passes_from_each_home(proxy):
+    for replica in proxy.replicas:
+        proxy.run(ROOT / "tests/smoke.sh", proxy.url, token=proxy.token_at(replica))
+
+
+def test_equal_ir_meets_whoever_sends_it_and_however(proxy):
+    used = set()
+    for index in range(18):
+        text = f"// {index}\n{samples.FOLDABLE}" + "// padding\n" * (40_000 if index % 3 == 0 else 0)
+        first = proxy.post("/optimize", body=text).ok()
+        assert not first.was_cached and samples.FOLDED in first.text
+        used.add(proxy.who_answered(first))
+        for token in TOKENS[1:4]:
+            assert proxy.post("/optimize", body=text, headers=bearer(token)).was_cached
+            assert proxy.post("/optimize", files={"ir": (f"{token}.mlir", text)}, headers=bearer(token)).was_cached
+    assert len(used) == 3
+
+
+@pytest.mark.parametrize("encode", [samples.mtx, samples.npz])
+def test_equal_products_meet_despite_boundaries_and_the_order_of_parts(proxy, encode):
+    used = set()
+    for seed in range(18):
+        a, b = (encode(samples.random_matrix(SMALL, seed=100 * which + seed)) for which in (1, 2))
+        used.add(proxy.who_answered(proxy.post("/multiply", files={"a": a, "b": b}).ok()))
+        for token in TOKENS[1:4]:
+            assert proxy.post("/multiply", files={"b": b, "a": a}, headers=bearer(token)).was_cached
+    assert len(used) == 3
+
+
+@pytest.mark.parametrize("rows", [SMALL, LARGE])
+def test_real_clients_share_results(proxy, rows, tmp_path):
+    matrix, file = samples.random_matrix(rows, per_row=2, seed=7), tmp_path / "A.mtx"
+    file.write_bytes(samples.mtx(matrix))
+    misses = 'sinterd_cache_requests_total{result="miss"}'
+    tokens = [proxy.token_at(replica) for replica in proxy.replicas]
+    promise = ["-H", "Sinter-Form: files"] if rows == LARGE else []
+    before = proxy.total(misses)
+    for token in tokens:
+        product = proxy.curl("/multiply", f"-Fa=@{file}", f"-Fb=@{file}", *promise, token=token)
+        assert proxy.run(BUILD / "sinter", "multiply", file, file, token=token) == product
+        for progress in (False, lambda *_: None):  # with progress it is a job
+            with sinterd.Client(proxy.url, token, progress=progress) as client:
+                assert (client.multiply(matrix) != matrix @ matrix).nnz == 0
+    samples.assert_equal(product, matrix @ matrix)
+    assert proxy.total(misses) == before + 2  # one for the .mtx, and one for the .npz
+
+
+@pytest.mark.parametrize("home", range(3))
+def test_a_stored_tensor_is_found_wherever_its_id_is_written(proxy, home):
+    headers = bearer(proxy.token_at(proxy.replicas[home]))
+    b = samples.random_matrix(SMALL, seed=300 + home)
+    stored = proxy.post("/tensors", body=samples.mtx(b), headers=headers).ok().json()["id"]
+    form = {**headers, "Content-Type": "application/x-www-form-urlencoded"}
+    as_json = proxy.get(f"/tensors/{stored}", {"format": "json"}, headers=headers).json()
+    for reply in [
+        proxy.post("/multiply", {"a": stored}, headers=headers),
+        proxy.post("/multiply", body=f"a={stored}", headers=form),
+        proxy.post("/multiply", fields={"a": stored}, headers=headers),
+        proxy.post("/multiply", json_body={"a": stored, "format": "mtx"}, headers=headers),
+        proxy.post("/multiply", json_body={"a": as_json, "b": stored, "format": "mtx"}, headers=headers),
+        proxy.post("/run", {"arg0": stored, "format": "mtx"}, samples.SQUARE, headers=headers),
+    ]:
+        samples.assert_equal(reply.ok().body, b @ b)
+    for rows, seed in itertools.product((SMALL, LARGE), range(4)):
+        a = samples.random_matrix(rows, SMALL, seed=seed)
+        # As `curl -F a=@A.npz -F b=ID` sends it: after zero bytes, and perhaps beyond the buffer.
+        body, content_type = multipart({"a": samples.npz(a), "b": (None, stored)})
+        reply = proxy.post("/multiply", body=body, headers={**headers, "Content-Type": content_type})
+        samples.assert_equal(reply.ok().body, a @ b)
+
+
+def test_a_stored_result_is_at_home(proxy):
+    for seed in range(6):
+        content = samples.mtx(samples.random_matrix(SMALL, seed=400 + seed))
+        as_json = proxy.post("/multiply", {"format": "json"}, content).json()
+        for reply in [
+            proxy.post("/multiply", {"format": "tensor"}, content),
+            proxy.post("/multiply", files={"a": content}, fields={"format": "tensor"}),
+            proxy.post("/multiply", json_body={"format": "tensor", "a": as_json}),
+        ]:
+            assert proxy.who_answered(reply.ok()) is proxy.home_of({})
+
+
+@pytest.mark.parametrize("home", range(3))
+def test_real_clients_keep_their_tensors(proxy, home, tmp_path):
+    token, matrix = proxy.token_at(proxy.replicas[home]), samples.random_matrix(SMALL, seed=500 + home)
+    with sinterd.Client(proxy.url, token, progress=lambda *_: None) as client:
+        stored = client.store(matrix)
+        assert ((stored @ stored @ stored).to_scipy() != matrix @ matrix @ matrix).nnz == 0
+    samples.assert_equal(proxy.run(BUILD / "sinter", "multiply", stored.id, token=token), matrix @ matrix)
+    tall, file = samples.random_matrix(LARGE, SMALL, per_row=1), tmp_path / "A.npz"
+    file.write_bytes(samples.npz(tall))
+    samples.assert_equal(proxy.run(BUILD / "sinter", "multiply", file, stored.id, token=token), tall @ matrix)
+
+
+def test_people_with_one_token_can_spread_out_and_people_with_two_can_share(proxy):
+    assert len({proxy.home_of({"Sinter-Affinity": f"project-{index}"}) for index in range(12)}) == 3
+    assert len({proxy.home_of({"Sinter-Affinity": "project", **bearer(token)}) for token in TOKENS}) == 1
+
+
+def test_a_large_upload_and_its_larger_reply_stream(proxy, tmp_path):
+    matrix, file = samples.random_matrix(100_000), tmp_path / "A.npz"
+    file.write_bytes(samples.npz(matrix))
+    for framing in ([], ["-H", "Transfer-Encoding: chunked"]):
+        samples.assert_equal(proxy.curl("/multiply", "-F", f"a=@{file}", *framing), matrix @ matrix)
+
+
+def test_a_job_is_found_by_anyone_with_its_address_even_after_a_reload(proxy):
+    jobs = [proxy.submit("/optimize", body=fresh_ir()) for _ in range(12)]
+    jobs.append(proxy.submit("/run", **samples.endless()))
+    old_worker = proxy.command("show info").split("\nPid: ")[1].split()[0]
+    # A process that is still waiting to learn the table passes nothing on.
+    wait_until(lambda: int(proxy.command("show peers").split("flags=")[1].split()[0], 16) & 3 == 3)
+    proxy.process.send_signal(signal.SIGUSR2)
+    wait_until(lambda: not os.path.exists(f"/proc/{old_worker}"))
+    for job, token in itertools.product(jobs, TOKENS[1:5]):
+        proxy.get(job, headers=bearer(token)).ok()
+    proxy.delete(jobs[-1]).ok()
+    proxy.await_job(jobs[-1], "cancelled")
+    proxy.await_job(jobs[0], "done")
+    assert samples.FOLDED in proxy.get(f"{jobs[0]}/result").ok().text
+
+
+def test_a_client_that_leaves_cancels_its_work(proxy):
+    home = proxy.home_of({})
+    before = home.metric("sinterd_cancellations_total")
+    connection = proxy.send("POST", "/run", **samples.endless(1))
+    wait_until(lambda: home.metric("sinterd_running") > 0)
+    connection.close()
+    home.await_metric("sinterd_cancellations_total", before + 1)
+
+
+def test_the_daemons_still_guard_the_door(proxy):
+    page = {"Host": "sinter.example", "Origin": "https://sinter.example"}
+    proxy.post("/optimize", body=samples.FOLDABLE, headers=page).ok()
+    proxy.post("/optimize", body=samples.FOLDABLE, headers={**page, "Origin": "https://other.example"}).problem(403)
+    proxy.post("/optimize", body=samples.FOLDABLE, headers=bearer("wrong")).problem(401)
+    proxy.get("/tensors", {"after": "secret"})
+    wait_until(lambda: "/tensors" in proxy.log_file.read_text().splitlines()[-1])
+    assert not any(word in proxy.log_file.read_text() for word in ("secret", "token-"))
+
+
+@pytest.mark.parametrize("content_type", ["multipart/form-data", "multipart/form-data; boundary=x", "application/json"])
+@pytest.mark.parametrize("body", [b"", b"--x\r\n\r\n\r\n--x", b'\0"a":"' * 10])
+def test_a_malformed_body_gets_the_daemons_own_error(proxy, content_type, body):
+    proxy.post("/multiply", body=body, headers={"Content-Type": content_type}).problem(400)
+    assert "Lua" not in proxy.log_file.read_text()
+
+
+def test_without_tokens_the_address_is_the_client_and_the_proxy_needs_naming():
+    with replicas_behind_proxy("--allow-host", "sinter.example") as proxy:
+        proxy.headers = {}
+        stored = proxy.store(samples.column(3))
+        for _ in range(4):
+            proxy.get(f"/tensors/{stored}", headers={"Host": "sinter.example"}).ok()
+        proxy.get("/tensors", headers={"Host": "other.example"}).problem(403, "--allow-host")
+
+
+def test_a_draining_replica_gets_no_work_and_still_answers_for_its_jobs(proxy):
+    home, job = proxy.home_of({}), proxy.submit("/run", **samples.endless(2))
+    home.process.terminate()
+    wait_until(lambda: home.get("/readyz").status == 503)
+    for _ in range(12):
+        assert proxy.who_answered(proxy.post("/optimize", body=fresh_ir()).ok()) is not home
+    proxy.get("/readyz").ok()
+    proxy.await_job(job, "running")
+    proxy.delete(job).ok()
+    assert home.process.wait(20) == 0
+    proxy.bring_back(home)
+
+
+def test_one_replica_is_killed_under_load(proxy):
+    victim, survivor = proxy.replicas[:2]
+    theirs, others = bearer(proxy.token_at(victim)), bearer(proxy.token_at(survivor))
+    content = samples.mtx(samples.random_matrix(SMALL, seed=600))
+    tensor = proxy.post("/tensors", body=content, headers=theirs).ok().headers["Location"]
+    proxy.post("/tensors", body=content, headers=others).ok()
+    job = proxy.submit("/run", headers=theirs, **samples.endless(3))
+    texts = [f"// kept {index}\n{samples.FOLDABLE}" for index in range(18)]
+    holders = {text: proxy.who_answered(proxy.post("/optimize", body=text).ok()) for text in texts}
+    under_way = threading.Semaphore(0)
+
+    def work(seed):
+        matrix = samples.random_matrix(SMALL, seed=seed)
+        reply = proxy.post("/multiply", files={"a": samples.mtx(matrix)}, headers={**theirs, **NO_STORE})
+        under_way.release()
+        samples.assert_equal(reply.ok().body, matrix @ matrix)
+        assert samples.FOLDED in proxy.post("/optimize", body=fresh_ir(), headers=theirs).ok().text
+
+    with concurrent.futures.ThreadPoolExecutor(6) as pool:
+        results = pool.map(work, range(120))
+        assert all(under_way.acquire(timeout=20) for _ in range(30))
+        # Frozen first, so that it is sure to die with a request in hand.
+        victim.process.send_signal(signal.SIGSTOP)
+        in_hand = proxy.send("POST", "/optimize", body=next(text for text in texts if holders[text] is victim))
+        wait_until(lambda: not under_way.acquire(timeout=0.1))
+        victim.kill()
+        assert samples.FOLDED in proxy.receive(in_hand).ok().text
+        list(results)
+
+    wait_until(lambda: proxy.count_ready() == 2)
+    assert all(proxy.post("/optimize", body=text).was_cached for text in texts if holders[text] is not victim)
+    proxy.post("/multiply", files={"a": samples.npz(samples.random_matrix(LARGE))}, headers=theirs).ok()
+    proxy.await_job(proxy.submit("/multiply", body=content, headers=theirs), "done")
+    proxy.get(tensor, headers=others).ok()
+    for refused in [
+        proxy.get(tensor, headers=theirs),
+        proxy.get(job, headers=others),
+        proxy.post("/tensors", body=content, headers=theirs),
+        proxy.post("/run", headers={**theirs, **AS_JOB}, **samples.endless(4)),
+    ]:
+        assert refused.problem(503, "replica") and refused.headers["Retry-After"].isdigit()
+
+    proxy.bring_back(victim)
+    proxy.get(tensor, headers=theirs).ok()
+    assert proxy.get(job, headers=theirs).json()["state"] == "failed"
+    assert all(proxy.who_answered(proxy.post("/optimize", body=text)) is holders[text] for text in texts)
