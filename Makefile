@@ -74,6 +74,7 @@ bench:
 	$(PEERS)/bin/python tests/bench/formats.py
 	$(PEERS)/bin/python tests/bench/operations.py
 	$(BUILD)/bench/regions $$(nproc)
+	$(PYTHON) tests/bench/service.py
 	$(PYTHON) tests/bench/optimizer.py --optimizer $(BUILD)/sinter-opt
 
 screenshot:

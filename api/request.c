@@ -205,6 +205,13 @@ Status request_flush(Request *request) {
     return flush_upload(request, &request->body, !request->open_part);
 }
 
+Upload *request_begin_relay(Request *request) {
+    Upload *upload = request->open_part ? &request->open_part->content : &request->body;
+    bool is_worthwhile =
+        backlog_of(upload) >= FLUSH_SIZE / 2 && spool_has_room(upload->spool, upload->spool->pool.limit / 2);
+    return is_worthwhile && upload_begin_relay(upload) ? upload : NULL;
+}
+
 bool request_is_large(const Request *request) {
     uint64_t length = upload_length(&request->body);
     for (const Field *field = request->fields; field; field = field->next) length += upload_length(&field->content);

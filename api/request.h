@@ -62,6 +62,8 @@ Status request_add_parameter(Request *request, Text name, Text value);
 /* Whether so much has gathered that request_flush, which waits for the disk, should run before more is added. */
 bool request_needs_flush(const Request *request);
 Status request_flush(Request *request);
+/* Instead, when one upload is the cause and memory is plentiful: begins a relay of it. Otherwise NULL. */
+Upload *request_begin_relay(Request *request);
 
 /* Whether finishing or freeing it can take long enough to keep off the event loop. */
 bool request_is_large(const Request *request);

@@ -13,13 +13,13 @@ enum { CLIENT_LEFT = 499 };
 
 /* ---- Pausing ---- */
 
-static void pause_for(Exchange *exchange, Pause pause) {
+void exchange_pause(Exchange *exchange, Pause pause) {
     exchange->pause = pause;
     exchange->connection->patience = 0;
     MHD_suspend_connection(exchange->handle);
 }
 
-static void resume(Exchange *exchange) {
+void exchange_resume(Exchange *exchange) {
     Server *server = exchange->server;
     if (exchange->pause == PAUSED_FOR_RESULT)
         epoll_ctl(server->hangups, EPOLL_CTL_DEL, exchange->connection->socket, NULL);
@@ -29,35 +29,33 @@ static void resume(Exchange *exchange) {
 }
 
 void exchange_await_result(Exchange *exchange) {
-    pause_for(exchange, PAUSED_FOR_RESULT);
+    exchange_pause(exchange, PAUSED_FOR_RESULT);
     struct epoll_event event = {EPOLLRDHUP, {.ptr = exchange}};
     epoll_ctl(exchange->server->hangups, EPOLL_CTL_ADD, exchange->connection->socket, &event);
 }
 
-static void end_chore(Chore *chore) { resume(OWNER_OF(chore, Exchange, chore)); }
+static void end_chore(Chore *chore) { exchange_resume(OWNER_OF(chore, Exchange, chore)); }
 
 void exchange_await_chore(Exchange *exchange, void (*run)(Chore *chore)) {
-    pause_for(exchange, PAUSED_FOR_CHORE);
+    exchange_pause(exchange, PAUSED_FOR_CHORE);
     chore_start(&exchange->server->dispatcher, &exchange->chore, run, end_chore);
 }
 
 static void on_ticket_changed(Ticket *ticket) {
     Exchange *exchange = OWNER_OF(ticket, Exchange, ticket);
-    if (exchange->pause == PAUSED_FOR_RESULT) resume(exchange);
+    if (exchange->pause == PAUSED_FOR_RESULT) exchange_resume(exchange);
 }
 
 void exchange_hang_up(Exchange *exchange) {
     exchange->has_hung_up = true;
-    resume(exchange);
+    exchange_resume(exchange);
 }
 
 /* ---- Admitting ---- */
 
 void exchange_refuse(Exchange *exchange, Result *problem) {
-    Dispatcher *dispatcher = &exchange->server->dispatcher;
-    discard_request(dispatcher, exchange->request);
-    exchange->request = NULL;
-    ticket_answer(dispatcher, &exchange->ticket, problem);
+    receive_drop_request(exchange);
+    ticket_answer(&exchange->server->dispatcher, &exchange->ticket, problem);
 }
 
 void exchange_fail(Exchange *exchange, Status status) {
@@ -187,6 +185,10 @@ enum MHD_Result exchange_step(void *context, struct MHD_Connection *handle, cons
     if (exchange->pause != NOT_PAUSED) return MHD_YES;
     if (exchange->has_hung_up) return MHD_NO;
     if (*length > 0) return receive_data(exchange, data, length) ? MHD_YES : MHD_NO;
+    if (exchange->intake.relay) {
+        exchange_pause(exchange, PAUSED_FOR_RELAY);
+        return MHD_YES;
+    }
     if (exchange->request) receive_end(exchange);
     if (exchange->request) submit(exchange);
     if (exchange->ticket.is_answered) return respond(exchange);
@@ -227,8 +229,7 @@ void exchange_end(void *context, UNUSED struct MHD_Connection *handle, void **st
     if (!server->service.settings->quiet)
         log_exchange(exchange, status, code == MHD_REQUEST_TERMINATED_COMPLETED_OK, now - exchange->start);
     exchange->connection->patience = now + server->service.settings->idle_timeout;
-    discard_request(&server->dispatcher, exchange->request);
-    exchange->request = NULL;
+    receive_drop_request(exchange);
     receive_free(exchange);
     respond_free(exchange);
     ticket_release(&server->dispatcher, &exchange->ticket);

@@ -11,7 +11,8 @@ typedef struct Intake {
     struct MHD_PostProcessor *multipart;
     z_stream inflater;
     bool is_inflating, is_inside_member;
-    Status status; /* of the last part, or of a flush */
+    struct Relay *relay; /* a flush under way while the next bytes arrive */
+    Status status;       /* of the last part, or of a flush */
 } Intake;
 
 /* What of the reply has been made ready on the pool: read from disk, or compressed. */
@@ -23,7 +24,7 @@ typedef struct Outflow {
     size_t charged; /* for memory that zlib and libmicrohttpd allocate */
 } Outflow;
 
-typedef enum Pause { NOT_PAUSED, PAUSED_FOR_CHORE, PAUSED_FOR_RESULT } Pause;
+typedef enum Pause { NOT_PAUSED, PAUSED_FOR_CHORE, PAUSED_FOR_RELAY, PAUSED_FOR_RESULT } Pause;
 
 typedef struct Exchange {
     Server *server;
@@ -58,6 +59,8 @@ static inline Spool *exchange_spool(const Exchange *exchange) { return &exchange
 void exchange_refuse(Exchange *exchange, Result *problem);
 /* The same, for a failure that the request's task describes. */
 void exchange_fail(Exchange *exchange, Status status);
+void exchange_pause(Exchange *exchange, Pause pause);
+void exchange_resume(Exchange *exchange);
 /* Until the ticket changes. */
 void exchange_await_result(Exchange *exchange);
 /* Runs `run` on the pool, and meanwhile leaves the connection alone. */
@@ -67,6 +70,8 @@ void receive_begin(Exchange *exchange);
 /* Takes some of the data, and leaves the length of the rest. False to close the connection. */
 bool receive_data(Exchange *exchange, const char *data, size_t *length);
 void receive_end(Exchange *exchange);
+/* Lets go of the request, at once or when the relay that uses it ends. */
+void receive_drop_request(Exchange *exchange);
 void receive_free(Exchange *exchange);
 /* Whether a refused request's body is short enough, and on its way already, to be read and dropped first. */
 bool receive_may_discard(const Exchange *exchange);

@@ -118,6 +118,61 @@ static void flush(Chore *chore) {
     exchange->intake.status = request_flush(exchange->request);
 }
 
+/* Apart from the exchange, which ends when its client leaves. */
+typedef struct Relay {
+    Chore chore;
+    Upload *upload;
+    Status status;
+    Exchange *exchange;
+    Request *orphan; /* instead, once the exchange has let go */
+} Relay;
+
+static void run_relay(Chore *chore) {
+    Relay *relay = OWNER_OF(chore, Relay, chore);
+    relay->status = upload_relay(relay->upload);
+}
+
+static void end_relay(Chore *chore) {
+    Relay *relay = OWNER_OF(chore, Relay, chore);
+    Exchange *exchange = relay->exchange;
+    upload_end_relay(relay->upload, relay->status);
+    if (exchange) exchange->intake.relay = NULL;
+    if (exchange && exchange->pause == PAUSED_FOR_RELAY) exchange_resume(exchange);
+    discard_request(chore->dispatcher, relay->orphan);
+    memory_free(relay);
+}
+
+/* Hashing and spooling take longer than receiving, so they go on beside it where they can. */
+static void make_room(Exchange *exchange) {
+    Intake *intake = &exchange->intake;
+    if (intake->relay) {
+        exchange_pause(exchange, PAUSED_FOR_RELAY);
+        return;
+    }
+    Relay *relay = intake->is_inflating ? NULL : memory_allocate(&exchange_spool(exchange)->reserve, 1, sizeof *relay);
+    Upload *upload = relay ? request_begin_relay(exchange->request) : NULL;
+    if (!upload) {
+        memory_free(relay);
+        exchange_await_chore(exchange, flush);
+        return;
+    }
+    *relay = (Relay){.upload = upload, .exchange = exchange};
+    intake->relay = relay;
+    chore_start(&exchange->server->dispatcher, &relay->chore, run_relay, end_relay);
+}
+
+void receive_drop_request(Exchange *exchange) {
+    Relay *relay = exchange->intake.relay;
+    if (relay) {
+        relay->exchange = NULL;
+        relay->orphan = exchange->request;
+    } else {
+        discard_request(&exchange->server->dispatcher, exchange->request);
+    }
+    exchange->intake.relay = NULL;
+    exchange->request = NULL;
+}
+
 static void extend_patience(Exchange *exchange, size_t received) {
     double most = clock_seconds() + settings_of(exchange)->idle_timeout, *patience = &exchange->connection->patience;
     *patience = *patience == 0 ? most : MINIMUM(most, *patience + (double)received / SLOWEST_BYTES_A_SECOND);
@@ -139,8 +194,7 @@ bool receive_data(Exchange *exchange, const char *data, size_t *length) {
     intake->received += taken;
     *length -= taken;
     extend_patience(exchange, taken);
-    if (exchange->request && (*length > 0 || request_needs_flush(exchange->request)))
-        exchange_await_chore(exchange, flush);
+    if (exchange->request && (*length > 0 || request_needs_flush(exchange->request))) make_room(exchange);
     return intake->discarded <= MOST_DISCARDED;
 }
 

@@ -20,12 +20,46 @@ static Status return_to_memory(Upload *upload, Status cause) {
     return STATUS_OK;
 }
 
+static Status append_to_file(Upload *upload, const Buffer *bytes) {
+    if (upload->file < 0) TRY(spool_create_file(upload->spool, &upload->file));
+    return disk_write_at(upload->spool->disk, upload->file, upload->file_length, bytes->data, bytes->length);
+}
+
+static void swap_buffers(Upload *upload) {
+    Buffer pending = upload->pending;
+    upload->pending = upload->outgoing;
+    upload->outgoing = pending;
+}
+
+bool upload_begin_relay(Upload *upload) {
+    if (upload->stays_in_memory || upload->relay_failed) return false;
+    swap_buffers(upload);
+    upload->hashed += upload->outgoing.length;
+    return true;
+}
+
+Status upload_relay(Upload *upload) {
+    hasher_add(&upload->hasher, buffer_text(&upload->outgoing));
+    return append_to_file(upload, &upload->outgoing);
+}
+
+void upload_end_relay(Upload *upload, Status relayed) {
+    upload->relay_failed = relayed != STATUS_OK;
+    if (upload->relay_failed) {
+        buffer_append_text(&upload->outgoing, buffer_text(&upload->pending));
+        swap_buffers(upload);
+    } else {
+        upload->file_length += upload->outgoing.length;
+    }
+    upload->outgoing.length = 0;
+}
+
 Status upload_flush(Upload *upload) {
+    buffer_free(&upload->outgoing);
+    if (upload->pending.failed) return STATUS_OUT_OF_MEMORY;
     hash_pending(upload);
     if (upload->stays_in_memory) return STATUS_OK;
-    Status status = upload->file < 0 ? spool_create_file(upload->spool, &upload->file) : STATUS_OK;
-    if (status == STATUS_OK)
-        status = disk_append(upload->spool->disk, upload->file, upload->pending.data, upload->pending.length);
+    Status status = append_to_file(upload, &upload->pending);
     if (status != STATUS_OK) return return_to_memory(upload, status);
     upload->file_length += upload->pending.length;
     upload->pending.length = 0;
@@ -33,13 +67,14 @@ Status upload_flush(Upload *upload) {
 }
 
 Status upload_finish(Upload *upload) {
-    if (upload->file >= 0) TRY(upload_flush(upload));
+    if (upload->file >= 0 || upload->relay_failed) TRY(upload_flush(upload));
     if (upload->file >= 0) buffer_free(&upload->pending);
     hash_pending(upload);
     return hasher_finish(&upload->hasher, &upload->digest) ? STATUS_OK : STATUS_OUT_OF_MEMORY;
 }
 
 void upload_free(Upload *upload) {
+    buffer_free(&upload->outgoing);
     buffer_free(&upload->pending);
     hasher_free(&upload->hasher);
     disk_close(upload->file);

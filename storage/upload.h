@@ -6,9 +6,11 @@
 
 typedef struct Upload {
     Spool *spool;
-    Buffer pending; /* what follows the bytes in the file; append to it directly */
-    int file;       /* negative while there is none */
+    int file; /* negative while there is none */
     uint64_t file_length;
+    Buffer outgoing; /* what follows the bytes in the file, during a relay */
+    Buffer pending;  /* the rest; append to it directly */
+    bool relay_failed;
     bool stays_in_memory; /* the disk refused it */
     Hasher hasher;
     uint64_t hashed;
@@ -16,11 +18,19 @@ typedef struct Upload {
 } Upload;
 
 static inline Upload upload_start(Spool *spool, Budget *budget) {
-    return (Upload){.spool = spool, .pending.budget = budget, .file = -1};
+    return (Upload){.spool = spool, .outgoing.budget = budget, .pending.budget = budget, .file = -1};
 }
-static inline uint64_t upload_length(const Upload *upload) { return upload->file_length + upload->pending.length; }
+static inline uint64_t upload_length(const Upload *upload) {
+    return upload->file_length + upload->outgoing.length + upload->pending.length;
+}
 /* How much upload_flush has to do. */
 static inline uint64_t upload_backlog(const Upload *upload) { return upload_length(upload) - upload->hashed; }
+
+/* A relay is a flush during which more may be appended. Only upload_relay runs on the other thread, and nothing but
+ * appending and the two lengths may be used until it has ended. False if it must be upload_flush instead. */
+bool upload_begin_relay(Upload *upload);
+Status upload_relay(Upload *upload);
+void upload_end_relay(Upload *upload, Status relayed);
 
 /* Hashes what is pending and moves it to the file. If the disk fails, all of it comes back to memory. */
 Status upload_flush(Upload *upload);

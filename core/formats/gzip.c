@@ -1,12 +1,10 @@
 /* Through zlib, since libarchive does not verify gzip's checksum. */
-#include "core/formats/gzip.h"
-
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include "core/formats/input.h"
 
-enum { GZIP_WINDOW_BITS = MAX_WBITS + 16, DEFAULT_MEMORY_LEVEL = 8 };
+enum { GZIP_WINDOW_BITS = MAX_WBITS + 16 };
 
 static void *allocate(void *budget, unsigned count, unsigned size) { return memory_allocate(budget, count, size); }
 static void release(UNUSED void *budget, void *block) { memory_free(block); }
@@ -63,70 +61,4 @@ Status input_push_gzip(Input **top) {
     gzip->input.produce = produce_inflated;
     gzip->input.release = release_inflater;
     return STATUS_OK;
-}
-
-static Status copy_out(Input *input, Output target) {
-    while (!input->is_complete) {
-        TRY(input_fill(input, INPUT_BLOCK));
-        TRY(output_write(target, input->window.data, input->window.length));
-        input_consume(input, input->window.length);
-    }
-    return STATUS_OK;
-}
-
-Status gzip_inflate(Task *task, Text compressed, uint64_t limit, Output target) {
-    TensorFile file = {.content = compressed, .options.max_inflated = limit};
-    Input *input;
-    Status status = input_open(task, &file, &input);
-    if (status == STATUS_OK) status = input_push_gzip(&input);
-    if (status == STATUS_OK) status = copy_out(input, target);
-    input_close(&input);
-    return status;
-}
-
-struct GzipWriter {
-    z_stream stream;
-    Output target;
-    Bytef block[64 * KIBIBYTE];
-};
-
-Status gzip_writer_create(Task *task, Output target, GzipWriter **result) {
-    GzipWriter *writer = memory_allocate(&task->budget, 1, sizeof *writer);
-    if (!writer) return task_fail_memory(task);
-    writer->stream = stream_for(task);
-    writer->target = target;
-    /* The fastest level is already slower than formatting the text. */
-    if (deflateInit2(&writer->stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, DEFAULT_MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK) {
-        memory_free(writer);
-        return task_fail_memory(task);
-    }
-    *result = writer;
-    return STATUS_OK;
-}
-
-static Status compress_piece(GzipWriter *writer, const void *data, size_t length, int flush) {
-    z_stream *stream = &writer->stream;
-    stream->next_in = data;
-    stream->avail_in = (uInt)length;
-    do {
-        stream->next_out = writer->block;
-        stream->avail_out = sizeof writer->block;
-        if (deflate(stream, flush) == Z_STREAM_ERROR) return STATUS_INTERNAL;
-        TRY(output_write(writer->target, writer->block, sizeof writer->block - stream->avail_out));
-    } while (stream->avail_out == 0);
-    return STATUS_OK;
-}
-
-static Status write_compressed(void *writer, const void *data, size_t length) {
-    return compress_piece(writer, data, length, Z_NO_FLUSH);
-}
-
-Output gzip_writer_output(GzipWriter *writer) { return (Output){write_compressed, writer}; }
-
-Status gzip_writer_finish(GzipWriter *writer) { return compress_piece(writer, "", 0, Z_FINISH); }
-
-void gzip_writer_free(GzipWriter *writer) {
-    if (writer) deflateEnd(&writer->stream);
-    memory_free(writer);
 }

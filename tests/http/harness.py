@@ -4,6 +4,7 @@ import functools
 import gzip
 import http.client
 import json
+import os
 import re
 import signal
 import socket
@@ -22,6 +23,7 @@ from project import BUILD, ROOT
 
 NO_STORE = {"Cache-Control": "no-store"}
 AS_JOB = {"Prefer": "respond-async"}
+SUPPRESSIONS = Path(__file__).with_name("thread-sanitizer.supp")
 
 
 @functools.cache
@@ -140,8 +142,9 @@ class Daemon:
 
     def start(self):
         command = [BUILD / "sinterd", "--listen", "127.0.0.1:0", "--data", self.data, *self.flags]
+        environment = {"TSAN_OPTIONS": f"suppressions={SUPPRESSIONS}", **(self.environment or os.environ)}
         with self.log_file.open("w") as log:
-            self.process = subprocess.Popen(command, stderr=log, env=self.environment, preexec_fn=self.before_start)
+            self.process = subprocess.Popen(command, stderr=log, env=environment, preexec_fn=self.before_start)
         wait_until(lambda: "\n" in self.log_file.read_text() or self.process.poll() is not None)
         assert self.process.poll() is None, self.log_file.read_text()
         self.url = self.log()[0]["url"]

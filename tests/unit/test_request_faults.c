@@ -109,7 +109,13 @@ static Request *receive(Bench *bench, const Scenario *scenario) {
     for (Text body = expand(bench, scenario->body); status == STATUS_OK && body.length > 0;) {
         size_t count = MINIMUM(body.length, 256 * KIBIBYTE);
         status = request_append(request, (Text){body.data, count});
-        if (status == STATUS_OK && request_needs_flush(request)) status = request_flush(request);
+        if (status == STATUS_OK && request_needs_flush(request)) {
+            Upload *upload = request_begin_relay(request);
+            if (upload)
+                upload_end_relay(upload, upload_relay(upload));
+            else
+                status = request_flush(request);
+        }
         body = text_drop(body, count);
     }
     if (status == STATUS_OK) return request;
@@ -275,13 +281,13 @@ static int open_bench(void **state) {
                                  .workers = 2,
                                  .threads = 1,
                                  .queue = 4,
-                                 .memory = 16 * MEBIBYTE,
+                                 .memory = (bench->scenario->body ? 256 : 16) * MEBIBYTE,
                                  .cache_size = GIBIBYTE,
                                  .max_job_results = GIBIBYTE,
                                  .timeout = 60};
     bench->long_matrix.budget = bench->column.budget = &bench->budget;
     buffer_append_string(&bench->long_matrix, MATRIX "%");
-    buffer_append_repeated(&bench->long_matrix, ' ', 1100 * KIBIBYTE);
+    buffer_append_repeated(&bench->long_matrix, ' ', 2400 * KIBIBYTE);
     /* Its square is a little more than the spool's memory will hold. */
     buffer_append_string(&bench->column, "%%MatrixMarket matrix array real general\n380 1\n");
     for (int row = 0; row < 380; row++) buffer_format(&bench->column, "%d\n", row);

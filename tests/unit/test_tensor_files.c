@@ -2,7 +2,6 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "core/formats/gzip.h"
 #include "core/formats/read.h"
 #include "core/formats/write.h"
 #include "tests/unit/support/random_tensor.h"
@@ -145,28 +144,6 @@ static void writing_stops_at_a_failure_or_a_cancel(UNUSED void **state) {
     end_task(&task);
 }
 
-static void gzip_round_trips_within_its_limit(UNUSED void **state) {
-    uint64_t seed = 5;
-    Task task = {0};
-    Tensor tensor = random_tensor(&task, &seed, (Shape){2, {500, 500}}, VALUE_F64, 30000);
-    Buffer plain = written(&task, &tensor, FORMAT_MTX), packed = {.budget = &task.budget}, unpacked = packed;
-    GzipWriter *writer;
-    assert_ok(gzip_writer_create(&task, output_to_buffer(&packed), &writer));
-    assert_ok(tensor_write(&task, &tensor, FORMAT_MTX, gzip_writer_output(writer)));
-    assert_ok(gzip_writer_finish(writer));
-    gzip_writer_free(writer);
-    Output target = output_to_buffer(&unpacked);
-    assert_ok(gzip_inflate(&task, buffer_text(&packed), plain.length, target));
-    assert_true(text_equal(buffer_text(&plain), buffer_text(&unpacked)));
-    assert_int_equal(gzip_inflate(&task, buffer_text(&packed), plain.length - 1, target), STATUS_TOO_LARGE);
-    assert_int_equal(gzip_inflate(&task, (Text){packed.data, packed.length - 1}, plain.length, target), STATUS_INVALID);
-    buffer_free(&plain);
-    buffer_free(&packed);
-    buffer_free(&unpacked);
-    tensor_free(&tensor);
-    end_task(&task);
-}
-
 static Tensor read_frostt(Task *task, const char *content) {
     Tensor tensor;
     assert_ok(tensor_read(task, &(TensorFile){text_from(content), .options.format = FORMAT_TNS}, &tensor, NULL));
@@ -197,11 +174,9 @@ static void only_inferred_sizes_grow(UNUSED void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_type_and_format_round_trips),
-                                       cmocka_unit_test(assembly_matches_a_dense_table),
-                                       cmocka_unit_test(a_streamed_chain_gives_the_same_bytes),
-                                       cmocka_unit_test(writing_stops_at_a_failure_or_a_cancel),
-                                       cmocka_unit_test(gzip_round_trips_within_its_limit),
-                                       cmocka_unit_test(only_inferred_sizes_grow)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_type_and_format_round_trips), cmocka_unit_test(assembly_matches_a_dense_table),
+        cmocka_unit_test(a_streamed_chain_gives_the_same_bytes),
+        cmocka_unit_test(writing_stops_at_a_failure_or_a_cancel), cmocka_unit_test(only_inferred_sizes_grow)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
