@@ -81,7 +81,8 @@ def ten_largest(left: Matrix, right: Matrix) -> Contest:
         return first.mxm(second).new().ss.compactify("largest", 10).wait()
 
     def agrees(ours: Matrix) -> bool:
-        return np.allclose(ours.sum(axis=1), graphblas.io.to_scipy_sparse(select()).sum(axis=1), rtol=1e-12)
+        expected = Matrix(graphblas.io.to_scipy_sparse(select()))
+        return np.allclose(ours.sum(axis=1), expected.sum(axis=1), rtol=1e-12)
 
     return Contest({"then": "top:10", "format": "npz"}, {"a": left, "b": right}, {"SuiteSparse": select}, agrees)
 
