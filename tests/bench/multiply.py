@@ -115,7 +115,7 @@ def ask(daemon: Daemon, contest: Contest) -> tuple[float, Any]:
     time.sleep(SETTLING_SECONDS)
     reply = daemon.post("/multiply", contest.query, files=files, headers=NO_STORE).ok()
     (milliseconds,) = re.findall(r"compute;dur=([\d.]+)", reply.headers["Server-Timing"])
-    answer = sp.load_npz(io.BytesIO(reply.body)) if "format" in contest.query else reply.json()["value"]
+    answer = Matrix(sp.load_npz(io.BytesIO(reply.body))) if "format" in contest.query else reply.json()["value"]
     return float(milliseconds) / 1000, answer
 
 
