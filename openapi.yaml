@@ -36,6 +36,9 @@ paths:
         - {name: print_op_generic, in: query, description: "Print every op in generic form.", schema: {type: boolean}}
         - {name: print_debuginfo, in: query, description: "Print locations.", schema: {type: boolean}}
         - {name: print_local_scope, in: query, description: "Print no aliases.", schema: {type: boolean}}
+        - {name: elide_elements_if_larger, in: query, description: "Leave out constants of more elements than this.", schema: {type: integer, minimum: -1}}
+        - {name: print_hex_if_larger, in: query, description: "Print constants of more elements than this in hexadecimal; -1 for none.", schema: {type: integer, minimum: -1, default: 100}}
+        - {name: print_ir_module_scope, in: query, description: "Put the whole module in `log`, not just the op of the pass.", schema: {type: boolean}}
         - {name: print_ir_before_all, in: query, description: "Put the IR before each pass in `log`.", schema: {type: boolean}}
         - {name: print_ir_after_all, in: query, description: "Put the IR after each pass in `log`.", schema: {type: boolean}}
         - {name: print_ir_before, in: query, description: "Put the IR before these passes in `log`.", schema: {type: string}}

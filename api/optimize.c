@@ -15,13 +15,9 @@ static const Parameter parameters[] = {
     {0},
 };
 
-static bool is_switch(const OptimizeOption *option) {
-    return option->kind == OPTION_SWITCH || option->kind == OPTION_NEGATED_SWITCH;
-}
-
 static bool option_as_parameter(size_t index, Parameter *parameter) {
     const OptimizeOption *option = &optimize_options[index];
-    *parameter = (Parameter){option->parameter, is_switch(option) ? PARAMETER_SWITCH : PARAMETER_TEXT,
+    *parameter = (Parameter){option->parameter, option_is_switch(option) ? PARAMETER_SWITCH : PARAMETER_TEXT,
                              .initial = option->kind == OPTION_NEGATED_SWITCH ? "true"
                                         : option->kind == OPTION_SYNTAX       ? "auto"
                                                                               : NULL};
@@ -33,7 +29,7 @@ static Status read_options(const Request *request, Task *task, OptimizeOptions *
     for (const OptimizeOption *option = optimize_options; option->parameter; option++) {
         Text value = request_text(request, option->parameter);
         if (!value.data) continue;
-        if (is_switch(option)) value = text_from(request_switch(request, option->parameter) ? "true" : "false");
+        if (option_is_switch(option)) value = text_from(request_switch(request, option->parameter) ? "true" : "false");
         TRY(optimize_set_option(task, options, option, value));
     }
     return STATUS_OK;

@@ -15,9 +15,19 @@ static const struct {
     {"show-dialects", "List the dialects", ACTION_SHOW_DIALECTS},
 };
 
-/* Upstream flags that change nothing in what a run prints. */
-static const char *const harmless_flags[] = {"mlir-disable-threading", "mlir-print-assume-verified",
-                                             "mlir-print-op-on-diagnostic", "verify-roundtrip"};
+/* Upstream flags that change neither the output nor the exit status. */
+static const char *const harmless_flags[] = {"mlir-disable-threading",
+                                             "mlir-print-assume-verified",
+                                             "mlir-print-op-on-diagnostic",
+                                             "verify-roundtrip",
+                                             "verify-region-info",
+                                             "color",
+                                             "dump-pass-pipeline",
+                                             "mlir-print-stacktrace-on-diagnostic",
+                                             "mlir-print-ir-after-failure",
+                                             "mlir-timing-display",
+                                             "mlir-pass-pipeline-local-reproducer",
+                                             "mlir-pass-pipeline-crash-reproducer"};
 
 typedef struct Flag {
     Text name;
@@ -42,7 +52,7 @@ static Status require_value(Reader *reader, Flag flag, const char **value) {
 static Status read_option(Reader *reader, const OptimizeOption *option, Flag flag) {
     OptimizeOptions *options = &reader->command->options;
     const char *value = flag.value ? flag.value : "";
-    if (option->kind == OPTION_TEXT || option->kind == OPTION_SYNTAX) TRY(require_value(reader, flag, &value));
+    if (!option_is_switch(option)) TRY(require_value(reader, flag, &value));
     /* Upstream gives these two switches values of their own. */
     if (*value && text_is(flag.name, "split-input-file")) {
         options->split_marker = text_from(value);
@@ -124,7 +134,7 @@ Status command_line_parse(Task *task, int count, char **arguments, CommandLine *
 }
 
 static void describe_flag(const char *flag, const char *value, const char *summary) {
-    printf("  --%s%-*s %s\n", flag, 30 - (int)strlen(flag), value, summary);
+    printf("  --%s%-*s  %s\n", flag, MAXIMUM(29 - (int)strlen(flag), 0), value, summary);
 }
 
 static void list_passes(void) {
@@ -156,9 +166,7 @@ static void print_help(void) {
         "  sinter-opt kernel.mlir --canonicalize --cse\n"
         "  sinter-opt kernel.mlir --pass-pipeline='builtin.module(func.func(canonicalize{top-down=false}))'\n\nFlags:");
     for (const OptimizeOption *option = optimize_options; option->parameter; option++)
-        if (option->flag)
-            describe_flag(option->flag, option->kind == OPTION_TEXT || option->kind == OPTION_SYNTAX ? "=TEXT" : "",
-                          option->summary);
+        if (option->flag) describe_flag(option->flag, option_is_switch(option) ? "" : "=VALUE", option->summary);
     describe_flag("run", "=FUNCTION", "After the passes, run it and print its output and results");
     for (size_t index = 0; index < COUNT_OF(action_flags); index++)
         if (action_flags[index].summary) describe_flag(action_flags[index].flag, "", action_flags[index].summary);

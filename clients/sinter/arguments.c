@@ -32,7 +32,7 @@ bool command_flag(const Command *command, size_t index, Flag *flag) {
         if (index-- == 0) return *flag = *row, true;
     if (!command->has_optimizer_flags || !optimize_options[index].parameter) return false;
     const OptimizeOption *option = &optimize_options[index];
-    bool is_switch = option->kind == OPTION_SWITCH || option->kind == OPTION_NEGATED_SWITCH;
+    bool is_switch = option_is_switch(option);
     *flag = (Flag){option->parameter, is_switch ? NULL : "TEXT", option->summary};
     return true;
 }

@@ -16,6 +16,10 @@ static inline const Type *type_value_lane(const Type *type) {
 }
 /* i1 in the shape of `type`. */
 const Type *type_boolean_like(Context *context, const Type *type);
+/* For rows: a result of that type. */
+#define BOOLEANS_SHAPED_AS(source)                                                                                     \
+    .type_from = source, .derive = type_boolean_like,                                                                  \
+    .rule = "result type has i1 element type and same shape as operands"
 /* Whether a constant can have this type: a scalar, or a static shape. */
 static inline bool type_holds_constant(const Type *type) {
     return !type_is_shaped(type) || type_has_static_shape(type);

@@ -4,7 +4,8 @@
 #include "core/ir/printer.h"
 #include "core/ir/verifier.h"
 
-const TypeConstraint ranked_tensor_constraint = {"ranked tensor of any type values", type_is_ranked_tensor};
+const TypeConstraint ranked_tensor_constraint = {"ranked tensor of any type values", type_is_ranked_tensor,
+                                                 WRITTEN_AS_RANKED_TENSOR};
 
 const Type *derive_element(UNUSED Context *context, const Type *source) {
     return type_is_shaped(source) ? source->element : NULL;
@@ -48,9 +49,9 @@ FoldOutcome fold_static_dim(Fold *fold, uint32_t dimension) {
     return fold_to_attribute(fold, attribute_integer(fold->context, result_type(fold->op, 0), extent));
 }
 
-void verify_indices_after(Context *context, const Operation *op, uint32_t container) {
+void verify_indices_after(Context *context, const Operation *op, uint32_t container, const char *fault) {
     uint32_t rank = operand_type(op, container)->rank, count = op->operand_count - container - 1;
-    if (count != rank) operation_error(context, op, "incorrect number of indices, expected %u but got %u", rank, count);
+    if (count != rank) operation_error(context, op, "%s, expected %u but got %u", fault, rank, count);
 }
 
 void refuse_cast(Context *context, const Operation *op) {

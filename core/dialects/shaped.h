@@ -4,6 +4,7 @@
 #include "core/ir/attributes.h"
 #include "core/ir/builder.h"
 
+#define WRITTEN_AS_RANKED_TENSOR .written = {type_is_ranked_tensor, "builtin.tensor"}
 extern const TypeConstraint ranked_tensor_constraint;
 /* For `derive`: the element of a shaped type. */
 const Type *derive_element(Context *context, const Type *source);
@@ -24,8 +25,8 @@ bool dim_is_speculatable(const Operation *op);
 /* Folds a `dim` op whose extent is in its source's type. */
 FoldOutcome fold_static_dim(Fold *fold, uint32_t dimension);
 
-/* Checks that an index for each dimension follows operand `container`. */
-void verify_indices_after(Context *context, const Operation *op, uint32_t container);
+/* Checks that an index for each dimension follows operand `container`; the error starts with `fault`. */
+void verify_indices_after(Context *context, const Operation *op, uint32_t container, const char *fault);
 _Noreturn void refuse_cast(Context *context, const Operation *op);
 /* Whether `vague` is `precise`, or has forgotten it. */
 static inline bool extent_refines(int64_t precise, int64_t vague) { return precise == vague || vague == DYNAMIC; }
@@ -35,5 +36,5 @@ bool shape_refines(const Type *precise, const Type *vague);
 /* For rows. */
 #define INDICES(name)                                                                                                  \
     { name, &index_constraint, ARITY_VARIADIC }
-#define ELEMENT_OF(container) .type_from = container, .derive = derive_element
+#define ELEMENT_OF(container, wording) .type_from = container, .derive = derive_element, .rule = wording
 #define NAMED_RESULT(...) .results = VALUE_GROUPS({__VA_ARGS__}), .name_result = name_result_by_group

@@ -35,6 +35,12 @@ static const Affine *parse_operand(Parser *parser, const AffineScope *scope, boo
         operand = parse_affine_expression(parser, scope);
         expect(parser, ')');
     } else if (accept_token(parser, '-')) {
+        if (peek(parser, ')') || peek(parser, ',')) {
+            context_report(context, SEVERITY_ERROR, parser_location(parser), "%s",
+                           follows_operator ? "missing right operand of binary operator"
+                                            : "expected affine expression");
+            parser_error(parser, "missing operand of negation");
+        }
         operand = affine_negate(context, parse_operand(parser, scope, follows_operator));
     } else if (peek(parser, TOKEN_VALUE)) {
         parser_missing(parser, "unexpected ssa identifier");

@@ -68,9 +68,9 @@ static Place place_of_offset(Context *context, size_t offset) {
 }
 
 Place context_place(Context *context, Location location) {
+    const Source *source = &context->source;
     if (location.bits == location_of_whole_source().bits)
-        return (Place){context->source.name, first_line(context) > 1 ? first_line(context) : 0,
-                       first_line(context) > 1};
+        return (Place){source->name, source->first_column ? source->first_line : 0, source->first_column};
     if (location_is_offset(location)) return place_of_offset(context, location_offset(location));
     Place place = NO_PLACE;
     if (!location.bits || !location_find_file(location_attribute(context, location), &place)) return NO_PLACE;

@@ -14,7 +14,8 @@ enum { MAX_NESTING = 512 };
 
 typedef struct Source {
     Text name, text;
-    uint64_t first_line; /* of `text` within its file; 0 reads as 1 */
+    uint64_t first_line;   /* of `text` within its file; 0 reads as 1 */
+    uint64_t first_column; /* likewise, for a part of a split file; otherwise 0 */
 } Source;
 
 /* Start with context_initialize; a context must not move. */
@@ -23,6 +24,7 @@ struct Context {
     Task *task;
     const Registry *registry;
     bool allow_unregistered;
+    bool prints_locations;  /* otherwise passes need not work out more than where to put an error */
     bool saw_2022_encoding; /* the input had a dimLevelType encoding */
     uint32_t dialects_used; /* a bit for each dialect of which an op was made */
     Source source;

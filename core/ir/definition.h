@@ -42,10 +42,17 @@ enum {
     TRAIT_UNREGISTERED = 1 << 24,
 };
 
+/* A kind of type that a format insists on as it reads one, long before the verifier sees it. */
+typedef struct WrittenKind {
+    bool (*accepts)(const Type *type);
+    const char *name; /* for the error, as "builtin.tensor"; NULL if it goes unnamed */
+} WrittenKind;
+
 typedef struct TypeConstraint {
     const char *description; /* completes "operand #0 must be ..." */
     bool (*accepts)(const Type *type);
     const Type *(*only_type)(Context *context); /* if there is just one, a format need not print it */
+    WrittenKind written;
 } TypeConstraint;
 
 typedef enum Arity { ARITY_ONE, ARITY_OPTIONAL, ARITY_VARIADIC } Arity;
@@ -60,6 +67,7 @@ typedef struct ValueDefinition {
      * infers it so, and the verifier checks it. `derive` returns NULL for a type that it cannot work from. */
     const char *type_from;
     const Type *(*derive)(Context *context, const Type *source);
+    const char *rule; /* completes "failed to verify that ..."; needed with `derive` */
 } ValueDefinition;
 
 typedef struct AttributeConstraint {
@@ -87,6 +95,7 @@ typedef struct PropertyDefinition {
 
 #define VALUE_GROUPS(...) ((const ValueDefinition[]){__VA_ARGS__, {0}})
 #define PROPERTIES(...) ((const PropertyDefinition[]){__VA_ARGS__, {0}})
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define OPCODES(...) ((const Opcode[]){__VA_ARGS__, 0})
 #define SEGMENT_SIZES_NAME "operandSegmentSizes"
 #define SEGMENT_SIZES                                                                                                  \
@@ -159,7 +168,8 @@ struct OperationDefinition {
     const char *(*name_result)(Context *context, const Operation *op, uint32_t index);
     const char *(*name_argument)(Context *context, const Operation *op, const Value *argument);
 
-    /* Run after the row's own checks; they fail through operation_error. */
+    /* These fail through operation_error. The first runs before the traits are checked, the others after. */
+    void (*verify_types)(Context *context, const Operation *op);
     void (*verify)(Context *context, const Operation *op);
     void (*verify_regions)(Context *context, const Operation *op); /* once the ops inside have verified */
     void (*verify_symbol_uses)(Context *context, const Operation *op, SymbolTables *symbols);
@@ -201,8 +211,9 @@ struct Dialect {
     Operation *(*materialize_constant)(Builder *builder, const Attribute *value, const Type *type);
     /* For an attribute of any op whose name has this dialect's prefix. */
     void (*verify_attribute)(Context *context, const Operation *op, Text name, const Attribute *value);
-    /* A partial dialect's other ops, types and attributes are treated as unregistered. */
-    bool is_partial;
+    bool is_partial; /* its other ops are treated as unregistered */
+    /* The names of the types and attributes that upstream has besides, which pass through as written. "*" is any. */
+    const char *const *other_types, *const *other_attributes;
 };
 
 /* A name that an earlier MLIR used. */

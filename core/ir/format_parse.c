@@ -40,6 +40,11 @@ static void read_operands(Reading *reading, Part part) {
     reading->reads_every_operand = part.index == EVERY_GROUP;
 }
 
+static const Type *read_one_type(Parser *parser, const TypeConstraint *constraint) {
+    return constraint && constraint->written.accepts ? parse_type_of_kind(parser, constraint->written)
+                                                     : parse_type(parser);
+}
+
 static void read_types(Reading *reading, Part part) {
     Parser *parser = reading->parser;
     Arity arity = arity_of(reading, part);
@@ -47,7 +52,8 @@ static void read_types(Reading *reading, Part part) {
     if (arity == ARITY_VARIADIC)
         parse_types(parser, &reading->types);
     else if (arity == ARITY_ONE || peek_type(parser))
-        list_push(&parser->context->arena, &reading->types, parse_type(parser));
+        list_push(&parser->context->arena, &reading->types,
+                  read_one_type(parser, schema_group(reading->schema, part)->constraint));
     set_types(reading, part, start);
 }
 
@@ -59,9 +65,7 @@ static void add_types(Reading *reading, Part part, TypeList types) {
 }
 
 static void read_functional_type(Reading *reading, const FormatElement *element) {
-    Location location = parser_location(reading->parser);
-    const Type *type = parse_type(reading->parser);
-    if (type->kind != TYPE_FUNCTION) parser_error_at(reading->parser, location, "invalid kind of type specified");
+    const Type *type = parse_whole_function_type(reading->parser);
     add_types(reading, element->part, type->inputs);
     add_types(reading, element->second_part, type->results);
 }
@@ -76,7 +80,7 @@ static const Attribute *read_property(Parser *parser, const PropertyDefinition *
     Location location = parser_location(parser);
     const Attribute *value = constraint->parse ? constraint->parse(parser) : parse_attribute(parser);
     if (constraint->accepts && !constraint->accepts(value))
-        parser_error_at(parser, location, "invalid kind of attribute specified");
+        parser_custom_error(parser, location, "invalid kind of attribute specified");
     return value;
 }
 
@@ -197,23 +201,30 @@ static const Type *type_from_dependent(const Reading *reading, Part part) {
     return NULL;
 }
 
+static const Type *derive_type(const Reading *reading, const ValueDefinition *group, Part source_part,
+                               const Type *source) {
+    Context *context = reading->parser->context;
+    const TypeConstraint *wanted =
+        source_part.kind == PART_PROPERTY ? NULL : schema_group(reading->schema, source_part)->constraint;
+    const Type *type = !wanted || wanted->accepts(source) ? group->derive(context, source) : NULL;
+    if (!type)
+        parser_custom_error(reading->parser, reading->state->location, "'%s' must be %s, but got '%s'",
+                            group->type_from, wanted ? wanted->description : "of another type",
+                            type_string(context, source));
+    return type;
+}
+
 /* NULL if nothing gives it. `depth` ends a cycle of type_from. */
 static const Type *infer_type(const Reading *reading, Part part, int depth) {
-    Context *context = reading->parser->context;
     const Type *type = depth ? stated_type(reading, part) : NULL;
     if (type || part.kind == PART_PROPERTY || depth > MAX_GROUPS) return type;
     if ((type = type_shared_by_trait(reading, part.kind))) return type;
     const ValueDefinition *group = schema_group(reading->schema, part);
     Part source_part = reading->schema->type_source[part.kind][part.index];
     const Type *source = source_part.kind == PART_NONE ? NULL : infer_type(reading, source_part, depth + 1);
-    if (source && (type = group->derive ? group->derive(context, source) : source)) return type;
-    if (source) {
-        const TypeConstraint *wanted =
-            source_part.kind == PART_PROPERTY ? NULL : schema_group(reading->schema, source_part)->constraint;
-        parser_error_at(reading->parser, reading->state->location, "'%s' must be %s, but got '%s'", group->type_from,
-                        wanted ? wanted->description : "of another type", type_string(context, source));
-    }
-    if (group->constraint && group->constraint->only_type) return group->constraint->only_type(context);
+    if (source) return group->derive ? derive_type(reading, group, source_part, source) : source;
+    if (group->constraint && group->constraint->only_type)
+        return group->constraint->only_type(reading->parser->context);
     return type_from_dependent(reading, part);
 }
 

@@ -46,14 +46,19 @@ static ValueName *find_or_add_value(Parser *parser, Text name) {
     return known;
 }
 
-bool scope_knows_value(Parser *parser, Text name) {
-    return table_find(&parser->scopes->values, hash_name(name), is_value_named, &name) != NULL;
-}
-
 static _Noreturn void fail_with_note(Parser *parser, Text name, const char *message, Location other, const char *note) {
     context_report(parser->context, SEVERITY_ERROR, parser_location_of(parser, name.data), "%s", message);
     context_report(parser->context, SEVERITY_NOTE, other, "%s", note);
     context_escape(parser->context, STATUS_INVALID);
+}
+
+void scope_require_fresh_argument(Parser *parser, Text name) {
+    const ValueName *known = table_find(&parser->scopes->values, hash_name(name), is_value_named, &name);
+    if (known)
+        fail_with_note(parser, name,
+                       arena_format(&parser->context->arena, "region entry argument '%.*s' is already in use",
+                                    TEXT_ARGUMENTS(name)),
+                       parser_location_of(parser, known->text), "previously referenced here");
 }
 
 static bool is_same_reference(const void *item, const void *key) {

@@ -25,7 +25,8 @@ void scopes_check_resolved(Parser *parser);
 
 /* Names `count` values that lie next to each other. `name` points into the source. */
 void scope_define_values(Parser *parser, Text name, Value *first, uint32_t count);
-bool scope_knows_value(Parser *parser, Text name);
+/* Fails if the name of a region's argument has been met already. */
+void scope_require_fresh_argument(Parser *parser, Text name);
 Block *scope_use_block(Parser *parser, Text name);
 /* `existing` is the block to name, or NULL for a new one. */
 Block *scope_define_block(Parser *parser, Text name, Block *existing);

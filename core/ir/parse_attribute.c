@@ -1,5 +1,6 @@
 #include "core/ir/affine.h"
 #include "core/ir/parse_builtin.h"
+#include "core/ir/printer.h"
 #include "core/support/number_text.h"
 
 static Integer float_literal_bits(Parser *parser, Literal literal, const Type *type, Location location) {
@@ -12,10 +13,12 @@ static Integer float_literal_bits(Parser *parser, Literal literal, const Type *t
     }
     Integer bits;
     if (literal.token.kind != TOKEN_INTEGER) parser_error_at(parser, location, "expected floating point literal");
-    if (!text_starts_with(text, "0x"))
-        parser_error_at(parser, location,
-                        "unexpected decimal integer literal for a floating point value; add a trailing dot to make the "
-                        "literal a float");
+    if (!text_starts_with(text, "0x")) {
+        context_report(parser->context, SEVERITY_ERROR, location,
+                       "unexpected decimal integer literal for a floating point value");
+        context_report(parser->context, SEVERITY_NOTE, location, "add a trailing dot to make the literal a float");
+        context_escape(parser->context, STATUS_INVALID);
+    }
     if (literal.negative)
         parser_error_at(parser, location, "hexadecimal float literal should not have a leading minus");
     if (!integer_read(arena, text, type->width, &bits))
@@ -35,7 +38,9 @@ Integer literal_bits(Parser *parser, Literal literal, const Type *type) {
         parser_error_at(parser, location, "expected integer elements, but parsed %s",
                         literal.token.kind == TOKEN_FLOAT ? "floating-point" : "a string");
     if (literal.negative && type->signedness == UNSIGNED)
-        parser_error_at(parser, location, "negative integer literal not valid for unsigned integer type");
+        parser_error_at(parser, location,
+                        literal.is_element ? "expected unsigned integer elements, but parsed negative value"
+                                           : "negative integer literal not valid for unsigned integer type");
     Integer bits;
     bool fits = integer_read(arena, literal.token.text, type->width, &bits);
     if (!fits && type->width > MAX_SIGNIFICANT_BITS)
@@ -44,7 +49,9 @@ Integer literal_bits(Parser *parser, Literal literal, const Type *type) {
     if (fits && literal.negative) bits = integer_negate(arena, bits);
     if (fits && (literal.negative || type->signedness == SIGNED || type_is_index(type)))
         fits = integer_is_negative(bits) == literal.negative;
-    if (!fits) parser_error_at(parser, location, "integer constant out of range for attribute");
+    if (!fits)
+        parser_error_at(parser, location, "integer constant out of range for %s",
+                        literal.is_element ? "type" : "attribute");
     return bits;
 }
 
@@ -79,7 +86,8 @@ static const Attribute *finish_list(Parser *parser, AttributeKind kind, Attribut
 }
 
 const Attribute *parse_symbol_name(Parser *parser) {
-    if (!peek(parser, TOKEN_SYMBOL)) parser_error(parser, "expected valid '@'-identifier for symbol name");
+    if (!peek(parser, TOKEN_SYMBOL))
+        parser_custom_error(parser, parser_location(parser), "expected valid '@'-identifier for symbol name");
     return attribute_string_of(parser->context, token_string_value(parser->context, advance(parser)));
 }
 
@@ -98,8 +106,9 @@ static const Attribute *parse_symbol_reference(Parser *parser) {
 static const Attribute *parse_array(Parser *parser) {
     AttributeList items = {0};
     advance(parser);
-    FOR_EACH_LISTED (parser, ']', "or ',' in array")
+    for (bool more = !peek(parser, ']'); more; more = accept_token(parser, ','))
         list_push(&parser->context->arena, &items, parse_attribute(parser));
+    if (!accept_token(parser, ']')) parser_missing(parser, "expected ',' or ']'");
     return finish_list(parser, ATTRIBUTE_ARRAY, &items);
 }
 
@@ -198,7 +207,8 @@ static const Attribute *parse_distinct(Parser *parser, const Type *type) {
     Map *known = &parsed_aliases(parser)->distinct;
     const Attribute *key = attribute_i64(context, integer_signed(number)), *distinct = map_get(known, key);
     if (distinct && distinct->items.items[0] != referenced)
-        parser_error_at(parser, location, "referenced attribute does not match previous definition");
+        parser_error_at(parser, location, "referenced attribute does not match previous definition: %s",
+                        attribute_string(context, distinct->items.items[0]));
     if (distinct) return distinct;
     distinct = attribute_get(context, &(Attribute){ATTRIBUTE_DISTINCT, .items = ATTRIBUTES(referenced),
                                                    .count = context->uniquer->distinct_count++});

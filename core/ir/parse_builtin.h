@@ -34,6 +34,7 @@ static inline bool token_int64(Parser *parser, Text digits, int64_t *value) {
 typedef struct Literal {
     Token token;
     bool negative;
+    bool is_element; /* of a dense attribute or array, whose errors have their own words */
 } Literal;
 /* Its bits as an integer, index or float type. */
 Integer literal_bits(Parser *parser, Literal literal, const Type *type);

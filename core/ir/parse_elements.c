@@ -73,7 +73,7 @@ static Literal next_literal(Parser *reader) {
     context_step(reader->context);
     while (reader->token.kind < TOKEN_END && !peek(reader, '-')) advance(reader);
     bool negative = accept_token(reader, '-');
-    return (Literal){advance(reader), negative};
+    return (Literal){advance(reader), negative, .is_element = true};
 }
 
 bool token_hex_bytes(Parser *parser, Token token, Text *bytes) {
@@ -144,6 +144,18 @@ static Text pack_literals(Parser *reader, size_t count, const Type *lane) {
     return (Text){bytes, total};
 }
 
+/* `[2, 3]`, cut off where a message would be. */
+static const char *numbers_string(Context *context, const int64_t *numbers, size_t count) {
+    const char *text = "";
+    for (size_t index = 0; index < count && strlen(text) < MAX_DIAGNOSTIC_MESSAGE; index++)
+        text = arena_format(&context->arena, "%s%s%lld", text, index ? ", " : "", (long long)numbers[index]);
+    return arena_format(&context->arena, "[%s]", text);
+}
+
+static const char *shape_string(Context *context, const Type *type) {
+    return numbers_string(context, type->shape, type->rank);
+}
+
 static const Attribute *build_elements(Parser *parser, const Elements *elements, const Type *type, Location location) {
     Context *context = parser->context;
     const Type *lane = dense_lane_type(type->element);
@@ -152,16 +164,18 @@ static const Attribute *build_elements(Parser *parser, const Elements *elements,
         return build_from_hex(parser, elements->first, type, location);
     if (elements->shape.count &&
         !text_equal(LIST_BYTES(elements->shape), (Text){(const char *)type->shape, type->rank * sizeof(int64_t)}))
-        parser_error_at(
-            parser, location, "inferred shape of elements literal ('%s') does not match type ('%s')",
-            type_string(context, type_with_shape(context, type, elements->shape.count, elements->shape.items)),
-            type_string(context, type));
+        parser_error_at(parser, location, "inferred shape of elements literal (%s) does not match type (%s)",
+                        numbers_string(context, elements->shape.items, elements->shape.count),
+                        shape_string(context, type));
     bool is_splat = elements->first.kind && !elements->shape.count;
     size_t count =
         saturating_multiply(is_splat ? 1 : (size_t)type_element_count(type), dense_lanes_per_element(type->element));
+    if (elements->literal_count == 0 && count)
+        parser_error_at(parser, location, "parsed zero elements, but type ('%s') expected at least 1",
+                        type_string(context, type));
     if (elements->literal_count != count)
-        parser_error_at(parser, location, "parsed %zu numbers, but type ('%s') expected %zu", elements->literal_count,
-                        type_string(context, type), count);
+        parser_error_at(parser, location, "parsed %zu elements, but type ('%s') expected %zu elements",
+                        elements->literal_count, type_string(context, is_splat ? type->element : type), count);
 
     Parser reader = *parser;
     reader.token = elements->first;
@@ -194,18 +208,24 @@ const Attribute *parse_dense(Parser *parser, const Type *type) {
 
 static void check_sparse(Parser *parser, const Type *type, const Attribute *indices, const Attribute *values,
                          Location location) {
+    Context *context = parser->context;
     const Type *table = indices->type;
     if (values->type->rank != 1) parser_error_at(parser, location, "expected 1-d tensor for sparse element values");
     bool is_table = table->rank == 2 ? table->shape[1] == type->rank : table->rank == 1 && type->rank == 1;
     if (!is_table || table->shape[0] != values->type->shape[0])
-        parser_error_at(parser, location, "sparse indices of shape '%s' and values of shape '%s' do not suit '%s'",
-                        type_string(parser->context, table), type_string(parser->context, values->type),
-                        type_string(parser->context, type));
-    for (size_t index = 0; index < (size_t)type_element_count(table); index++)
-        if ((uint64_t)attribute_lane_int64(indices, index) >= (uint64_t)type->shape[index % type->rank])
-            parser_error_at(parser, location,
-                            "sparse index #%zu is not contained within the value shape, with type '%s'",
-                            index / type->rank, type_string(parser->context, type));
+        parser_error_at(
+            parser, location,
+            "expected shape (%s); inferred shape of indices literal (%s); inferred shape of values literal (%s)",
+            shape_string(context, type), shape_string(context, table), shape_string(context, values->type));
+    for (size_t index = 0; index < (size_t)type_element_count(table); index++) {
+        if ((uint64_t)attribute_lane_int64(indices, index) < (uint64_t)type->shape[index % type->rank]) continue;
+        int64_t *position = ARENA_ARRAY(&context->arena, int64_t, type->rank);
+        for (size_t axis = 0; axis < type->rank; axis++)
+            position[axis] = attribute_lane_int64(indices, index - index % type->rank + axis);
+        parser_error_at(parser, location,
+                        "sparse index #%zu is not contained within the value shape, with index=%s, and type='%s'",
+                        index / type->rank, numbers_string(context, position, type->rank), type_string(context, type));
+    }
 }
 
 /* A tensor in the shape that was written, or else in this one. */
@@ -257,6 +277,14 @@ const Attribute *parse_dense_resource(Parser *parser, const Type *type) {
     return attribute_get(context, &(Attribute){ATTRIBUTE_DENSE_RESOURCE, type, .items = ATTRIBUTES(name)});
 }
 
+static void check_array_element(Parser *parser, const Type *element) {
+    if (peek_boolean(parser)) return; /* literal_bits checks its type */
+    if (element->width == 1) parser_error(parser, "expected 'true' or 'false' values for i1 type");
+    if (peek(parser, TOKEN_INTEGER) || peek(parser, '-')) return;
+    if (!type_is_float(element)) parser_error(parser, "expected integer literal");
+    if (!peek(parser, TOKEN_FLOAT)) parser_error(parser, "expected floating point literal");
+}
+
 const Attribute *parse_dense_array(Parser *parser, UNUSED const Type *type) {
     advance(parser);
     expect_in(parser, '<', "after 'array'");
@@ -272,9 +300,7 @@ const Attribute *parse_dense_array(Parser *parser, UNUSED const Type *type) {
     if (!peek(parser, '>')) {
         expect_in(parser, ':', "after dense array type");
         do {
-            if (peek(parser, '(') || (element->width == 1 && !peek_boolean(parser)))
-                parser_error(parser, element->width == 1 ? "expected 'true' or 'false' values for i1 type"
-                                                         : "expected a number");
+            check_array_element(parser, element);
             scan_element(parser, &elements);
         } while (accept_token(parser, ','));
     }

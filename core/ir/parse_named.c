@@ -31,7 +31,7 @@ bool parse_optional_definition(Parser *parser) {
     if (memchr(name.data, '.', name.length))
         parser_error(parser, "%s names with a '.' are reserved for dialect-defined names", noun);
     advance(parser);
-    expect_in(parser, '=', "in alias definition");
+    expect_in(parser, '=', is_type ? "in type alias definition" : "in attribute alias definition");
     if (is_type) {
         accept_word(parser, "type"); /* as written until 2022 */
         definition.value = parse_type(parser);
@@ -101,6 +101,19 @@ static bool is_namespace(Text name) {
     return name.data[0] >= 'A'; /* a letter or `_`, not a digit or `$` */
 }
 
+/* For a type or attribute that `dialect` does not define. */
+static void check_passes_through(Parser *parser, Location location, const Dialect *dialect, bool is_type,
+                                 Text mnemonic) {
+    const char *noun = is_type ? "type" : "attribute";
+    const char *const *others = is_type ? dialect->other_types : dialect->other_attributes;
+    if (!others && !(is_type ? dialect->types : dialect->attributes))
+        parser_error_at(parser, location, "dialect '%s' provides no %s parsing hook", dialect->name, noun);
+    for (; others && *others; others++)
+        if ((**others == '*' && is_namespace(mnemonic)) || text_is(mnemonic, *others)) return;
+    parser_error_at(parser, location, "unknown %s `%.*s` in dialect `%s`", noun, TEXT_ARGUMENTS(mnemonic),
+                    dialect->name);
+}
+
 static Named parse_named(Parser *parser) {
     Context *context = parser->context;
     Token token = parser->token;
@@ -126,9 +139,7 @@ static Named parse_named(Parser *parser) {
         return named;
     }
     const char *body_end = has_body ? skip_body(parser, end) : end;
-    if (dialect && (!dialect->is_partial || (has_dot && !is_namespace(mnemonic))))
-        parser_error_at(parser, location, "unknown %s `%.*s` in dialect `%s`", noun, TEXT_ARGUMENTS(mnemonic),
-                        dialect->name);
+    if (dialect) check_passes_through(parser, location, dialect, is_type, mnemonic);
     if (!is_namespace(dialect_name))
         parser_error_at(parser, location, "invalid dialect namespace '%.*s'", TEXT_ARGUMENTS(dialect_name));
     if (!dialect && !context->allow_unregistered)

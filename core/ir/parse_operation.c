@@ -123,6 +123,7 @@ static void parse_generic_operation(Parser *parser, OperationState *state) {
         if (!(state->definition->traits & (TRAIT_TERMINATOR | TRAIT_UNREGISTERED)))
             parser_error(parser, "successors in non-terminator");
         advance(parser);
+        if (peek(parser, ']')) parser_missing(parser, "expected list element");
         do list_push(&context->arena, &state->successors, parse_successor(parser));
         while (accept_token(parser, ','));
         expect(parser, ']');
@@ -145,19 +146,36 @@ static void parse_generic_operation(Parser *parser, OperationState *state) {
 
 /* Custom form. */
 
+static _Noreturn void fail_unknown_dialect(Parser *parser, Text name, const char *advice) {
+    Context *context = parser->context;
+    const char *known = "";
+    for (size_t index = 0; index < context->registry->dialect_count; index++)
+        if (context->registry->dialects[index])
+            known = arena_format(&context->arena, "%s%s%s", known, *known ? ", " : "",
+                                 context->registry->dialects[index]->name);
+    context_report(context, SEVERITY_ERROR, parser_location(parser), "Dialect `%.*s' not found for custom op '%.*s'%s",
+                   TEXT_ARGUMENTS(dialect_of_name(name)), TEXT_ARGUMENTS(name), advice);
+    context_report(context, SEVERITY_NOTE, parser_location(parser), "Available dialects: %s", known);
+    context_escape(context, STATUS_INVALID);
+}
+
 static _Noreturn void fail_unknown_custom_operation(Parser *parser, Text name) {
+    Arena *arena = &parser->context->arena;
     const Dialect *dialect = registry_find_dialect(parser->context->registry, dialect_of_name(name));
+    const char *advice = dialect && !dialect->is_partial ? ""
+                                                         : "; in generic form (mlir-opt --mlir-print-op-generic) it "
+                                                           "would pass through with --allow-unregistered-dialect";
+    bool has_dialect = memchr(name.data, '.', name.length) != NULL;
+    if (has_dialect && !dialect) fail_unknown_dialect(parser, name, advice);
     Suggestion suggestion = {name};
     for (size_t row = 0; dialect && row < dialect->operation_count; row++)
         suggestion_offer(&suggestion, dialect->operations[row].name);
-    bool passes_through = !dialect || dialect->is_partial;
-    parser_error(parser, "custom op '%.*s' is unknown%s%s", TEXT_ARGUMENTS(name),
-                 suggestion.nearest && suggestion.distance <= 2
-                     ? arena_format(&parser->context->arena, " (did you mean '%s'?)", suggestion.nearest)
-                     : "",
-                 passes_through ? "; in generic form (mlir-opt --mlir-print-op-generic) it would pass through with "
-                                  "--allow-unregistered-dialect"
-                                : "");
+    const char *remark = "";
+    if (suggestion.nearest && suggestion.distance <= 2)
+        remark = arena_format(arena, " (did you mean '%s'?)", suggestion.nearest);
+    else if (!has_dialect && parser->default_dialect)
+        remark = arena_format(arena, " (tried '%s.%.*s' as well)", parser->default_dialect, TEXT_ARGUMENTS(name));
+    parser_error(parser, "custom op '%.*s' is unknown%s%s", TEXT_ARGUMENTS(name), remark, advice);
 }
 
 static void parse_custom_operation(Parser *parser, OperationState *state) {
@@ -271,9 +289,7 @@ static void define_named_arguments(Parser *parser, Block *entry, NamedArgumentLi
     for (uint32_t index = 0; index < arguments.count; index++) {
         const NamedArgument *argument = &arguments.items[index];
         Text name = argument->reference.name;
-        if (scope_knows_value(parser, name))
-            parser_error_at(parser, parser_location_of(parser, name.data),
-                            "region entry argument '%.*s' is already in use", TEXT_ARGUMENTS(name));
+        scope_require_fresh_argument(parser, name);
         Location *location = define_argument(parser, entry, name, argument->type);
         if (!argument->location_text) continue;
         parser_seek(parser, argument->location_text);

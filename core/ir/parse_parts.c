@@ -28,7 +28,7 @@ void parse_references(Parser *parser, ReferenceList *references) {
 
 void resolve_references(Parser *parser, ReferenceList references, TypeList types, ValueList *values) {
     if (references.count != types.count)
-        parser_error_at(
+        parser_custom_error(
             parser, parser_location_of(parser, references.count ? references.items[0].name.data : parser->previous_end),
             "number of operands and types do not match: got %u operands and %u types", references.count, types.count);
     for (uint32_t index = 0; index < references.count; index++)
@@ -64,10 +64,8 @@ Block *parse_successor_with_operands(Parser *parser, ValueList *operands) {
     ReferenceList references = {0};
     TypeList types = {0};
     parse_references(parser, &references);
-    if (references.count) {
-        expect(parser, ':');
-        parse_types(parser, &types);
-    }
+    expect(parser, ':');
+    parse_types(parser, &types);
     resolve_references(parser, references, types, operands);
     expect(parser, ')');
     list_release(&parser->context->arena, &references);

@@ -1,4 +1,6 @@
 /* Expecting tokens, and the errors when they are not there. */
+#include <stdio.h>
+
 #include "core/ir/parser.h"
 
 static _Noreturn void fail_at(Parser *parser, Location location, const char *format, va_list arguments) {
@@ -10,6 +12,16 @@ void parser_error_at(Parser *parser, Location location, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     fail_at(parser, location, format, arguments);
+}
+
+void parser_custom_error(Parser *parser, Location location, const char *format, ...) {
+    char message[MAX_DIAGNOSTIC_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (!parser->custom_operation) parser_error_at(parser, location, "%s", message);
+    parser_error_at(parser, location, "custom op '%s' %s", parser->custom_operation->name, message);
 }
 
 /* The end of the source is reported on its last character, which has a line to show. */
@@ -68,16 +80,13 @@ Token expect_in(Parser *parser, TokenKind kind, const char *context) {
 Token expect(Parser *parser, TokenKind kind) { return expect_in(parser, kind, ""); }
 
 void expect_word(Parser *parser, const char *word) {
-    if (accept_word(parser, word)) return;
-    if (parser->custom_operation)
-        parser_error(parser, "custom op '%s' expected '%s'", parser->custom_operation->name, word);
-    parser_error(parser, "expected '%s'", word);
+    if (!accept_word(parser, word)) parser_custom_error(parser, current_location(parser), "expected '%s'", word);
 }
 
 int64_t parse_int64(Parser *parser) {
     Location location = current_location(parser);
     bool is_negative = accept_token(parser, '-');
-    if (!peek(parser, TOKEN_INTEGER)) parser_error(parser, "expected integer value");
+    if (!peek(parser, TOKEN_INTEGER)) parser_custom_error(parser, current_location(parser), "expected integer value");
     Text digits = advance(parser).text;
     bool is_hex = text_starts_with(digits, "0x"), overflowed = false;
     uint64_t magnitude = 0;
@@ -92,18 +101,35 @@ int64_t parse_int64(Parser *parser) {
     return (int64_t)(is_negative ? 0 - magnitude : magnitude);
 }
 
-size_t parse_choice(Parser *parser, const char *const *words, const char *what) {
+static bool accept_choice(Parser *parser, const char *const *words, size_t *index) {
     Text word = peek(parser, TOKEN_STRING) ? token_string_value(parser->context, parser->token) : parser->token.text;
-    for (size_t index = 0; words[index]; index++) {
-        if (!*words[index] || !text_is(word, words[index])) continue;
+    for (*index = 0; words[*index]; ++*index) {
+        if (!*words[*index] || !text_is(word, words[*index])) continue;
         advance(parser);
-        return index;
+        return true;
     }
+    return false;
+}
+
+static const char *list_choices(Parser *parser, const char *const *words) {
     const char *choices = "";
-    for (size_t index = 0; words[index]; index++)
-        if (*words[index])
-            choices = arena_format(&parser->context->arena, "%s%s%s", choices, *choices ? ", " : "", words[index]);
-    parser_error(parser,
-                 "expected string or keyword containing one of the following enum values for attribute '%s' [%s]", what,
-                 choices);
+    for (; *words; words++)
+        if (**words) choices = arena_format(&parser->context->arena, "%s%s%s", choices, *choices ? ", " : "", *words);
+    return choices;
+}
+
+size_t parse_choice(Parser *parser, const char *const *words, const char *what) {
+    size_t index;
+    if (accept_choice(parser, words, &index)) return index;
+    parser_custom_error(
+        parser, current_location(parser),
+        "expected string or keyword containing one of the following enum values for attribute '%s' [%s]", what,
+        list_choices(parser, words));
+}
+
+size_t parse_keyword(Parser *parser, const char *const *words, const char *what) {
+    size_t index;
+    if (accept_choice(parser, words, &index)) return index;
+    parser_error(parser, "unknown %s: %.*s; expected one of %s", what, TEXT_ARGUMENTS(parser->token.text),
+                 list_choices(parser, words));
 }

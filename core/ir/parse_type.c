@@ -43,10 +43,9 @@ static bool can_hold(TypeKind container, const Type *element) {
     }
 }
 
-static void check_element(Parser *parser, const Type *container, const char *name, Location location) {
+static void check_element(Parser *parser, const Type *container, const char *fault, Location location) {
     if (!can_hold(container->kind, container->element))
-        parser_error_at(parser, location, "invalid %s element type: '%s'", name,
-                        type_string(parser->context, container->element));
+        parser_error_at(parser, location, "%s: '%s'", fault, type_string(parser->context, container->element));
 }
 
 /* Moves past the `x` at or after `cursor`. The lexer would take `x8xf32` for one word. */
@@ -99,10 +98,11 @@ static const Type *parse_vector(Parser *parser, NumberList *shape) {
     Type vector = {TYPE_VECTOR, .element = parse_type(parser), .rank = shape->count, .shape = shape->items,
                    .scalable = is_scalable ? scalable.items : NULL};
     expect_in(parser, '>', "in vector type");
-    check_element(parser, &vector, "vector", location);
+    check_element(parser, &vector, "failed to verify 'elementType': VectorElementTypeInterface instance", location);
     for (uint32_t dimension = 0; dimension < vector.rank; dimension++)
         if (vector.shape[dimension] <= 0)
-            parser_error_at(parser, location, "vector types must have positive constant sizes");
+            parser_error_at(parser, location, "vector types must have positive constant sizes but got %lld",
+                            (long long)vector.shape[dimension]);
     const Type *type = type_get(parser->context, &vector);
     list_release(&parser->context->arena, &scalable);
     return type;
@@ -123,12 +123,13 @@ static const Type *parse_tensor(Parser *parser, NumberList *shape) {
         if (fault) parser_error(parser, "%s", fault);
     }
     expect_in(parser, '>', "in tensor type");
-    check_element(parser, &tensor, "tensor", location);
+    check_element(parser, &tensor, "invalid tensor element type", location);
     if (tensor.is_unranked && tensor.encoding) parser_error(parser, "cannot apply encoding to unranked tensor");
     return type_get(parser->context, &tensor);
 }
 
 static void parse_layout_or_space(Parser *parser, Type *memref) {
+    if (peek(parser, '>')) parser_missing(parser, "expected list element");
     const Attribute *attribute = parse_attribute(parser);
     if (attribute->kind != ATTRIBUTE_AFFINE_MAP && attribute->kind != ATTRIBUTE_STRIDED_LAYOUT) {
         if (memref->memory_space) parser_error(parser, "multiple memory spaces specified in memref type");
@@ -166,7 +167,7 @@ static const Type *parse_memref(Parser *parser, NumberList *shape) {
     parse_shape(parser, &memref, shape);
     Location element_location = parser_location(parser);
     memref.element = parse_type(parser);
-    check_element(parser, &memref, "memref", element_location);
+    check_element(parser, &memref, "invalid memref element type", element_location);
     while (accept_token(parser, ',')) parse_layout_or_space(parser, &memref);
     if (!accept_token(parser, '>')) parser_missing(parser, "expected ',' or '>' in memref type");
     settle_memref(parser, &memref, location);
@@ -178,7 +179,7 @@ static const Type *parse_complex(Parser *parser, UNUSED NumberList *shape) {
     Location location = parser_location(parser);
     Type description = {TYPE_COMPLEX, .element = parse_type(parser)};
     expect_in(parser, '>', "in complex type");
-    check_element(parser, &description, "complex", location);
+    check_element(parser, &description, "invalid element type for complex", location);
     return type_get(parser->context, &description);
 }
 
@@ -260,6 +261,21 @@ const Type *parse_type(Parser *parser) {
     }
     advance(parser);
     return type;
+}
+
+const Type *parse_type_of_kind(Parser *parser, WrittenKind kind) {
+    Location location = parser_location(parser);
+    const Type *type = parse_type(parser);
+    if (!kind.accepts || kind.accepts(type)) return type;
+    if (!kind.name) parser_custom_error(parser, location, "invalid kind of type specified");
+    parser_custom_error(parser, location, "invalid kind of type specified: expected %s, but found '%s'", kind.name,
+                        type_string(parser->context, type));
+}
+
+static bool is_function(const Type *type) { return type->kind == TYPE_FUNCTION; }
+
+const Type *parse_whole_function_type(Parser *parser) {
+    return parse_type_of_kind(parser, (WrittenKind){is_function, "builtin.function"});
 }
 
 bool peek_type(const Parser *parser) {

@@ -50,6 +50,8 @@ void expect_word(Parser *parser, const char *word);
 int64_t parse_int64(Parser *parser);
 /* The index in `words`, which ends in NULL, of a bare or quoted word; `what` names the choice in the error. */
 size_t parse_choice(Parser *parser, const char *const *words, const char *what);
+/* The same for a word inside a type or attribute, which fails with "unknown <what>: <word>". */
+size_t parse_keyword(Parser *parser, const char *const *words, const char *what);
 
 static inline Location parser_location_of(const Parser *parser, const char *position) {
     return location_at_offset((size_t)(position - parser->context->source.text.data));
@@ -60,6 +62,8 @@ static inline Location parser_location(const Parser *parser) {
 /* At the current token. */
 _Noreturn void parser_error(Parser *parser, const char *format, ...) PRINTF_LIKE(2, 3);
 _Noreturn void parser_error_at(Parser *parser, Location location, const char *format, ...) PRINTF_LIKE(3, 4);
+/* For a fault in an op's own syntax: the message starts with "custom op 'name'", if one is being read. */
+_Noreturn void parser_custom_error(Parser *parser, Location location, const char *format, ...) PRINTF_LIKE(3, 4);
 /* For something missing: just after the token before, which may be on an earlier line. */
 _Noreturn void parser_missing(Parser *parser, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Around every recursive call; refuses past MAX_NESTING. */
@@ -69,6 +73,8 @@ static inline void parser_leave(Parser *parser) { parser->depth--; }
 /* Types, attributes and locations. */
 
 const Type *parse_type(Parser *parser);
+const Type *parse_type_of_kind(Parser *parser, WrittenKind kind);
+const Type *parse_whole_function_type(Parser *parser);
 bool peek_type(const Parser *parser);
 /* One or more, with commas between. */
 void parse_types(Parser *parser, TypeList *types);

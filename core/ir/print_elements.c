@@ -1,7 +1,7 @@
 /* Dense, sparse and array attributes, and the resources after a module. */
 #include "core/ir/print_builtin.h"
 
-enum { MAX_DECIMAL_ELEMENTS = 100 }; /* more print as one hexadecimal string */
+enum { USUALLY_HEXADECIMAL_FROM = 101 }; /* elements */
 
 void print_hex_string(Printer *printer, Text bytes) {
     Buffer *output = printer->output;
@@ -52,9 +52,11 @@ static size_t lists_starting_at(const Type *type, size_t index) {
 }
 
 static void print_dense_content(Printer *printer, const Attribute *dense, bool may_be_hex) {
+    uint64_t chosen = printer->options.hexadecimal_from;
     if (dense->is_splat) {
         print_element(printer, dense, 0);
-    } else if (may_be_hex && dense->kind == ATTRIBUTE_DENSE && dense->count > MAX_DECIMAL_ELEMENTS) {
+    } else if (may_be_hex && dense->kind == ATTRIBUTE_DENSE &&
+               dense->count >= (chosen ? chosen : USUALLY_HEXADECIMAL_FROM)) {
         (dense->type->element->width == 1 ? print_booleans_as_hex : print_hex_string)(printer, dense->text);
     } else {
         for (size_t index = 0; index < dense->count; index++) {
@@ -66,8 +68,20 @@ static void print_dense_content(Printer *printer, const Attribute *dense, bool m
     }
 }
 
+static bool is_elided(const Printer *printer, const Attribute *attribute) {
+    if (!printer->options.elided_from || attribute->kind == ATTRIBUTE_DENSE_ARRAY ||
+        attribute->kind == ATTRIBUTE_DENSE_RESOURCE)
+        return false;
+    const Attribute *stored = attribute->kind == ATTRIBUTE_SPARSE ? attribute->items.items[0] : attribute;
+    return !stored->is_splat && (uint64_t)type_element_count(stored->type) >= printer->options.elided_from;
+}
+
 void print_elements(Printer *printer, const Attribute *attribute) {
     const Attribute **items = attribute->items.items;
+    if (is_elided(printer, attribute)) {
+        print_string(printer, "dense_resource<__elided__>");
+        return;
+    }
     switch (attribute->kind) {
     case ATTRIBUTE_DENSE_ARRAY:
         print_string(printer, "array<");

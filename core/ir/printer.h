@@ -8,6 +8,8 @@ typedef struct PrintOptions {
     bool local_scope; /* no aliases */
     bool syntax_2022;
     bool terse; /* name the usual encodings #CSR64, #CSC64 and #CV64 */
+    /* The fewest elements of a constant that is left out, and of one that prints in hexadecimal; 0 for the usual. */
+    uint64_t elided_from, hexadecimal_from;
 } PrintOptions;
 
 struct Printer {

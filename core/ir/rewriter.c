@@ -1,5 +1,6 @@
 #include "core/ir/rewriter.h"
 
+#include "core/ir/attributes.h"
 #include "core/ir/control_flow.h"
 #include "core/ir/worklist.h"
 
@@ -8,6 +9,14 @@ void *rewriter_user(const Rewriter *rewriter) { return rewriter->worklist ? rewr
 bool rewriter_modified(Rewriter *rewriter, Operation *op) {
     worklist_add(rewriter->worklist, op);
     return true;
+}
+
+void rewriter_fuse_location(Rewriter *rewriter, const Operation *matched) {
+    enum { MAX_FUSED_PARTS = 64 }; /* along a chain of rewrites, each would copy all the parts before it */
+    Context *context = rewriter->context;
+    if (!context->prints_locations || location_attribute(context, matched->location)->items.count > MAX_FUSED_PARTS)
+        return;
+    rewriter->location = location_fused(context, (Location[]){rewriter->location, matched->location}, 2);
 }
 
 void rewriter_set_operand(Rewriter *rewriter, Operation *op, size_t index, Value *value) {

@@ -13,6 +13,9 @@ bool rewriter_erase(Rewriter *rewriter, Operation *op);
 /* After editing `op` directly. */
 bool rewriter_modified(Rewriter *rewriter, Operation *op);
 
+/* What is built next stands for `matched` as well, and gains its location. */
+void rewriter_fuse_location(Rewriter *rewriter, const Operation *matched);
+
 void rewriter_set_operand(Rewriter *rewriter, Operation *op, size_t index, Value *value);
 void rewriter_replace_uses(Rewriter *rewriter, Value *from, Value *to);
 /* Before `before`, or to the end of `block` if that is NULL. */

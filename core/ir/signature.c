@@ -122,12 +122,9 @@ static void check_derived_types(Context *context, const Schema *schema, const Op
         Range range = group_range(schema, op, part);
         for (uint32_t index = range.start; index < range.start + range.count; index++) {
             if (value_type(op, kind, index) == wanted) continue;
-            if (!group->derive)
-                operation_error(context, op, "failed to verify that all of {%s, %s} have same type", group->type_from,
-                                group->name);
-            operation_error(context, op, "failed to verify that the type of '%s' follows from that of '%s'%s%s",
-                            group->name, group->type_from, wanted ? ": expected " : "",
-                            wanted ? type_string(context, wanted) : "");
+            if (group->rule) operation_error(context, op, "failed to verify that %s", group->rule);
+            operation_error(context, op, "failed to verify that all of {%s, %s} have same type", group->type_from,
+                            group->name);
         }
     }
 }
@@ -136,6 +133,11 @@ static void check_derived_types(Context *context, const Schema *schema, const Op
 
 static const Type *any_value_type(const Operation *op, uint32_t index) {
     return index < op->operand_count ? operand_type(op, index) : result_type(op, index - op->operand_count);
+}
+
+static bool scale_alike(const Type *left, const Type *right) {
+    if (!left->scalable || !right->scalable) return left->scalable == right->scalable;
+    return memcmp(left->scalable, right->scalable, left->rank) == 0;
 }
 
 static void check_same_types(Context *context, const Operation *op) {
@@ -152,17 +154,12 @@ static void check_same_types(Context *context, const Operation *op) {
             if (type->encoding != first->encoding)
                 operation_error(context, op, "requires the same encoding for all operands and results");
         }
-        if (has_trait(op, TRAIT_SAME_OPERAND_AND_RESULT_SHAPE) && !is_compatible)
+        if (has_trait(op, TRAIT_SAME_OPERAND_AND_RESULT_SHAPE) && !(is_compatible && scale_alike(type, first)))
             operation_error(context, op, "requires the same shape for all operands and results");
     }
 }
 
 static bool has_lanes(const Type *type) { return type->kind == TYPE_VECTOR || type->kind == TYPE_TENSOR; }
-
-static bool scale_alike(const Type *left, const Type *right) {
-    if (!left->scalable || !right->scalable) return left->scalable == right->scalable;
-    return memcmp(left->scalable, right->scalable, left->rank) == 0;
-}
 
 static void check_elementwise(Context *context, const Operation *op) {
     uint32_t count = op->operand_count + op->result_count, with_lanes[2] = {0};
@@ -238,6 +235,7 @@ static void check_row(Context *context, const Schema *schema, const Operation *o
     check_groups(context, schema, op, PART_RESULT);
     check_derived_types(context, schema, op, PART_OPERAND);
     check_derived_types(context, schema, op, PART_RESULT);
+    if (definition->verify_types) definition->verify_types(context, op);
 
     if (has_trait(op, TRAIT_TERMINATOR) && op->next)
         operation_error(context, op, "must be the last operation in the parent block");

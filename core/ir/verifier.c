@@ -69,16 +69,21 @@ static const char *describe_definition(const Value *value, const Operation *user
     if (home->region == user->block->region) return "in the same region";
     if (region_find_ancestor(home->region, user)) return "in a parent region";
     return value_is_within(value, user->block->region) ? "in a child region"
-                                                       : "is neither in a parent nor in a child region";
+                                                       : "neither in a parent nor in a child region";
 }
 
 static _Noreturn void fail_dominance(Context *context, const Operation *op, uint32_t index) {
     const Value *value = operand_of(op, index);
     context_report(context, SEVERITY_ERROR, op->location, "operand #%u does not dominate this use", index);
-    end_with_note(context, value_location(value),
-                  arena_format(&context->arena, "operand defined %s %s)",
-                               value->is_argument ? "as a block argument (block" : "here (op",
-                               describe_definition(value, op)));
+    const char *where = describe_definition(value, op);
+    if (!value->is_argument)
+        end_with_note(
+            context, value_location(value),
+            arena_format(&context->arena, "operand defined here (op %s%s)", *where == 'n' ? "is " : "", where));
+    size_t number = 0;
+    for (const Block *block = value_block(value); block->previous; block = block->previous) number++;
+    end_with_note(context, block_owner(value_block(value))->location,
+                  arena_format(&context->arena, "operand defined as a block argument (block #%zu %s)", number, where));
 }
 
 static void check_isolation(const Unit *unit, const Operation *op) {

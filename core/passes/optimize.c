@@ -1,7 +1,9 @@
 #include "core/passes/optimize.h"
 
 #include "core/dialects/registry.h"
+#include "core/ir/attributes.h"
 #include "core/ir/parser.h"
+#include "core/ir/symbols.h"
 #include "core/ir/verifier.h"
 #include "core/passes/expectations.h"
 
@@ -26,8 +28,17 @@ static const char *pass_title(const PassDefinition *definition) {
     return definition->title ? definition->title : definition->name;
 }
 
+/* 0 if no threshold was given. */
+static uint64_t least_count_above(Text threshold) {
+    int64_t count;
+    if (!read_decimal(threshold, &count)) return 0;
+    return count < 0 ? UINT64_MAX : (uint64_t)count + 1;
+}
+
 static PrintOptions print_options(const Context *context, const OptimizeOptions *options) {
     PrintOptions print = options->print;
+    print.elided_from = least_count_above(options->elide_if_larger);
+    print.hexadecimal_from = least_count_above(options->hexadecimal_if_larger);
     print.syntax_2022 = options->syntax == SYNTAX_AUTO ? context->saw_2022_encoding : options->syntax == SYNTAX_2022;
     return print;
 }
@@ -54,9 +65,15 @@ static bool dumps_ir(const OptimizeOptions *options) {
 static void dump(Context *context, Job *job, const char *moment, const Pass *pass, const Operation *root) {
     Buffer *log = &job->result->log;
     PrintOptions options = print_options(context, job->options);
+    buffer_format(log, "// -----// IR Dump %s %s (%s) ", moment, pass_title(pass->definition), pass->definition->name);
+    if (job->options->print_module_scope) {
+        const Attribute *name = symbol_name(root);
+        buffer_format(log, "('%s' operation%s%s) ", operation_name(root), name ? ": @" : "",
+                      name ? name->text.data : "");
+        while (root->block) root = operation_parent(root);
+    }
+    buffer_append_string(log, "//----- //\n");
     options.local_scope |= root->block != NULL;
-    buffer_format(log, "// -----// IR Dump %s %s (%s) //----- //\n", moment, pass_title(pass->definition),
-                  pass->definition->name);
     print_module(context, root, options, log);
     buffer_append_string(log, options.local_scope ? "\n" : "\n\n");
 }
@@ -193,6 +210,7 @@ static Status optimize_source(Task *task, Source source, Job *job) {
     context_initialize(&context, task, &standard_registry);
     context.source = source;
     context.allow_unregistered = job->options->allow_unregistered;
+    context.prints_locations = job->options->print.debug_info;
     Status status = job->options->verify_diagnostics ? optimize_expecting(&context, job)
                                                      : context_run(&context, optimize_module, job);
     context_destroy(&context);
@@ -215,6 +233,9 @@ static Status optimize_parts(Task *task, Source source, Job *job) {
         buffer_append_character(&job->result->output, '\n');
         for (size_t index = 0; index < source.text.length; index++)
             source.first_line += source.text.data[index] == '\n';
+        const char *newline = memrchr(rest.data, '\n', source.text.length);
+        source.first_column = marker.length + (newline ? (size_t)(found - newline)
+                                                       : source.text.length + MAXIMUM(source.first_column, 1));
         rest = text_drop(rest, source.text.length + marker.length);
     }
 }

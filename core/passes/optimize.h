@@ -16,18 +16,22 @@ typedef struct OptimizeOptions {
     Syntax syntax;
     PrintOptions print;
     bool allow_unregistered, split_input, verify_diagnostics, print_after_all, print_before_all, timing;
-    bool skip_verify_each, verify_only_expected;
-    Text split_marker, output_marker; /* if not `// -----` */
-    Text print_before, print_after;   /* names of passes, with commas between */
-    bool validate;                    /* needs `hooks`: see core/execute/validate.h */
+    bool skip_verify_each, verify_only_expected, print_module_scope;
+    Text elide_if_larger, hexadecimal_if_larger; /* each a count of elements, or -1 for no count */
+    Text split_marker, output_marker;            /* if not `// -----` */
+    Text print_before, print_after;              /* names of passes, with commas between */
+    bool validate;                               /* needs `hooks`: see core/execute/validate.h */
 } OptimizeOptions;
 
 /* One option, as a parameter of /optimize and as a flag of sinter-opt. */
 typedef struct OptimizeOption {
     const char *parameter, *flag, *summary;
-    enum { OPTION_SWITCH, OPTION_NEGATED_SWITCH, OPTION_TEXT, OPTION_SYNTAX } kind;
+    enum { OPTION_SWITCH, OPTION_NEGATED_SWITCH, OPTION_TEXT, OPTION_SYNTAX, OPTION_THRESHOLD } kind;
     size_t offset;
 } OptimizeOption;
+static inline bool option_is_switch(const OptimizeOption *option) {
+    return option->kind == OPTION_SWITCH || option->kind == OPTION_NEGATED_SWITCH;
+}
 /* Ends in a row whose parameter is NULL. */
 extern const OptimizeOption optimize_options[];
 /* STATUS_MALFORMED for a value of the wrong kind. */

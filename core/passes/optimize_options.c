@@ -25,11 +25,17 @@ const OptimizeOption optimize_options[] = {
     {"print_op_generic", "mlir-print-op-generic", "Print every op in generic form", OPTION_SWITCH, AT(print.generic)},
     {"print_debuginfo", "mlir-print-debuginfo", "Print locations", OPTION_SWITCH, AT(print.debug_info)},
     {"print_local_scope", "mlir-print-local-scope", "Print no aliases", OPTION_SWITCH, AT(print.local_scope)},
+    {"elide_elements_if_larger", "mlir-elide-elementsattrs-if-larger", "Leave out constants of more elements",
+     OPTION_THRESHOLD, AT(elide_if_larger)},
+    {"print_hex_if_larger", "mlir-print-elementsattrs-with-hex-if-larger",
+     "Print constants of more elements in hexadecimal; -1 for none", OPTION_THRESHOLD, AT(hexadecimal_if_larger)},
     {"print_ir_before_all", "mlir-print-ir-before-all", "Log the IR before each pass", OPTION_SWITCH,
      AT(print_before_all)},
     {"print_ir_after_all", "mlir-print-ir-after-all", "Log the IR after each pass", OPTION_SWITCH, AT(print_after_all)},
     {"print_ir_before", "mlir-print-ir-before", "Log the IR before these passes", OPTION_TEXT, AT(print_before)},
     {"print_ir_after", "mlir-print-ir-after", "Log the IR after these passes", OPTION_TEXT, AT(print_after)},
+    {"print_ir_module_scope", "mlir-print-ir-module-scope", "Log the whole module, not just the op of the pass",
+     OPTION_SWITCH, AT(print_module_scope)},
     {"timing", "mlir-timing", "Log the time of each phase and pass", OPTION_SWITCH, AT(timing)},
     {0},
 };
@@ -47,9 +53,19 @@ static Status set_syntax(Task *task, Syntax *syntax, Text value) {
                      TEXT_ARGUMENTS(value));
 }
 
+static Status set_threshold(Task *task, const OptimizeOption *option, Text *threshold, Text value) {
+    int64_t count;
+    if (!read_decimal(value, &count) || count < -1)
+        return task_fail(task, STATUS_MALFORMED, NO_PLACE, "%s must be a count or -1, not '%.*s'", option->parameter,
+                         TEXT_ARGUMENTS(value));
+    *threshold = value;
+    return STATUS_OK;
+}
+
 Status optimize_set_option(Task *task, OptimizeOptions *options, const OptimizeOption *option, Text value) {
     void *field = (char *)options + option->offset;
     if (option->kind == OPTION_SYNTAX) return set_syntax(task, field, value);
+    if (option->kind == OPTION_THRESHOLD) return set_threshold(task, option, field, value);
     if (option->kind == OPTION_TEXT) {
         *(Text *)field = value;
         return STATUS_OK;
@@ -64,7 +80,7 @@ Status optimize_set_option(Task *task, OptimizeOptions *options, const OptimizeO
 
 Text optimize_get_option(const OptimizeOptions *options, const OptimizeOption *option) {
     const void *field = (const char *)options + option->offset;
-    if (option->kind == OPTION_TEXT) return *(const Text *)field;
+    if (option->kind == OPTION_TEXT || option->kind == OPTION_THRESHOLD) return *(const Text *)field;
     if (option->kind == OPTION_SYNTAX)
         return text_from(*(const Syntax *)field == SYNTAX_AUTO ? "" : syntax_names[*(const Syntax *)field]);
     return text_from(!*(const bool *)field ? "" : option->kind == OPTION_SWITCH ? "true" : "false");

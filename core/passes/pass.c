@@ -9,12 +9,18 @@ static _Noreturn void fail_option(Context *context, const Pass *pass, size_t ind
                  TEXT_ARGUMENTS(pass->options[index]));
 }
 
-int64_t pass_integer_option(Context *context, const Pass *pass, size_t index) {
-    Text text = arena_copy_text(&context->arena, pass->options[index]);
-    char *end;
+bool read_decimal(Text text, int64_t *value) {
+    char digits[24] = "", *end;
+    if (text.length == 0 || text.length >= sizeof digits) return false;
+    memcpy(digits, text.data, text.length);
     errno = 0;
-    long long value = strtoll(text.data, &end, 10);
-    if (errno || text.length == 0 || end != text.data + text.length) fail_option(context, pass, index, "an integer");
+    *value = strtoll(digits, &end, 10);
+    return !errno && end == digits + text.length;
+}
+
+int64_t pass_integer_option(Context *context, const Pass *pass, size_t index) {
+    int64_t value;
+    if (!read_decimal(pass->options[index], &value)) fail_option(context, pass, index, "an integer");
     return value;
 }
 

@@ -32,6 +32,7 @@ CASES = {
     "bad pipeline": (FOLDABLE, ["--pass-pipeline=builtin.module(cze)"]),
     "pipeline and passes": (FOLDABLE, ["--cse", "--pass-pipeline=builtin.module(cse)"]),
     "locations": (FOLDABLE, ["--mlir-print-debuginfo", "--mlir-print-op-generic", "--syntax=2022"]),
+    "threshold": ("%0 = arith.constant dense<[1, 2]> : tensor<2xi8>", ["--mlir-elide-elementsattrs-if-larger=1"]),
     "dumps": (FOLDABLE, ["--cse", "--canonicalize", "--mlir-print-ir-after-all", "--verify-each=false"]),
     "split": (
         GOOD_AND_BAD,

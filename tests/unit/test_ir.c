@@ -31,7 +31,7 @@ static void check_rows(Context *context, void *argument UNUSED) {
             assert_ptr_equal(registry_find_operation(&standard_registry, text_from(definition->name)), definition);
             Schema *schema = schema_of(context, definition->code);
             if (definition->format) format_of(context, schema);
-            assert_int_equal(definition->parse != NULL, definition->print != NULL);
+            if (!definition->format) assert_int_equal(definition->parse != NULL, definition->print != NULL);
         }
     }
 }

@@ -25,6 +25,14 @@ module @inner {
 """
 
 
+CONSTANTS = f"""\
+%three = arith.constant dense<[4, 5, 6]> : tensor<3xi16>
+%splat = arith.constant dense<7> : tensor<500xi16>
+%sparse = arith.constant sparse<[[0], [2], [5]], [1.0, 2.0, 3.0]> : tensor<8xf32>
+%long = arith.constant dense<{list(range(101))}> : tensor<101xi8>
+"""
+
+
 def run(*flags, text=MODULE, program=BUILD / "sinter-opt"):
     content = text if isinstance(text, bytes) else text.encode()
     done = subprocess.run([program, *flags], input=content, capture_output=True, timeout=60)
@@ -50,6 +58,8 @@ def run(*flags, text=MODULE, program=BUILD / "sinter-opt"):
         "--mlir-print-ir-after-all --mlir-disable-threading --cse --canonicalize",
         "--mlir-print-ir-before=cse --mlir-disable-threading -p builtin.module(func.func(canonicalize,cse))",
         "--verify-each=false --cse",
+        "--mlir-print-ir-after-all --mlir-print-ir-module-scope --mlir-disable-threading -p builtin.module(any(cse))",
+        "--verify-region-info --color --mlir-print-stacktrace-on-diagnostic --mlir-timing-display=list",
     ],
 )
 def test_same_as_upstream(flags):
@@ -76,6 +86,12 @@ def test_same_as_upstream(flags):
             "--verify-diagnostics=only-expected",
             "func.func private @a()\nfunc.func private @a() // expected-error {{redef}}\n",
         ),
+        ("--split-input-file --mlir-print-debuginfo", "\n// -----\nfunc.func private @a()\n  // -----\n"),
+        ("--mlir-elide-elementsattrs-if-larger=2", CONSTANTS),
+        ("--mlir-elide-elementsattrs-if-larger=3", CONSTANTS),
+        ("--mlir-elide-elementsattrs-if-larger=few", CONSTANTS),
+        ("--mlir-print-elementsattrs-with-hex-if-larger=2", CONSTANTS),
+        ("--mlir-print-elementsattrs-with-hex-if-larger=-1", CONSTANTS),
         ("--verify-diagnostics", "module {} // expected-warning {{never}}\n"),
         ("", '"x.y"() : () -> ()'),
         ("", ""),

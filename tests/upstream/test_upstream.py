@@ -1,8 +1,9 @@
 """Holds sinter-opt to mlir-opt-22 on every case here. Cases are split by `// -----`, and a folder names their check.
 
 print:   custom form, generic form, and generic form read back, each byte for byte
-invalid: every case is refused, with its first error on upstream's line
-others:  the output of the pass that the folder is named after, byte for byte
+invalid: every case is refused, with its first error on upstream's line; and each of upstream's errors and notes begins
+         one of ours, unless the case says `// Worded differently.`
+others:  the output of the pass that the folder is named after, byte for byte, without locations and with them
 """
 
 import itertools
@@ -15,6 +16,7 @@ from project import BUILD
 
 HERE = Path(__file__).parent
 MARKER = "// -----\n"
+WORDED_DIFFERENTLY = "// Worded differently."
 
 
 def files(wanted):
@@ -42,6 +44,13 @@ def first_error_lines(text, done):
     return {cases_before[line - 1]: line for line in reversed(list(lines))}
 
 
+def diagnostics(text, done):
+    """Each error and note, with its line, from the cases that claim upstream's words."""
+    claims = [WORDED_DIFFERENTLY not in case for case in text.split(MARKER) for _ in range(case.count("\n") + 1)]
+    found = re.findall(r"^<stdin>:(\d+):\d+: ((?:error|note): (?!see current operation).*)", done.stderr, re.MULTILINE)
+    return [(line, message) for line, message in found if claims[int(line) - 1]]
+
+
 @pytest.mark.parametrize("name", files(lambda folder: folder == "print"))
 def test_print(name):
     text = (HERE / name).read_text()
@@ -57,8 +66,12 @@ def test_invalid(name):
     assert not ours.stdout.replace(MARKER, "").strip(), "a case was accepted"
     assert first_error_lines(text, theirs), theirs.stderr
     assert first_error_lines(text, ours) == first_error_lines(text, theirs)
+    for (our_line, message), (line, start) in zip(diagnostics(text, ours), diagnostics(text, theirs), strict=True):
+        assert (our_line, message[: len(start)]) == (line, start)
 
 
 @pytest.mark.parametrize("name", files(lambda folder: folder not in ("print", "invalid")))
 def test_pass(name):
-    agreed_output((HERE / name).read_text(), f"--{Path(name).parent}")
+    text, flag = (HERE / name).read_text(), f"--{Path(name).parent}"
+    agreed_output(text, flag)
+    agreed_output(text, flag, "--mlir-print-debuginfo")

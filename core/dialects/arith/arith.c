@@ -53,17 +53,17 @@ static const PropertyDefinition truncation_properties[] = {
 #define CAST_TYPES " attr-dict `:` type($in) `to` type($out)"
 #define CAST(from, to, verifier)                                                                                       \
     .operands = VALUE_GROUPS({"in", &from}), .results = VALUE_GROUPS({"out", &to}),                                    \
-    .traits = CAST_TRAITS | TRAIT_CAST, .verify = verifier
+    .traits = CAST_TRAITS | TRAIT_CAST, .verify_types = arith_verify_tensor_extents, .verify = verifier
 #define PLAIN_CAST(from, to, verifier) CAST(from, to, verifier), .format = "$in" CAST_TYPES
 #define SCALING_CAST_TYPES " attr-dict `:` type($in) `,` type($scale) `to` type($out)"
 #define SCALING_CAST(verifier)                                                                                         \
     .operands = VALUE_GROUPS({"in", &float_like_constraint}, {"scale", &float_like_constraint}),                       \
     .results = VALUE_GROUPS({"out", &float_like_constraint}), .traits = TRAIT_PURE | TRAIT_ELEMENTWISE,                \
-    .verify = verifier
+    .verify_types = arith_verify_tensor_extents, .verify = verifier
 
+#define SELECTED .type_from = "result", .rule = "all of {true_value, false_value, result} have same type"
 #define COMPARISON(pair)                                                                                               \
-    .operands = pair,                                                                                                  \
-    .results = VALUE_GROUPS({"result", &boolean_like_constraint, .type_from = "lhs", .derive = type_boolean_like}),    \
+    .operands = pair, .results = VALUE_GROUPS({"result", &boolean_like_constraint, BOOLEANS_SHAPED_AS("lhs")}),        \
     .traits = TRAIT_PURE | TRAIT_ELEMENTWISE | TRAIT_SAME_OPERAND_TYPES
 
 static const OperationDefinition operations[] = {

@@ -9,6 +9,7 @@ static FoldOutcome skip_inner_cast(Fold *fold, const Operation *inner) {
 
 /* Replaces `op` by one cast of what `inner` was applied to. */
 static bool cast_directly(Rewriter *rewriter, Operation *op, Opcode code, const Operation *inner) {
+    rewriter_fuse_location(rewriter, inner);
     return rewriter_replace(rewriter, op,
                             build_value(rewriter, code, result_type(op, 0), VALUES(operand_of(inner, 0))));
 }
@@ -90,6 +91,7 @@ bool arith_truncate_high_half(Rewriter *rewriter, Operation *op) {
     if (!match_integer(rewriter->context, constant, &amount) ||
         integer_unsigned_saturated(amount) != amount.width - result_lane(op)->width)
         return false;
+    fuse_with_constant(rewriter, shift, 1);
     Value *copy = build_constant(rewriter, constant);
     Operation *logical = BUILD(rewriter, ARITH_SHRUI, .operands = VALUES(operand_of(shift, 0), copy),
                                .results = TYPES(copy->type), .properties = {property_of(shift, 0)});

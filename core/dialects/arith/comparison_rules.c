@@ -53,6 +53,7 @@ FoldOutcome arith_fold_cmpf(Fold *fold) {
 bool arith_invert_comparison(Rewriter *rewriter, Operation *op) {
     const Operation *comparison = operand_defined_by(op, 0, ARITH_CMPI);
     if (!comparison || value_constant(operand_of(op, 1)) != attribute_boolean(rewriter->context, true)) return false;
+    rewriter_fuse_location(rewriter, comparison);
     IntegerPredicate inverse = integer_predicate_inverse(cmpi_predicate(comparison));
     return rewriter_replace(rewriter, op,
                             build_cmpi(rewriter, inverse, operand_of(comparison, 0), operand_of(comparison, 1)));
@@ -61,7 +62,7 @@ bool arith_invert_comparison(Rewriter *rewriter, Operation *op) {
 /* ext(x) == ext(y) -> x == y, and likewise != */
 bool arith_narrow_equality(Rewriter *rewriter, Operation *op) {
     Value *left, *right;
-    return cmpi_predicate(op) <= CMPI_NE && match_extended_pair(op, &left, &right) &&
+    return cmpi_predicate(op) <= CMPI_NE && match_extended_pair(rewriter, op, &left, &right) &&
            rewriter_replace(rewriter, op, build_cmpi(rewriter, cmpi_predicate(op), left, right));
 }
 
@@ -175,8 +176,9 @@ FoldOutcome arith_fold_select(Fold *fold) {
 /* select(not c, x, y) -> select(c, y, x), for a scalar condition. */
 bool arith_select_on_negation(Rewriter *rewriter, Operation *op) {
     Value *condition = match_complement(rewriter->context, operand_of(op, 0));
-    return condition && type_is_boolean(condition->type) &&
-           rewriter_replace(rewriter, op, build_select(rewriter, condition, operand_of(op, 2), operand_of(op, 1)));
+    if (!condition || !type_is_boolean(condition->type)) return false;
+    fuse_with_constant(rewriter, value_definition(operand_of(op, 0)), 1);
+    return rewriter_replace(rewriter, op, build_select(rewriter, condition, operand_of(op, 2), operand_of(op, 1)));
 }
 
 /* select(c, 1, 0) -> extui(c), and select(c, 0, 1) -> extui(not c), on scalar integers. */
@@ -201,6 +203,7 @@ bool arith_skip_inner_select(Rewriter *rewriter, Operation *op) {
         const Operation *inner = defined_by(operands[side], ARITH_SELECT);
         if (!inner || inner == op || operand_of(inner, 0) != operands[0]) continue;
         operands[side] = operand_of(inner, side);
+        rewriter_fuse_location(rewriter, inner);
         return rewriter_replace(rewriter, op, build_select(rewriter, operands[0], operands[1], operands[2]));
     }
     return false;

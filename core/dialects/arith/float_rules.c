@@ -49,6 +49,8 @@ FoldOutcome arith_fold_float_extremum(Fold *fold) {
 bool arith_cancel_negations(Rewriter *rewriter, Operation *op) {
     const Operation *left = operand_defined_by(op, 0, ARITH_NEGF), *right = operand_defined_by(op, 1, ARITH_NEGF);
     if (!left || !right) return false;
+    rewriter_fuse_location(rewriter, left);
+    rewriter_fuse_location(rewriter, right);
     Operation *plain = BUILD(rewriter, op->code, .operands = VALUES(operand_of(left, 0), operand_of(right, 0)),
                              .results = TYPES(result_type(op, 0)), .properties = {property_of(op, 0)});
     return rewriter_replace_with_operation(rewriter, op, plain);

@@ -4,6 +4,7 @@
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/arith/evaluate.h"
 #include "core/dialects/arith/families.h"
+#include "core/ir/rewriter.h"
 
 /* syntax.c */
 extern const ExtensionDefinition arith_overflow_extension, arith_fastmath_extension;
@@ -16,7 +17,8 @@ void arith_print_select(Printer *printer, const Operation *op);
 
 /* verify.c */
 VerifyHook arith_verify_constant, arith_verify_cast, arith_verify_widening, arith_verify_narrowing,
-    arith_verify_index_cast, arith_verify_bitcast, arith_verify_select;
+    arith_verify_index_cast, arith_verify_bitcast, arith_verify_select, arith_verify_condition_shape,
+    arith_verify_tensor_extents, arith_verify_overflow_bit;
 bool arith_constant_can_hold(const Attribute *value, const Type *type);
 
 /* integer_folds.c */
@@ -61,7 +63,12 @@ static inline Operation *defined_by_extension(const Value *value) {
     Operation *op = value_definition(value);
     return op && (op->code == ARITH_EXTUI || op->code == ARITH_EXTSI) ? op : NULL;
 }
-/* Whether both operands are extensions of one kind from one type; gives the first and the two narrow values. */
-const Operation *match_extended_pair(const Operation *op, Value **left, Value **right);
+/* Whether both operands are extensions of one kind from one type; gives the first and the two narrow values, and
+ * fuses their locations. */
+const Operation *match_extended_pair(Builder *rewriter, const Operation *op, Value **left, Value **right);
 /* `x` if `value` is xori(x, -1), else NULL. */
 Value *match_complement(Context *context, const Value *value);
+/* Where a rule meets a constant before the inner op that uses it, upstream takes the constant's location. */
+static inline void fuse_with_constant(Rewriter *rewriter, const Operation *user, size_t index) {
+    rewriter_fuse_location(rewriter, value_definition(operand_of(user, index)));
+}

@@ -45,6 +45,8 @@ static ALWAYS_INLINE bool match_offset(const Operation *op, bool constant_is_fir
 static bool merge_offsets(Rewriter *rewriter, Operation *op, const Offset *outer, const Offset *inner) {
     Arena *arena = &rewriter->context->arena;
     Integer first = inner->constant->bits, second = outer->constant->bits;
+    const Offset *leftmost = outer->negates_variable ? outer : inner;
+    fuse_with_constant(rewriter, leftmost->op, !leftmost->negates_variable);
     /* Upstream keeps the flags that both ops have, except in (x + c) - d. */
     unsigned flags =
         inner->op->code == ARITH_ADDI && outer->negates_constant ? OVERFLOW_NONE : shared_flags(op, inner->op);
@@ -73,9 +75,10 @@ bool arith_combine_offsets(Rewriter *rewriter, Operation *op) {
 bool arith_add_of_negation(Rewriter *rewriter, Operation *op) {
     for (size_t side = 2; side-- > 0;) {
         const Operation *product = operand_defined_by(op, side, ARITH_MULI);
-        if (product && match_all_ones(rewriter->context, value_constant(operand_of(product, 1))))
-            return rewriter_replace(rewriter, op,
-                                    build_binary(rewriter, ARITH_SUBI, operand_of(op, !side), operand_of(product, 0)));
+        if (!product || !match_all_ones(rewriter->context, value_constant(operand_of(product, 1)))) continue;
+        fuse_with_constant(rewriter, product, 1);
+        return rewriter_replace(rewriter, op,
+                                build_binary(rewriter, ARITH_SUBI, operand_of(op, !side), operand_of(product, 0)));
     }
     return false;
 }
@@ -84,6 +87,7 @@ bool arith_add_of_negation(Rewriter *rewriter, Operation *op) {
 bool arith_cancel_minuend(Rewriter *rewriter, Operation *op) {
     const Operation *inner = operand_defined_by(op, 0, ARITH_SUBI);
     if (!inner || operand_of(inner, 0) != operand_of(op, 1) || !type_holds_constant(result_type(op, 0))) return false;
+    rewriter_fuse_location(rewriter, inner);
     Value *zero = build_integer_constant(rewriter, result_type(op, 0), 0);
     return replace_flagged(rewriter, op, shared_flags(op, inner), ARITH_SUBI, zero, operand_of(inner, 1));
 }
@@ -93,6 +97,7 @@ bool arith_combine_factors(Rewriter *rewriter, Operation *op) {
     const Operation *inner = operand_defined_by(op, 0, ARITH_MULI);
     const Attribute *first = inner ? scalar_operand(inner, 1) : NULL, *second = first ? scalar_operand(op, 1) : NULL;
     if (!second) return false;
+    fuse_with_constant(rewriter, inner, 1);
     Value *product = build_like(rewriter, op, integer_multiply(&rewriter->context->arena, first->bits, second->bits));
     return replace_flagged(rewriter, op, shared_flags(op, inner), ARITH_MULI, operand_of(inner, 0), product);
 }
@@ -117,10 +122,12 @@ bool arith_signed_product_by_one(Rewriter *rewriter, Operation *op) {
                                 VALUES(value, build_value(rewriter, ARITH_EXTSI, value->type, VALUES(negative))));
 }
 
-const Operation *match_extended_pair(const Operation *op, Value **left, Value **right) {
+const Operation *match_extended_pair(Rewriter *rewriter, const Operation *op, Value **left, Value **right) {
     const Operation *first = defined_by_extension(operand_of(op, 0));
     const Operation *second = first ? operand_defined_by(op, 1, first->code) : NULL;
     if (!second || operand_type(first, 0) != operand_type(second, 0)) return NULL;
+    rewriter_fuse_location(rewriter, first);
+    rewriter_fuse_location(rewriter, second);
     *left = operand_of(first, 0);
     *right = operand_of(second, 0);
     return first;
@@ -129,7 +136,7 @@ const Operation *match_extended_pair(const Operation *op, Value **left, Value **
 /* and(ext(x), ext(y)) -> ext(and(x, y)), and likewise or and xor. */
 bool arith_narrow_bitwise(Rewriter *rewriter, Operation *op) {
     Value *left, *right;
-    const Operation *extension = match_extended_pair(op, &left, &right);
+    const Operation *extension = match_extended_pair(rewriter, op, &left, &right);
     if (!extension) return false;
     Value *narrow = build_binary(rewriter, op->code, left, right);
     return rewriter_replace(rewriter, op, build_value(rewriter, extension->code, result_type(op, 0), VALUES(narrow)));

@@ -31,7 +31,7 @@ static unsigned parse_flags(Parser *parser, const FlagSyntax *syntax) {
     unsigned flags = 0;
     expect(parser, '<');
     do {
-        size_t word = parse_choice(parser, syntax->words, syntax->what);
+        size_t word = parse_keyword(parser, syntax->words, syntax->what);
         flags |= word > syntax->bit_count ? (1u << syntax->bit_count) - 1 : 1u << word >> 1;
     } while (accept_token(parser, ','));
     expect(parser, '>');
@@ -119,11 +119,9 @@ const char *arith_name_constant(Context *context, const Operation *op, UNUSED ui
 /* The condition's type is written only when it is shaped: `%c, %a, %b : vector<4xi1>, vector<4xf32>`. */
 void arith_parse_select(Parser *parser, OperationState *state) {
     Arena *arena = &parser->context->arena;
-    Reference references[3];
-    for (size_t index = 0; index < COUNT_OF(references); index++) {
-        if (index) expect(parser, ',');
-        references[index] = parse_reference(parser);
-    }
+    ReferenceList references = {0};
+    parse_references(parser, &references);
+    if (references.count != 3) parser_custom_error(parser, state->location, "expected 3 operands");
     parse_optional_attributes(parser, state);
     expect(parser, ':');
     const Type *condition = type_boolean(parser->context), *type = parse_type(parser);
@@ -131,8 +129,10 @@ void arith_parse_select(Parser *parser, OperationState *state) {
         condition = type;
         type = parse_type(parser);
     }
-    for (size_t index = 0; index < COUNT_OF(references); index++)
-        list_push(arena, &state->operands, resolve_reference(parser, references[index], index ? type : condition));
+    for (size_t index = 0; index < references.count; index++)
+        list_push(arena, &state->operands,
+                  resolve_reference(parser, references.items[index], index ? type : condition));
+    list_release(arena, &references);
     list_push(arena, &state->results, type);
 }
 

@@ -223,7 +223,8 @@ void edit_passed_operands(Context *context, Operation *op, PassedEdit *edit, con
 
 /* Signed or unsigned, and cut to the flag's width. */
 static Integer parse_case_value(Parser *parser, uint32_t width) {
-    if (!peek(parser, TOKEN_INTEGER) && !peek(parser, '-')) parser_error(parser, "expected integer value");
+    if (!peek(parser, TOKEN_INTEGER) && !peek(parser, '-'))
+        parser_custom_error(parser, parser_location(parser), "expected integer value");
     const Attribute *value = parse_attribute_of_type(parser, type_integer(parser->context, MAXIMUM(width, 64)));
     return integer_resize_signed(&parser->context->arena, value->bits, width);
 }
@@ -231,9 +232,7 @@ static Integer parse_case_value(Parser *parser, uint32_t width) {
 static void parse_switch(Parser *parser, OperationState *state) {
     Reference flag = parse_reference(parser);
     expect(parser, ':');
-    Location location = parser_location(parser);
-    const Type *type = parse_type(parser);
-    if (!is_integer_type(type)) parser_error_at(parser, location, "invalid kind of type specified");
+    const Type *type = parse_type_of_kind(parser, (WrittenKind){is_integer_type, "builtin.integer"});
     expect(parser, ',');
     expect(parser, '[');
     expect_word(parser, "default");

@@ -4,14 +4,17 @@
 #include "core/dialects/arith/families.h"
 #include "core/dialects/elementwise.h"
 #include "core/ir/constraints.h"
+#include "core/ir/parser.h"
 #include "core/ir/printer.h"
+#include "core/ir/rewriter.h"
 #include "core/ir/verifier.h"
 
 static bool is_complex(const Type *type) { return type->kind == TYPE_COMPLEX; }
 static bool is_float_complex(const Type *type) { return is_complex(type) && type_is_float(type->element); }
 
-static const TypeConstraint any_complex = {"complex-type", is_complex};
-static const TypeConstraint float_complex = {"complex type with floating-point elements", is_float_complex};
+static const TypeConstraint any_complex = {"complex-type", is_complex, .written = {is_complex, "builtin.complex"}};
+static const TypeConstraint float_complex = {"complex type with floating-point elements", is_float_complex,
+                                             .written = {is_complex, "builtin.complex"}};
 
 static const Type *part_type(UNUSED Context *context, const Type *type) {
     return type->kind == TYPE_COMPLEX ? type->element : NULL;
@@ -32,10 +35,48 @@ static bool holds_parts(const Attribute *value, const Type *type) {
 }
 
 static void verify_constant(Context *context, const Operation *op) {
+    AttributeList parts = property_of(op, 0)->items;
+    if (parts.count != 2)
+        operation_error(context, op, "requires 'value' to be a complex constant, represented as array of two values");
+    for (uint32_t index = 0; index < 2; index++)
+        if (parts.items[index]->kind != ATTRIBUTE_FLOAT && parts.items[index]->kind != ATTRIBUTE_INTEGER)
+            operation_error(context, op, "requires attribute's elements to be float or integer attributes");
     if (!holds_parts(property_of(op, 0), result_type(op, 0)))
-        operation_error(context, op, "requires 'value' to be an array of two numbers of type '%s'",
-                        type_string(context, result_type(op, 0)->element));
+        operation_error(
+            context, op,
+            "requires attribute's element types ('%s', '%s') to match the element type of the op's return type ('%s')",
+            type_string(context, parts.items[0]->type), type_string(context, parts.items[1]->type),
+            type_string(context, result_type(op, 0)->element));
 }
+
+static AttributeList parse_number(Parser *parser) {
+    AttributeList parts = {0};
+    expect(parser, '<');
+    expect(parser, ':');
+    const Type *type = parse_type(parser);
+    if (!type_is_float(type)) parser_missing(parser, "complex attribute must be a complex type of floats");
+    for (uint32_t index = 0; index < 2; index++) {
+        list_push(&parser->context->arena, &parts, parse_attribute_of_type(parser, type));
+        if (list_last(&parts)->kind != ATTRIBUTE_FLOAT || list_last(&parts)->type != type)
+            parser_missing(parser, "expected floating point literal");
+        expect(parser, index ? '>' : ',');
+    }
+    return parts;
+}
+
+static void print_number(Printer *printer, AttributeList parts) {
+    print_string(printer, "<:");
+    print_type(printer, parts.items[0]->type);
+    for (uint32_t index = 0; index < 2; index++) {
+        print_string(printer, index ? ", " : " ");
+        print_attribute_without_type(printer, parts.items[index]);
+    }
+    print_string(printer, "> : complex<");
+    print_type(printer, parts.items[0]->type);
+    print_character(printer, '>');
+}
+
+const ExtensionDefinition complex_number = {"complex.number", parse_number, print_number};
 
 /* create(re(z), im(z)) -> z */
 static FoldOutcome fold_create(Fold *fold) {
@@ -53,6 +94,47 @@ static FoldOutcome fold_part(Fold *fold) {
     return fold_to_value(fold, create ? operand_of(create, part) : NULL);
 }
 
+/* The next three are upstream's, and ignore rounding, infinities and signed zeros. They are patterns and not folds, so
+ * that only canonicalize applies them, and a program that is run computes what it says. */
+
+/* z + 0, z - 0, z * 1 and z / 1 are z. */
+static bool drop_identity(Rewriter *rewriter, Operation *op) {
+    const Attribute *right = value_constant(operand_of(op, 1));
+    if (!attribute_is(right, ATTRIBUTE_ARRAY)) return false;
+    const Type *part = result_type(op, 0)->element;
+    const Attribute *real = right->items.items[0], *imaginary = right->items.items[1];
+    bool is_sum = op->code == COMPLEX_ADD || op->code == COMPLEX_SUB;
+    return (is_sum ? float_is_zero(part->float_kind, real->bits)
+                   : real == attribute_float(rewriter->context, part, 1)) &&
+           float_is_zero(part->float_kind, imaginary->bits) && rewriter_replace(rewriter, op, operand_of(op, 0));
+}
+
+/* (z - w) + w, w + (z - w) and (z + w) - w are z. */
+static bool cancel_term(Rewriter *rewriter, Operation *op) {
+    bool adds = op->code == COMPLEX_ADD;
+    for (size_t side = 0; side <= adds; side++) {
+        const Operation *inner = defined_by(operand_of(op, side), adds ? COMPLEX_SUB : COMPLEX_ADD);
+        if (inner && operand_of(inner, 1) == operand_of(op, !side) && operand_of(inner, 0) != result_of(op, 0))
+            return rewriter_replace(rewriter, op, operand_of(inner, 0));
+    }
+    return false;
+}
+
+/* log(exp(z)) and exp(log(z)) are z. */
+static bool cancel_inverse(Rewriter *rewriter, Operation *op) {
+    const Operation *inner = defined_by(operand_of(op, 0), op->code == COMPLEX_LOG ? COMPLEX_EXP : COMPLEX_LOG);
+    return inner && operand_of(inner, 0) != result_of(op, 0) && rewriter_replace(rewriter, op, operand_of(inner, 0));
+}
+
+/* re(neg(create(x, y))) -> negf(x), and likewise im. */
+static bool negate_part(Rewriter *rewriter, Operation *op) {
+    const Operation *negation = defined_by(operand_of(op, 0), COMPLEX_NEG);
+    const Operation *create = negation ? defined_by(operand_of(negation, 0), COMPLEX_CREATE) : NULL;
+    return create && rewriter_replace(rewriter, op,
+                                      build_value(rewriter, ARITH_NEGF, result_type(op, 0),
+                                                  VALUES(operand_of(create, op->code == COMPLEX_IM))));
+}
+
 static const OperationDefinition operations[] = {
 #define OP OP_AS_ROW
 #include "core/dialects/complex/complex.def"
@@ -67,6 +149,7 @@ static Operation *materialize_constant(Builder *builder, const Attribute *value,
 const Dialect complex_dialect = {.name = "complex",
                                  .operations = operations,
                                  .operation_count = COUNT_OF(operations),
+                                 .attributes = (const ExtensionDefinition *const[]){&complex_number, NULL},
                                  .materialize_constant = materialize_constant,
                                  .is_partial = true};
 

@@ -12,6 +12,8 @@ enum {
 };
 
 extern const Dialect complex_dialect;
+/* `#complex.number<:f32 1.0, 0.0>`, whose parameters are its two parts. */
+extern const ExtensionDefinition complex_number;
 
 /* The value of a complex.constant of `type`. */
 const Attribute *complex_attribute(Context *context, const Type *type, double real, double imaginary);

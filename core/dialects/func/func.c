@@ -93,12 +93,18 @@ static const Operation *referenced_function(const Operation *op, SymbolTables *s
 
 static const char *referenced_name(const Operation *op) { return property_of(op, 0)->items.items[0]->text.data; }
 
+static void note_types(Context *context, const Operation *op, const char *label, TypeList types) {
+    const char *list = "";
+    for (uint32_t index = 0; index < types.count && strlen(list) < MAX_DIAGNOSTIC_MESSAGE; index++)
+        list = arena_format(&context->arena, "%s%s'%s'", list, index ? ", " : "",
+                            type_string(context, types.items[index]));
+    context_report(context, SEVERITY_NOTE, op->location, "%8s result types: %s", label, list);
+}
+
 static _Noreturn void fail_on_call_result(Context *context, const Operation *op, TypeList expected, uint32_t index) {
     operation_report_error(context, op, "result type mismatch at index %u", index);
-    context_report(context, SEVERITY_NOTE, op->location, "      op result types: '%s'",
-                   type_string(context, result_type(op, index)));
-    context_report(context, SEVERITY_NOTE, op->location, "function result types: '%s'",
-                   type_string(context, expected.items[index]));
+    note_types(context, op, "op", result_types(context, op));
+    note_types(context, op, "function", expected);
     context_escape(context, STATUS_INVALID);
 }
 
@@ -130,11 +136,7 @@ static void parse_indirect_call(Parser *parser, OperationState *state) {
     expect(parser, ')');
     parse_optional_attributes(parser, state);
     expect(parser, ':');
-    Location location = parser_location(parser);
-    const Type *type = parse_type(parser);
-    if (!is_function_type(type))
-        parser_error_at(parser, location, "'callee' must be function type, but got '%s'",
-                        type_string(parser->context, type));
+    const Type *type = parse_whole_function_type(parser);
     list_push(&parser->context->arena, &state->operands, resolve_reference(parser, callee, type));
     resolve_references(parser, arguments, type->inputs, &state->operands);
     state->results = (TypeList){type->results.items, type->results.count};

@@ -27,12 +27,13 @@ static NamedArgumentList parse_inputs(Parser *parser, SignatureSide *inputs) {
     if (accept_token(parser, ')')) return arguments;
     do {
         if (peek(parser, TOKEN_VALUE)) {
-            if (arguments.count != inputs->types.count) parser_error(parser, "expected type instead of SSA identifier");
+            if (arguments.count != inputs->types.count)
+                parser_custom_error(parser, parser_location(parser), "expected type instead of SSA identifier");
             NamedArgument argument = parse_argument(parser, true, true);
             list_push(&parser->context->arena, &arguments, argument);
             add_to_side(parser, inputs, argument.type, argument.attributes);
         } else {
-            if (arguments.count) parser_error(parser, "expected SSA identifier");
+            if (arguments.count) parser_custom_error(parser, parser_location(parser), "expected SSA identifier");
             parse_type_with_attributes(parser, inputs);
             parse_optional_location(parser, ARENA_NEW(&parser->context->arena, Location));
         }
@@ -78,10 +79,10 @@ static void parse_function_attributes(Parser *parser, OperationState *state) {
     parse_optional_attributes_with_keyword(parser, state);
     for (size_t index = 0; index < COUNT_OF(inferred); index++)
         if (state->properties[index])
-            parser_error_at(parser, location,
-                            "'%s' is an inferred attribute and should not be specified in the explicit attribute "
-                            "dictionary",
-                            inferred[index]);
+            parser_custom_error(parser, location,
+                                "'%s' is an inferred attribute and should not be specified in the explicit attribute "
+                                "dictionary",
+                                inferred[index]);
 }
 
 void parse_function(Parser *parser, OperationState *state) {
@@ -99,7 +100,7 @@ void parse_function(Parser *parser, OperationState *state) {
 
     Location body = parser_location(parser);
     if (peek(parser, '{') && !parse_region(parser, state, arguments)->first)
-        parser_error_at(parser, body, "expected non-empty function body");
+        parser_custom_error(parser, body, "expected non-empty function body");
 }
 
 /* NULL in place of an empty one. */

@@ -41,5 +41,9 @@ static void print_pointer(Printer *printer, AttributeList parameters) {
 
 const ExtensionDefinition llvm_pointer = {"llvm.ptr", parse_pointer, print_pointer, .is_pointer = true};
 
-const Dialect llvm_dialect = {
-    .name = "llvm", .types = (const ExtensionDefinition *const[]){&llvm_pointer, NULL}, .is_partial = true};
+const Dialect llvm_dialect = {.name = "llvm",
+                              .types = (const ExtensionDefinition *const[]){&llvm_pointer, NULL},
+                              .is_partial = true,
+                              .other_types = NAMES("array", "func", "label", "metadata", "ppc_fp128", "struct",
+                                                   "target", "token", "void", "x86_amx"),
+                              .other_attributes = NAMES("*")};

@@ -179,8 +179,7 @@ static FoldOutcome fold_classification(Fold *fold) {
 #define LIBRARY(function) ARITH_FLOAT_UNARY, .evaluate = evaluate_##function
 #define CLASSIFICATION                                                                                                 \
     .operands = arith_float_operand,                                                                                   \
-    .results =                                                                                                         \
-        VALUE_GROUPS({"result", &boolean_like_constraint, .type_from = "operand", .derive = type_boolean_like}),       \
+    .results = VALUE_GROUPS({"result", &boolean_like_constraint, BOOLEANS_SHAPED_AS("operand")}),                      \
     .properties = arith_fastmath_properties, .traits = TRAIT_PURE | TRAIT_ELEMENTWISE,                                 \
     .format = "$operand attr-dict `:` type($operand)", .fold = fold_classification
 

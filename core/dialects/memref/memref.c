@@ -2,7 +2,9 @@
 
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/elementwise.h"
+#include "core/dialects/func/func.h"
 #include "core/dialects/memref/layout.h"
+#include "core/dialects/scf/scf.h"
 #include "core/dialects/shaped.h"
 #include "core/ir/constraints.h"
 #include "core/ir/rewriter.h"
@@ -20,10 +22,13 @@ static bool is_alignment(const Attribute *attribute) {
 }
 static const Attribute *false_attribute(Context *context) { return attribute_boolean(context, false); }
 
-static const TypeConstraint memref_constraint = {"ranked or unranked memref of any type values", is_memref};
-static const TypeConstraint ranked_constraint = {"memref of any type values", is_ranked};
+static const TypeConstraint memref_constraint = {"ranked or unranked memref of any type values", is_memref,
+                                                 .written = {is_memref}};
+static const TypeConstraint ranked_constraint = {"memref of any type values", is_ranked,
+                                                 .written = {is_ranked, "builtin.memref"}};
 static const TypeConstraint measurable_constraint = {
-    "unranked.memref of any type values or non-0-ranked.memref of any type values", is_measurable};
+    "unranked.memref of any type values or non-0-ranked.memref of any type values", is_measurable,
+    .written = {is_memref}};
 static const AttributeConstraint alignment_property = {
     "64-bit signless integer attribute whose value is positive and whose value is a power of two > 0", is_alignment};
 
@@ -39,8 +44,24 @@ static void verify_allocation(Context *context, const Operation *op) {
                         memref_symbol_count(type), symbols);
 }
 
+/* An unregistered op might be such a scope. */
+static bool frees_on_exit(const Operation *op) {
+    return op->code == FUNC_FUNC || op->code == SCF_FOR || op->code == SCF_PARALLEL ||
+           has_trait(op, TRAIT_UNREGISTERED);
+}
+
+static void verify_stack_allocation(Context *context, const Operation *op) {
+    const Operation *scope = operation_parent(op);
+    while (scope && !frees_on_exit(scope)) scope = operation_parent(scope);
+    if (!scope) operation_error(context, op, "requires an ancestor op with AutomaticAllocationScope trait");
+    verify_allocation(context, op);
+}
+
 static void verify_access(Context *context, const Operation *op) {
-    verify_indices_after(context, op, op->code == MEMREF_STORE);
+    bool stores = op->code == MEMREF_STORE;
+    verify_indices_after(context, op, stores,
+                         stores ? "store index operand count not equal to memref rank"
+                                : "incorrect number of indices for load");
 }
 
 static void verify_copy(Context *context, const Operation *op) {
@@ -166,7 +187,7 @@ static bool erase_unread_buffer(Rewriter *rewriter, Operation *op) {
     .properties = PROPERTIES(SEGMENT_SIZES, {"alignment", &alignment_property, .optional = true}),                     \
     .traits = TRAIT_ALLOCATES,                                                                                         \
     .format = "`(` $dynamicSizes `)` (`` `[` $symbolOperands^ `]`)? attr-dict `:` type($" result ")",                  \
-    .verify = verify_allocation, .patterns = PATTERNS({absorb_constant_extents}, {erase_unread_buffer})
+    .patterns = PATTERNS({absorb_constant_extents}, {erase_unread_buffer})
 #define ACCESS                                                                                                         \
     .properties =                                                                                                      \
         PROPERTIES({"nontemporal", &boolean_property, .default_value = false_attribute, .may_stay_absent = true},      \

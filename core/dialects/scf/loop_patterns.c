@@ -93,6 +93,7 @@ static bool carry_as(Rewriter *rewriter, Operation *op, uint32_t index, Value *p
     values = yielded_values(context, body);
     values.items[index] = build_cast(rewriter, values.items[index], precise->type);
     replace_yield(rewriter, body, values);
+    body->last->location = op->location;
 
     builder_move_after(rewriter, loop);
     values = result_list(context, loop);
@@ -151,6 +152,7 @@ static bool replace_with_parallel(Rewriter *rewriter, Operation *op, const Dimen
                 argument_of(body_of(loop, 0), index));
     builder_move_to_end(rewriter, body_of(loop, 0));
     FOR_EACH_OPERATION (inner, body) builder_clone(rewriter, inner, mapping);
+    if (body != body_of(op, 0)) terminator_of(loop, 0)->location = op->location;
     map_release(&rewriter->context->arena, mapping);
     return rewriter_replace_with_operation(rewriter, op, loop);
 }

@@ -78,7 +78,7 @@ void parse_for(Parser *parser, OperationState *state) {
         parse_result_types(parser, &state->results);
     }
     if (arguments.count != state->results.count + 1)
-        parser_error_at(parser, state->location, "mismatch in number of loop-carried values and defined values");
+        parser_custom_error(parser, state->location, "mismatch in number of loop-carried values and defined values");
 
     const Type *counter = accept_token(parser, ':') ? parse_type(parser) : type_index(parser->context);
     for (uint32_t index = 0; index < arguments.count; index++)
@@ -143,11 +143,10 @@ void parse_while(Parser *parser, OperationState *state) {
     if (peek(parser, '(')) parse_assignments(parser, &arguments, &initial);
     Location location = parser_location(parser);
     expect(parser, ':');
-    const Type *type = parse_type(parser);
-    if (type->kind != TYPE_FUNCTION) parser_error_at(parser, location, "invalid kind of type specified");
+    const Type *type = parse_whole_function_type(parser);
     if (type->inputs.count != initial.count)
-        parser_error_at(parser, location, "expected as many input types as operands (expected %u got %u)",
-                        initial.count, type->inputs.count);
+        parser_custom_error(parser, location, "expected as many input types as operands (expected %u got %u)",
+                            initial.count, type->inputs.count);
     state->results = (TypeList){type->results.items, type->results.count};
     resolve_references(parser, initial, type->inputs, &state->operands);
     for (uint32_t index = 0; index < arguments.count; index++) arguments.items[index].type = type->inputs.items[index];
@@ -238,7 +237,7 @@ static ReferenceList parse_tuple(Parser *parser) {
 static void parse_bounds(Parser *parser, OperationState *state, uint32_t dimensions) {
     Location location = parser_location(parser);
     ReferenceList bounds = parse_tuple(parser);
-    if (bounds.count != dimensions) parser_error_at(parser, location, "expected %u operands", dimensions);
+    if (bounds.count != dimensions) parser_custom_error(parser, location, "expected %u operands", dimensions);
     resolve_references_as(parser, bounds, type_index(parser->context), &state->operands);
 }
 
@@ -271,9 +270,9 @@ ReferenceList parse_parallel_loop(Parser *parser, OperationState *state) {
 
 void resolve_initial_values(Parser *parser, OperationState *state, ReferenceList initial, TypeList types) {
     if (initial.count != types.count)
-        parser_error_at(parser, state->location,
-                        "number of operands and types do not match: got %u operands and %u types", initial.count,
-                        types.count);
+        parser_custom_error(parser, state->location,
+                            "number of operands and types do not match: got %u operands and %u types", initial.count,
+                            types.count);
     state->properties[0] = parallel_segment_sizes(parser->context, state->operands.count / 3, initial.count);
     resolve_references(parser, initial, types, &state->operands);
 }

@@ -29,10 +29,10 @@ static void require_terminator(Context *context, const Operation *op, size_t reg
     fail_with_note(context, terminator_of(op, region), "terminator here");
 }
 
-/* The operands of `source` from `first` on go to the arguments of `target`, or to the results if that is NULL. */
-static void verify_edge(Context *context, const Operation *op, const Operation *source, uint32_t first,
-                        const Block *target) {
-    uint32_t count = source->operand_count - first, wanted = target ? target->arguments.count : op->result_count;
+void verify_edge(Context *context, const Operation *op, const Operation *source, uint32_t first, const Block *target) {
+    uint32_t skipped = op->code == SCF_FOR; /* its counter is passed by nobody */
+    uint32_t count = source->operand_count - first,
+             wanted = target ? target->arguments.count - skipped : op->result_count;
     const char *mismatch = NULL;
     if (count != wanted)
         mismatch =
@@ -40,7 +40,7 @@ static void verify_edge(Context *context, const Operation *op, const Operation *
                          count, wanted);
     for (uint32_t index = 0; index < count && !mismatch; index++) {
         const Type *given = operand_type(source, first + index);
-        const Type *needed = target ? argument_of(target, index)->type : result_type(op, index);
+        const Type *needed = target ? argument_of(target, skipped + index)->type : result_type(op, index);
         if (given != needed)
             mismatch = arena_format(&context->arena,
                                     "successor operand type #%u '%s' should match successor input type #%u '%s'", index,
@@ -87,11 +87,16 @@ void verify_for_regions(Context *context, const Operation *op) {
     if (op->result_count != carried)
         operation_error(context, op, "different number of inits and region iter_args: %u != %u", op->result_count,
                         carried);
+    if (yield->operand_count == 0) verify_edge(context, op, yield, 0, body);
     if (yield->operand_count != carried)
         operation_error(context, op, "different number of region iter_args and yielded values: %u != %u", carried,
                         yield->operand_count);
     for (uint32_t index = 0; index < carried; index++) {
-        require_carried_type(context, op, index, "init", for_initial(op, index)->type);
+        const Type *initial = for_initial(op, index)->type;
+        if (initial != for_carried(op, index)->type)
+            operation_error(context, op, "%u-th init and %u-th region iter_arg have different type: '%s' != '%s'",
+                            index, index, type_string(context, initial),
+                            type_string(context, for_carried(op, index)->type));
         require_carried_type(context, op, index, "yielded value", operand_type(yield, index));
         require_carried_type(context, op, index, "loop result", result_type(op, index));
     }

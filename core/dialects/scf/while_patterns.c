@@ -27,6 +27,7 @@ static bool decide_comparisons(Rewriter *rewriter, const Operation *known, size_
         if (user->code != ARITH_CMPI || operand_of(user, 1 - side) != operand_of(known, 1 - side)) continue;
         bool same = cmpi_predicate(user) == cmpi_predicate(known);
         if (!same && cmpi_predicate(user) != integer_predicate_inverse(cmpi_predicate(known))) continue;
+        rewriter->location = user->location;
         changed = rewriter_replace(rewriter, user, build_boolean_constant(rewriter, same));
     }
     return changed;
@@ -99,7 +100,7 @@ static Value *carry_across(Context *context, Crossing *crossing, Value *value) {
     if (value_block(value) != body_of(crossing->loop, WHILE_BEFORE)) return value;
     Value *argument = map_get(&crossing->arguments, value);
     if (argument) return argument;
-    argument = block_add_argument(context, body_of(crossing->loop, WHILE_AFTER), value->type, value_location(value));
+    argument = block_add_argument(context, body_of(crossing->loop, WHILE_AFTER), value->type, crossing->loop->location);
     map_put(&context->arena, &crossing->arguments, value, argument);
     list_push(&context->arena, &crossing->values, value);
     return argument;

@@ -179,6 +179,7 @@ static bool extract_from_shape_of(Rewriter *rewriter, Operation *op) {
     if (!shape_of) return false;
     const Type *input = operand_type(shape_of, 0);
     if (input->kind != TYPE_TENSOR || (!input->is_unranked && input->rank == 0)) return false;
+    rewriter_fuse_location(rewriter, shape_of);
     return rebuild(rewriter, op, TENSOR_DIM, VALUES(operand_of(shape_of, 0), operand_of(op, 1)));
 }
 

@@ -1,3 +1,4 @@
+#include "core/dialects/scf/verify.h"
 #include "core/dialects/shape/hooks.h"
 #include "core/ir/printer.h"
 #include "core/ir/symbols.h"
@@ -109,8 +110,7 @@ void shape_verify_yield(Context *context, const Operation *op) {
 void shape_verify_assuming(Context *context, const Operation *op) {
     const Block *body = require_body(context, op, "doRegion");
     if (body->arguments.count) operation_error(context, op, "region should have no arguments");
-    if (body->last->operand_count != op->result_count || !yields_results(body->last, op))
-        operation_error(context, op, "must yield one value of the same type for each result");
+    verify_edge(context, op, body->last, 0, NULL);
 }
 
 void shape_verify_assuming_all(Context *context, const Operation *op) {

@@ -1,5 +1,6 @@
 #include "core/dialects/sparse_tensor/encoding.h"
 
+#include "core/dialects/complex/complex.h"
 #include "core/ir/context.h"
 #include "core/ir/printer.h"
 
@@ -138,8 +139,8 @@ static const char *map_fault(Context *context, const Encoding *encoding) {
     if (last.format == LEVEL_STRUCTURED && map->dimension_count != encoding->level_count) {
         if (blocked == 0) return "expected 1xm block structure for n_out_of_m level";
         if (blocked > 1) return "expected only one blocked level with the same coefficients";
-        if (block_size != last.block)
-            return "expected coefficients of Affine expressions to be equal to m of n_out_of_m level";
+        if (block_size != last.block) /* upstream's spelling, which tests expect */
+            return "expected coeffiencts of Affine expressions to be equal to m of n_out_of_m level";
     }
     if (!map->symbol_count && !blocked && !affine_is_permutation(context, map))
         return "failed to infer lvlToDim from dimToLvl";
@@ -160,10 +161,20 @@ const char *encoding_fault(Context *context, const Encoding *encoding) {
 }
 
 static const char *value_fault(Context *context, const char *which, const Attribute *value, const Type *tensor) {
-    if (!value || value->type == tensor->element) return NULL;
+    if (!value) return NULL;
+    const Type *type = value->extension == &complex_number
+                           ? type_get(context, &(Type){TYPE_COMPLEX, .element = value->items.items[0]->type})
+                           : value->type;
+    if (type == tensor->element) return NULL;
     return arena_format(&context->arena,
                         "%s value type mismatch between encoding and tensor element type: '%s' != '%s'", which,
-                        type_string(context, value->type), type_string(context, tensor->element));
+                        type_string(context, type), type_string(context, tensor->element));
+}
+
+static bool is_zero(const Attribute *number) {
+    if (number->extension == &complex_number) return is_zero(number->items.items[0]) && is_zero(number->items.items[1]);
+    return number->kind == ATTRIBUTE_FLOAT ? float_is_zero(number->type->float_kind, number->bits)
+                                           : integer_is_zero(number->bits);
 }
 
 const char *encoding_fault_for_tensor(Context *context, AttributeList parameters, const Type *tensor) {
@@ -174,9 +185,6 @@ const char *encoding_fault_for_tensor(Context *context, AttributeList parameters
                             encoding.map->dimension_count, tensor->rank);
     const char *fault = value_fault(context, "explicit", encoding.explicit_value, tensor);
     if (!fault) fault = value_fault(context, "implicit", encoding.implicit_value, tensor);
-    const Attribute *zero = encoding.implicit_value;
-    if (fault || !zero) return fault;
-    bool is_zero =
-        zero->kind == ATTRIBUTE_FLOAT ? float_is_zero(zero->type->float_kind, zero->bits) : integer_is_zero(zero->bits);
-    return is_zero ? NULL : "implicit value must be zero";
+    if (fault || !encoding.implicit_value) return fault;
+    return is_zero(encoding.implicit_value) ? NULL : "implicit value must be zero";
 }

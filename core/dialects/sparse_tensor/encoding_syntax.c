@@ -1,3 +1,4 @@
+#include "core/dialects/complex/complex.h"
 #include "core/dialects/sparse_tensor/encoding.h"
 #include "core/ir/parse_builtin.h"
 #include "core/ir/printer.h"
@@ -25,7 +26,10 @@ static AttributeList parse_slice(Parser *parser) {
         bool is_dynamic = accept_token(parser, '?');
         numbers[index] = is_dynamic ? DYNAMIC : parse_int64(parser);
         if (!is_dynamic && numbers[index] < (index > 0))
-            parser_error_at(parser, location, "expect positive value or ? for slice offset/size/stride");
+            parser_error_at(parser, location, "expect positive value or ? for slice %s",
+                            numbers[index] < 0 ? "offset/size/stride"
+                            : index == 1       ? "size"
+                                               : "stride");
     }
     expect(parser, ')');
     AttributeList parameters = {0};
@@ -53,23 +57,32 @@ typedef struct EncodingReader {
     AffineScope level_names; /* declared in braces, for writing the inverse map, which is checked but not kept */
 } EncodingReader;
 
+static int64_t parse_structured_size(Parser *parser) {
+    if (!peek(parser, TOKEN_INTEGER) && !peek(parser, '-'))
+        parser_error(parser, "expected valid integer for structured size");
+    int64_t size = parse_int64(parser);
+    if (size < 0 || size > UINT8_MAX) parser_missing(parser, "expected structured size to be >= 0 and <= 255");
+    return size;
+}
+
 static Level parse_level(Parser *parser) {
-    Level level = {(uint8_t)parse_choice(parser, format_words, "level format")};
+    if (!peek(parser, TOKEN_WORD))
+        parser_error(parser, "expected valid level format (e.g. dense, compressed or singleton)");
+    Level level = {(uint8_t)parse_keyword(parser, format_words, "level format")};
     if (level.format == LEVEL_STRUCTURED) {
         Location location = parser_location(parser);
         expect(parser, '[');
-        int64_t kept = parse_int64(parser);
+        int64_t kept = parse_structured_size(parser);
         expect(parser, ',');
-        int64_t block = parse_int64(parser);
+        int64_t block = parse_structured_size(parser);
         expect(parser, ']');
-        if (kept < 0 || kept > block || block > UINT8_MAX)
-            parser_error_at(parser, location, "expected 0 <= n <= m <= 255 in n_out_of_m");
+        if (kept > block) parser_error_at(parser, location, "expected n <= m in n_out_of_m");
         level.kept = (uint8_t)kept;
         level.block = (uint8_t)block;
     }
     if (accept_token(parser, '('))
         FOR_EACH_LISTED (parser, ')', "in level-type")
-            level.properties |= 1 << parse_choice(parser, property_words, "level property");
+            level.properties |= 1 << parse_keyword(parser, property_words, "level property");
     if (level.properties && (level.format == LEVEL_DENSE || level.format >= LEVEL_BATCH))
         parser_missing(parser, "invalid level type: level format doesn't support the properties");
     return level;
@@ -99,6 +112,24 @@ static void parse_dimensions(EncodingReader *reader) {
     reader->encoding.slices = is_sliced ? attribute_array(context, slices) : NULL;
 }
 
+static const char *ordinal_suffix(uint64_t number) {
+    static const char *const suffixes[] = {"th", "st", "nd", "rd"};
+    return suffixes[number % 10 < COUNT_OF(suffixes) && number / 10 % 10 != 1 ? number % 10 : 0];
+}
+
+static void parse_level_name(EncodingReader *reader, uint32_t position) {
+    Parser *parser = reader->parser;
+    Text name = parser->token.text;
+    const Affine *level = parse_affine_expression(parser, &reader->level_names);
+    if (level->kind != AFFINE_DIMENSION) parser_missing(parser, "expected a level variable");
+    if (level->value != position)
+        parser_missing(parser,
+                       "Level-variable ordering mismatch. The variable '%.*s' was forward-declared as the %lld%s "
+                       "level; but is bound by the %u%s specification.",
+                       TEXT_ARGUMENTS(name), (long long)level->value, ordinal_suffix((uint64_t)level->value), position,
+                       ordinal_suffix(position));
+}
+
 static void parse_map(EncodingReader *reader) {
     Parser *parser = reader->parser;
     Context *context = parser->context;
@@ -122,9 +153,7 @@ static void parse_map(EncodingReader *reader) {
     expect_in(parser, '(', "in level-specifier list");
     FOR_EACH_LISTED (parser, ')', "in level-specifier list") {
         if (declared) {
-            if (parse_affine_expression(parser, &reader->level_names) !=
-                affine_leaf(context, AFFINE_DIMENSION, results.count))
-                parser_missing(parser, "expected the level variables in the order of their declaration");
+            parse_level_name(reader, results.count);
             expect(parser, '=');
         }
         list_push(&context->arena, &results, parse_affine_expression(parser, &reader->scope));
@@ -166,12 +195,17 @@ static const Attribute *parse_ordering(Parser *parser) {
     return map;
 }
 
-static const Attribute *parse_number(EncodingReader *reader, const char *key, bool is_width) {
-    Parser *parser = reader->parser;
-    const Attribute *number = parse_attribute(parser);
-    if (number->kind != ATTRIBUTE_INTEGER && (is_width || number->kind != ATTRIBUTE_FLOAT))
-        parser_error_at(parser, reader->location, "expected %s for %s", is_width ? "an integer" : "a numeric value",
-                        key);
+static int64_t parse_width(EncodingReader *reader, const char *what) {
+    const Attribute *width = parse_attribute(reader->parser);
+    if (width->kind != ATTRIBUTE_INTEGER)
+        parser_error_at(reader->parser, reader->location, "expected an integral %s bitwidth", what);
+    return attribute_int64(width);
+}
+
+static const Attribute *parse_number(EncodingReader *reader, const char *key) {
+    const Attribute *number = parse_attribute(reader->parser);
+    if (number->kind != ATTRIBUTE_INTEGER && number->kind != ATTRIBUTE_FLOAT && number->extension != &complex_number)
+        parser_error_at(reader->parser, reader->location, "expected a numeric value for %s", key);
     return number;
 }
 
@@ -202,11 +236,11 @@ static Key parse_entry(EncodingReader *reader) {
     case KEY_MAP: parse_map(reader); break;
     case KEY_LEVEL_TYPES: parse_level_types(reader); break;
     case KEY_ORDERING: encoding->map = parse_ordering(parser); break;
-    case KEY_EXPLICIT: encoding->explicit_value = parse_number(reader, keys[key], false); break;
-    case KEY_IMPLICIT: encoding->implicit_value = parse_number(reader, keys[key], false); break;
+    case KEY_EXPLICIT: encoding->explicit_value = parse_number(reader, keys[key]); break;
+    case KEY_IMPLICIT: encoding->implicit_value = parse_number(reader, keys[key]); break;
     case KEY_POSITIONS:
-    case KEY_POINTERS: encoding->position_width = attribute_int64(parse_number(reader, keys[key], true)); break;
-    default: encoding->coordinate_width = attribute_int64(parse_number(reader, keys[key], true));
+    case KEY_POINTERS: encoding->position_width = parse_width(reader, "position"); break;
+    default: encoding->coordinate_width = parse_width(reader, "index");
     }
     return key;
 }

@@ -70,9 +70,11 @@ static const OperationDefinition operations[] = {
 #undef OP
 };
 
-const Dialect sparse_tensor_dialect = {.name = "sparse_tensor",
-                                       .operations = operations,
-                                       .operation_count = COUNT_OF(operations),
-                                       .attributes =
-                                           (const ExtensionDefinition *const[]){&sparse_encoding, &sparse_slice, NULL},
-                                       .is_partial = true};
+const Dialect sparse_tensor_dialect = {
+    .name = "sparse_tensor",
+    .operations = operations,
+    .operation_count = COUNT_OF(operations),
+    .attributes = (const ExtensionDefinition *const[]){&sparse_encoding, &sparse_slice, NULL},
+    .is_partial = true,
+    .other_types = NAMES("iterator", "iter_space", "storage_specifier"),
+    .other_attributes = NAMES("kind", "CrdTransDirection", "SparseTensorSortAlgorithm")};

@@ -19,9 +19,9 @@ const char *spirv_name_constant(Context *context, const Operation *op, uint32_t 
 
 /* verify.c */
 VerifyHook spirv_verify_constant, spirv_verify_return, spirv_verify_extended, spirv_verify_dot,
-    spirv_verify_integer_dot, spirv_verify_scaled, spirv_verify_matrix_product, spirv_verify_transpose,
-    spirv_verify_select, spirv_verify_conversion, spirv_verify_resize, spirv_verify_bitcast, spirv_verify_address,
-    spirv_verify_generic_cast, spirv_verify_construct, spirv_verify_indexed, spirv_verify_shuffle;
+    spirv_verify_integer_dot, spirv_verify_scaled_vector, spirv_verify_scaled_matrix, spirv_verify_matrix_product,
+    spirv_verify_transpose, spirv_verify_select, spirv_verify_conversion, spirv_verify_resize, spirv_verify_bitcast,
+    spirv_verify_address, spirv_verify_generic_cast, spirv_verify_construct, spirv_verify_indexed, spirv_verify_shuffle;
 
 /* evaluate.c */
 EvaluateHook spirv_evaluate_signed_remainder, spirv_evaluate_signed_modulo, spirv_evaluate_negate, spirv_evaluate_carry,

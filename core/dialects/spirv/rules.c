@@ -205,6 +205,7 @@ bool spirv_invert_equality(Rewriter *rewriter, Operation *op) {
     for (size_t index = 0; index < COUNT_OF(opposites); index++) {
         const Operation *test = defined_by(operand_of(op, 0), opposites[index]);
         if (!test) continue;
+        rewriter_fuse_location(rewriter, test);
         return rewriter_replace(rewriter, op,
                                 build_value(rewriter, opposites[index ^ 1], result_type(op, 0),
                                             VALUES(operand_of(test, 0), operand_of(test, 1))));

@@ -3,6 +3,8 @@
 
 static const Type *element_of(UNUSED Context *context, const Type *vector) { return vector->element; }
 
+#define COMPONENT(name)                                                                                                \
+    { name, .type_from = "vector", .derive = element_of, .rule = "type of '" name "' matches element type of 'vector'" }
 #define OPERAND(constraint) .operands = VALUE_GROUPS({"operand", &constraint})
 #define PAIR(first, second) .operands = VALUE_GROUPS({"operand1", &first}, {"operand2", &second})
 #define RESULT(constraint) .results = VALUE_GROUPS({"result", &constraint})
@@ -36,7 +38,7 @@ static const Type *element_of(UNUSED Context *context, const Type *vector) { ret
 #define ACCUMULATING_DOT                                                                                               \
     .operands = VALUE_GROUPS(DOT_FACTORS, {"accumulator", &spirv_integer_scalar, .type_from = "result"}),              \
     INTEGER_DOT_OF(0, "$vector1 `,` $vector2 `,` $accumulator")
-#define SCALED(constraint) RESULT_LIKE(constraint, "operand1"), .traits = TRAIT_PURE, .verify = spirv_verify_scaled
+
 #define MATRIX_PRODUCT(left, right, product)                                                                           \
     PAIR(left, right), RESULT(product), .traits = TRAIT_PURE, .verify = spirv_verify_matrix_product,                   \
                                         .format = PAIR_TYPES_FORMAT " `->` type($result)"
@@ -52,7 +54,8 @@ static const Type *element_of(UNUSED Context *context, const Type *vector) { ret
     .format = value_format " `,` $offset `,` $count attr-dict `:` type($base) `,` type($offset) `,` type($count)"
 
 #define BOOLEANS_LIKE(source)                                                                                          \
-    .results = VALUE_GROUPS({"result", &spirv_booleans, .type_from = source, .derive = type_boolean_like})
+    .results = VALUE_GROUPS({"result", &spirv_booleans, .type_from = source, .derive = type_boolean_like,              \
+                             .rule = "type of result to correspond to the `i1` equivalent of the operand"})
 #define TEST(constraint, more_traits)                                                                                  \
     OPERAND(constraint), BOOLEANS_LIKE("operand"), .traits = LANEWISE | (more_traits),                                 \
                                                    .format = TRAILING_ATTRIBUTES_FORMAT
@@ -91,4 +94,6 @@ const Dialect spirv_dialect = {.name = "spirv",
                                .types = types,
                                .attributes = (const ExtensionDefinition *const[]){&spirv_packed_format_attribute, NULL},
                                .materialize_constant = spirv_materialize_constant,
-                               .is_partial = true};
+                               .is_partial = true,
+                               .other_types = NAMES("image", "sampled_image", "arm.tensor"),
+                               .other_attributes = NAMES("*")};

@@ -91,7 +91,7 @@ void spirv_parse_extended(Parser *parser, OperationState *state) {
     Location location = parser_location(parser);
     const Type *type = parse_type(parser);
     if (!type_is_extension(type, &spirv_struct_type) || spirv_member_count(type) != 2)
-        parser_error_at(parser, location, "expected spirv.struct type with two members");
+        parser_custom_error(parser, location, "expected spirv.struct type with two members");
     resolve_references_as(parser, references, spirv_member_type(type, 0), &state->operands);
     list_push(&parser->context->arena, &state->results, type);
 }
@@ -111,8 +111,12 @@ void spirv_parse_indexed(Parser *parser, OperationState *state) {
     parse_references(parser, &references);
     Location location = parser_location(parser);
     const Attribute *indices = state->properties[0] = parse_attribute(parser);
-    if (!is_i32_list(indices))
-        parser_error_at(parser, location, "expected a 32-bit integer array attribute for 'indices'");
+    if (indices->kind != ATTRIBUTE_ARRAY)
+        parser_custom_error(parser, location, "expected a 32-bit integer array attribute for 'indices'");
+    for (uint32_t index = 0; index < indices->items.count; index++)
+        if (indices->items.items[index]->kind != ATTRIBUTE_INTEGER)
+            parser_custom_error(parser, location, "expected an 32-bit integer for index, but found '%s'",
+                                attribute_string(context, indices->items.items[index]));
     expect(parser, ':');
     const Type *first = parse_type(parser), *result;
     if (state->code == SPIRV_COMPOSITE_INSERT) {
@@ -123,7 +127,7 @@ void spirv_parse_indexed(Parser *parser, OperationState *state) {
         const char *fault;
         resolve_references(parser, references, TYPES(first), &state->operands);
         result = spirv_type_at(context, first, indices, &fault);
-        if (!result) parser_error_at(parser, location, "%s", fault);
+        if (!result) parser_custom_error(parser, location, "%s", fault);
     }
     list_push(&context->arena, &state->results, result);
 }

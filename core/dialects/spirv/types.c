@@ -46,6 +46,7 @@ static bool is_passed_through(const Type *type) { return type->kind == TYPE_OPAQ
 #define FLOAT "16/32/64-bit float"
 #define ANY_FLOAT FLOAT " or BFloat16"
 #define VECTOR_OF(scalar) "fixed-length vector of " scalar " values of length 2/3/4/8/16"
+#define ANY_VECTOR "vector of bool or " INTEGER " or " ANY_FLOAT " values of length 2/3/4/8/16"
 #define LANES_OF(scalar) scalar " or " VECTOR_OF(scalar)
 #define OPERAND_OF(scalar) LANES_OF(scalar) " or Cooperative Matrix of " scalar " values"
 
@@ -54,14 +55,17 @@ DEFINE_CONSTRAINT(any, "any SPIR-V type",
                       type->kind == TYPE_NONE)
 DEFINE_CONSTRAINT(composite, "any SPIR-V composite type",
                   is_vector_of(type, is_scalar) || (is_own_type(type) && !is_pointer(type)))
-DEFINE_CONSTRAINT(vector, VECTOR_OF("bool or " INTEGER " or " ANY_FLOAT), is_vector_of(type, is_scalar))
+DEFINE_CONSTRAINT(vector, ANY_VECTOR, is_vector_of(type, is_scalar))
 DEFINE_CONSTRAINT(matrix, "any SPIR-V matrix type", is_matrix(type))
-DEFINE_CONSTRAINT(any_matrix, "any SPIR-V matrix type or Cooperative Matrix",
-                  is_matrix(type) || type_is_extension(type, &spirv_cooperative_matrix_type))
+DEFINE_CONSTRAINT(any_matrix, "any SPIR-V matrix type or Cooperative Matrix of " FLOAT " values",
+                  is_matrix(type) ||
+                      (type_is_extension(type, &spirv_cooperative_matrix_type) && is_float(spirv_scalar_type(type))))
 DEFINE_CONSTRAINT(pointer, "any SPIR-V pointer type", is_pointer(type))
-DEFINE_CONSTRAINT(selectable, "a SPIR-V scalar, vector or pointer type",
+DEFINE_CONSTRAINT(selectable, INTEGER " or " ANY_FLOAT " or bool or " ANY_VECTOR " or any SPIR-V pointer type",
                   has_lanes_of(type, is_scalar) || is_pointer(type))
-DEFINE_CONSTRAINT(number, INTEGER " or " ANY_FLOAT, is_number(type))
+DEFINE_CONSTRAINT(plain_float, FLOAT, is_float(type))
+DEFINE_CONSTRAINT(short_float_vector, "vector of " FLOAT " values of length 2/3/4",
+                  is_vector_of(type, is_float) && type->shape[0] <= 4)
 DEFINE_CONSTRAINT(booleans, LANES_OF("bool"), has_lanes_of(type, type_is_boolean))
 DEFINE_CONSTRAINT(integer_scalar, INTEGER, is_integer(type))
 DEFINE_CONSTRAINT(integers, LANES_OF(INTEGER), has_lanes_of(type, is_integer))
@@ -96,11 +100,12 @@ const Type *spirv_member_type(const Type *composite, size_t index) {
 }
 
 const Type *spirv_scalar_type(const Type *type) {
-    return type_lane(accepts_any_matrix(type) ? spirv_member_type(type, 0) : type);
+    return type_lane(
+        is_matrix(type) || type_is_extension(type, &spirv_cooperative_matrix_type) ? spirv_member_type(type, 0) : type);
 }
 
 const Type *spirv_type_at(Context *context, const Type *composite, const Attribute *indices, const char **fault) {
-    *fault = "expected at least one index";
+    *fault = "expected at least one index for spirv.CompositeExtract";
     for (uint32_t depth = 0; depth < indices->items.count; depth++) {
         int64_t index = attribute_int64(indices->items.items[depth]);
         if (!accepts_composite(composite)) {
@@ -134,8 +139,16 @@ static AttributeList parameters_of(Parser *parser, AttributeList borrowed) {
 static const Attribute *parse_member(Parser *parser) {
     Location location = parser_location(parser);
     const Type *type = parse_type(parser);
-    bool is_short_vector = type->kind == TYPE_VECTOR && type->rank == 1 && type->shape[0] >= 2 && type->shape[0] <= 4;
-    if (!is_scalar(type) && !is_short_vector && !is_own_type(type) && !is_passed_through(type))
+    if (type->kind == TYPE_INTEGER && !is_scalar(type))
+        parser_error_at(parser, location, "only 1/8/16/32/64-bit integer type allowed but found '%s'",
+                        type_string(parser->context, type));
+    if (type->kind == TYPE_VECTOR && type->rank != 1)
+        parser_error_at(parser, location, "only 1-D vector allowed but found '%s'", type_string(parser->context, type));
+    if (type->kind == TYPE_VECTOR && type->shape[0] > 4)
+        parser_error_at(parser, location, "vector length has to be less than or equal to 4 but found %lld",
+                        (long long)type->shape[0]);
+    bool is_vector = type->kind == TYPE_VECTOR && type->shape[0] >= 2;
+    if (!is_scalar(type) && !is_vector && !is_own_type(type) && !is_passed_through(type))
         parser_error_at(parser, location, "cannot use '%s' to compose SPIR-V types",
                         type_string(parser->context, type));
     return attribute_type(parser->context, type);
@@ -143,8 +156,10 @@ static const Attribute *parse_member(Parser *parser) {
 
 /* `4 x`. The lexer would take the `x` of `4xf32` together with what follows it. */
 static const Attribute *parse_extent(Parser *parser) {
+    if (!peek(parser, TOKEN_INTEGER)) parser_error(parser, "expected single integer for array element count");
     int64_t extent = parse_int64(parser);
-    if (extent <= 0 || extent > UINT32_MAX) parser_missing(parser, "expected a length from 1 to 4294967295");
+    if (extent <= 0 || extent > UINT32_MAX)
+        parser_missing(parser, "expected array length greater than 0 and less than 2^32");
     if (!peek(parser, TOKEN_WORD) || parser->token.text.data[0] != 'x')
         parser_missing(parser, "expected 'x' in dimension list");
     parser_seek(parser, parser->token.text.data + 1);
@@ -166,7 +181,7 @@ static const Attribute *parse_stride_and_end(Parser *parser) {
 
 static const Attribute *parse_next_keyword(Parser *parser, const char *const *words, const char *what) {
     expect(parser, ',');
-    return attribute_string_of(parser->context, text_from(words[parse_choice(parser, words, what)]));
+    return attribute_string_of(parser->context, text_from(words[parse_keyword(parser, words, what)]));
 }
 
 static AttributeList parse_array(Parser *parser) {
@@ -215,8 +230,14 @@ static AttributeList parse_pointer(Parser *parser) {
 static AttributeList parse_matrix(Parser *parser) {
     expect(parser, '<');
     const Attribute *count = parse_extent(parser), *column = parse_member(parser);
-    if (count->bits.word < 2 || count->bits.word > 4 || !accepts_float_vector(column->held_type))
-        parser_missing(parser, "a matrix has 2, 3 or 4 columns, each a vector of floats");
+    if (count->bits.word < 2 || count->bits.word > 4)
+        parser_missing(parser, "matrix is expected to have 2, 3, or 4 columns");
+    if (column->held_type->kind != TYPE_VECTOR)
+        parser_missing(parser, "matrix must be composed using vector type, got '%s'",
+                       type_string(parser->context, column->held_type));
+    if (!accepts_float_vector(column->held_type))
+        parser_missing(parser, "matrix columns' elements must be of Float type, got '%s'",
+                       type_string(parser->context, column->held_type->element));
     expect(parser, '>');
     return PARAMETERS(column, count);
 }
@@ -266,12 +287,15 @@ static AttributeList parse_struct(Parser *parser) {
     }
     AttributeList parameters = PARAMETERS(name, nothing);
     expect(parser, '(');
-    for (bool more = !peek(parser, ')'); more; more = accept_token(parser, ',')) {
+    size_t offsets = 0, members = 0;
+    for (bool more = !peek(parser, ')'); more; more = accept_token(parser, ','), members++) {
         add_parameter(parser, &parameters, parse_member(parser));
         bool has_brackets = accept_token(parser, '[');
+        offsets += has_brackets && peek(parser, TOKEN_INTEGER);
         add_parameter(parser, &parameters, has_brackets && !peek(parser, ']') ? parse_decorations(parser) : nothing);
         if (has_brackets) expect(parser, ']');
     }
+    if (offsets && offsets != members) parser_missing(parser, "offset specification must be given for all members");
     expect(parser, ')');
     if (accept_token(parser, ',')) parameters.items[STRUCT_DECORATIONS] = parse_decorations(parser);
     expect(parser, '>');

@@ -23,6 +23,6 @@ static inline Text spirv_storage_class(const Type *pointer) { return pointer->pa
 
 /* A plural takes a scalar or a vector; an "operand" takes a cooperative matrix too. */
 extern const TypeConstraint spirv_any, spirv_composite, spirv_vector, spirv_matrix, spirv_any_matrix, spirv_pointer,
-    spirv_selectable, spirv_number, spirv_booleans, spirv_integer_scalar, spirv_integers, spirv_integer_operand,
-    spirv_float_scalar, spirv_float_vector, spirv_floats, spirv_float_operand, spirv_convertible_floats,
-    spirv_f32_lanes, spirv_i16_lanes;
+    spirv_selectable, spirv_plain_float, spirv_short_float_vector, spirv_booleans, spirv_integer_scalar, spirv_integers,
+    spirv_integer_operand, spirv_float_scalar, spirv_float_vector, spirv_floats, spirv_float_operand,
+    spirv_convertible_floats, spirv_f32_lanes, spirv_i16_lanes;

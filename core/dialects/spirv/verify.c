@@ -2,19 +2,19 @@
 #include "core/ir/printer.h"
 #include "core/ir/verifier.h"
 
-static void require_type(Context *context, const Operation *op, const char *what, const Type *expected,
-                         const Type *given) {
-    if (expected != given)
-        operation_error(context, op, "%s should be '%s', but found '%s'", what, type_string(context, expected),
-                        type_string(context, given));
-}
+/* `format` names the expected type and then the given one. */
+#define REQUIRE_TYPE(expected, given, format)                                                                          \
+    do {                                                                                                               \
+        if ((expected) != (given))                                                                                     \
+            operation_error(context, op, format, type_string(context, expected), type_string(context, given));         \
+    } while (0)
 
 /* Dense elements fill nested arrays in order. */
 static void verify_flattened(Context *context, const Operation *op, const Type *elements, const Type *array) {
     size_t count = 1;
     for (; type_is_extension(array, &spirv_array_type); array = spirv_member_type(array, 0))
         count = saturating_multiply(count, (size_t)spirv_member_count(array));
-    require_type(context, op, "the value's element type", array, elements->element);
+    REQUIRE_TYPE(array, elements->element, "result element type ('%s') does not match value element type ('%s')");
     if (count != (size_t)type_element_count(elements))
         operation_error(context, op, "result number of elements (%zu) does not match value number of elements (%lld)",
                         count, (long long)type_element_count(elements));
@@ -31,9 +31,11 @@ static void verify_value(Context *context, const Operation *op, const Attribute 
         verify_flattened(context, op, value->type, type);
     } else if (!is_elements && !constant_has_lanes(value)) {
         operation_error(context, op, "cannot have attribute: %s", attribute_string(context, value));
-    } else if (value->type != type) {
-        operation_error(context, op, "result type ('%s') does not match value type ('%s')", type_string(context, type),
-                        type_string(context, value->type));
+    } else if (is_elements) {
+        REQUIRE_TYPE(type, value->type,
+                     "result or element type ('%s') does not match value type ('%s'), must be the same or spirv.array");
+    } else {
+        REQUIRE_TYPE(type, value->type, "result type ('%s') does not match value type ('%s')");
     }
 }
 
@@ -46,7 +48,7 @@ void spirv_verify_return(Context *context, const Operation *op) {
     while (parent && !has_trait(parent, TRAIT_SYMBOL | TRAIT_SYMBOL_TABLE | TRAIT_UNREGISTERED))
         parent = operation_parent(parent);
     if (!parent || has_trait(parent, TRAIT_SYMBOL_TABLE))
-        operation_error(context, op, "must appear in a function-like op's block");
+        operation_error(context, op, "failed to verify that op must appear in a function-like op's block");
 }
 
 void spirv_verify_extended(Context *context, const Operation *op) {
@@ -62,7 +64,8 @@ static int64_t lane_count(const Type *type) { return type->kind == TYPE_VECTOR ?
 static long long bit_count(const Type *type) { return lane_count(type) * type_lane(type)->width; }
 
 void spirv_verify_dot(Context *context, const Operation *op) {
-    require_type(context, op, "the result type", operand_lane(op, 0), result_type(op, 0));
+    if (operand_lane(op, 0) != result_type(op, 0))
+        operation_error(context, op, "failed to verify that all of {vector1, result} have same element type");
 }
 
 void spirv_verify_integer_dot(Context *context, const Operation *op) {
@@ -70,9 +73,12 @@ void spirv_verify_integer_dot(Context *context, const Operation *op) {
     if (factor->kind == TYPE_VECTOR && property_of(op, 0))
         operation_error(context, op, "with invalid format attribute for vector operands of type '%s'",
                         type_string(context, factor));
-    if (factor->kind != TYPE_VECTOR && (!property_of(op, 0) || factor->width != 32))
+    if (factor->kind != TYPE_VECTOR && !property_of(op, 0))
+        operation_error(context, op, "requires Packed Vector Format attribute for integer vector operands");
+    if (factor->kind != TYPE_VECTOR && factor->width != 32)
         operation_error(context, op,
-                        "requires 32-bit operands and a Packed Vector Format attribute when they are scalars");
+                        "with specified Packed Vector Format (PackedVectorFormat4x8Bit) requires integer vector "
+                        "operands to be 32-bits wide");
     if (bit_count(factor) > bit_count(result_type(op, 0)))
         operation_error(context, op,
                         "result type has insufficient bit-width (%lld bits) for the specified vector operand type "
@@ -80,8 +86,16 @@ void spirv_verify_integer_dot(Context *context, const Operation *op) {
                         bit_count(result_type(op, 0)), bit_count(factor));
 }
 
-void spirv_verify_scaled(Context *context, const Operation *op) {
-    require_type(context, op, "the scalar's type", spirv_scalar_type(operand_type(op, 0)), operand_type(op, 1));
+void spirv_verify_scaled_vector(Context *context, const Operation *op) {
+    if (operand_type(op, 0) != result_type(op, 0))
+        operation_error(context, op, "vector operand and result type mismatch");
+    REQUIRE_TYPE(result_lane(op), operand_type(op, 1),
+                 "scalar operand and result element type match: expected '%s', but found '%s'");
+}
+
+void spirv_verify_scaled_matrix(Context *context, const Operation *op) {
+    if (spirv_scalar_type(operand_type(op, 0)) != operand_type(op, 1))
+        operation_plain_error(context, op, "input matrix components' type and scaling value must have the same type");
 }
 
 typedef struct Extents {
@@ -100,8 +114,8 @@ static void verify_product_result(Context *context, const Operation *op, Extents
         operation_error(context, op, "result should have %lld rows and %lld columns", (long long)expected.rows,
                         (long long)expected.columns);
     for (uint32_t index = 0; index < op->operand_count; index++)
-        require_type(context, op, "the component type", spirv_scalar_type(result_type(op, 0)),
-                     spirv_scalar_type(operand_type(op, index)));
+        REQUIRE_TYPE(spirv_scalar_type(result_type(op, 0)), spirv_scalar_type(operand_type(op, index)),
+                     "the component type should be '%s', but found '%s'");
 }
 
 void spirv_verify_matrix_product(Context *context, const Operation *op) {
@@ -119,8 +133,13 @@ void spirv_verify_transpose(Context *context, const Operation *op) {
 
 void spirv_verify_select(Context *context, const Operation *op) {
     const Type *condition = operand_type(op, 0), *type = result_type(op, 0);
-    if (condition->kind == TYPE_VECTOR && lane_count(type) != lane_count(condition))
-        operation_error(context, op, "result should have the same number of elements as a condition of vector type");
+    if (condition->kind != TYPE_VECTOR) return;
+    if (type->kind != TYPE_VECTOR)
+        operation_error(context, op, "result expected to be of vector type when condition is of vector type");
+    if (lane_count(type) != lane_count(condition))
+        operation_error(
+            context, op,
+            "result should have the same number of elements as the condition when condition is of vector type");
 }
 
 void spirv_verify_conversion(Context *context, const Operation *op) {
@@ -146,7 +165,8 @@ void spirv_verify_bitcast(Context *context, const Operation *op) {
     const Type *from = operand_type(op, 0), *to = result_type(op, 0);
     if (from == to) operation_plain_error(context, op, "result type must be different from operand type");
     if (from->extension != to->extension)
-        operation_plain_error(context, op, "unhandled bit cast conversion between pointer and non-pointer types");
+        operation_plain_error(context, op, "unhandled bit cast conversion from %spointer type to %spointer type",
+                              from->extension ? "" : "non-", to->extension ? "" : "non-");
     if (bit_count(from) != bit_count(to))
         operation_error(context, op, "mismatch in result type bitwidth %lld and operand type bitwidth %lld",
                         bit_count(to), bit_count(from));
@@ -154,20 +174,23 @@ void spirv_verify_bitcast(Context *context, const Operation *op) {
 
 void spirv_verify_address(Context *context, const Operation *op) {
     const Type *address = op->code == SPIRV_CONVERT_PTR_TO_U ? result_type(op, 0) : operand_type(op, 0);
-    if (!type_is_signless(address)) operation_plain_error(context, op, "an address must be a signless integer");
+    if (!type_is_signless(address))
+        operation_plain_error(context, op, "%s must be a scalar type of unsigned integer",
+                              op->code == SPIRV_CONVERT_PTR_TO_U ? "result" : "operand");
 }
 
 void spirv_verify_generic_cast(Context *context, const Operation *op) {
     bool to_generic = op->code == SPIRV_PTR_CAST_TO_GENERIC;
     const Type *from = operand_type(op, 0), *to = result_type(op, 0);
     Text specific = spirv_storage_class(to_generic ? from : to);
-    if (!text_is(spirv_storage_class(to_generic ? to : from), "Generic") ||
-        !(text_is(specific, "Workgroup") || text_is(specific, "CrossWorkgroup") || text_is(specific, "Function")))
-        operation_plain_error(context, op,
-                              "the %s must be of storage class Generic, and the other pointer of Workgroup, "
-                              "CrossWorkgroup or Function",
-                              to_generic ? "result" : "operand");
-    require_type(context, op, "the result's pointee type", spirv_pointee(from), spirv_pointee(to));
+    if (!text_is(specific, "Workgroup") && !text_is(specific, "CrossWorkgroup") && !text_is(specific, "Function"))
+        operation_plain_error(context, op, "%s must point to the Workgroup, CrossWorkgroup, or Function Storage Class",
+                              to_generic ? "pointer" : "result");
+    if (!text_is(spirv_storage_class(to_generic ? to : from), "Generic"))
+        operation_plain_error(context, op, "%s type must be of storage class Generic",
+                              to_generic ? "result" : "pointer");
+    REQUIRE_TYPE(spirv_pointee(from), spirv_pointee(to),
+                 "pointer operand's pointee type must have the same as the op result type, but found '%s' vs '%s'");
 }
 
 /* One operand for each member; or, for a vector, shorter vectors and scalars end to end. */
@@ -175,15 +198,24 @@ void spirv_verify_construct(Context *context, const Operation *op) {
     const Type *type = result_type(op, 0);
     int64_t expected = spirv_member_count(type), given = op->operand_count;
     if (type_is_extension(type, &spirv_cooperative_matrix_type)) expected = 1;
-    bool concatenates = type->kind == TYPE_VECTOR && given != expected;
-    for (uint32_t index = 0; concatenates && index < op->operand_count; index++)
+    if (given == expected) {
+        for (uint32_t index = 0; index < op->operand_count; index++)
+            REQUIRE_TYPE(spirv_member_type(type, index), operand_type(op, index),
+                         "operand type mismatch: expected operand type '%s', but provided '%s'");
+        return;
+    }
+    if (type->kind != TYPE_VECTOR && expected != 1)
+        operation_error(context, op,
+                        "expected to return a vector or cooperative matrix when the number of constituents is less "
+                        "than what the result needs");
+    for (uint32_t index = 0; type->kind == TYPE_VECTOR && index < op->operand_count; index++) {
+        REQUIRE_TYPE(type->element, operand_lane(op, index),
+                     "operand element type mismatch: expected to be '%s', but provided '%s'");
         given += lane_count(operand_type(op, index)) - 1;
+    }
     if (given != expected)
-        operation_error(context, op, "has incorrect number of operands for '%s': provided %lld",
-                        type_string(context, type), (long long)given);
-    for (uint32_t index = 0; index < op->operand_count; index++)
-        require_type(context, op, "an operand's type", spirv_member_type(type, index),
-                     concatenates ? operand_lane(op, index) : operand_type(op, index));
+        operation_error(context, op, "has incorrect number of operands: expected %lld, but provided %lld",
+                        (long long)expected, (long long)given);
 }
 
 void spirv_verify_indexed(Context *context, const Operation *op) {
@@ -191,19 +223,24 @@ void spirv_verify_indexed(Context *context, const Operation *op) {
     const Type *composite = operand_type(op, op->operand_count - 1);
     const Type *member = spirv_type_at(context, composite, property_of(op, 0), &fault);
     if (!member) operation_plain_error(context, op, "%s", fault);
-    bool inserts = op->code == SPIRV_COMPOSITE_INSERT;
-    if (inserts) require_type(context, op, "object operand type", member, operand_type(op, 0));
-    require_type(context, op, "result type", inserts ? composite : member, result_type(op, 0));
+    if (op->code == SPIRV_COMPOSITE_EXTRACT) {
+        REQUIRE_TYPE(member, result_type(op, 0), "invalid result type: expected '%s' but provided '%s'");
+        return;
+    }
+    REQUIRE_TYPE(member, operand_type(op, 0), "object operand type should be '%s', but found '%s'");
+    REQUIRE_TYPE(composite, result_type(op, 0),
+                 "result type should be the same as the composite type, but found '%s' vs '%s'");
 }
 
 void spirv_verify_shuffle(Context *context, const Operation *op) {
     AttributeList components = property_of(op, 0)->items;
     long long available = lane_count(operand_type(op, 0)) + lane_count(operand_type(op, 1));
-    for (size_t index = 0; index < 2; index++)
-        require_type(context, op, "the element type", result_lane(op), operand_lane(op, index));
+    if (operand_lane(op, 0) != result_lane(op) || operand_lane(op, 1) != result_lane(op))
+        operation_error(context, op, "failed to verify that all of {vector1, vector2, result} have same element type");
     if (lane_count(result_type(op, 0)) != components.count)
-        operation_error(context, op, "result type element count must match the number of component selectors (%u)",
-                        components.count);
+        operation_error(context, op,
+                        "result type element count (%lld) mismatch with the number of component selectors (%u)",
+                        (long long)lane_count(result_type(op, 0)), components.count);
     for (uint32_t index = 0; index < components.count; index++) {
         long long component = attribute_int64(components.items[index]);
         if (component < -1 || component >= available)

@@ -3,15 +3,18 @@
 #include "core/dialects/complex/complex.h"
 #include "core/dialects/tensor/hooks.h"
 #include "core/ir/constraints.h"
+#include "core/ir/format.h"
 #include "core/ir/verifier.h"
 
 static bool is_tensor(const Type *type) { return type->kind == TYPE_TENSOR; }
 static bool is_measurable(const Type *type) { return is_tensor(type) && (type->is_unranked || type->rank > 0); }
 static bool is_static(const Type *type) { return is_tensor(type) && type_has_static_shape(type); }
 
-static const TypeConstraint tensor_constraint = {"tensor of any type values", is_tensor};
-static const TypeConstraint measurable_constraint = {"non-0-ranked or unranked tensor", is_measurable};
-static const TypeConstraint static_constraint = {"statically shaped tensor of any type values", is_static};
+static const TypeConstraint tensor_constraint = {"tensor of any type values", is_tensor, .written = {is_tensor}};
+static const TypeConstraint measurable_constraint = {"non-0-ranked or unranked tensor", is_measurable,
+                                                     .written = {is_tensor}};
+static const TypeConstraint static_constraint = {"statically shaped tensor of any type values", is_static,
+                                                 WRITTEN_AS_RANKED_TENSOR};
 
 static void verify_cast(Context *context, const Operation *op) {
     const Type *source = operand_type(op, 0), *result = result_type(op, 0);
@@ -27,7 +30,22 @@ static void verify_extent_count(Context *context, const Operation *op) {
 }
 
 static void verify_index_count(Context *context, const Operation *op) {
-    verify_indices_after(context, op, op->code == TENSOR_INSERT);
+    bool inserts = op->code == TENSOR_INSERT;
+    verify_indices_after(context, op, inserts,
+                         inserts ? "incorrect number of indices" : "incorrect number of indices for extract_element");
+}
+
+static const char *name_from_elements(UNUSED Context *context, UNUSED const Operation *op, UNUSED uint32_t index) {
+    return "from_elements";
+}
+
+static void parse_from_elements(Parser *parser, OperationState *state) {
+    format_parse(parser, state);
+    const Type *type = state->results.items[0];
+    if (is_static(type) && type_element_count(type) != state->operands.count)
+        parser_custom_error(parser, state->location,
+                            "number of operands and types do not match: got %u operands and %lld types",
+                            state->operands.count, (long long)type_element_count(type));
 }
 
 static void verify_from_elements(Context *context, const Operation *op) {

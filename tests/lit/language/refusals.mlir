@@ -28,7 +28,7 @@ func @size(%n: index) {
   return
 }
 // -----
-// expected-error @below {{parsed 2 numbers}}
+// expected-error @below {{parsed 2 elements}}
 #a = dense<(1, 2)> : tensor<1xi8>
 // -----
 // expected-error @below {{expected integer or float type}}

@@ -49,6 +49,7 @@ func.func @mixed_operands(%x: i8, %y: i9) {
 
 // -----
 
+// Worded differently.
 func.func @unknown_overflow_flag(%x: i8) {
   %0 = arith.addi %x, %x overflow<wrap> : i8
   return
@@ -56,6 +57,7 @@ func.func @unknown_overflow_flag(%x: i8) {
 
 // -----
 
+// Worded differently.
 func.func @unknown_fastmath_flag(%x: f32) {
   %0 = arith.negf %x fastmath<quick> : f32
   return
@@ -63,6 +65,7 @@ func.func @unknown_fastmath_flag(%x: f32) {
 
 // -----
 
+// Worded differently.
 func.func @flags_of_another_kind(%x: f32) {
   %0 = "arith.negf"(%x) <{fastmath = #arith.overflow<nsw>}> : (f32) -> f32
   return
@@ -84,6 +87,7 @@ func.func @wide_carry(%x: i8) {
 
 // -----
 
+// Worded differently.
 func.func @uneven_halves(%x: i8) {
   %0:2 = "arith.mului_extended"(%x, %x) : (i8, i8) -> (i8, i16)
   return
@@ -105,6 +109,7 @@ func.func @truncation_that_keeps(%x: f16) {
 
 // -----
 
+// Worded differently.
 func.func @unknown_rounding(%x: f32) {
   %0 = "arith.truncf"(%x) <{roundingmode = 5 : i32}> : (f32) -> f16
   return
@@ -112,6 +117,7 @@ func.func @unknown_rounding(%x: f32) {
 
 // -----
 
+// Worded differently.
 func.func @rounding_of_64_bits(%x: f32) {
   %0 = "arith.truncf"(%x) <{roundingmode = 1}> : (f32) -> f16
   return
@@ -119,6 +125,7 @@ func.func @rounding_of_64_bits(%x: f32) {
 
 // -----
 
+// Worded differently.
 func.func @scaling_that_narrows(%x: f32) {
   %0 = arith.scaling_extf %x, %x : f32, f32 to f16
   return
@@ -196,6 +203,7 @@ func.func @float_predicate_on_integers(%x: i8) {
 
 // -----
 
+// Worded differently.
 func.func @predicate_out_of_range(%x: i8) {
   %0 = "arith.cmpi"(%x, %x) <{predicate = 10}> : (i8, i8) -> i1
   return
@@ -259,6 +267,7 @@ func.func @class_as_float(%x: f32) {
 
 // -----
 
+// Worded differently.
 func.func @poison_with_a_value() {
   %0 = "ub.poison"() <{value = 3}> : () -> i64
   return

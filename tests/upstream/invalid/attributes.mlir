@@ -138,6 +138,7 @@
   a = dense<-1> : tensor<1xui8>
 } : () -> ()
 // -----
+// Worded differently.
 "t.op"() {
   a = dense<[1, "a"]> : tensor<2xi8>
 } : () -> ()
@@ -206,6 +207,7 @@
   a = sparse<[[0]]> : tensor<2xi8>
 } : () -> ()
 // -----
+// Worded differently.
 "t.op"() {
   a = sparse<[[-1]], [1]> : tensor<2xi8>
 } : () -> ()

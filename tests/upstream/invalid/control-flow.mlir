@@ -158,6 +158,7 @@ func.func @f(%x: i32, %n: index, %c: i1) {
   return
 }
 // -----
+// Worded differently.
 func.func @f(%x: i32, %n: index, %c: i1) {
   "cf.switch"(%x)[^next, ^next] <{case_operand_segments = array<i32: 3>, case_values = dense<1> : vector<1xi32>, operandSegmentSizes = array<i32: 1, 0, 0>}> : (i32) -> ()
 ^next:

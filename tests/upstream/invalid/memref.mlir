@@ -18,6 +18,7 @@ func.func @f(%m: memref<4xf32>, %u: memref<*xf32>, %w: memref<5xf32>, %n: index,
   return
 }
 // -----
+// Worded differently.
 func.func @f(%m: memref<4xf32>, %u: memref<*xf32>, %w: memref<5xf32>, %n: index, %x: f32) {
   %0 = memref.alloc() {alignment = 3} : memref<4xf32>
   return

@@ -28,6 +28,7 @@ func.func @logic_on_integers(%x: i8) {
 
 // -----
 
+// Worded differently.
 func.func @index_constant() {
   %0 = spirv.Constant 3 : index
   return
@@ -119,6 +120,7 @@ func.func @scalar_of_another_type(%x: vector<4xf32>, %s: f16) {
 
 // -----
 
+// Worded differently.
 func.func @inner_extents_differ(%m: !spirv.matrix<3 x vector<4xf32>>, %x: vector<4xf32>) {
   %0 = spirv.MatrixTimesVector %m, %x : !spirv.matrix<3 x vector<4xf32>>, vector<4xf32> -> vector<4xf32>
   return
@@ -126,6 +128,7 @@ func.func @inner_extents_differ(%m: !spirv.matrix<3 x vector<4xf32>>, %x: vector
 
 // -----
 
+// Worded differently.
 func.func @transpose_that_keeps(%m: !spirv.matrix<3 x vector<4xf32>>) {
   %0 = spirv.Transpose %m : !spirv.matrix<3 x vector<4xf32>> -> !spirv.matrix<3 x vector<4xf32>>
   return
@@ -182,6 +185,7 @@ func.func @bitcast_to_pointer(%x: i64) {
 
 // -----
 
+// Worded differently.
 func.func @signed_address(%x: si64) {
   %0 = spirv.ConvertUToPtr %x : si64 to !spirv.ptr<i8, Function>
   return

@@ -92,4 +92,5 @@ module attributes {plain = 1} {}
 
 // -----
 
+// Worded differently.
 func.func private @mnemonic(tensor<2xf32, #sparse_tensor.$odd<{}>>)

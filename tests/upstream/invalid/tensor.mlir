@@ -93,31 +93,37 @@ func.func @f(%t: tensor<4xf32>, %d: tensor<?x4xf32>, %z: tensor<f32>, %n: index,
   return
 }
 // -----
+// Worded differently.
 func.func @f(%t: tensor<4xf32>, %d: tensor<?x4xf32>, %z: tensor<f32>, %n: index, %x: f32) {
   %0 = tensor.insert_slice %t into %d[0, 0] [2, 4] [1, 1] : tensor<4xf32> into tensor<?x4xf32>
   return
 }
 // -----
+// Worded differently.
 func.func @f(%t: tensor<4xf32>, %d: tensor<?x4xf32>, %z: tensor<f32>, %n: index, %x: f32) {
   %0 = tensor.insert_slice %t into %d[0, 1] [1, 4] [1, 1] : tensor<4xf32> into tensor<?x4xf32>
   return
 }
 // -----
+// Worded differently.
 func.func @f(%t: tensor<4xf32>, %d: tensor<?x4xf32>, %z: tensor<f32>, %n: index, %x: f32) {
   %0 = tensor.insert_slice %t into %d[-1, 0] [1, 4] [1, 1] : tensor<4xf32> into tensor<?x4xf32>
   return
 }
 // -----
+// Worded differently.
 func.func @f(%t: tensor<4xf32>, %d: tensor<?x4xf32>, %z: tensor<f32>, %n: index, %x: f32) {
   %0 = tensor.expand_shape %t [[0, 1]] output_shape [2, 3] : tensor<4xf32> into tensor<2x3xf32>
   return
 }
 // -----
+// Worded differently.
 func.func @f(%t: tensor<4xf32>, %d: tensor<?x4xf32>, %z: tensor<f32>, %n: index, %x: f32) {
   %0 = tensor.expand_shape %t [[1, 0]] output_shape [2, 2] : tensor<4xf32> into tensor<2x2xf32>
   return
 }
 // -----
+// Worded differently.
 func.func @f(%t: tensor<4xf32>, %d: tensor<?x4xf32>, %z: tensor<f32>, %n: index, %x: f32) {
   %0 = tensor.expand_shape %t [[0, 1]] output_shape [4] : tensor<4xf32> into tensor<2x2xf32>
   return

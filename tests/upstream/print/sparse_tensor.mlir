@@ -15,3 +15,10 @@ func.func @views(%dense: tensor<2x3xf64>) {
   symbols = #sparse_tensor.encoding<{map = [a, b](i) -> (i * b + a : compressed)}>,
   bracketed = #sparse_tensor<encoding<{map = (i, j) -> (i : batch, j : compressed), implicitVal = -0.0}>>
 } : () -> ()
+// -----
+#turned = #sparse_tensor.encoding<{
+  map = (i) -> (i : compressed), explicitVal = #complex.number<:f64 0.0, 1.0>, implicitVal = #complex.number<:f64 0.0, 0.0>
+}>
+func.func private @complex_values(tensor<9xcomplex<f64>, #turned>) attributes {t.unit = #complex.number<:f16 1.0, -0.5>}
+// -----
+func.func private @passed_through(!llvm.array<4 x i8>, !spirv.arm.tensor<2xi8>) attributes {t.kind = #sparse_tensor<kind lvl_sz>}
