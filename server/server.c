@@ -10,8 +10,6 @@
 #include "api/json.h"
 #include "server/exchange.h"
 
-/* libmicrohttpd zeroes this after each request: more slows small requests, and less slows uploads. */
-#define CONNECTION_MEMORY (64 * KIBIBYTE)
 enum { SWEEP_MILLISECONDS = 500 };
 /* The pools keep freed blocks for the next product until the lanes have been idle this long. */
 enum { SPARE_MEMORY_SECONDS = 30 };
@@ -184,6 +182,12 @@ static Status read_pem(Server *server, Task *task, const char *path, Buffer *tex
                                : task_fail(task, status, NO_PLACE, "cannot read %s: %s", path, strerror(errno));
 }
 
+/* libmicrohttpd zeroes it after each request: more slows small requests, and less slows uploads and chunked replies.
+ * The larger size is for when all connections together would still be small beside --memory. */
+static size_t connection_memory(const Settings *settings) {
+    return settings->memory / settings->max_connections >= 2 * MEBIBYTE ? 128 * KIBIBYTE : 64 * KIBIBYTE;
+}
+
 static Status start_http(Server *server, Task *task) {
     const Settings *settings = server->service.settings;
     unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME;
@@ -200,7 +204,7 @@ static Status start_http(Server *server, Task *task) {
     /* clang-format off */
     server->http = MHD_start_daemon(flags, 0, NULL, NULL, exchange_step, server,
         MHD_OPTION_LISTEN_SOCKET, server->listener.socket,
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, connection_memory(settings),
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)settings->max_connections,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)settings->idle_timeout + 1,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
