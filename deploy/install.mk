@@ -57,4 +57,4 @@ deb:
 	rm -rf $(BUILD)/package
 	$(MAKE) --no-print-directory -j$$(nproc) install DESTDIR=$(PACKAGE_ROOT) PREFIX=/usr \
 	    LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
-	deploy/debian/pack.sh $(PACKAGE_ROOT) $(VERSION) $(BUILD)
+	deploy/debian/pack.sh $(PACKAGE_ROOT) $(VERSION) $(BUILD)/package

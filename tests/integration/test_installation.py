@@ -61,7 +61,7 @@ def made(tmp_path_factory):
         ["install", "uninstall", f"DESTDIR={folder}/un done"],
     ):
         run("make", "-s", *target, cwd=clone)
-    (package,) = (clone / "build").glob("sinterd_*.deb")
+    (package,) = (clone / "build/package").glob("sinterd_*.deb")
     package.rename(folder / "sinterd.deb")
     shutil.rmtree(clone)
     dpkg(folder / "root", "--install", folder / "sinterd.deb")
