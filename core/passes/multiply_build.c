@@ -90,9 +90,10 @@ static bool step_suits(const ThenStep *step, const Type *element) {
 }
 
 /* A comparison, a position or a complex magnitude leaves the program's type. The next step that needs more goes back.
- */
+ * Nothing is wider than complex: a cast would drop the imaginary parts. */
 static void widen_for(ProgramBuilder *state, const ThenStep *step) {
-    if (step_suits(step, state->value->type->element)) return;
+    const Type *element = state->value->type->element;
+    if (element->kind == TYPE_COMPLEX || step_suits(step, element)) return;
     const Type *real = state->computed->kind == TYPE_COMPLEX ? state->computed->element : state->computed;
     if (step_suits(step, real))
         cast_to(state, real);
