@@ -96,9 +96,8 @@ static bool parse_integer(Text text, int64_t *integer) {
     return text.length > is_negative;
 }
 
-/* A '+' that was not escaped in a query arrives as a space. */
 static const char *skip_plus(const char *cursor, const char *end) {
-    return cursor + (end - cursor > 1 && (*cursor == '+' || *cursor == ' ') && cursor[1] != '-');
+    return cursor + (end - cursor > 1 && *cursor == '+' && cursor[1] != '-');
 }
 
 /* NULL also for digits that only an infinity could hold. */
@@ -112,7 +111,7 @@ static bool is_imaginary_unit(const char *cursor, const char *end) {
 }
 
 /* 7, 2.5, inf, 2i or 1-2i. */
-static bool parse_constant(Text text, ThenConstant *constant) {
+static bool parse_number(Text text, ThenConstant *constant) {
     const char *end = text.data + text.length, *begin = skip_plus(text.data, end);
     const char *cursor = scan_real(begin, end, &constant->real);
     if (!cursor) return false;
@@ -128,6 +127,17 @@ static bool parse_constant(Text text, ThenConstant *constant) {
     }
     begin = skip_plus(cursor, end);
     return (begin > cursor || *cursor == '-') && is_imaginary_unit(scan_real(begin, end, &constant->imaginary), end);
+}
+
+enum { MAX_CONSTANT_LENGTH = 1024 };
+
+/* A '+' that was not escaped in a query arrives as a space. */
+static bool parse_constant(Text text, ThenConstant *constant) {
+    char restored[MAX_CONSTANT_LENGTH];
+    if (text.length > sizeof restored) return false;
+    for (size_t index = 0; index < text.length; index++)
+        restored[index] = (char)(text.data[index] == ' ' ? '+' : text.data[index]);
+    return parse_number((Text){restored, text.length}, constant);
 }
 
 /* Steps. */

@@ -123,6 +123,13 @@ static void test_what_does_not_suit_the_type_is_refused(UNUSED void **state) {
     check((Request){.type = "f64", "lor_land"}, STATUS_INVALID, "'lor' needs integer values; use type=i64");
     check((Request){.type = "c128", "min_plus"}, STATUS_INVALID, "'min' needs real values");
     check((Request){"top:2", "c128"}, STATUS_INVALID, "'top' needs real values");
+    static const char *const not_for_complex[] = {
+        "apply:min:1",     "apply:gt:0",         "select:lt:1",
+        "apply:acos",      "apply:max:2",        "reduce:max",
+        "reduce_rows:min", "reduce_rows:argmax", "apply:abs,apply:times:1i,select:ge:0",
+    };
+    for (size_t index = 0; index < COUNT_OF(not_for_complex); index++)
+        check((Request){not_for_complex[index], "c128"}, STATUS_INVALID, "these are complex");
 }
 
 static void test_types_along_the_steps(UNUSED void **state) {
@@ -152,6 +159,7 @@ static void test_normal_form(UNUSED void **state) {
     check_normal_form("", "");
     check_normal_form(" apply : min : 25e-1 , top:010", "apply:min:2.5,top:10");
     check_normal_form("apply:div:+2,apply:div:2.", "apply:div:2,apply:div:2.0");
+    check_normal_form("apply:min:1e 20,apply:plus:1E 1 2e 1i", "apply:min:1e+20,apply:plus:10+20i");
     check_normal_form("apply:plus:1 2j,select:ne:-Infinity", "apply:plus:1+2i,select:ne:-inf");
 }
 
