@@ -1,7 +1,6 @@
 #include "core/execute/boundary.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "core/dialects/llvm/llvm.h"
 #include "core/execute/random.h"
@@ -22,12 +21,11 @@ _Noreturn static void refuse(const Import *import, const char *found) {
                                       type_string(context, import->type), found));
 }
 
-/* A signless integer may be given signed or unsigned. */
-static bool read_integer(Text text, uint32_t width, uint64_t *bits) {
+static bool read_integer(Text text, uint32_t width, bool is_unsigned, uint64_t *bits) {
     if (width == 1 && (text_is(text, "true") || text_is(text, "false")))
         text = text.data[0] == 't' ? TEXT("1") : TEXT("0");
     bool is_negative = text_starts_with(text, "-");
-    Text digits = text_drop(text, is_negative);
+    Text digits = text_drop(text, is_negative || text_starts_with(text, "+"));
     uint64_t magnitude = 0;
     for (size_t index = 0; index < digits.length; index++) {
         unsigned digit = (unsigned)(digits.data[index] - '0');
@@ -36,7 +34,8 @@ static bool read_integer(Text text, uint32_t width, uint64_t *bits) {
             return false;
     }
     *bits = (is_negative ? -magnitude : magnitude) & width_mask(width);
-    return digits.length && magnitude <= (is_negative ? width_mask(width) / 2 + 1 : width_mask(width));
+    uint64_t limit = !is_unsigned ? width_mask(width) / 2 + is_negative : is_negative ? 0 : width_mask(width);
+    return digits.length && magnitude <= limit;
 }
 
 /* Takes a number from the front of the text. */
@@ -47,10 +46,10 @@ static bool read_float(Machine *machine, Text *text, FloatKind kind, Lane *lane)
     const char *stop = number_scan_double(begin, end, &value);
     if (!stop) return false;
     *text = text_between(stop, end);
-    bool is_finite = isfinite(value);
+    bool is_in_digits = stop[-1] == '.' || (stop[-1] >= '0' && stop[-1] <= '9');
     if (kind == FLOAT_F32 && number_scan_float(begin, end, &single)) value = single; /* so that it rounds once */
     lane->bits = float_from_double(&machine->context->arena, kind, value);
-    return !is_finite || !float_is_infinite(kind, lane->bits);
+    return !is_in_digits || !float_is_infinite(kind, lane->bits);
 }
 
 static bool read_scalar(Machine *machine, Text text, const Type *type, Datum *scalar) {
@@ -64,8 +63,10 @@ static bool read_scalar(Machine *machine, Text text, const Type *type, Datum *sc
         return has_imaginary ? text_is(text, "i") || text_is(text, "j") : text.length == 0;
     }
     *scalar = datum_of_bits(0);
-    if (type_fits_datum(type)) return read_integer(text, type->width, &scalar->bits);
-    if (!type_is_llvm_pointer(type) || !read_integer(text, 64, &scalar->bits)) return false;
+    /* A signless integer is signed, as it is in a result. */
+    bool is_unsigned = type->signedness == UNSIGNED || type_is_boolean(type);
+    if (type_fits_datum(type)) return read_integer(text, type->width, is_unsigned, &scalar->bits);
+    if (!type_is_llvm_pointer(type) || !read_integer(text, 64, true, &scalar->bits)) return false;
     *scalar = datum_of_object(generator_create(machine, scalar->bits));
     return true;
 }

@@ -59,18 +59,18 @@ static void scalars_go_in_as_text(UNUSED void **state) {
         PROGRAM("func.func @f(%a: i8, %b: f32, %c: i1, %d: complex<f64>, %e: i16) -> (i8, f32, i1, complex<f64>, i16) {"
                 "return %a, %b, %c, %d, %e : i8, f32, i1, complex<f64>, i16 }"),
         ARGUMENTS({.text = TEXT("-128")}, {.text = TEXT(" 0.1\n")}, {.text = TEXT("true")}, {.text = TEXT("1.5-2i")},
-                  {.text = TEXT("65535")})});
+                  {.text = TEXT("+32767")})});
     const RunValue *got = result.values;
     assert_true(got[0].type == VALUE_I8 && got[0].scalar.i8 == -128);
     assert_true(got[1].type == VALUE_F32 && got[1].scalar.f32 == 0.1F);
     assert_true(got[2].is_boolean && got[2].scalar.i8 == 1);
     assert_true(got[3].scalar.c128.real == 1.5 && got[3].scalar.c128.imaginary == -2);
-    assert_true(got[4].type == VALUE_I64 && got[4].scalar.i64 == -1);
+    assert_true(got[4].type == VALUE_I64 && got[4].scalar.i64 == 32767);
 }
 
 static void unsuitable_arguments_are_refused(UNUSED void **state) {
     RunRequest request = {PROGRAM("func.func @f(%a: i8) { return }"), .argument_count = 1};
-    static const char *const texts[] = {"256", "-129", "1.5", "", "-", "3x"};
+    static const char *const texts[] = {"128", "-129", "+-1", "1.5", "", "-", "3x"};
     for (size_t index = 0; index < COUNT_OF(texts); index++) {
         request.arguments = &(RunArgument){.text = text_from(texts[index])};
         assert_fails(request, STATUS_INVALID, 0, "the parameter's type is 'i8'");
@@ -81,6 +81,10 @@ static void unsuitable_arguments_are_refused(UNUSED void **state) {
     assert_fails(request, STATUS_INVALID, 0, "no function @g");
     assert_fails((RunRequest){PROGRAM("func.func @f(%a: f32) { return }"), ARGUMENTS({.text = TEXT("1e39")})},
                  STATUS_INVALID, 0, "\"1e39\"");
+    assert_fails((RunRequest){PROGRAM("func.func @f(%a: f64) { return }"), ARGUMENTS({.text = TEXT("1e999")})},
+                 STATUS_INVALID, 0, "\"1e999\"");
+    assert_fails((RunRequest){PROGRAM("func.func @f(%a: ui8) { return }"), ARGUMENTS({.text = TEXT("-1")})},
+                 STATUS_INVALID, 0, "\"-1\"");
     assert_fails((RunRequest){PROGRAM("func.func @f(%a: !V) { return }"), ARGUMENTS({&square})}, STATUS_INVALID, 0,
                  "a 2 x 2 matrix");
 }
