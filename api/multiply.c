@@ -1,5 +1,6 @@
 /* POST /multiply. */
 #include "api/tensor_io.h"
+#include "core/execute/overflow.h"
 #include "core/formats/write.h"
 #include "core/passes/multiply_program.h"
 
@@ -37,6 +38,8 @@ static MultiplyRequest settings_of(const Request *request) {
 
 static bool stores_result(const Request *request) { return text_is(request_text(request, "format"), "tensor"); }
 
+static bool wants_text(const Request *request) { return request->accepts_text && !request_field(request, "format"); }
+
 static Status prepare(Request *request, Buffer *key) {
     MultiplyRequest given = settings_of(request);
     MultiplyParameters written = {.semiring = given.semiring,
@@ -50,7 +53,8 @@ static Status prepare(Request *request, Buffer *key) {
     TRY(multiply_program_parse(&request->task, &written, &program));
     multiply_program_normalize(&program, key);
     if (!multiply_program_gives_scalar(&program))
-        buffer_format(key, " as %d", stores_result(request) ? -1 : (int)request_reply_format(request));
+        buffer_format(key, " as %d,%d", stores_result(request) ? -1 : (int)request_reply_format(request),
+                      wants_text(request));
     return STATUS_OK;
 }
 
@@ -97,17 +101,28 @@ static Status reconcile(Call *call, Operands *operands, int one, int one_mode, i
                             operands->tensors[other], other_mode, text_from(operand_names[other]));
 }
 
-static Status read_operands(Call *call, Operands *operands, MultiplyRequest *product) {
-    for (int operand = 0; operand < OPERAND_COUNT; operand++) TRY(read_operand(call, operands, operand));
+/* Where `b` is `a`, a size that grows to fit the mask must then be matched by the other. */
+static Status reconcile_sizes(Call *call, Operands *operands, const MultiplyRequest *product) {
     int left_outer = product->transpose_left, right_outer = !product->transpose_right;
-    TRY(reconcile(call, operands, LEFT, !left_outer, RIGHT, !right_outer));
-    if (operands->tensors[MASK]) {
+    for (size_t said = SIZE_MAX; said != call->task->diagnostics.count;) {
+        said = call->task->diagnostics.count;
+        TRY(reconcile(call, operands, LEFT, !left_outer, RIGHT, !right_outer));
+        if (!operands->tensors[MASK]) break;
         TRY(reconcile(call, operands, LEFT, left_outer, MASK, 0));
         TRY(reconcile(call, operands, RIGHT, right_outer, MASK, 1));
-        product->mask = &operands->tensors[MASK]->matrix;
     }
+    return STATUS_OK;
+}
+
+static Status read_operands(Call *call, Operands *operands, MultiplyRequest *product) {
+    for (int operand = 0; operand < OPERAND_COUNT; operand++) TRY(read_operand(call, operands, operand));
+    TRY(reconcile_sizes(call, operands, product));
     product->left = &operands->tensors[LEFT]->matrix;
     product->right = &operands->tensors[RIGHT]->matrix;
+    if (operands->tensors[MASK]) product->mask = &operands->tensors[MASK]->matrix;
+    double start = clock_seconds();
+    TRY(remark_on_overflow(call->task, product));
+    call->compute_seconds += clock_seconds() - start;
     call_mark_notes(call);
     return STATUS_OK;
 }
@@ -212,7 +227,8 @@ static Status handle_multiply(Call *call) {
     Status status = read_operands(call, &operands, &product);
     Format format = request_reply_format(call->request);
     if (format == FORMAT_UNKNOWN) format = operands.inputs[LEFT].format;
-    if (format == FORMAT_UNKNOWN) format = FORMAT_MTX;
+    if (format == FORMAT_UNKNOWN || (wants_text(call->request) && (format == FORMAT_NPZ || format == FORMAT_JSON)))
+        format = FORMAT_MTX;
     if (status == STATUS_OK)
         status = request_switch(call->request, "explain") ? explain(call, &product) : multiply(call, &product, format);
     for (int operand = 0; operand < OPERAND_COUNT; operand++) tensor_free(&operands.inputs[operand].tensor);

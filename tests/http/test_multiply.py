@@ -100,6 +100,39 @@ def test_inferred_sizes_grow_to_fit(daemon):
     assert_equal(reply.ok().body, sp.csr_matrix([[6.0, 0]]))
 
 
+def test_inferred_sizes_grow_until_all_three_operands_agree(daemon):
+    files = {"a": ("a.tns", "1 1 2\n"), "mask": ("mask.tns", "1 1 1\n1 2 1\n")}
+    assert_equal(daemon.post("/multiply", {"format": "mtx"}, files=files).ok().body, sp.csr_matrix([[4.0, 0], [0, 0]]))
+
+
+def test_accepting_text_gives_text_whatever_the_operand(daemon):
+    text = {"Accept": "text/plain"}
+    assert daemon.post("/multiply", None, npz(S)).ok().body.startswith(b"PK")
+    assert daemon.post("/multiply", None, npz(S), headers=text).ok().body.startswith(b"%%MatrixMarket")
+    assert daemon.post("/multiply", {"format": "npz"}, npz(S), headers=text).ok().body.startswith(b"PK")
+    assert daemon.post("/multiply", files={"a": ("a.tns", "1 1 2\n")}, headers=text).ok().text.startswith("#")
+
+
+@pytest.mark.parametrize(
+    ("value", "query", "may_wrap"),
+    [
+        (2**31, {"transpose_b": "true"}, True),  # each product fits, and their sum does not
+        (2**31 - 1, {"transpose_b": "true"}, False),
+        (2**31, {"transpose_a": "true"}, False),
+        (-(2**32), {"transpose_a": "true"}, True),
+        (2**32, {"transpose_b": "true", "type": "f64"}, False),
+        (2**32, {"transpose_b": "true", "semiring": "min_plus"}, False),
+        (2**62, {"transpose_b": "true", "semiring": "min_plus"}, True),
+        (2**62, {"transpose_b": "true", "semiring": "plus_pair"}, False),
+        (2**32, {"transpose_b": "true", "semiring": "times_first"}, True),
+        (8, {"transpose_b": "true", "type": "i8"}, True),
+    ],
+)
+def test_an_integer_product_that_may_wrap_says_so(daemon, value, query, may_wrap):
+    row = f"%%MatrixMarket matrix coordinate integer general\n1 2 2\n1 1 {value}\n1 2 {value}\n"
+    assert ("may overflow" in daemon.post("/multiply", query, row).ok().headers.get("Sinter-Note", "")) == may_wrap
+
+
 def test_refusals(daemon):
     bad = "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 1,5\n"
     first = daemon.post("/multiply", files={"a": mtx(S), "b": bad}).problem(422, "1,5")["diagnostics"][0]
