@@ -289,7 +289,15 @@ static Status check_choice(Request *request, const Field *field) {
                      TEXT_ARGUMENTS(value));
 }
 
-#define BANNER "%%MatrixMarket"
+/* A file that starts with a banner, or is a zip, reads alike under any name. */
+static bool tells_its_format(Field *field) {
+    static const char *const signatures[] = {"%%", "\xEF\xBB\xBF%%", "%MatrixMarket", "PK\3\4"};
+    char start[16];
+    upload_peek(&field->content, start, sizeof start);
+    for (size_t index = 0; index < COUNT_OF(signatures); index++)
+        if (text_starts_with(text_from(start), signatures[index])) return true;
+    return false;
+}
 
 /* A field that was not sent as a file is one all the same if it is more than a short line. */
 static Status settle_operand(Request *request, Field *field) {
@@ -305,9 +313,7 @@ static Status settle_operand(Request *request, Field *field) {
                          "'%s' is '%.*s', which is not the id of a stored tensor; to send a file with curl, write "
                          "-F %s=@FILE",
                          field->name, TEXT_ARGUMENTS(value), field->name);
-    char start[sizeof BANNER];
-    upload_peek(&field->content, start, sizeof start);
-    if (strcmp(start, BANNER) != 0) field->named_format = format_by_suffix(text_from(field->file_name));
+    if (!tells_its_format(field)) field->named_format = format_by_suffix(text_from(field->file_name));
     return STATUS_OK;
 }
 

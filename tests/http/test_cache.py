@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 from harness import NO_STORE
-from samples import FOLDABLE, mtx, random_matrix
+from samples import FOLDABLE, mtx, npz, random_matrix
 
 SMALL, LARGE = mtx(random_matrix(30)), mtx(random_matrix(4000))  # a row of the database, and a file
 
@@ -27,6 +27,15 @@ def test_content_is_the_key(daemon):
     changed += [multiply(daemon, format="npz"), multiply(daemon, headers={"Accept": "application/json"})]
     changed += [multiply(daemon, **{"a.type": "f32"})]
     assert not any(reply.was_cached or reply.headers["ETag"] == first.headers["ETag"] for reply in changed)
+
+
+@pytest.mark.parametrize(
+    "content", [npz(random_matrix(9)), b"\xef\xbb\xbf" + SMALL, SMALL[1:]], ids=["npz", "bom", "one percent sign"]
+)
+def test_no_name_counts_where_the_content_tells_the_format(daemon, content):
+    first = multiply(daemon, content, "download")
+    assert multiply(daemon, content, "A.tns").was_cached
+    assert multiply(daemon, content, "A.tns", NO_STORE).body == first.body
 
 
 def test_a_name_counts_where_it_tells_the_format(daemon):
