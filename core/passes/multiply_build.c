@@ -30,7 +30,7 @@ static void check_operator(const Builder *builder, NamedOperator named, const Ty
     const char *requirement = named_operator_requirement(named, element);
     if (!requirement) return;
     const char *advice = element->kind == TYPE_COMPLEX ? "these are complex"
-                         : type_is_float(element)      ? "use type=i64"
+                         : type_is_float(element)      ? "use type=i64, with a.type=pattern if only presence counts"
                                                        : "use type=f64";
     context_fail(builder->context, STATUS_INVALID, builder->location, "'%s' needs %s values; %s",
                  named_operator_name(named), requirement, advice);

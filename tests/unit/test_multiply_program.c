@@ -120,7 +120,8 @@ static void test_what_does_not_suit_the_type_is_refused(UNUSED void **state) {
     check((Request){"apply:plus:1e39", "f32"}, STATUS_INVALID, "does not fit in f32; use type=f64");
     check((Request){"apply:plus:1-2i", "f64"}, STATUS_INVALID, "use type=c128");
     check((Request){"apply:sqrt"}, STATUS_INVALID, "'sqrt' needs float values; use type=f64");
-    check((Request){.type = "f64", "lor_land"}, STATUS_INVALID, "'lor' needs integer values; use type=i64");
+    check((Request){.type = "f64", "lor_land"}, STATUS_INVALID,
+          "'lor' needs integer values; use type=i64, with a.type=pattern");
     check((Request){.type = "c128", "min_plus"}, STATUS_INVALID, "'min' needs real values");
     check((Request){"top:2", "c128"}, STATUS_INVALID, "'top' needs real values");
     static const char *const not_for_complex[] = {
