@@ -239,6 +239,7 @@ Index plan_piece_count(const Plan *plan, Index row) {
     uint64_t cheap = cost / (matrix_row_length(&plan->left, row) * SEARCH_COST + plan->tuning.block_cost);
     uint64_t narrow = (uint64_t)plan->columns->count * 16 / plan->tuning.dense_width;
     uint64_t shared = (uint64_t)((double)cost / (double)plan_total_cost(plan) * plan->thread_count + 0.75);
+    if (cost < matrix_row_length(&plan->left, row) * SEARCH_COST / 2) shared = 1; /* a search costs what it saves */
     return (Index)MAXIMUM(MAXIMUM(MINIMUM(cheap, narrow), shared), 1);
 }
 

@@ -25,8 +25,8 @@ static Status scatter_in_batches(Multiplier *multiplier, const Terms *terms, con
 static ALWAYS_INLINE Status scatter_terms(Multiplier *multiplier, const Terms *terms, void *context) {
     const DenseRow *dense = context;
     if (dense->has_long_terms) return scatter_long_terms(multiplier, terms, dense->marking, &dense->target);
-    if (!multiplier->scatter) return scatter_in_batches(multiplier, terms, dense);
-    multiplier->scatter[dense->marking](terms, &multiplier->plan->right, &dense->target);
+    if (!multiplier->inlined) return scatter_in_batches(multiplier, terms, dense);
+    multiplier->inlined->scatter[dense->marking](terms, &multiplier->plan->right, &dense->target);
     return STATUS_OK;
 }
 
@@ -40,7 +40,7 @@ static ALWAYS_INLINE void take_sums(size_t width, size_t first, void *sums, cons
 
 Status multiply_dense(Multiplier *multiplier, const RowShape *shape, Marking marking, Rows *rows) {
     DenseRow row = {.marking = marking, .row = shape->row};
-    row.has_long_terms = !multiplier->scatter && has_long_terms(multiplier, shape);
+    row.has_long_terms = !multiplier->inlined && has_long_terms(multiplier, shape);
     TRY(accumulator_cover(multiplier, &multiplier->dense, shape, 1, &row.target));
     TRY(rows_reserve(multiplier->budget, rows, MINIMUM(shape->products, shape->high - shape->low)));
     TRY(visit_terms(multiplier, shape, scatter_terms, &row));

@@ -2,6 +2,7 @@
 #include "core/sparse/product/multiplier.h"
 
 #include "core/sparse/cpu.h"
+#include "core/sparse/product/narrow.h"
 #include "core/sparse/product/sorting_network.h"
 
 Status multiplier_start(Multiplier *multiplier, const Plan *plan) {
@@ -9,10 +10,12 @@ Status multiplier_start(Multiplier *multiplier, const Plan *plan) {
     multiplier->plan = plan;
     multiplier->budget = plan->budget;
     multiplier->use_avx2 = cpu_use_avx2(plan->budget);
-    multiplier->scatter = plan->tuning.generic ? NULL : specialised_scatter(product);
+    multiplier->inlined = plan->tuning.generic ? NULL : specialised_loops(product);
     multiplier->only_counts = !plan->tuning.generic && product_only_counts(product);
     multiplier->excludes_early = product->mask.matrix && product->mask_complement &&
                                  (operator_may_fail(&product->multiply) || operator_may_fail(&product->add.combine));
+    bool tries_narrow = multiplier->inlined && plan->tuning.method == ROW_METHOD_MEASURED;
+    multiplier->next_narrow_try = tries_narrow ? 0 : NO_INDEX;
     panels_start(multiplier);
     if (!evaluator_start(&multiplier->multiply, plan->budget, &product->multiply)) return STATUS_OUT_OF_MEMORY;
     return folder_start(&multiplier->add, plan->budget, &product->add);
@@ -189,8 +192,26 @@ static ALWAYS_INLINE Status take_rows(Multiplier *multiplier, Span span, Index *
     return run->row_count == RUN_ROWS || run->products >= RUN_PRODUCTS ? finish_run(multiplier, rows) : STATUS_OK;
 }
 
+/* After a try that takes few rows, the next comes twice as far off, so that trying costs under 1%. */
+enum { WORTHWHILE_NARROW_ROWS = 8, LONGEST_NARROW_PAUSE = 2048 };
+
+static Status take_narrow_rows(Multiplier *multiplier, Span span, Index *row, Rows *rows) {
+    TRY(finish_run(multiplier, rows));
+    TRY(rows_reserve(multiplier->budget, rows, NARROW_ROWS * NARROW_PRODUCTS));
+    Index first = *row, end = MINIMUM(span.end_row, first + NARROW_ROWS);
+    *row = multiplier->inlined->narrow(multiplier->plan, first, end, multiplier->add.monoid->identity, rows);
+    bool paid = *row == end || *row - first >= WORTHWHILE_NARROW_ROWS;
+    multiplier->narrow_pause = paid ? 0 : MINIMUM(2 * multiplier->narrow_pause + 1, LONGEST_NARROW_PAUSE);
+    multiplier->next_narrow_try = *row + multiplier->narrow_pause;
+    return STATUS_OK;
+}
+
 static Status multiply_unmasked(Multiplier *multiplier, Span span, Rows *rows) {
     for (Index row = span.first_row; row < span.end_row;) {
+        if (row >= multiplier->next_narrow_try && span.piece_count == 1) {
+            TRY(take_narrow_rows(multiplier, span, &row, rows));
+            continue;
+        }
         if (row >= multiplier->panels.next_try && span.end_row - row >= PANEL_ROWS) {
             TRY(finish_run(multiplier, rows));
             TRY(multiply_panel(multiplier, row, rows));

@@ -50,6 +50,11 @@ static ALWAYS_INLINE void mark_listed(size_t width, size_t first, const Index *l
 
 typedef void Scatter(const Terms *terms, const Matrix *right, const DenseTarget *target);
 
+typedef struct InlinedLoops {
+    Scatter *scatter[MARKING_COUNT];
+    Index (*narrow)(const Plan *plan, Index row, Index end_row, Element identity, Rows *rows);
+} InlinedLoops;
+
 /* Between rows every sum is the identity and every flag is clear. */
 typedef struct Accumulator {
     Scratch storage, flags, summary, groups;
@@ -96,7 +101,8 @@ typedef struct Multiplier {
     bool use_avx2;
     Evaluator multiply;
     Folder add;
-    Scatter *const *scatter; /* by Marking; NULL unless the semiring is specialised */
+    const InlinedLoops *inlined;         /* NULL unless the semiring is specialised */
+    Index next_narrow_try, narrow_pause; /* in rows */
     bool only_counts;
     bool excludes_early; /* a complemented mask must keep products from an operator that could fail */
     uint64_t recent_products, recent_entries;
@@ -119,7 +125,7 @@ static inline bool row_comes_sorted(const Plan *plan, Index row) {
 }
 
 /* semiring.c */
-Scatter *const *specialised_scatter(const Product *product);
+const InlinedLoops *specialised_loops(const Product *product);
 
 /* long_terms.c */
 bool has_long_terms(const Multiplier *multiplier, const RowShape *shape);

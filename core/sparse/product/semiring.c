@@ -1,11 +1,9 @@
-/* The dense method's inner loop with a semiring inlined. Any other semiring takes the same steps a batch at a time. */
+/* The dense and narrow methods' inner loops with a semiring inlined. Any other semiring takes the same steps a batch at
+ * a time. */
 #include "core/sparse/arithmetic.h"
 #include "core/sparse/cpu.h"
 #include "core/sparse/flags.h"
-#include "core/sparse/product/multiplier.h"
-
-/* sums[column] = add(sums[column], multiply(factor, values[entry])) */
-typedef void Accumulate(void *sums, size_t column, Element factor, const void *values, Offset entry);
+#include "core/sparse/product/narrow.h"
 
 static ALWAYS_INLINE void scatter_group(size_t width, Offset first, Accumulate *accumulate, Marking marking,
                                         DenseTarget target, Element factor, const Index *indices, const void *values) {
@@ -71,26 +69,31 @@ static ALWAYS_INLINE void scatter(Accumulate *accumulate, size_t size, Marking m
         Native product = compute_##name(OPERATOR_##multiply, factor.name, ((const Native *)values)[entry]);            \
         ((Native *)sums)[column] = compute_##name(OPERATOR_##add, ((Native *)sums)[column], product);                  \
     }                                                                                                                  \
+    static Index narrow_##add##_##multiply##_##name(const Plan *plan, Index row, Index end_row, Element identity,      \
+                                                    Rows *rows) {                                                      \
+        return multiply_narrow_rows(accumulate_##add##_##multiply##_##name, sizeof(Native), plan, row, end_row,        \
+                                    identity, rows);                                                                   \
+    }                                                                                                                  \
     DEFINE_SCATTER(add##_##multiply##_##name, Native, MARK_FLAGS)                                                      \
     DEFINE_SCATTER(add##_##multiply##_##name, Native, MARK_SUMMARY)
 SPECIALISED_SEMIRINGS(DEFINE_SEMIRING)
 
-#define SCATTERS(semiring)                                                                                             \
-    { scatter_##semiring##_MARK_FLAGS, scatter_##semiring##_MARK_SUMMARY }
+#define LOOPS(semiring)                                                                                                \
+    { {scatter_##semiring##_MARK_FLAGS, scatter_##semiring##_MARK_SUMMARY}, narrow_##semiring }
 #define SEMIRING_ROW(add, multiply, type, name, Native)                                                                \
-    {OPERATOR_##add, OPERATOR_##multiply, type, SCATTERS(add##_##multiply##_##name)},
+    {OPERATOR_##add, OPERATOR_##multiply, type, LOOPS(add##_##multiply##_##name)},
 static const struct {
     OperatorKind add, multiply;
     ValueType type;
-    Scatter *scatter[MARKING_COUNT];
+    InlinedLoops loops;
 } semirings[] = {SPECIALISED_SEMIRINGS(SEMIRING_ROW)};
 
-Scatter *const *specialised_scatter(const Product *product) {
+const InlinedLoops *specialised_loops(const Product *product) {
     const Operator *multiply = &product->multiply;
     for (size_t row = 0; row < COUNT_OF(semirings); row++)
         if (semirings[row].add == product->add.combine.kind && semirings[row].multiply == multiply->kind &&
             semirings[row].type == multiply->type && multiply->type == multiply->result_type &&
             multiply->thunk_side == THUNK_NONE)
-            return semirings[row].scatter;
+            return &semirings[row].loops;
     return NULL;
 }
