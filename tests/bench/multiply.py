@@ -9,14 +9,18 @@ import io
 import os
 import re
 import statistics
+import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import graphblas
 import numpy as np
+import scipy.io
 import scipy.sparse as sp
 from harness import NO_STORE, Daemon
 from operands import APPLICATIONS, GRAPHS, SHAPES, Maker, Matrix
@@ -183,6 +187,30 @@ def describe_scaling(make: Maker, repeat: int) -> Row:
     }
 
 
+def file_to_file(make: Maker, repeat: int) -> Row:
+    """Two .mtx files to one. Ours is curl's whole time, with the cache written but not read."""
+    operands = make(1)
+    with tempfile.TemporaryDirectory() as name, Daemon() as daemon:
+        a, b, ours, theirs = (Path(name) / f"{stem}.mtx" for stem in ("a", "b", "ours", "theirs"))
+        for path, matrix in zip((a, b), operands, strict=True):
+            scipy.io.mmwrite(path, matrix, symmetry="general")
+
+        def read(path: Path) -> Matrix:
+            return Matrix(scipy.io.mmread(path, spmatrix=False))
+
+        curl = ["curl", "-sSf", "--noproxy", "*", "-H", "Cache-Control: no-cache", "-F", f"a=@{a}", "-F", f"b=@{b}"]
+        runners = {
+            "sinterd": lambda: subprocess.run([*curl, "-o", ours, f"{daemon.url}/multiply"], check=True),
+            "MKL": lambda: scipy.io.mmwrite(theirs, by_mkl(read(a), read(b), ordered=True), symmetry="general"),
+            "scipy": lambda: scipy.io.mmwrite(theirs, by_scipy(read(a), read(b)), symmetry="general"),
+        }
+        rounds = [{who: seconds_of(work) for who, work in runners.items()} for _ in range(repeat)]
+        if (read(ours) != read(theirs)).nnz:
+            raise SystemExit("the files differ")
+    best = {who: 1000 * min(times[who] for times in rounds) for who in runners}
+    return {**best, "ratio": min(best["MKL"], best["scipy"]) / best["sinterd"]}
+
+
 def contests(prepare: Callable[[Matrix, Matrix], Contest]) -> Callable[[Maker, int], Row]:
     return lambda make, repeat: hold(prepare(*make(1)), repeat)
 
@@ -192,6 +220,7 @@ TABLES = {
     "fused": (APPLICATIONS, contests(clipped_sum)),
     "top": (APPLICATIONS, contests(ten_largest)),
     "triangles": (GRAPHS, contests(triangle_count)),
+    "files": (APPLICATIONS, file_to_file),
     "shapes": (SHAPES, contests(whole_product)),
     "scaling": (APPLICATIONS, describe_scaling),
 }
