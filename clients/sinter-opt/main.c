@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "clients/sinter-opt/command_line.h"
+#include "clients/sinter-opt/prefault.h"
 #include "clients/sinter-opt/remote.h"
 #include "core/execute/run.h"
 #include "core/execute/validate.h"
@@ -61,6 +62,8 @@ static Status optimize_input(Task *task, const CommandLine *command, Text input)
     OptimizeHooks hooks = {.run_pipeline = command->options.validate ? validate_pipeline : NULL,
                            .finish = command->entry ? run_and_print : NULL,
                            .user = &entry};
+    Prefaulter prefaulter = {0};
+    prefaulter_start(&prefaulter, &task->budget, input.length);
     Status status = optimize(task, source, &command->options, &hooks, &result);
     fwrite(buffer_text(&result.log).data, 1, result.log.length, stderr);
     Diagnostics reported = task->diagnostics;
@@ -70,6 +73,7 @@ static Status optimize_input(Task *task, const CommandLine *command, Text input)
                          : STATUS_OK;
     print_diagnostics(task, &reported, "");
     optimize_result_free(&result);
+    prefaulter_stop(&prefaulter, &task->budget);
     return status == STATUS_OK ? written : status;
 }
 

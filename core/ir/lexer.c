@@ -95,10 +95,14 @@ static Token lex_number(const Scanner *scanner) {
     return token_until(scanner, TOKEN_FLOAT, cursor);
 }
 
-static inline Token lex_prefixed_name(const Scanner *scanner, TokenKind kind, const char *error) {
+static inline const char *skip_name(const Scanner *scanner, const char *cursor) {
+    return skip(scanner, cursor, is_at(scanner, cursor, DIGIT) ? DIGIT : IN_NAME);
+}
+
+static Token lex_prefixed_name(const Scanner *scanner, TokenKind kind, const char *error) {
     const char *cursor = scanner->start + 1;
     if (!is_at(scanner, cursor, IN_NAME)) fail(scanner, scanner->start, error);
-    return token_until(scanner, kind, skip(scanner, cursor, is_at(scanner, cursor, DIGIT) ? DIGIT : IN_NAME));
+    return token_until(scanner, kind, skip_name(scanner, cursor));
 }
 
 static Token lex_symbol(const Scanner *scanner) {
@@ -109,10 +113,11 @@ static Token lex_symbol(const Scanner *scanner) {
     return token_until(scanner, TOKEN_SYMBOL, skip(scanner, cursor, IN_WORD));
 }
 
-static NEVER_INLINE Token lex_rare_token(Scanner scanner) {
-    const char *start = scanner.start;
+static NEVER_INLINE Token lex_rare_token(Context *context, const char *start, const char *end) {
+    Scanner scanner = {context, start, end};
     switch (*start) {
     case '"': return token_until(&scanner, TOKEN_STRING, skip_string(&scanner, start + 1));
+    case '%': fail(&scanner, start, "invalid SSA name");
     case '@': return lex_symbol(&scanner);
     case '^': return lex_prefixed_name(&scanner, TOKEN_BLOCK, "invalid block name");
     case '!': return lex_prefixed_name(&scanner, TOKEN_BANG, "invalid type identifier");
@@ -137,7 +142,7 @@ static NEVER_INLINE Token lex_rare_token(Scanner scanner) {
     fail(&scanner, start, "unexpected character");
 }
 
-Token lex_token(Context *context, const char *cursor) {
+static ALWAYS_INLINE Token lex(Context *context, const char *cursor) {
     Scanner scanner = {context, NULL, context->source.text.data + context->source.text.length};
     while (true) {
         cursor = skip(&scanner, cursor, BLANK);
@@ -149,8 +154,17 @@ Token lex_token(Context *context, const char *cursor) {
     unsigned found = classes[(uint8_t)*cursor];
     if (found & SINGLE) return token_until(&scanner, *cursor, cursor + 1);
     if (found & LETTER) return token_until(&scanner, TOKEN_WORD, skip(&scanner, cursor + 1, IN_WORD));
-    if (*cursor == '%') return lex_prefixed_name(&scanner, TOKEN_VALUE, "invalid SSA name");
-    return lex_rare_token(scanner);
+    if (*cursor == '%' && is_at(&scanner, cursor + 1, IN_NAME))
+        return token_until(&scanner, TOKEN_VALUE, skip_name(&scanner, cursor + 1));
+    return lex_rare_token(context, cursor, scanner.end);
+}
+
+/* Written where it is wanted: a token copied straight after it is made waits for its stores to land. */
+void lex_into(Context *context, const char *cursor, Token *token) {
+    Token found = lex(context, cursor);
+    token->kind = found.kind;
+    token->text.data = found.text.data;
+    token->text.length = found.text.length;
 }
 
 static int hex_value(char digit) { return digit <= '9' ? digit - '0' : (digit | 0x20) - 'a' + 10; }

@@ -27,6 +27,11 @@ typedef struct Token {
 } Token;
 
 /* The first token at or after `cursor` in the context's source; escapes on a malformed one. */
-Token lex_token(Context *context, const char *cursor);
+void lex_into(Context *context, const char *cursor, Token *token);
+static inline Token lex_token(Context *context, const char *cursor) {
+    Token token;
+    lex_into(context, cursor, &token);
+    return token;
+}
 /* The content of a string token, or the name of a symbol token, with escapes decoded. */
 Text token_string_value(Context *context, Token token);

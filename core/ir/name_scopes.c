@@ -61,6 +61,11 @@ void scope_require_fresh_argument(Parser *parser, Text name) {
                        parser_location_of(parser, known->text), "previously referenced here");
 }
 
+void scope_expect_value(Parser *parser, Text name) {
+    const Table *values = &parser->scopes->values;
+    if (values->capacity > 1024) __builtin_prefetch(values->slots + (hash_name(name) & (values->capacity - 1)));
+}
+
 static bool is_same_reference(const void *item, const void *key) {
     const ForwardReference *known = item, *wanted = key;
     return known->name == wanted->name && known->number == wanted->number && !known->is_resolved;

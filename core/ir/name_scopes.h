@@ -27,6 +27,8 @@ void scopes_check_resolved(Parser *parser);
 void scope_define_values(Parser *parser, Text name, Value *first, uint32_t count);
 /* Fails if the name of a region's argument has been met already. */
 void scope_require_fresh_argument(Parser *parser, Text name);
+/* Starts loading the place where `name` will go, which in a long function is out of cache. */
+void scope_expect_value(Parser *parser, Text name);
 Block *scope_use_block(Parser *parser, Text name);
 /* `existing` is the block to name, or NULL for a new one. */
 Block *scope_define_block(Parser *parser, Text name, Block *existing);

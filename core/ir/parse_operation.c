@@ -211,6 +211,7 @@ static uint64_t parse_result_names(Parser *parser, ReferenceList *names) {
     do {
         if (!peek(parser, TOKEN_VALUE)) parser_missing(parser, "expected valid ssa identifier");
         Reference name = {advance(parser).text, 1};
+        scope_expect_value(parser, name.name);
         if (accept_token(parser, ':')) {
             if (!peek(parser, TOKEN_INTEGER)) parser_missing(parser, "expected integer number of results");
             Location location = parser_location(parser);

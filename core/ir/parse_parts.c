@@ -3,7 +3,7 @@
 #include "core/ir/name_scopes.h"
 #include "core/ir/schema.h"
 
-static uint32_t parse_result_number(Parser *parser) {
+uint32_t parse_result_number(Parser *parser) {
     uint64_t number = 0;
     for (size_t index = 1; index < parser->token.text.length; index++) {
         unsigned digit = (unsigned)(parser->token.text.data[index] - '0');
@@ -12,12 +12,6 @@ static uint32_t parse_result_number(Parser *parser) {
     }
     advance(parser);
     return (uint32_t)number;
-}
-
-Reference parse_reference(Parser *parser) {
-    Reference reference = {expect(parser, TOKEN_VALUE).text};
-    if (peek(parser, TOKEN_HASH)) reference.number = parse_result_number(parser);
-    return reference;
 }
 
 void parse_references(Parser *parser, ReferenceList *references) {

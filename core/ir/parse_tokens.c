@@ -50,7 +50,7 @@ void parser_enter(Parser *parser) {
                      "nesting is deeper than the limit of %d levels", MAX_NESTING);
 }
 
-static _Noreturn void fail_expecting(Parser *parser, TokenKind kind, const char *context) {
+void fail_expecting(Parser *parser, TokenKind kind, const char *context) {
     static const char *const names[] = {
         [0] = "the end of the input",
         [TOKEN_WORD - TOKEN_END] = "a keyword",
@@ -71,13 +71,6 @@ static _Noreturn void fail_expecting(Parser *parser, TokenKind kind, const char 
     parser_missing(parser, "expected %s%s%s", kind < TOKEN_END ? quoted : names[kind - TOKEN_END], *context ? " " : "",
                    context);
 }
-
-Token expect_in(Parser *parser, TokenKind kind, const char *context) {
-    if (UNLIKELY(!peek(parser, kind))) fail_expecting(parser, kind, context);
-    return advance(parser);
-}
-
-Token expect(Parser *parser, TokenKind kind) { return expect_in(parser, kind, ""); }
 
 void expect_word(Parser *parser, const char *word) {
     if (!accept_word(parser, word)) parser_custom_error(parser, current_location(parser), "expected '%s'", word);

@@ -24,11 +24,11 @@ Operation *parse_module(Context *context);
 /* Moves to the token at or after `cursor`: for taking `4x8xf32` apart, and for looking ahead. */
 static inline void parser_seek(Parser *parser, const char *cursor) {
     parser->previous_end = cursor;
-    parser->token = lex_token(parser->context, cursor);
+    lex_into(parser->context, cursor, &parser->token);
 }
 /* Returns the token that it moves past. */
 static inline Token advance(Parser *parser) {
-    Token token = parser->token;
+    Token token = {parser->token.kind, {parser->token.text.data, parser->token.text.length}};
     parser_seek(parser, token.text.data + token.text.length);
     return token;
 }
@@ -42,9 +42,13 @@ static inline bool accept_token(Parser *parser, TokenKind kind) {
 static inline bool accept_word(Parser *parser, const char *word) {
     return peek_word(parser, word) && (advance(parser), true);
 }
-Token expect(Parser *parser, TokenKind kind);
 /* Fails with "expected ':' <context>". */
-Token expect_in(Parser *parser, TokenKind kind, const char *context);
+_Noreturn void fail_expecting(Parser *parser, TokenKind kind, const char *context);
+static inline Token expect_in(Parser *parser, TokenKind kind, const char *context) {
+    if (UNLIKELY(!peek(parser, kind))) fail_expecting(parser, kind, context);
+    return advance(parser);
+}
+static inline Token expect(Parser *parser, TokenKind kind) { return expect_in(parser, kind, ""); }
 void expect_word(Parser *parser, const char *word);
 /* A signed integer that fits in 64 bits. */
 int64_t parse_int64(Parser *parser);
@@ -102,7 +106,11 @@ typedef struct Reference {
 } Reference;
 typedef LIST_OF(Reference) ReferenceList;
 
-Reference parse_reference(Parser *parser);
+uint32_t parse_result_number(Parser *parser);
+static inline Reference parse_reference(Parser *parser) {
+    Text name = expect(parser, TOKEN_VALUE).text;
+    return (Reference){name, peek(parser, TOKEN_HASH) ? parse_result_number(parser) : 0};
+}
 /* Zero or more, with commas between. */
 void parse_references(Parser *parser, ReferenceList *references);
 Value *resolve_reference(Parser *parser, Reference reference, const Type *type);
