@@ -191,3 +191,26 @@ def test_run_failures(daemon):
     assert problem["diagnostics"][0]["line"] == 3 and "dividing by 0" in problem["output"]
     daemon.post("/run", {"arg1": 3}, program).problem(400, "'arg0' is missing")
     daemon.post("/run", {"arg64": 3}, program).problem(400, "arg0 to arg63")
+
+
+def one_entry_a_row(columns):
+    return sp.csr_matrix((np.arange(1.0, len(columns) + 1), columns, np.arange(len(columns) + 1)))
+
+
+def bands(*offsets):
+    return sp.diags([np.arange(1.0, 401) % 7 + 1] * len(offsets), offsets, (300, 300), format="csr")
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        pytest.param(random_matrix(300, seed=4), bands(0), id="diagonal"),
+        pytest.param(random_matrix(300, seed=4), one_entry_a_row(3 * np.arange(300)), id="diagonal with gaps"),
+        pytest.param(random_matrix(300, seed=4), one_entry_a_row(np.arange(300) // 2), id="columns that meet"),
+        pytest.param(bands(-1, 0, 1), bands(-1, 0, 1), id="tridiagonal"),
+        pytest.param(bands(0, 31), bands(0, 32), id="as wide as the ring"),
+        pytest.param(bands(0, 32), bands(0, 32), id="one column wider"),
+    ],
+)
+def test_structured_operands(daemon, left, right):
+    assert_equal(daemon.post("/multiply", files={"a": npz(left), "b": npz(right)}).ok().body, left @ right)

@@ -126,9 +126,10 @@ static void find_longest(void *context, size_t begin, size_t end, UNUSED int wor
     while (longest > known && !atomic_compare_exchange_weak(&search->length, &known, longest)) continue;
 }
 
-static bool indices_ascend(const Matrix *matrix) {
+/* By at least `step` each. */
+static bool indices_ascend(const Matrix *matrix, Index step) {
     for (Offset entry = 1, end = matrix_entries(matrix); entry < end; entry++)
-        if (matrix->indices[entry - 1] > matrix->indices[entry]) return false;
+        if (matrix->indices[entry - 1] + step > matrix->indices[entry]) return false;
     return true;
 }
 
@@ -141,7 +142,8 @@ static Status measure_right(Task *task, Plan *plan) {
     TRY(parallel_for(task, right->rows.count, 4 * LIGHT_GRAIN, find_longest, &longest));
     plan->longest_right_row = longest.length;
     if (longest.length * right->rows.count == matrix_entries(right)) plan->right_row_length = longest.length;
-    plan->right_ascends = matrix_entries(right) / 4 <= matrix_entries(&plan->left) && indices_ascend(right);
+    plan->right_ascends = matrix_entries(right) / 4 <= matrix_entries(&plan->left) && indices_ascend(right, 0);
+    plan->right_is_diagonal = plan->right_ascends && plan->right_row_length == 1 && indices_ascend(right, 1);
     return STATUS_OK;
 }
 
@@ -239,7 +241,6 @@ Index plan_piece_count(const Plan *plan, Index row) {
     uint64_t cheap = cost / (matrix_row_length(&plan->left, row) * SEARCH_COST + plan->tuning.block_cost);
     uint64_t narrow = (uint64_t)plan->columns->count * 16 / plan->tuning.dense_width;
     uint64_t shared = (uint64_t)((double)cost / (double)plan_total_cost(plan) * plan->thread_count + 0.75);
-    if (cost < matrix_row_length(&plan->left, row) * SEARCH_COST / 2) shared = 1; /* a search costs what it saves */
     return (Index)MAXIMUM(MAXIMUM(MINIMUM(cheap, narrow), shared), 1);
 }
 

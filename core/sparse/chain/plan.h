@@ -25,6 +25,7 @@ typedef struct Plan {
     Offset longest_right_row; /* or a bound on it */
     Offset right_row_length;  /* if all have the same; otherwise 0 */
     bool right_ascends;       /* no entry lies left of one in an earlier row: a diagonal, a single column */
+    bool right_is_diagonal;   /* one entry a row, each further right than the last */
     uint64_t *cost_before;    /* for each row, or NULL if every entry of `left` can be taken to cost `entry_cost` */
     uint64_t entry_cost;
     int thread_count;

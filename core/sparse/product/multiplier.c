@@ -244,6 +244,9 @@ Status multiply_span(Multiplier *multiplier, Span span, Rows *rows) {
     else if (plan->filled_right.strips && span.piece_count == 1)
         TRY(multiply_filled(plan->budget, &plan->left, &plan->filled_right, span.first_row, span.end_row,
                             &multiplier->run.values, rows));
+    else if (plan->right_is_diagonal && multiplies_in_place(multiplier) &&
+             plan_span_cost(plan, span) <= plan->tuning.split_cost && span.piece_count == 1)
+        TRY(multiply_by_diagonal(multiplier, span, rows));
     else if (product_has_one_column(plan) && !multiplier->excludes_early &&
              plan_span_cost(plan, span) <= plan->tuning.split_cost)
         TRY(multiply_by_column(multiplier, span, rows));

@@ -214,6 +214,7 @@ Status multiply_sorted_row(Multiplier *multiplier, const RowShape *shape, Rows *
 void panels_start(Multiplier *multiplier);
 /* PANEL_ROWS rows, or none if they have too little in common. */
 Status multiply_panel(Multiplier *multiplier, Index row, Rows *rows);
+Status multiply_by_diagonal(Multiplier *multiplier, Span span, Rows *rows);
 bool product_has_one_column(const Plan *plan);
 Status multiply_by_column(Multiplier *multiplier, Span span, Rows *rows);
 bool product_only_counts(const Product *product);
