@@ -94,3 +94,13 @@ module attributes {plain = 1} {}
 
 // Worded differently.
 func.func private @mnemonic(tensor<2xf32, #sparse_tensor.$odd<{}>>)
+
+// -----
+
+// Worded differently.
+func.func private @dash(!spirv.array-<2 x i8>)
+
+// -----
+
+// Worded differently.
+func.func private @dots(!spirv..struct<(i8)>)
