@@ -23,10 +23,11 @@ def blocked(daemon, count):
 
 
 def test_small_work_passes_heavy_work(start):
-    daemon, matrix = start("--workers", 2), random_matrix(100)
+    daemon, matrix = start("--workers", 2), random_matrix(20)
     with blocked(daemon, 24):
         daemon.post("/optimize", None, FOLDABLE).ok()
-        daemon.post("/optimize", None, many_functions(300)).ok()
+        # Too long for the event loop, and yet so little work that no sanitizer can make it heavy.
+        daemon.post("/optimize", None, FOLDABLE + "\n//" + "." * 40_000).ok()
         assert_equal(daemon.post("/multiply", None, mtx(matrix)).ok().body, matrix @ matrix)
         assert daemon.metric(HEAVY_RUNNING) == 2
     daemon.await_metric("sinterd_running", 0)
