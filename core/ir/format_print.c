@@ -6,8 +6,7 @@
 
 static Range range_of(const Schema *schema, const Operation *op, Part part) {
     if (part.index == EVERY_GROUP) return (Range){0, part.kind == PART_OPERAND ? op->operand_count : op->result_count};
-    if (schema->varying_count[part.kind] == 0) return (Range){part.index, 1};
-    return part.kind == PART_OPERAND ? operand_group(op, part.index) : result_group(op, part.index);
+    return group_range(schema, op, part);
 }
 
 static const Type *type_at(const Operation *op, Part part, uint32_t index) {

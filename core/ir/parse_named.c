@@ -1,5 +1,6 @@
 /* What starts with `#` or `!`: aliases, their definitions, and the types and attributes of dialects. */
 #include "core/ir/parse_builtin.h"
+#include "core/ir/schema.h"
 
 typedef struct Definition {
     Text name;
@@ -81,11 +82,7 @@ typedef struct Named {
 
 static const Dialect *find_dialect(const Registry *registry, Text name) {
     if (text_is(name, "spv")) name = TEXT("spirv"); /* its name until 2022 */
-    for (size_t index = 0; index < registry->dialect_count; index++) {
-        const Dialect *dialect = registry->dialects[index];
-        if (dialect && dialect->name[0] == name.data[0] && text_is(name, dialect->name)) return dialect;
-    }
-    return NULL;
+    return registry_find_dialect(registry, name);
 }
 
 static const ExtensionDefinition *find_extension(const Dialect *dialect, bool is_type, Text mnemonic) {

@@ -40,6 +40,12 @@ static inline const ValueDefinition *schema_group(const Schema *schema, Part par
     return &(part.kind == PART_OPERAND ? schema->definition->operands : schema->definition->results)[part.index];
 }
 
+/* Where a group of operands or results lies. */
+static inline Range group_range(const Schema *schema, const Operation *op, Part part) {
+    if (schema->varying_count[part.kind] == 0) return (Range){part.index, 1};
+    return part.kind == PART_OPERAND ? operand_group(op, part.index) : result_group(op, part.index);
+}
+
 /* PART_NONE if the row has no such name. */
 Part definition_find_part(const OperationDefinition *definition, Text name);
 /* The index of a property, or -1. */

@@ -14,10 +14,6 @@ static uint32_t value_count(const Operation *op, PartKind kind) {
 static const Type *value_type(const Operation *op, PartKind kind, uint32_t index) {
     return kind == PART_OPERAND ? operand_type(op, index) : result_type(op, index);
 }
-static Range group_range(const Schema *schema, const Operation *op, Part part) {
-    if (schema->varying_count[part.kind] == 0) return (Range){part.index, 1};
-    return part.kind == PART_OPERAND ? operand_group(op, part.index) : result_group(op, part.index);
-}
 
 /* Counts. */
 
