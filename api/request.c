@@ -67,12 +67,15 @@ void request_free(Request *request) {
     memory_free(request);
 }
 
-static Status fail_for_room(Request *request, const Upload *upload) {
-    if (upload && upload->stays_in_memory)
-        return task_fail(&request->task, STATUS_DISK_FULL, NO_PLACE,
-                         "the disk will not take the upload, and it is too large to hold in memory");
+Status request_fail_for_room(Request *request) {
     return task_fail(&request->task, STATUS_MEMORY_BUSY, NO_PLACE,
                      "too many uploads and replies are under way for this daemon's --memory");
+}
+
+static Status fail_for_room(Request *request, const Upload *upload) {
+    if (!upload->stays_in_memory) return request_fail_for_room(request);
+    return task_fail(&request->task, STATUS_DISK_FULL, NO_PLACE,
+                     "the disk will not take the upload, and it is too large to hold in memory");
 }
 
 /* The digits of "arg12", without leading zeros. */
@@ -134,7 +137,7 @@ static Status find_parameter(Request *request, Text name, Parameter *parameter) 
     return fail_unknown(request, name, TEXT(""), suggestion.nearest);
 }
 
-Status request_open_part(Request *request, Text name, const char *file_name) {
+Status request_open_part(Request *request, Text name, Text file_name) {
     Parameter parameter;
     TRY(find_parameter(request, name, &parameter));
     if (request->field_count == MAX_FIELDS)
@@ -146,18 +149,16 @@ Status request_open_part(Request *request, Text name, const char *file_name) {
                          (*link)->name);
     Spool *spool = &request->service->spool;
     Field *field = memory_allocate(&spool->budget, 1, sizeof *field);
-    if (!field) return fail_for_room(request, NULL);
+    if (!field) return request_fail_for_room(request);
     *field = (Field){.parameter = parameter,
-                     .role = file_name ? FIELD_FILE : FIELD_TEXT,
+                     .role = file_name.data ? FIELD_FILE : FIELD_TEXT,
                      .content = upload_start(spool, &spool->budget),
                      .stored.descriptor = -1,
                      .next = *link};
     memcpy(field->name, name.data, MINIMUM(name.length, sizeof field->name - 1));
     /* The end of a long name is kept, since its suffix may tell the format. */
-    if (file_name) {
-        size_t length = strlen(file_name), kept = MINIMUM(length, sizeof field->file_name - 1);
-        memcpy(field->file_name, file_name + length - kept, kept);
-    }
+    size_t kept = MINIMUM(file_name.length, sizeof field->file_name - 1);
+    if (kept > 0) memcpy(field->file_name, file_name.data + file_name.length - kept, kept);
     request->open_part = *link = field;
     request->field_count++;
     return STATUS_OK;
@@ -174,7 +175,7 @@ Status request_append(Request *request, Text bytes) {
 }
 
 Status request_add_parameter(Request *request, Text name, Text value) {
-    TRY(request_open_part(request, name, NULL));
+    TRY(request_open_part(request, name, (Text){0}));
     Status status = request_append(request, value);
     request->open_part = NULL;
     return status;
@@ -230,7 +231,7 @@ static Status adopt_body(Request *request) {
     const Route *route = request->route;
     if (!route->handler->body)
         return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE, "%s %s takes no body", route->method, route->path);
-    TRY(request_open_part(request, text_from(route->handler->body), ""));
+    TRY(request_open_part(request, text_from(route->handler->body), TEXT("")));
     Upload empty = request->open_part->content;
     request->open_part->content = request->body;
     request->body = empty;
@@ -251,15 +252,10 @@ static Status decode_body(Request *request) {
     bool takes_file = route_parameter(request->route, 0, &first) && first.kind == PARAMETER_FILE;
     bool is_json = request->body_kind == BODY_JSON && !takes_file;
     if (!is_json && !(request->body_kind == BODY_URLENCODED && starts_as_form(request))) return adopt_body(request);
-    if (request_is_large(request)) request->task.budget.pool = &request->service->pool;
     TRY(finish_upload(request, &request->body));
     Upload body = request->body;
     request->body = upload_start(body.spool, body.pending.budget);
-    Buffer scratch = {.budget = &request->task.budget};
-    Text text;
-    Status status = upload_text(&body, &request->task, &scratch, &text);
-    if (status == STATUS_OK) status = is_json ? decode_json(request, text) : decode_form(request, text);
-    buffer_free(&scratch);
+    Status status = is_json ? decode_json(request, &body) : decode_form(request, &body);
     upload_free(&body);
     return status;
 }

@@ -53,11 +53,13 @@ void request_free(Request *request);
 /* Each header may be NULL. */
 void request_set_headers(Request *request, const char *content_type, const char *accept, const char *cache_control);
 
-/* `file_name` is NULL for what is not a file. */
-Status request_open_part(Request *request, Text name, const char *file_name);
+/* The data of `file_name` is NULL for what is not a file. */
+Status request_open_part(Request *request, Text name, Text file_name);
 /* To the open part, or else to the body. */
 Status request_append(Request *request, Text bytes);
 Status request_add_parameter(Request *request, Text name, Text value);
+/* Reports that the memory for bytes in transit is used up. */
+Status request_fail_for_room(Request *request);
 
 /* Whether so much has gathered that request_flush, which waits for the disk, should run before more is added. */
 bool request_needs_flush(const Request *request);

@@ -92,6 +92,7 @@ static void stop_sharing(Flight *flight) {
 static void cancel(Flight *flight, Cancellation reason) {
     if (flight->is_doomed) return;
     flight->is_doomed = true;
+    flight->request->task.budget.cancelled = true;
     flight->dispatcher->cancellations[reason]++;
     stop_sharing(flight);
     if (flight->is_in_lanes) lanes_cancel(&flight->work);

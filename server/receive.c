@@ -9,7 +9,6 @@
 #define MOST_DISCARDED (256 * MEBIBYTE)
 /* An upload that averages less than this, for as long as --idle-timeout, is cut off. */
 #define SLOWEST_BYTES_A_SECOND 1024.0
-#define MULTIPART_BUFFER (32 * KIBIBYTE)
 
 static const Settings *settings_of(const Exchange *exchange) { return exchange->server->service.settings; }
 
@@ -31,39 +30,30 @@ bool receive_may_discard(const Exchange *exchange) {
     return declared_length(exchange) <= MOST_DISCARDED && !exchange_header(exchange, "Expect");
 }
 
-/* ---- Parts ---- */
-
-static Status add_to_part(Request *request, const char *name, const char *file_name, Text bytes, uint64_t offset) {
-    if (!name)
-        return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE,
-                         "a part has no name; it needs 'Content-Disposition: form-data; name=\"a\"', with the quotes");
-    /* One part may come twice at offset 0, first with no bytes. */
-    const Field *open = request->open_part;
-    if (offset == 0 && (!open || upload_length(&open->content) > 0 || strcmp(open->name, name) != 0))
-        TRY(request_open_part(request, text_from(name), file_name));
-    return request_append(request, bytes);
+static void fail_unless_ok(Exchange *exchange, Status status) {
+    if (status != STATUS_OK) exchange_fail(exchange, status);
 }
 
-static enum MHD_Result on_part(void *context, UNUSED enum MHD_ValueKind kind, const char *name, const char *file_name,
-                               UNUSED const char *content_type, UNUSED const char *transfer_encoding, const char *data,
-                               uint64_t offset, size_t length) {
-    Exchange *exchange = context;
-    if (!exchange->request || exchange->intake.status != STATUS_OK) return MHD_NO;
-    exchange->intake.status = add_to_part(exchange->request, name, file_name, (Text){data, length}, offset);
-    return exchange->intake.status == STATUS_OK ? MHD_YES : MHD_NO;
-}
+/* ---- Taking bytes ---- */
 
 static void take_plain(Exchange *exchange, Text bytes) {
+    Request *request = exchange->request;
+    fail_unless_ok(exchange, request->body_kind == BODY_MULTIPART
+                                 ? multipart_add(&exchange->intake.multipart, request, bytes)
+                                 : request_append(request, bytes));
+}
+
+static void *allocate_for_zlib(void *budget, unsigned count, unsigned size) {
+    return memory_allocate(budget, count, size);
+}
+static void free_for_zlib(UNUSED void *budget, void *block) { memory_free(block); }
+
+static bool start_inflating(Exchange *exchange) {
     Intake *intake = &exchange->intake;
-    bool is_well_formed = true;
-    if (intake->multipart)
-        is_well_formed = MHD_post_process(intake->multipart, bytes.data, bytes.length) == MHD_YES;
-    else
-        intake->status = request_append(exchange->request, bytes);
-    if (intake->status != STATUS_OK)
-        exchange_fail(exchange, intake->status);
-    else if (!is_well_formed)
-        refuse_as_malformed(exchange, "the multipart body is malformed");
+    intake->inflater =
+        (z_stream){.zalloc = allocate_for_zlib, .zfree = free_for_zlib, .opaque = &exchange_spool(exchange)->budget};
+    intake->is_inflating = inflateInit2(&intake->inflater, 16 + MAX_WBITS) == Z_OK;
+    return intake->is_inflating;
 }
 
 /* Returns how much it took: it stops early when the request needs a flush, which also bounds its time on the loop. */
@@ -83,7 +73,9 @@ static size_t take_compressed(Exchange *exchange, Text bytes) {
         intake->inflated += count;
         intake->is_inside_member = code != Z_STREAM_END;
         if (code == Z_STREAM_END) code = inflateReset(stream);
-        if (code != Z_OK)
+        if (code == Z_MEM_ERROR)
+            exchange_fail(exchange, request_fail_for_room(exchange->request));
+        else if (code != Z_OK)
             refuse_as_malformed(exchange, "the body has 'Content-Encoding: gzip', but is damaged or is not gzip");
         else if (intake->inflated > settings->max_inflated)
             refuse_as_long(exchange, "the inflated body", settings->max_inflated, "--max-inflated");
@@ -106,11 +98,11 @@ void receive_begin(Exchange *exchange) {
     else if (encoding && !is_gzip && !same_word(text_from(encoding), "identity"))
         exchange_refuse(exchange, problem_create(exchange_spool(exchange), 415,
                                                  "Content-Encoding may be gzip, not '%.40s'", encoding));
-    else if (is_gzip && !(intake->is_inflating = inflateInit2(&intake->inflater, 16 + MAX_WBITS) == Z_OK))
-        exchange_refuse(exchange, NULL);
-    else if (exchange->request->body_kind == BODY_MULTIPART &&
-             !(intake->multipart = MHD_create_post_processor(exchange->handle, MULTIPART_BUFFER, on_part, exchange)))
-        refuse_as_malformed(exchange, "the Content-Type is multipart/form-data, but has no usable 'boundary='");
+    else if (is_gzip && !start_inflating(exchange))
+        exchange_fail(exchange, request_fail_for_room(exchange->request));
+    else if (exchange->request->body_kind == BODY_MULTIPART)
+        fail_unless_ok(exchange, multipart_begin(&intake->multipart, exchange->request,
+                                                 exchange_header(exchange, "Content-Type")));
 }
 
 static void flush(Chore *chore) {
@@ -200,22 +192,15 @@ bool receive_data(Exchange *exchange, const char *data, size_t *length) {
 
 void receive_end(Exchange *exchange) {
     Intake *intake = &exchange->intake;
-    bool was_multipart = intake->multipart != NULL;
-    bool is_cut = was_multipart && MHD_destroy_post_processor(intake->multipart) != MHD_YES;
-    intake->multipart = NULL;
     if (intake->status != STATUS_OK)
         exchange_fail(exchange, intake->status);
     else if (intake->is_inside_member)
         refuse_as_malformed(exchange, "the gzip body is cut short");
-    else if (is_cut)
-        refuse_as_malformed(exchange,
-                            "the multipart body does not end with its closing boundary; lines must end in CRLF");
-    else if (was_multipart && !exchange->request->open_part && intake->received > 0)
-        refuse_as_malformed(
-            exchange, "the multipart body has no part; 'boundary=' must match it, and be last in the Content-Type");
+    else if (exchange->request->body_kind == BODY_MULTIPART && intake->received > 0)
+        fail_unless_ok(exchange, multipart_end(&intake->multipart, exchange->request));
 }
 
 void receive_free(Exchange *exchange) {
-    if (exchange->intake.multipart) MHD_destroy_post_processor(exchange->intake.multipart);
+    multipart_free(&exchange->intake.multipart);
     if (exchange->intake.is_inflating) inflateEnd(&exchange->intake.inflater);
 }

@@ -1,6 +1,8 @@
 """Each limit refuses by name, and work within the limits gets done."""
 
 import gzip
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlencode
 
 import pytest
 from harness import NO_STORE
@@ -92,6 +94,18 @@ def test_work_that_fits_alone_waits_its_turn(start):
     daemon.delete(jobs[0]).ok()  # and not the program that holds next to nothing
     assert daemon.receive(waiting).ok().json()["entries"] == 2400**2
     daemon.delete(jobs[1]).ok()
+
+
+def test_large_json_and_forms_wait_their_turn(start):
+    daemon, source = start("--memory", "32M", "--workers", 4), "// ...\n" * 3_000_000
+    form = {"body": urlencode({"ir": source}), "headers": {"Content-Type": "application/x-www-form-urlencoded"}}
+    requests = [
+        {"query": {"filename": index}, **body} for index in range(3) for body in (form, {"json_body": {"ir": source}})
+    ]
+    with ThreadPoolExecutor(len(requests)) as crowd:
+        assert {reply.status for reply in crowd.map(lambda request: daemon.post("/optimize", **request), requests)} == {
+            200
+        }
 
 
 @measures_memory
