@@ -115,6 +115,28 @@ void json_remarks(Call *call) {
     json_diagnostics(&call->json, "remarks", diagnostic, "");
 }
 
+void call_reword(Call *call, const char *phrase, const char *replacement) {
+    Diagnostics *said = &call->task->diagnostics, reworded = {0};
+    const Diagnostic *error = diagnostics_first_error(said);
+    if (!error || !strstr(error->message, phrase)) return;
+    for (const Diagnostic *old = said->first; old; old = old->next) {
+        char message[MAX_DIAGNOSTIC_MESSAGE];
+        size_t length = 0;
+        for (const char *at = old->message; *at && length + strlen(replacement) < sizeof message;) {
+            bool matches = strncmp(at, phrase, strlen(phrase)) == 0;
+            Text piece = matches ? text_from(replacement) : (Text){at, 1};
+            memcpy(message + length, piece.data, piece.length);
+            length += piece.length;
+            at += matches ? strlen(phrase) : 1;
+        }
+        diagnostics_add(&reworded, old->severity, old->place, "%.*s", (int)length, message);
+        if (reworded.last) reworded.last->caret = old->caret;
+    }
+    bool is_whole = reworded.count == said->count;
+    diagnostics_clear(is_whole ? said : &reworded);
+    if (is_whole) *said = reworded;
+}
+
 Status call_source(Call *call, const char *field, Buffer *scratch, Source *source) {
     Text name = request_text(call->request, "filename");
     *source = (Source){.name = name.length ? name : TEXT(UNNAMED_SOURCE)};

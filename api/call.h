@@ -56,5 +56,8 @@ static inline void call_mark_notes(Call *call) { call->note_count = call->task->
 void json_notes(Call *call);
 void json_remarks(Call *call);
 
+/* If the task's first error has the phrase: so that the core's advice names this route's parameters. */
+void call_reword(Call *call, const char *phrase, const char *replacement);
+
 /* The request's IR. `scratch` may hold it, and is the caller's to free. */
 Status call_source(Call *call, const char *field, Buffer *scratch, Source *source);

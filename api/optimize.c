@@ -3,7 +3,7 @@
 #include "api/call.h"
 #include "api/problem.h"
 #include "core/dialects/registry.h"
-#include "core/execute/run.h"
+#include "core/execute/invoke.h"
 #include "core/execute/validate.h"
 #include "core/passes/transcript.h"
 
@@ -97,6 +97,13 @@ static Status reply_optimized(Call *call, const OptimizeResult *result) {
     return reply_json(call);
 }
 
+static void run_entry(Context *context, Operation *module, Buffer *output, void *user) {
+    const Call *call = user;
+    invoke(context, &(Invocation){.function = find_entry(context, module, request_text(call->request, "run")),
+                                  .output = output,
+                                  .max_output = call_service(call)->settings->max_output});
+}
+
 static Status handle_optimize(Call *call) {
     OptimizeOptions options;
     TRY(read_options(call->request, call->task, &options));
@@ -107,15 +114,15 @@ static Status handle_optimize(Call *call) {
     if (status == STATUS_OK) {
         Text entry = request_text(call->request, "run");
         OptimizeHooks hooks = {.run_pipeline = options.validate ? validate_pipeline : NULL,
-                               .finish = entry.data ? run_and_print : NULL,
-                               .user = &entry};
+                               .finish = entry.data ? run_entry : NULL,
+                               .user = call};
         OptimizeResult result;
         status = optimize(call->task, source, &options, &hooks, &result);
         buffer_free(&scratch);
         call->read_seconds = result.statistics.parse_seconds;
         call->optimize_seconds = result.statistics.pass_seconds + result.statistics.print_seconds;
         size_t max_output = call_service(call)->settings->max_output;
-        if (entry.data && result.output.length > max_output)
+        if (entry.data && result.output.length >= max_output && status != STATUS_OK)
             status = task_fail(call->task, STATUS_TOO_LARGE, NO_PLACE,
                                "the program printed more than the limit of %zu bytes (--max-output)", max_output);
         else if (replies_in_transcript(call->request) && follows_from_input(call->task, status))

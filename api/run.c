@@ -97,6 +97,7 @@ static Status run(Call *call, Source program, const Arguments *arguments) {
     Status status = run_program(call->task, &request, &result);
     call->optimize_seconds = result.optimize_seconds;
     call->compute_seconds += result.compute_seconds;
+    if (status == STATUS_INVALID) call_reword(call, "; use type=", "; declare the function's argument with values of ");
     if (status == STATUS_OK) {
         status = reply_results(call, &result);
     } else if (result.output.length > 0) {

@@ -20,6 +20,19 @@ static Status read_options_of(Call *call, const Field *field, ReadOptions *optio
     return STATUS_OK;
 }
 
+/* A reader's advice is "set type=f64", and here that option is "a.type". */
+static void name_operand_in_advice(Call *call, const Field *field) {
+    char phrase[MAX_FIELD_NAME], replacement[2 * MAX_FIELD_NAME + 8];
+    for (size_t index = 0; read_option_name(index); index++) {
+        snprintf(phrase, sizeof phrase, "set %s", read_option_name(index));
+        snprintf(replacement, sizeof replacement, "set %s.%s", field->name, read_option_name(index));
+        call_reword(call, phrase, replacement);
+        snprintf(phrase, sizeof phrase, " %s=", read_option_name(index));
+        snprintf(replacement, sizeof replacement, " %s.%s=", field->name, read_option_name(index));
+        call_reword(call, phrase, replacement);
+    }
+}
+
 static Status read_file(Call *call, const Field *field, TensorInput *input, ReadReport *report) {
     const Upload *upload = &field->content;
     TensorFile file = {.operand = text_from(field->name), .file_name = text_from(field->file_name)};
@@ -31,7 +44,9 @@ static Status read_file(Call *call, const Field *field, TensorInput *input, Read
         file.length = upload->file_length;
     }
     TRY(read_options_of(call, field, &file.options));
-    return tensor_read(call->task, &file, &input->tensor, report);
+    Status status = tensor_read(call->task, &file, &input->tensor, report);
+    if (status == STATUS_INVALID && field->parameter.kind != PARAMETER_FILE) name_operand_in_advice(call, field);
+    return status;
 }
 
 Status read_input(Call *call, const Field *field, TensorInput *input) {

@@ -5,6 +5,17 @@
 #include <errno.h>
 #include <locale.h>
 
+#include "core/formats/history.h"
+
+/* libarchive takes no allocator, so the budget is charged with a bound on what it holds: its buffers and a decoder's
+ * tables, the output that the decoder remembers, and what it builds from the headers that it is given. */
+#define LIBRARY_MEMORY (512 * KIBIBYTE)
+#define BZIP2_TABLES (4 * MEBIBYTE)
+#define LARGEST_PPMD_MODEL (256 * MEBIBYTE)
+/* Bytes held for a byte of header. The worst are a zip's directory, and a tar's map of a sparse file. */
+enum { ZIP_HEADER_GROWTH = 12, TAR_HEADER_GROWTH = 32 };
+#define HEADER_BLOCK (16 * KIBIBYTE)
+
 typedef struct ArchiveInput {
     Input input;
     struct archive *archive;
@@ -14,6 +25,9 @@ typedef struct ArchiveInput {
     Status source_status; /* why the layer below failed, which it has reported */
     uint64_t position;    /* in a zip, whose directory comes last and needs seeking */
     Buffer block;
+    bool has_member, is_in_header;
+    uint64_t tables, history, header_bytes, most_header_bytes;
+    size_t charged;
 } ArchiveInput;
 
 /* Each library is named, so that libarchive never falls back on running a program. */
@@ -39,10 +53,41 @@ static Status refuse(ArchiveInput *layer) {
                                cause ? cause : "it is cut short");
 }
 
-static Status next_in_order(Input *source, Text *block) {
+/* A decoder's history takes pages only as output fills it. */
+static Status charge(ArchiveInput *layer, uint64_t produced) {
+    Task *task = layer->input.task;
+    uint64_t growth = layer->kind == ARCHIVE_ZIP ? ZIP_HEADER_GROWTH : TAR_HEADER_GROWTH;
+    uint64_t bound =
+        LIBRARY_MEMORY + layer->tables + MINIMUM(layer->history, produced) + growth * layer->most_header_bytes;
+    if (bound <= layer->charged) return STATUS_OK;
+    if (!budget_charge(&task->budget, bound - layer->charged)) return task_fail_memory(task);
+    layer->charged = bound;
+    return STATUS_OK;
+}
+
+/* libarchive tells a zip member's method only by name, and its dictionary's size not at all. */
+static void expect_method(ArchiveInput *layer) {
+    const char *method = archive_format_name(layer->archive);
+    if (!method) return;
+    if (strstr(method, "bzip")) layer->tables = MAXIMUM(layer->tables, BZIP2_TABLES);
+    if (strstr(method, "ppmd")) layer->tables = LARGEST_PPMD_MODEL;
+    if (strstr(method, "zstd")) layer->history = MAXIMUM(layer->history, LARGEST_ZSTD_HISTORY);
+    if (strstr(method, "lzma") || strstr(method, "xz")) layer->history = UINT64_MAX;
+}
+
+static size_t block_limit(const ArchiveInput *layer) { return layer->is_in_header ? HEADER_BLOCK : INPUT_BLOCK; }
+
+static Status next_in_order(ArchiveInput *layer, Text *block) {
+    Input *source = layer->input.source;
     TRY(task_check(source->task));
-    if (source->window.length == 0) TRY(input_fill(source, INPUT_BLOCK));
-    *block = (Text){source->window.data, MINIMUM(source->window.length, INPUT_BLOCK)};
+    if (source->window.length < 2 * HISTORY_LOOKAHEAD) TRY(input_fill(source, INPUT_BLOCK));
+    Text window = source->window;
+    size_t ready = source->is_complete ? window.length : (window.length - HISTORY_LOOKAHEAD) / 4 * 4;
+    *block = (Text){window.data, MINIMUM(ready, block_limit(layer))};
+    uint64_t history = layer->kind == ARCHIVE_XZ     ? xz_history(window, block->length)
+                       : layer->kind == ARCHIVE_ZSTD ? zstd_history(window, block->length)
+                                                     : 0;
+    layer->history = MAXIMUM(layer->history, history);
     input_consume(source, block->length);
     return STATUS_OK;
 }
@@ -56,7 +101,7 @@ static Status next_at_position(ArchiveInput *layer, Text *block) {
     const Input *source = layer->input.source;
     TRY(task_check(source->task));
     uint64_t position = MINIMUM(layer->position, zip_length(source));
-    size_t length = MINIMUM(zip_length(source) - position, INPUT_BLOCK);
+    size_t length = MINIMUM(zip_length(source) - position, block_limit(layer));
     layer->position = position + length;
     if (source->is_complete) {
         *block = (Text){source->window.data + position, length};
@@ -67,12 +112,17 @@ static Status next_at_position(ArchiveInput *layer, Text *block) {
     return input_read_file(source, position, layer->block.data, length);
 }
 
+static Status next_block(ArchiveInput *layer, Text *block) {
+    TRY(layer->kind == ARCHIVE_ZIP ? next_at_position(layer, block) : next_in_order(layer, block));
+    if (layer->is_in_header) layer->header_bytes += block->length;
+    layer->most_header_bytes = MAXIMUM(layer->most_header_bytes, layer->header_bytes);
+    return charge(layer, layer->input.produced);
+}
+
 static la_ssize_t give_block(UNUSED struct archive *archive, void *context, const void **data) {
     ArchiveInput *layer = context;
     Text block = TEXT("");
-    if (layer->source_status == STATUS_OK)
-        layer->source_status =
-            layer->kind == ARCHIVE_ZIP ? next_at_position(layer, &block) : next_in_order(layer->input.source, &block);
+    if (layer->source_status == STATUS_OK) layer->source_status = next_block(layer, &block);
     *data = block.data;
     return layer->source_status == STATUS_OK ? (la_ssize_t)block.length : ARCHIVE_FATAL;
 }
@@ -91,14 +141,27 @@ static Status produce_unpacked(Input *input, char *target, size_t capacity, size
     la_ssize_t count = archive_read_data(layer->archive, target, capacity);
     if (count < 0 || layer->source_status != STATUS_OK) return refuse(layer);
     *length = (size_t)count;
-    return STATUS_OK;
+    if (layer->kind == ARCHIVE_ZIP) expect_method(layer);
+    return charge(layer, input->produced + *length);
 }
 
 static void release_archive(Input *input) {
     ArchiveInput *layer = (ArchiveInput *)input;
     archive_read_free(layer->archive);
+    budget_refund(&input->task->budget, layer->charged);
     if (layer->utf8) freelocale(layer->utf8);
     buffer_free(&layer->block);
+}
+
+static int read_header(ArchiveInput *layer, struct archive_entry **entry) {
+    /* What is left of the last member is not held, so it must not count as header. */
+    if (layer->has_member && archive_read_data_skip(layer->archive) == ARCHIVE_FATAL) return ARCHIVE_FATAL;
+    layer->has_member = true;
+    layer->is_in_header = !is_compression(layer->kind);
+    layer->header_bytes = 0;
+    int outcome = archive_read_next_header(layer->archive, entry);
+    layer->is_in_header = false;
+    return outcome;
 }
 
 Status archive_next_member(Input *archive, Text *name) {
@@ -108,9 +171,9 @@ Status archive_next_member(Input *archive, Text *name) {
     archive->is_complete = true;
     while (!name->data) {
         TRY(task_check(archive->task));
-        struct archive_entry *entry;
+        struct archive_entry *entry = NULL;
         locale_t previous = uselocale(layer->utf8);
-        int outcome = archive_read_next_header(layer->archive, &entry);
+        int outcome = read_header(layer, &entry);
         bool is_found = outcome == ARCHIVE_OK || outcome == ARCHIVE_WARN;
         const char *path = is_found ? archive_entry_pathname(entry) : NULL;
         uselocale(previous);
@@ -130,6 +193,8 @@ Status input_push_archive(Input **top, ArchiveKind kind) {
     layer->input.produce = produce_unpacked;
     layer->input.release = release_archive;
     layer->kind = kind;
+    layer->tables = kind == ARCHIVE_BZIP2 ? BZIP2_TABLES : 0;
+    layer->is_in_header = !is_compression(kind);
     layer->block.budget = &task->budget;
     layer->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     layer->archive = archive_read_new();

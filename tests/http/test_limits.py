@@ -1,6 +1,10 @@
 """Each limit refuses by name, and work within the limits gets done."""
 
 import gzip
+import io
+import lzma
+import tarfile
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
@@ -40,9 +44,12 @@ def test_max_output(start):
       scf.for %i = %zero to %n step %one { graphblas.print %i { strings = ["line "] } : index }
       return
     }"""
-    daemon = start("--max-output", "1K")
+    daemon = start("--max-output", "1K", "--memory", "16M")
     daemon.post("/run", {"arg0": 10}, program).ok()
     daemon.post("/run", {"arg0": 10**9}, program).problem(413, "--max-output")
+    endless_lines = program.replace("(%n: index) {", f"() {{ %n = arith.constant {10**18} : index")
+    for form in ("text", "transcript"):
+        daemon.post("/optimize", {"run": "main", "format": form}, endless_lines).problem(413, "--max-output")
 
 
 def test_timeout(start):
@@ -97,7 +104,7 @@ def test_work_that_fits_alone_waits_its_turn(start):
 
 
 def test_large_json_and_forms_wait_their_turn(start):
-    daemon, source = start("--memory", "32M", "--workers", 4), "// ...\n" * 3_000_000
+    daemon, source = start("--memory", "32M", "--workers", 4), ("//" + "." * 1000 + "\n") * 20_000
     form = {"body": urlencode({"ir": source}), "headers": {"Content-Type": "application/x-www-form-urlencoded"}}
     requests = [
         {"query": {"filename": index}, **body} for index in range(3) for body in (form, {"json_body": {"ir": source}})
@@ -106,6 +113,76 @@ def test_large_json_and_forms_wait_their_turn(start):
         assert {reply.status for reply in crowd.map(lambda request: daemon.post("/optimize", **request), requests)} == {
             200
         }
+
+
+def comments(mebibytes):
+    return b"%%MatrixMarket matrix coordinate real general\n1 1 0\n" + (b"%" + b"x" * 1022 + b"\n") * 1024 * mebibytes
+
+
+def xz(content, dictionary):
+    return lzma.compress(content, filters=[{"id": lzma.FILTER_LZMA2, "preset": 0, "dict_size": dictionary}])
+
+
+def zstd_comments(mebibytes, window_log):
+    """One frame, of blocks that are raw or repeat one byte."""
+
+    def block(content, repeats=0):
+        return ((repeats or len(content)) << 3 | 2 * bool(repeats)).to_bytes(3, "little") + content
+
+    lines = (block(b"%", 2**17) + block(b"\n")) * 8 * mebibytes
+    return b"\x28\xb5\x2f\xfd\x00" + bytes([window_log - 10 << 3]) + block(comments(0)) + lines + b"\x01\0\0"
+
+
+def zipped(members, method=zipfile.ZIP_STORED):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", method) as archive:
+        for name, content in members:
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def tarred(**members):
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode="w") as archive:
+        for name, content in members.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    return file.getvalue()
+
+
+def sparse_tar(extents):
+    entry, content = tarfile.TarInfo("a.mtx"), b"%d\n" % extents + b"1\n1\n" * extents
+    entry.size, entry.pax_headers = len(content), {"GNU.sparse.major": "1", "GNU.sparse.minor": "0"}
+    return gzip.compress(entry.tobuf() + content + bytes(2048), 1)
+
+
+@pytest.mark.parametrize(
+    ("hungry", "modest"),
+    [
+        (lambda: xz(comments(40), 2**26), lambda: xz(comments(40), 2**20)),
+        (
+            lambda: xz(comments(1), 2**16) + xz(comments(40).removeprefix(comments(0)), 2**26),
+            lambda: xz(comments(1), 2**26),
+        ),
+        (lambda: zstd_comments(40, 27), lambda: zstd_comments(40, 20)),
+        (
+            lambda: zipped([("a.mtx", comments(40))], zipfile.ZIP_LZMA),
+            lambda: zipped([("a.mtx", comments(40))], zipfile.ZIP_DEFLATED),
+        ),
+        (
+            lambda: zipped((str(index), b"") for index in range(60_000)),
+            lambda: zipped([("other", comments(40)), ("a.mtx", comments(1))]),
+        ),
+        (lambda: sparse_tar(2_000_000), lambda: gzip.compress(tarred(other=comments(40), **{"a.mtx": comments(1)}), 1)),
+    ],
+    ids=["xz", "a later xz stream", "zstd", "LZMA in a zip", "a zip's directory", "a tar's sparse map"],
+)
+def test_unpacking_is_within_the_budget(start, hungry, modest):
+    daemon = start("--memory", "32M")
+    daemon.post("/tensors", None, hungry()).problem(413, "--memory")
+    daemon.post("/tensors", None, modest()).ok()
+    assert daemon.metric('sinterd_memory_bytes{use="work"}') == 0
 
 
 @measures_memory

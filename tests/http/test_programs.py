@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from project import EXAMPLES, ROOT
-from samples import mtx, outer_product, random_matrix, read
+from samples import SQUARE, mtx, outer_product, random_matrix, read
 from scipy.sparse import csgraph
 
 PROGRAMS = EXAMPLES / "programs"
@@ -101,3 +101,15 @@ def test_a_chain_never_builds_its_product(start):
     assert total.ok().json()["value"] == length**2
     top = read(daemon.post("/multiply", **outer_product(length, then="top:10")).ok().body)
     assert top.nnz == 10 * length and top.indices.max() == 9
+
+
+def test_advice_names_what_this_route_takes(daemon):
+    fraction = "%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2.5\n"
+    misfit = daemon.post("/run", files={"program": SQUARE.replace("f64", "i64"), "arg0": fraction})
+    assert "type=" not in misfit.problem(422, "arg0", "declare the function's argument with values of f64")["detail"]
+    mislabelled = {"program": SQUARE, "arg0": fraction.replace("real", "integer")}
+    daemon.post("/run", files=mislabelled).problem(422, "set arg0.type=f64")
+    daemon.post("/run", {"arg0.type": "f64"}, files=mislabelled).ok()
+    weighted = fraction.replace("real", "pattern")
+    daemon.post("/multiply", None, weighted).problem(422, " a.type=f64", " a.type=pattern")
+    daemon.post("/tensors", None, weighted).problem(422, " type=f64")
