@@ -8,6 +8,8 @@
 
 /* Gathered bytes go to the spool in runs this long: enough to pay for the hop to another thread. */
 #define FLUSH_SIZE MEBIBYTE
+/* With little memory the runs are shorter, so that a few uploads that grow together cannot use it up. */
+enum { UPLOADS_AT_ONCE = 32 };
 /* Hashing or decoding this much takes a fraction of a millisecond. */
 #define LARGEST_QUICK_REQUEST (64 * KIBIBYTE)
 
@@ -189,7 +191,9 @@ static uint64_t backlog_of(const Upload *upload) {
 bool request_needs_flush(const Request *request) {
     uint64_t backlog = backlog_of(&request->body);
     for (const Field *field = request->fields; field; field = field->next) backlog += backlog_of(&field->content);
-    return backlog >= FLUSH_SIZE || (backlog > 0 && !spool_has_room(&request->service->spool, 0));
+    const Spool *spool = &request->service->spool;
+    return backlog >= MINIMUM(FLUSH_SIZE, spool->pool.limit / UPLOADS_AT_ONCE) ||
+           (backlog > 0 && !spool_has_room(spool, 0));
 }
 
 static Status flush_upload(Request *request, Upload *upload, bool is_open) {

@@ -110,9 +110,7 @@ def test_large_json_and_forms_wait_their_turn(start):
         {"query": {"filename": index}, **body} for index in range(3) for body in (form, {"json_body": {"ir": source}})
     ]
     with ThreadPoolExecutor(len(requests)) as crowd:
-        assert {reply.status for reply in crowd.map(lambda request: daemon.post("/optimize", **request), requests)} == {
-            200
-        }
+        list(crowd.map(lambda request: daemon.post("/optimize", **request).ok(), requests))
 
 
 def comments(mebibytes):
