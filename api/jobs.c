@@ -6,6 +6,9 @@
 #include "api/call.h"
 #include "api/problem.h"
 
+/* A job's state is built outside every budget, and an error may carry a whole module. */
+#define LONGEST_ERROR (2 * MEBIBYTE)
+
 static JobStore *store_of(const Call *call) { return &call_service(call)->jobs; }
 static Text id_of(const Call *call) { return text_from(call->request->variable); }
 
@@ -32,6 +35,11 @@ static void json_error(Call *call) {
     if (job_load_outcome(store_of(call), call->task, id_of(call), &outcome) != STATUS_OK) {
         const Diagnostic *error = diagnostics_first_error(&call->task->diagnostics);
         outcome = problem_create(&call_service(call)->spool, 500, "%s", error ? error->message : "");
+    }
+    if (outcome && outcome->body.length > LONGEST_ERROR) {
+        unsigned status = outcome->status;
+        result_release(outcome);
+        outcome = problem_create(&call_service(call)->spool, status, "the error is long; the job's result has it");
     }
     Buffer *json = &call->json;
     json_key(json, "error");
@@ -63,7 +71,7 @@ static Status handle_get_result(Call *call) {
                      job_state_names[info.state]);
 }
 
-const Handler get_job_result_handler = {handle_get_result, EFFORT_DISK};
+const Handler get_job_result_handler = {handle_get_result, EFFORT_LONG_DISK};
 
 static Status handle_delete(Call *call) {
     JobInfo info;

@@ -97,14 +97,22 @@ void json_diagnostics(Buffer *json, const char *key, const Diagnostic *first, co
     json_close(json, ']');
 }
 
-Result *result_from_json(Spool *spool, unsigned http_status, const char *content_type, Buffer *json) {
-    buffer_append_character(json, '\n');
+/* `members` end the object, which `json` leaves open. They may be long, so they are not copied into it. */
+static Status write_json(Body *body, const Buffer *json, Text members) {
+    Budget *reserve = &body->spool->reserve;
+    TRY(body_write(body, reserve, json->data, json->length));
+    if (members.length == 0) return STATUS_OK;
+    TRY(body_write(body, reserve, members.data, members.length));
+    return body_write(body, reserve, "}\n", 2);
+}
+
+static Result *result_of(Spool *spool, unsigned http_status, const char *content_type, Buffer *json, Text members) {
+    buffer_append_character(json, members.length > 0 ? ',' : '\n');
     Result *result = json->failed ? NULL : result_create(spool);
     if (result) {
         result->status = http_status;
         result_add_header(result, "Content-Type", text_from(content_type));
-        if (result->headers.failed ||
-            body_write(&result->body, &spool->reserve, json->data, json->length) != STATUS_OK) {
+        if (result->headers.failed || write_json(&result->body, json, members) != STATUS_OK) {
             result_release(result);
             result = NULL;
         }
@@ -112,6 +120,10 @@ Result *result_from_json(Spool *spool, unsigned http_status, const char *content
     if (result) body_end(&result->body, BODY_COMPLETE);
     buffer_free(json);
     return result;
+}
+
+Result *result_from_json(Spool *spool, unsigned http_status, const char *content_type, Buffer *json) {
+    return result_of(spool, http_status, content_type, json, TEXT(""));
 }
 
 static Buffer begin_problem(Spool *spool, unsigned http_status) {
@@ -123,9 +135,9 @@ static Buffer begin_problem(Spool *spool, unsigned http_status) {
     return json;
 }
 
-static Result *end_problem(Spool *spool, unsigned http_status, Buffer *json) {
-    json_close(json, '}');
-    return result_from_json(spool, http_status, "application/problem+json", json);
+static Result *end_problem(Spool *spool, unsigned http_status, Buffer *json, Text members) {
+    if (members.length == 0) json_close(json, '}');
+    return result_of(spool, http_status, "application/problem+json", json, members);
 }
 
 Result *problem_create(Spool *spool, unsigned http_status, const char *format, ...) {
@@ -136,7 +148,7 @@ Result *problem_create(Spool *spool, unsigned http_status, const char *format, .
     va_end(arguments);
     Buffer json = begin_problem(spool, http_status);
     json_string(&json, "detail", detail);
-    return end_problem(spool, http_status, &json);
+    return end_problem(spool, http_status, &json, TEXT(""));
 }
 
 static bool has_place(const Diagnostics *diagnostics) {
@@ -158,6 +170,5 @@ Result *problem_from_task(const Request *request, const Task *task, Status statu
         json_string(&json, "detail", status_describe(status));
     }
     if (has_place(&task->diagnostics)) json_diagnostics(&json, "diagnostics", task->diagnostics.first, source_name);
-    if (members.length > 0) json_raw(&json, NULL, members);
-    return end_problem(spool, http_status, &json);
+    return end_problem(spool, http_status, &json, members);
 }

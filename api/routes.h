@@ -26,9 +26,10 @@ typedef struct Parameter {
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 typedef enum Effort {
-    EFFORT_INSTANT, /* runs on the event loop */
-    EFFORT_DISK,    /* waits for the disk, and computes nothing */
-    EFFORT_COMPUTE, /* goes through the lanes */
+    EFFORT_INSTANT,   /* runs on the event loop */
+    EFFORT_DISK,      /* waits for the disk, and computes nothing */
+    EFFORT_LONG_DISK, /* the same, and reads through a file of any length */
+    EFFORT_COMPUTE,   /* goes through the lanes */
 } Effort;
 
 /* What a handler's file says about it. */

@@ -5,16 +5,39 @@ static void run_chore(uv_work_t *turn) {
     chore->run(chore);
 }
 
+static void end_chore(uv_work_t *turn, int outcome);
+
+static void queue(Chore *chore) {
+    Dispatcher *dispatcher = chore->dispatcher;
+    dispatcher->chores++;
+    dispatcher->long_chores += chore->is_long;
+    uv_queue_work(dispatcher->loop, &chore->turn, run_chore, end_chore);
+}
+
+static void start_long_chores(Dispatcher *dispatcher) {
+    for (Link *link; dispatcher->long_chores < CHORE_THREADS / 2 && (link = dispatcher->waiting_chores.first);) {
+        list_remove(&dispatcher->waiting_chores, link);
+        queue(OWNER_OF(link, Chore, link));
+    }
+}
+
 static void end_chore(uv_work_t *turn, UNUSED int outcome) {
     Chore *chore = OWNER_OF(turn, Chore, turn);
     chore->dispatcher->chores--;
+    chore->dispatcher->long_chores -= chore->is_long;
+    start_long_chores(chore->dispatcher);
     chore->done(chore);
 }
 
 void chore_start(Dispatcher *dispatcher, Chore *chore, void (*run)(Chore *), void (*done)(Chore *)) {
     *chore = (Chore){run, done, dispatcher};
-    dispatcher->chores++;
-    uv_queue_work(dispatcher->loop, &chore->turn, run_chore, end_chore);
+    queue(chore);
+}
+
+void long_chore_start(Dispatcher *dispatcher, Chore *chore, void (*run)(Chore *), void (*done)(Chore *)) {
+    *chore = (Chore){run, done, dispatcher, .is_long = true};
+    list_append(&dispatcher->waiting_chores, &chore->link);
+    start_long_chores(dispatcher);
 }
 
 typedef struct Disposal {

@@ -14,7 +14,8 @@
 #define LOOP_SECONDS_A_TURN 0.01
 /* Reading more than this takes longer than the light lane's slice. */
 #define LARGEST_LIGHT (4 * MEBIBYTE)
-enum { TICK_MILLISECONDS = 5 };
+/* A module that is more than this fraction of --memory may need a good part of it. */
+enum { MEDIUM_SHARE = 64, TICK_MILLISECONDS = 5 };
 
 typedef struct Flight {
     Dispatcher *dispatcher;
@@ -22,7 +23,7 @@ typedef struct Flight {
     KeyEntry entry;
     Request *request;
     List tickets;
-    bool as_job, is_decoded, is_shared, is_in_lanes, is_doomed;
+    bool as_job, is_decoded, has_long_entry, is_shared, is_in_lanes, is_doomed;
     bool is_overflow; /* would have run on the loop, were that not busy; so it is not worth the disk either */
     Provenance provenance;
 
@@ -203,7 +204,11 @@ static void end_work(Work *work, Status status) {
         land_computed(flight, status, !flight->is_overflow);
 }
 
-static Lane lane_for(const Request *request) { return request->weight > LARGEST_LIGHT ? LANE_HEAVY : LANE_LIGHT; }
+static Lane lane_for(const Request *request) {
+    if (request->weight <= LARGEST_LIGHT) return LANE_LIGHT;
+    bool is_modest = request->weight <= request->service->pool.limit / MEDIUM_SHARE;
+    return is_modest && request->route->handler->is_often_tiny ? LANE_MEDIUM : LANE_HEAVY;
+}
 
 static void tick(uv_timer_t *ticker);
 
@@ -227,15 +232,20 @@ static void compute(Flight *flight) {
         uv_timer_start(&dispatcher->ticker, tick, TICK_MILLISECONDS, TICK_MILLISECONDS);
 }
 
+/* An entry is read through for its checksum. */
 static void look_on_disk(Chore *chore) {
     Flight *flight = flight_of_chore(chore);
-    flight->instead = cache_load(&flight->dispatcher->service->cache, &flight->request->key);
+    uint64_t most = flight->has_long_entry ? UINT64_MAX : LARGEST_LIGHT;
+    flight->instead =
+        cache_load(&flight->dispatcher->service->cache, &flight->request->key, most, &flight->has_long_entry);
 }
 
 static void end_looking(Chore *chore) {
     Flight *flight = flight_of_chore(chore);
     if (flight->instead)
         land_cached(flight, result_retain(flight->instead));
+    else if (flight->has_long_entry && !flight->is_doomed)
+        long_chore_start(flight->dispatcher, chore, look_on_disk, end_looking);
     else if (flight->is_doomed)
         land_cancelled(flight);
     else
@@ -312,8 +322,9 @@ static void find_or_make(Flight *flight) {
         land_computed(flight, run_outside_lanes(flight, 1), false);
         return;
     }
-    if (handler->effort == EFFORT_DISK) {
-        chore_start(dispatcher, &flight->chore, run_on_disk, end_on_disk);
+    if (handler->effort != EFFORT_COMPUTE) {
+        (handler->effort == EFFORT_DISK ? chore_start : long_chore_start)(dispatcher, &flight->chore, run_on_disk,
+                                                                          end_on_disk);
         return;
     }
     if (try_on_loop(flight)) return;
@@ -344,7 +355,8 @@ static void end_recording(Chore *chore) { memory_free(OWNER_OF(chore, JobTicket,
 
 static void job_answered(Ticket *ticket) {
     JobTicket *own = OWNER_OF(ticket, JobTicket, ticket);
-    chore_start(own->dispatcher, &own->chore, record_outcome, end_recording);
+    bool is_long = ticket->result && body_facts(&ticket->result->body).length > LARGEST_LIGHT;
+    (is_long ? long_chore_start : chore_start)(own->dispatcher, &own->chore, record_outcome, end_recording);
 }
 
 static void accept_job(Chore *chore) {
@@ -434,7 +446,8 @@ void dispatcher_submit(Dispatcher *dispatcher, Ticket *ticket, Request *request,
     flight->is_decoded = !request_is_large(request);
     if (flight->is_decoded) flight->status = request_finish(request);
     if (!flight->is_decoded || request_uses_store(request)) {
-        chore_start(dispatcher, &flight->chore, decode, end_decoding);
+        bool is_long = request->body_kind != BODY_BARE && upload_length(&request->body) > LARGEST_LIGHT;
+        (is_long ? long_chore_start : chore_start)(dispatcher, &flight->chore, decode, end_decoding);
         return;
     }
     decode(&flight->chore);
@@ -454,6 +467,7 @@ static void tick(uv_timer_t *ticker) {
     Dispatcher *dispatcher = OWNER_OF(ticker, Dispatcher, ticker);
     visit_flights(dispatcher, report_to_jobs);
     lanes_review(&dispatcher->lanes);
+    lanes_pace(&dispatcher->lanes);
     if (dispatcher->flights.count == 0) uv_timer_stop(ticker);
 }
 

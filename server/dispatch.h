@@ -37,8 +37,10 @@ typedef struct Dispatcher {
     uv_loop_t *loop;
     Lanes lanes;
     List flights;
-    KeyTable shared; /* the flights that equal requests may join */
-    size_t chores;   /* on the pool, outside the lanes */
+    KeyTable shared;    /* the flights that equal requests may join */
+    size_t chores;      /* on the pool, outside the lanes */
+    size_t long_chores; /* of those */
+    List waiting_chores;
     uv_timer_t ticker;
     uv_async_t growth;
     Result *job_interrupted, *job_cancelled;
@@ -71,8 +73,14 @@ struct Chore {
     void (*done)(Chore *chore); /* on the loop */
     Dispatcher *dispatcher;
     uv_work_t turn;
+    bool is_long;
+    Link link;
 };
+/* The pool's threads beyond the lanes'. */
+enum { CHORE_THREADS = 8 };
 void chore_start(Dispatcher *dispatcher, Chore *chore, void (*run)(Chore *), void (*done)(Chore *));
+/* For one that reads through a file of any length. These take turns, so that there are always threads for the rest. */
+void long_chore_start(Dispatcher *dispatcher, Chore *chore, void (*run)(Chore *), void (*done)(Chore *));
 /* Each frees what is large on the pool, since closing a spool file can take a tenth of a second. They take NULL. */
 void discard_request(Dispatcher *dispatcher, Request *request);
 void discard_result(Dispatcher *dispatcher, Result *result);

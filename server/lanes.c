@@ -3,10 +3,13 @@
 #include <malloc.h>
 #include <pthread.h>
 
-/* Processor time after which light work gives way to other light work, and after which it leaves the lane in any case.
+/* Processor time after which work gives way to what waits for its lane, and after which it leaves the lane in any case.
  * The first bounds a small request's wait; the second, what a restart can waste. */
-#define LIGHT_SLICE_SECONDS 0.015
-#define LIGHT_LIMIT_SECONDS 1.0
+static const struct { double slice, limit; } stays[] = {[LANE_LIGHT] = {0.015, 1}, [LANE_MEDIUM] = {1, 5}};
+/* Work runs between rests, so that a flood of light work cannot stop it. The credit covers the clocks' coarseness. */
+#define LONGEST_REST_SECONDS 0.03
+#define SHORTEST_RUN_SECONDS 0.004
+#define CREDIT_SECONDS 0.03
 /* Work that used more than this has probably left the allocator holding freed pages. */
 #define TRIM_AFTER (16 * MEBIBYTE)
 /* Work that holds less than this fraction of the pool, as a long-running program may, is not worth waiting for. */
@@ -34,26 +37,32 @@ static Solitude strictest(const List *list) {
     return solitude;
 }
 
-static bool may_start_light(const Lanes *lanes) {
-    const Work *next_heavy = work_of(lanes->waiting[LANE_HEAVY].first);
-    const List *heavy = &lanes->running[LANE_HEAVY];
-    bool awaited = next_heavy && next_heavy->solitude == WITHOUT_ANY_WORK && heavy->count == 0;
-    return lanes->running[LANE_LIGHT].count < lanes->settings->workers && !awaited &&
-           strictest(heavy) != WITHOUT_ANY_WORK;
-}
-
 static size_t memory_of(const List *list) {
     size_t used = 0;
     for (Link *link = list->first; link; link = link->next) used += work_of(link)->task.budget.used;
     return used;
 }
 
-static bool may_start_heavy(const Lanes *lanes, Solitude solitude) {
-    const List *heavy = &lanes->running[LANE_HEAVY];
-    if (solitude >= WITHOUT_HEAVY_WORK)
-        return heavy->count == 0 && (solitude == WITHOUT_HEAVY_WORK || lanes->running[LANE_LIGHT].count == 0);
-    return heavy->count < lanes->settings->workers && strictest(heavy) == SHARES_MEMORY &&
-           (solitude == SHARES_MEMORY || memory_of(heavy) < lanes->pool->limit / LARGE_SHARE);
+/* Whether what runs in that lane keeps work of such solitude from starting in the heavy one. */
+static bool is_in_the_way(const Lanes *lanes, Lane lane, Solitude solitude) {
+    const List *running = &lanes->running[lane];
+    if (lane == LANE_HEAVY && (running->count >= lanes->settings->workers || strictest(running) != SHARES_MEMORY))
+        return true;
+    if (solitude == SHARES_MEMORY || (lane == LANE_LIGHT && solitude != WITHOUT_ANY_WORK)) return false;
+    return solitude == WITHOUT_LARGE_WORK ? memory_of(running) >= lanes->pool->limit / LARGE_SHARE : running->count > 0;
+}
+
+/* The lanes empty from the slowest down for work that needs them empty, so that the quick ones close last. */
+static bool may_start(const Lanes *lanes, Lane lane, Solitude solitude) {
+    if (lane == LANE_HEAVY)
+        return !is_in_the_way(lanes, LANE_HEAVY, solitude) && !is_in_the_way(lanes, LANE_MEDIUM, solitude) &&
+               !is_in_the_way(lanes, LANE_LIGHT, solitude);
+    const Work *next = work_of(lanes->waiting[LANE_HEAVY].first);
+    bool is_awaited = next && is_in_the_way(lanes, lane, next->solitude);
+    for (Lane slower = lane + 1; is_awaited && slower < LANE_COUNT; slower++)
+        is_awaited = !is_in_the_way(lanes, slower, next->solitude);
+    return lanes->running[lane].count < lanes->settings->workers && !is_awaited &&
+           strictest(&lanes->running[LANE_HEAVY]) != WITHOUT_ANY_WORK;
 }
 
 /* For one more piece of heavy work: an even share of the cores among all that will be running. */
@@ -64,8 +73,8 @@ static int heavy_share(const Lanes *lanes, Solitude solitude) {
 }
 
 static int light_share(const Lanes *lanes) {
-    bool is_alone =
-        lanes->running[LANE_LIGHT].count + lanes->running[LANE_HEAVY].count + lanes->waiting[LANE_LIGHT].count == 0;
+    bool is_alone = lanes->waiting[LANE_LIGHT].count == 0;
+    for (Lane lane = 0; lane < LANE_COUNT; lane++) is_alone &= lanes->running[lane].count == 0;
     return is_alone ? (int)lanes->settings->threads : 1;
 }
 
@@ -93,10 +102,9 @@ static void start(Lanes *lanes, Work *work) {
 }
 
 static void start_what_may(Lanes *lanes) {
-    Work *work;
-    while ((work = work_of(lanes->waiting[LANE_HEAVY].first)) && may_start_heavy(lanes, work->solitude))
-        start(lanes, work);
-    while ((work = work_of(lanes->waiting[LANE_LIGHT].first)) && may_start_light(lanes)) start(lanes, work);
+    for (int lane = LANE_HEAVY; lane >= LANE_LIGHT; lane--)
+        for (Work *work; (work = work_of(lanes->waiting[lane].first)) && may_start(lanes, lane, work->solitude);)
+            start(lanes, work);
 }
 
 static bool goes_first(const Work *work) {
@@ -110,6 +118,10 @@ static void enqueue(Lanes *lanes, Work *work, Lane lane) {
     list_insert(&lanes->waiting[lane], &work->link, next);
 }
 
+static Lane lane_after(const Work *work) {
+    return work->lane == LANE_LIGHT && work->is_urgent ? LANE_MEDIUM : LANE_HEAVY;
+}
+
 static void end_turn(uv_work_t *turn, UNUSED int outcome) {
     Work *work = OWNER_OF(turn, Work, turn);
     Lanes *lanes = work->lanes;
@@ -118,14 +130,15 @@ static void end_turn(uv_work_t *turn, UNUSED int outcome) {
     work->is_running = false;
     bool lacked_memory = status == STATUS_MEMORY_BUSY;
     bool runs_again = lacked_memory || (status == STATUS_CANCELLED && work->is_demoted);
+    Lane next = lacked_memory ? LANE_HEAVY : lane_after(work);
     if (!runs_again || work->is_cancelled) {
         work->finished(work, runs_again ? STATUS_CANCELLED : status);
-    } else if (work->lane == LANE_LIGHT && !work->is_promised && !lanes_have_room(lanes, LANE_HEAVY)) {
+    } else if (work->lane != next && !work->is_promised && !lanes_have_room(lanes, next)) {
         work->finished(work, STATUS_MEMORY_BUSY);
     } else {
         if (lacked_memory) work->solitude = MINIMUM(work->solitude + 1, WITHOUT_ANY_WORK);
         lanes->memory_retries += lacked_memory;
-        enqueue(lanes, work, LANE_HEAVY);
+        enqueue(lanes, work, next);
     }
     start_what_may(lanes);
 }
@@ -133,7 +146,7 @@ static void end_turn(uv_work_t *turn, UNUSED int outcome) {
 bool lanes_have_room(const Lanes *lanes, Lane lane) {
     size_t waiting = lanes->waiting[lane].count;
     if (waiting < lanes->settings->queue) return true;
-    return waiting == 0 && (lane == LANE_LIGHT ? may_start_light(lanes) : may_start_heavy(lanes, SHARES_MEMORY));
+    return waiting == 0 && may_start(lanes, lane, SHARES_MEMORY);
 }
 
 void lanes_submit(Lanes *lanes, Work *work, Lane lane) {
@@ -154,17 +167,18 @@ void lanes_cancel(Work *work) {
     start_what_may(lanes);
 }
 
-/* ---- Leaving the light lane ---- */
+/* ---- Leaving a lane ---- */
 
-static void review_light_work(Lanes *lanes, Work *work) {
+static void review_stay(Lanes *lanes, Work *work) {
     double start = work->clock_start, used = start > 0 ? seconds_on(work->clock) - start : 0;
-    if (used < LIGHT_SLICE_SECONDS || work->is_demoted) return;
-    bool has_place = lanes->waiting[LANE_HEAVY].count == 0 && may_start_heavy(lanes, SHARES_MEMORY);
-    if (has_place && work->task.budget.threads >= heavy_share(lanes, SHARES_MEMORY)) {
-        list_remove(&lanes->running[LANE_LIGHT], &work->link);
-        list_append(&lanes->running[LANE_HEAVY], &work->link);
-        work->lane = LANE_HEAVY;
-    } else if (has_place || lanes->waiting[LANE_LIGHT].count > 0 || used > LIGHT_LIMIT_SECONDS) {
+    if (used < stays[work->lane].slice || work->is_demoted) return;
+    Lane next = lane_after(work);
+    bool has_place = lanes->waiting[next].count == 0 && may_start(lanes, next, SHARES_MEMORY);
+    if (has_place && (work->is_urgent || work->task.budget.threads >= heavy_share(lanes, SHARES_MEMORY))) {
+        list_remove(&lanes->running[work->lane], &work->link);
+        list_append(&lanes->running[next], &work->link);
+        work->lane = next;
+    } else if (has_place || lanes->waiting[work->lane].count > 0 || used > stays[work->lane].limit) {
         work->is_demoted = true;
         work->task.budget.cancelled = true;
         lanes->demotions++;
@@ -173,9 +187,32 @@ static void review_light_work(Lanes *lanes, Work *work) {
 
 void lanes_review(Lanes *lanes) {
     start_what_may(lanes);
-    for (Link *link = lanes->running[LANE_LIGHT].first, *next; link; link = next) {
-        next = link->next;
-        review_light_work(lanes, work_of(link));
-    }
+    for (int lane = LANE_MEDIUM; lane >= LANE_LIGHT; lane--)
+        for (Link *link = lanes->running[lane].first, *next; link; link = next) {
+            next = link->next;
+            review_stay(lanes, work_of(link));
+        }
     start_what_may(lanes);
+}
+
+/* ---- The core budget ---- */
+
+void lanes_pace(Lanes *lanes) {
+    double now = clock_seconds(), used = seconds_on(CLOCK_PROCESS_CPUTIME_ID), cores = (double)lanes->settings->threads;
+    double most = cores * CREDIT_SECONDS;
+    double credit = lanes->credit + cores * (now - lanes->paced_at) - (used - lanes->processor_time);
+    lanes->paced_at = now;
+    lanes->processor_time = used;
+    int granted = 0;
+    for (Lane lane = 0; lane < LANE_COUNT; lane++)
+        for (Link *link = lanes->running[lane].first; link; link = link->next)
+            granted += work_of(link)->task.budget.threads;
+    lanes->credit = granted > cores ? MAXIMUM(MINIMUM(credit, most), -2 * most) : most;
+    if (lanes->credit >= 0 || now < lanes->rest_until + SHORTEST_RUN_SECONDS) return;
+    lanes->rest_until = now + MINIMUM(-lanes->credit / cores, LONGEST_REST_SECONDS);
+    for (Lane lane = LANE_MEDIUM; lane < LANE_COUNT; lane++)
+        for (Link *link = lanes->running[lane].first; link; link = link->next) {
+            work_of(link)->task.budget.rest_until = lanes->rest_until;
+            lanes->rests++;
+        }
 }

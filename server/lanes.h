@@ -1,8 +1,9 @@
 /* Decides what computes when, on libuv's pool. All of it belongs to the loop's thread.
  *
  * What a request will cost is unknown until it runs, so it starts in the light lane unless its inputs are large, and
- * moves to the heavy lane once it has shown itself slow. Work is stopped and run again where that helps: to free the
- * light lane, or to have the memory pool to itself. */
+ * moves to the heavy lane once it has shown itself slow. Urgent work goes by way of the medium lane, so that it does
+ * not wait for products. Work is stopped and run again where that helps: to free its lane, or to have the memory pool
+ * to itself. */
 #pragma once
 
 #include <uv.h>
@@ -11,7 +12,7 @@
 #include "core/support/task.h"
 #include "server/list.h"
 
-typedef enum Lane { LANE_LIGHT, LANE_HEAVY, LANE_COUNT } Lane;
+typedef enum Lane { LANE_LIGHT, LANE_MEDIUM, LANE_HEAVY, LANE_COUNT } Lane;
 
 /* What may not run beside it; one step stricter each time that the memory pool proves too small for both. */
 typedef enum Solitude { SHARES_MEMORY, WITHOUT_LARGE_WORK, WITHOUT_HEAVY_WORK, WITHOUT_ANY_WORK } Solitude;
@@ -21,7 +22,7 @@ struct Work {
     Status (*run)(Work *work); /* on a worker, perhaps several times, with a fresh `task` */
     /* On the loop. STATUS_MEMORY_BUSY means that there was no room in a queue. */
     void (*finished)(Work *work, Status status);
-    bool is_urgent;   /* waits ahead of the light lane's other work */
+    bool is_urgent;   /* waits ahead of the light lane's other work, and may use the medium lane */
     bool is_promised; /* may not be turned away once it is in */
     Task task;
 
@@ -41,7 +42,10 @@ typedef struct Lanes {
     const Settings *settings;
     MemoryPool *pool;
     List waiting[LANE_COUNT], running[LANE_COUNT];
-    uint64_t runs, demotions, memory_retries;
+    uint64_t runs, demotions, memory_retries, rests;
+    double paced_at, processor_time; /* both clocks at the last lanes_pace */
+    double credit;                   /* processor seconds that --threads has allowed and nothing has used */
+    double rest_until;
 } Lanes;
 
 /* A task with the daemon's limits and one thread, which may run for `seconds`. */
@@ -53,3 +57,6 @@ void lanes_submit(Lanes *lanes, Work *work, Lane lane);
 void lanes_cancel(Work *work);
 /* Call it every few milliseconds while anything runs. */
 void lanes_review(Lanes *lanes);
+/* Likewise. Work keeps the threads that it started with, so together it may have more than --threads. This makes the
+ * slower lanes rest for as long as the process has used more cores than that. */
+void lanes_pace(Lanes *lanes);

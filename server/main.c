@@ -8,9 +8,6 @@
 #include "server/options.h"
 #include "server/server.h"
 
-/* Pool threads beyond the lanes', for whatever waits on the disk. */
-enum { CHORE_THREADS = 8 };
-
 static void raise_limit(int resource, rlim_t wanted) {
     struct rlimit limit;
     if (getrlimit(resource, &limit) != 0 || (limit.rlim_cur >= wanted && limit.rlim_cur != RLIM_INFINITY)) return;

@@ -56,7 +56,7 @@ static bool start_inflating(Exchange *exchange) {
     return intake->is_inflating;
 }
 
-/* Returns how much it took: it stops early when the request needs a flush, which also bounds its time on the loop. */
+/* Returns how much it took: it stops early when the request needs a flush, or has had its share of the loop. */
 static size_t take_compressed(Exchange *exchange, Text bytes) {
     Intake *intake = &exchange->intake;
     const Settings *settings = settings_of(exchange);
@@ -65,7 +65,8 @@ static size_t take_compressed(Exchange *exchange, Text bytes) {
     stream->next_in = (unsigned char *)bytes.data;
     stream->avail_in = (unsigned)bytes.length;
     /* A member's last 8 bytes are read only after all its output, so none is ever left waiting without input. */
-    while (stream->avail_in > 0 && exchange->request && !request_needs_flush(exchange->request)) {
+    for (uint64_t most = intake->inflated + MEBIBYTE; stream->avail_in > 0 && intake->inflated < most &&
+                                                      exchange->request && !request_needs_flush(exchange->request);) {
         stream->next_out = plain;
         stream->avail_out = sizeof plain;
         int code = inflate(stream, Z_NO_FLUSH);
@@ -174,6 +175,8 @@ bool receive_data(Exchange *exchange, const char *data, size_t *length) {
     Intake *intake = &exchange->intake;
     size_t limit = settings_of(exchange)->max_upload, taken = *length;
     if (exchange->request && intake->status != STATUS_OK) exchange_fail(exchange, intake->status);
+    /* Or anybody could fill the spool, without a token. */
+    if (exchange->request && exchange->route->is_open) refuse_as_malformed(exchange, "this route takes no body");
     if (exchange->request && intake->received + *length > limit)
         refuse_as_long(exchange, "the request's body", limit, "--max-upload");
     if (!exchange->request)

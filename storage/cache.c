@@ -147,8 +147,8 @@ Result *cache_find(Cache *cache, const Digest *key) {
     return result;
 }
 
-Result *cache_load(Cache *cache, const Digest *key) {
-    Result *result = disk_cache_load(&cache->disk, key);
+Result *cache_load(Cache *cache, const Digest *key, uint64_t most, bool *is_longer) {
+    Result *result = disk_cache_load(&cache->disk, key, most, is_longer);
     if (!result) return NULL;
     pthread_mutex_lock(&cache->lock);
     add_recent(cache, key, result, true);

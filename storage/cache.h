@@ -39,6 +39,6 @@ void cache_settle(Cache *cache);
 
 /* Each gives a new reference, or NULL. Only cache_load waits for the disk. */
 Result *cache_find(Cache *cache, const Digest *key);
-Result *cache_load(Cache *cache, const Digest *key);
+Result *cache_load(Cache *cache, const Digest *key, uint64_t most, bool *is_longer);
 /* Does not wait. A result that is quicker to make again than to read back should not be `lasting`. */
 void cache_store(Cache *cache, const Digest *key, Result *result, bool lasting);

@@ -15,12 +15,13 @@ static const char schema[] =
     "PRAGMA user_version = 1;";
 static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA auto_vacuum = INCREMENTAL;"
                                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
-                               "PRAGMA journal_size_limit = 4194304;";
+                               "PRAGMA journal_size_limit = 4194304; PRAGMA cache_size = -2000;";
 
 /* ---- sqlite; all under the lock ---- */
 
 static bool succeeded(DiskCache *cache, int code) {
-    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) cache->is_damaged = true;
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR || code == SQLITE_TOOBIG)
+        cache->is_damaged = true;
     return code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE;
 }
 
@@ -99,6 +100,8 @@ static void open_database(DiskCache *cache) {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     bool opened = disk_make_directory(cache->spool->disk, cache->directory.text) == STATUS_OK &&
                   sqlite3_open_v2(path.text, &cache->database, flags, NULL) == SQLITE_OK && execute(cache, settings);
+    /* With the page cache's size, this bounds sqlite's memory, even on a damaged file. */
+    if (opened) sqlite3_limit(cache->database, SQLITE_LIMIT_LENGTH, 2 * LARGEST_ROW);
     int64_t version = opened ? ask_number(cache, "PRAGMA user_version", NULL) : -1;
     if (version == 0 && end_transaction(cache, execute(cache, "BEGIN") && execute(cache, schema)))
         version = SCHEMA_VERSION;
@@ -177,20 +180,21 @@ void disk_cache_close(DiskCache *cache) { close_database(cache); }
 
 /* ---- Using ---- */
 
-Result *disk_cache_load(DiskCache *cache, const Digest *key) {
+Result *disk_cache_load(DiskCache *cache, const Digest *key, uint64_t most, bool *is_longer) {
     Result *result = NULL;
     Status status = STATUS_OK;
     pthread_mutex_lock(&cache->lock);
     sqlite3_stmt *statement =
-        prepare(cache, "SELECT record FROM entries LEFT JOIN records USING (key) WHERE key = ?1", key);
+        prepare(cache, "SELECT record, size FROM entries LEFT JOIN records USING (key) WHERE key = ?1", key);
     bool found = has_row(cache, statement), in_file = found && sqlite3_column_type(statement, 0) == SQLITE_NULL;
+    *is_longer = in_file && (uint64_t)sqlite3_column_int64(statement, 1) > most;
     if (found && !in_file) {
         const char *record = sqlite3_column_blob(statement, 0);
         status = result_from_record(cache->spool, (Text){record, (size_t)sqlite3_column_bytes(statement, 0)}, &result);
     }
     sqlite3_finalize(statement);
     unlock(cache);
-    if (in_file) {
+    if (in_file && !*is_longer) {
         Path path = path_of(cache, key);
         status = result_load(cache->spool, path.text, &result);
     }

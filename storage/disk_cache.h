@@ -24,8 +24,8 @@ typedef struct DiskCache {
 void disk_cache_open(DiskCache *cache, Spool *spool, const char *directory, uint64_t limit);
 void disk_cache_close(DiskCache *cache);
 
-/* A new reference, or NULL. */
-Result *disk_cache_load(DiskCache *cache, const Digest *key);
+/* A new reference, or NULL. A file of more than `most` bytes is left unread, and sets *is_longer. */
+Result *disk_cache_load(DiskCache *cache, const Digest *key, uint64_t most, bool *is_longer);
 /* Evicts the least recently used to make room. One thread at a time. */
 void disk_cache_store(DiskCache *cache, const Digest *key, Result *result);
 void disk_cache_touch(DiskCache *cache, const Digest *keys, size_t count);

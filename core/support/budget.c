@@ -10,7 +10,10 @@ double clock_seconds(void) {
 
 Status budget_check(Budget *budget) {
     if (atomic_load_explicit(&budget->cancelled, memory_order_relaxed)) return STATUS_CANCELLED;
-    return budget->deadline > 0 && clock_seconds() > budget->deadline ? STATUS_DEADLINE : STATUS_OK;
+    if (budget->deadline <= 0) return STATUS_OK;
+    double now = clock_seconds(), rest = atomic_load_explicit(&budget->rest_until, memory_order_relaxed) - now;
+    if (rest > 0) nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * rest)}, NULL);
+    return now > budget->deadline ? STATUS_DEADLINE : STATUS_OK;
 }
 
 static bool refuse(Budget *budget, Status reason) {

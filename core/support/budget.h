@@ -18,12 +18,13 @@ static inline void memory_pool_trim(MemoryPool *pool) { page_cache_trim(&pool->s
 
 /* All zeros is a budget with no limits and one thread. */
 typedef struct Budget {
-    MemoryPool *pool;      /* optional */
-    size_t max_result;     /* bytes; 0 for no limit */
-    double deadline;       /* on clock_seconds(); 0 for none */
-    int threads;           /* see budget_threads */
-    bool portable;         /* keeps kernels off AVX2, so that tests reach the other path */
-    atomic_bool cancelled; /* set from any thread */
+    MemoryPool *pool;          /* optional */
+    size_t max_result;         /* bytes; 0 for no limit */
+    double deadline;           /* on clock_seconds(); 0 for none */
+    int threads;               /* see budget_threads */
+    bool portable;             /* keeps kernels off AVX2, so that tests reach the other path */
+    atomic_bool cancelled;     /* set from any thread */
+    _Atomic double rest_until; /* likewise: with a deadline, budget_check sleeps until then, for under a second */
 
     atomic_size_t used, peak;
     _Atomic Status memory_failure; /* why the last allocation was refused */

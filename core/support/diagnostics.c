@@ -11,11 +11,15 @@ static Text keep(char **storage, Text text) {
     return kept;
 }
 
+static size_t size_of(Place place, const char *message) {
+    return sizeof(Diagnostic) + strlen(message) + place.file.length + place.source_line.length + 3;
+}
+
 void diagnostics_add_list(Diagnostics *diagnostics, Severity severity, Place place, const char *format,
                           va_list arguments) {
     diagnostics->error_count += severity == SEVERITY_ERROR;
     bool is_first_error = severity == SEVERITY_ERROR && diagnostics->error_count == 1;
-    if (diagnostics->count >= MAX_DIAGNOSTICS && !is_first_error) {
+    if ((diagnostics->count >= MAX_DIAGNOSTICS || diagnostics->bytes >= MAX_DIAGNOSTICS_BYTES) && !is_first_error) {
         diagnostics->dropped++;
         return;
     }
@@ -32,7 +36,7 @@ void diagnostics_add_list(Diagnostics *diagnostics, Severity severity, Place pla
     }
     place.file.length = MINIMUM(place.file.length, MAX_DIAGNOSTIC_MESSAGE);
 
-    Diagnostic *added = malloc(sizeof *added + strlen(message) + place.file.length + place.source_line.length + 3);
+    Diagnostic *added = malloc(size_of(place, message));
     if (!added) {
         diagnostics->dropped++;
         return;
@@ -44,6 +48,7 @@ void diagnostics_add_list(Diagnostics *diagnostics, Severity severity, Place pla
     *(diagnostics->last ? &diagnostics->last->next : &diagnostics->first) = added;
     diagnostics->last = added;
     diagnostics->count++;
+    diagnostics->bytes += size_of(place, message);
 }
 
 void diagnostics_add(Diagnostics *diagnostics, Severity severity, Place place, const char *format, ...) {
@@ -69,6 +74,7 @@ void diagnostics_truncate(Diagnostics *diagnostics, size_t count) {
         }
         if (kept.count++ == 0) kept.first = diagnostic;
         kept.last = diagnostic;
+        kept.bytes += size_of(diagnostic->place, diagnostic->message);
         kept.error_count += diagnostic->severity == SEVERITY_ERROR;
     }
     if (kept.last) kept.last->next = NULL;

@@ -24,11 +24,12 @@ typedef struct Diagnostic {
 
 /* Kept outside the budget, so that running out of it can be reported; bounded instead by these limits. */
 enum { MAX_DIAGNOSTICS = 10000, MAX_DIAGNOSTIC_MESSAGE = 4096, MAX_DIAGNOSTIC_SOURCE = 512 };
+#define MAX_DIAGNOSTICS_BYTES (2 * MEBIBYTE)
 
 typedef struct Diagnostics {
     Diagnostic *first, *last;
-    size_t count, error_count;
-    size_t dropped; /* past MAX_DIAGNOSTICS; the first error is always kept */
+    size_t count, error_count, bytes;
+    size_t dropped; /* past the limits; the first error is always kept */
 } Diagnostics;
 
 void diagnostics_add(Diagnostics *diagnostics, Severity severity, Place place, const char *format, ...)

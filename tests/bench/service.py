@@ -2,6 +2,7 @@
 """Holds build/sinterd to its promises as a shared service. Each mode prints its figures, and fails if one falls short.
 
 lanes:    small /optimize requests while 24 heavy products are under way: under 50 ms at the 95th percentile
+cores:    more heavy work than --threads: the process keeps to that many cores
 cancel:   from a disconnect, a deadline or DELETE /jobs/{id} until a kernel, a pass or a program has stopped: 100 ms
 refusals: work that is far over a limit: refused within a second
 fusion:   a product of 1.6e9 entries, reduced and cut to ten a row: under 200 MiB
@@ -11,6 +12,7 @@ soak:     100,000 mixed requests: memory and descriptors stay flat
 
 import argparse
 import contextlib
+import os
 import statistics
 import sys
 import time
@@ -53,7 +55,7 @@ def lanes():
             query = {"then": f"apply:min:{index + 1},reduce:plus"}
             return drain(daemon.send("POST", "/multiply", query, matrix))
 
-        products, times = [crowd.submit(heavy, index) for index in range(24)], {1: [], 400: []}
+        products, times = [crowd.submit(heavy, index) for index in range(24)], {1: [], 400: [], 10_000: []}
         while not all(product.done() for product in products):
             for functions, taken in times.items():
                 source = samples.many_functions(functions) + f"// {len(taken)}"
@@ -62,10 +64,35 @@ def lanes():
         assert {product.result()[0] for product in products} == {200}
     return [
         report(
-            f"{functions} functions, 95th percentile of {len(taken)}", statistics.quantiles(taken, n=20)[-1], 50, "ms"
+            f"{functions} functions, 95th percentile of {len(taken)}",
+            statistics.quantiles(taken, n=20)[-1],
+            50 if functions < 1000 else 500,
+            "ms",
         )
         for functions, taken in times.items()
     ]
+
+
+def cores():
+    with Daemon("--threads", 1, "--workers", 4) as daemon:
+
+        def processor_seconds():
+            fields = Path(f"/proc/{daemon.process.pid}/stat").read_text().split()
+            return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
+        works = [("/run", samples.endless(variant)) for variant in range(2)]
+        works += [
+            ("/multiply", samples.outer_product(300_000 + variant, then="apply:sqrt,reduce:max"))
+            for variant in range(2)
+        ]
+        connections = [daemon.send("POST", path, **request) for path, request in works]
+        daemon.await_metric('sinterd_running{lane="heavy"}', len(works))
+        before, start = processor_seconds(), time.perf_counter()
+        time.sleep(3)
+        used = 100 * (processor_seconds() - before) / (time.perf_counter() - start)
+        for connection in connections:
+            connection.close()
+    return [report("four heavy requests with --threads 1", used, 110, "% of a core")]
 
 
 def cancel():
@@ -81,7 +108,7 @@ def cancel():
     with Daemon("--timeout", timeout) as daemon:
 
         def time_to_stop(stop):
-            daemon.await_metric('sinterd_running{lane="heavy"}', 1)
+            daemon.await_metric("sinterd_running", 1)
             time.sleep(0.3)
             return milliseconds(lambda: (stop(), daemon.await_metric("sinterd_running", 0)))
 
@@ -186,7 +213,7 @@ def soak():
 
 
 def main():
-    modes = {mode.__name__: mode for mode in (lanes, cancel, refusals, fusion, memory, soak)}
+    modes = {mode.__name__: mode for mode in (lanes, cores, cancel, refusals, fusion, memory, soak)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("mode", nargs="?", choices=modes, help="all of them by default")
     chosen = parser.parse_args().mode

@@ -130,3 +130,11 @@ def test_tls(tmp_path):
         daemon.tls = ssl.create_default_context(cafile=certificate)
         assert daemon.url.startswith("https://")
         assert_equal(daemon.post("/multiply", files={"a": npz(matrix)}).ok().body, matrix @ matrix)
+
+
+def test_an_open_route_spools_nothing(daemon):
+    with daemon.socket() as connection:
+        connection.sendall(b"GET /healthz HTTP/1.1\r\nContent-Length: 30000001\r\n\r\n" + bytes(30_000_000))
+        assert not daemon.spool_files()
+        connection.sendall(b"x")
+        assert connection.recv(12) == b"HTTP/1.1 400"

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 import pytest
 from harness import NO_STORE
 from project import BUILD
-from samples import FOLDABLE, endless, mtx, outer_product, random_matrix
+from samples import FOLDABLE, endless, many_functions, mtx, outer_product, random_matrix
 
 IS_SANITIZED = b"san_init" in (BUILD / "sinterd").read_bytes()
 measures_memory = pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer's own memory would be counted")
@@ -111,6 +111,23 @@ def test_large_json_and_forms_wait_their_turn(start):
     ]
     with ThreadPoolExecutor(len(requests)) as crowd:
         list(crowd.map(lambda request: daemon.post("/optimize", **request).ok(), requests))
+
+
+def test_a_flood_of_diagnostics_is_cut_short(daemon):
+    query = {"split_input_file": "true", "filename": "n" * 4000, "format": "transcript"}
+    reply = daemon.post("/optimize", query, "nonsense\n// -----\n" * 9000).ok()
+    assert "more diagnostics" in reply.text and len(reply.body) < 3 * 2**20
+
+
+def test_an_error_that_carries_a_long_module(daemon):
+    request = {
+        "query": {"split_input_file": "true", "passes": ""},
+        "body": many_functions(20_000) + "// -----\nnonsense",
+    }
+    assert daemon.post("/optimize", **request).problem(422)["ir"].count("func.func") == 20_000
+    job = daemon.submit("/optimize", **request)
+    assert "result" in daemon.await_job(job, "failed")["error"]["detail"]
+    assert "ir" in daemon.get(f"{job}/result").problem(422)
 
 
 def comments(mebibytes):

@@ -34,6 +34,31 @@ def test_small_work_passes_heavy_work(start):
     assert daemon.metric('sinterd_cancellations_total{reason="disconnect"}') == 24
 
 
+def test_a_slow_optimize_does_not_queue_behind_heavy_work(start):
+    daemon, query = start("--workers", 1), {"passes": ",".join(["canonicalize"] * 1000)}
+    with blocked(daemon, 3):
+        daemon.await_metric(HEAVY_QUEUED, 2)
+        slow = daemon.send("POST", "/optimize", query, many_functions(20_000))
+        daemon.await_metric('sinterd_running{lane="medium"}', 1)
+        daemon.post("/optimize", None, FOLDABLE + "\n//" + "." * 40_000).ok()
+        slow.close()
+        daemon.post("/optimize", None, FOLDABLE + "\n//" + "." * 5_000_000).ok()
+        assert daemon.metric(HEAVY_QUEUED) == 2
+
+
+def test_an_endless_optimize_gives_up_the_medium_lane(start):
+    daemon, program = (
+        start("--workers", 1),
+        COUNTER.replace("(%limit: i64) -> i64 {", "() -> i64 { %limit = arith.constant -1 : i64"),
+    )
+    with blocked(daemon, 1):
+        daemon.await_metric(HEAVY_RUNNING, 1)
+        with contextlib.closing(daemon.send("POST", "/optimize", {"run": "main"}, program)):
+            daemon.await_metric('sinterd_running{lane="medium"}', 1)
+            daemon.post("/optimize", None, FOLDABLE + "\n//" + "." * 5_000_000).ok()
+            assert daemon.metric(HEAVY_QUEUED) == 1
+
+
 def test_a_full_queue_answers_503(start):
     daemon, large = start("--workers", 1, "--queue", 1), npz(random_matrix(100_000))
     first = daemon.send("POST", "/run", **endless())
