@@ -125,38 +125,47 @@ static struct MHD_Response *create_response(Exchange *exchange) {
 
 /* ---- The headers ---- */
 
-static void add_cache_headers(const Exchange *exchange, struct MHD_Response *response) {
+typedef struct Reply {
+    struct MHD_Response *response;
+    bool lacks_header; /* for want of memory; it must not be sent so */
+} Reply;
+
+static void add_header(Reply *reply, const char *name, const char *value) {
+    reply->lacks_header |= MHD_add_response_header(reply->response, name, value) != MHD_YES;
+}
+
+static void add_cache_headers(const Exchange *exchange, Reply *reply) {
     static const char *const statuses[] = {[CACHE_HIT] = "sinterd; hit",
                                            [CACHE_MISS] = "sinterd; fwd=miss",
                                            [CACHE_COLLAPSED] = "sinterd; fwd=miss; collapsed"};
     const Ticket *ticket = &exchange->ticket;
-    MHD_add_response_header(response, "Cache-Status", statuses[ticket->provenance]);
+    add_header(reply, "Cache-Status", statuses[ticket->provenance]);
     if (exchange->status >= 400) return;
     /* The same key gives the same bytes, but for their compression. */
     char tag[sizeof "W/\"\"" + DIGEST_SIZE] = "W/\"";
     hexadecimal_write(ticket->key.bytes, DIGEST_SIZE / 2, tag + 3);
     tag[3 + DIGEST_SIZE] = '"';
-    MHD_add_response_header(response, "ETag", exchange->outflow.is_deflating ? tag : tag + 2);
+    add_header(reply, "ETag", exchange->outflow.is_deflating ? tag : tag + 2);
 }
 
-static void add_result_headers(const Exchange *exchange, struct MHD_Response *response) {
+static void add_result_headers(const Exchange *exchange, Reply *reply) {
     const Ticket *ticket = &exchange->ticket;
     const char *name, *value;
     for (size_t position = 0; result_next_header(ticket->result, &position, &name, &value);)
-        MHD_add_response_header(response, name, value);
+        add_header(reply, name, value);
     const char *timing =
         ticket->provenance == CACHE_HIT ? "read;dur=0, optimize;dur=0, compute;dur=0" : ticket->result->timing;
-    if (*timing) MHD_add_response_header(response, "Server-Timing", timing);
-    if (ticket->provenance != NOT_CACHEABLE) add_cache_headers(exchange, response);
+    if (*timing) add_header(reply, "Server-Timing", timing);
+    if (ticket->provenance != NOT_CACHEABLE) add_cache_headers(exchange, reply);
     if (*ticket->job_id) {
         char location[sizeof "/jobs/" + sizeof ticket->job_id];
         snprintf(location, sizeof location, "/jobs/%s", ticket->job_id);
-        MHD_add_response_header(response, "Location", location);
-        MHD_add_response_header(response, "Preference-Applied", "respond-async");
+        add_header(reply, "Location", location);
+        add_header(reply, "Preference-Applied", "respond-async");
     }
 }
 
-static void add_exchange_headers(const Exchange *exchange, struct MHD_Response *response) {
+static void add_exchange_headers(const Exchange *exchange, Reply *reply) {
     const struct {
         bool applies;
         const char *name, *value;
@@ -173,7 +182,7 @@ static void add_exchange_headers(const Exchange *exchange, struct MHD_Response *
         {exchange->server->service.is_draining, "Connection", "close"},
     };
     for (size_t index = 0; index < COUNT_OF(headers); index++)
-        if (headers[index].applies) MHD_add_response_header(response, headers[index].name, headers[index].value);
+        if (headers[index].applies) add_header(reply, headers[index].name, headers[index].value);
 }
 
 enum MHD_Result respond(Exchange *exchange) {
@@ -187,9 +196,11 @@ enum MHD_Result respond(Exchange *exchange) {
     if (!response) return MHD_NO;
     exchange->status = result ? result->status : 503;
     exchange->connection->patience = 0; /* a stalled download meets libmicrohttpd's own timeout */
-    if (result) add_result_headers(exchange, response);
-    add_exchange_headers(exchange, response);
-    enum MHD_Result queued = MHD_queue_response(exchange->handle, exchange->status, response);
+    Reply reply = {response};
+    if (result) add_result_headers(exchange, &reply);
+    add_exchange_headers(exchange, &reply);
+    enum MHD_Result queued =
+        reply.lacks_header ? MHD_NO : MHD_queue_response(exchange->handle, exchange->status, response);
     MHD_destroy_response(response);
     return queued;
 }
