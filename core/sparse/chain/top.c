@@ -42,22 +42,49 @@ static ALWAYS_INLINE void round_values(ValueType type, const void *values, size_
 #undef ROUND_TYPE
 }
 
+typedef float Floats __attribute__((vector_size(32), aligned(4), may_alias));
+typedef int32_t Tallies __attribute__((vector_size(32), aligned(4), may_alias));
+enum { FLOATS = sizeof(Floats) / sizeof(float) };
+
+/* For each value in the first `vectors` vectors, how many of the first `length` are larger. */
+static ALWAYS_INLINE void count_larger(size_t vectors, const float *values, size_t length, int32_t *larger) {
+    Tallies tallies[LANES / FLOATS] = {0};
+    for (size_t other = 0; other < length; other++)
+        FOR_LANES(vectors, tallies[lane] -= ((const Floats *)values)[lane] < values[other])
+    FOR_LANES(vectors, ((Tallies *)larger)[lane] = tallies[lane])
+}
+
 /* Of a row padded to whole lanes. A NaN is never a maximum. */
 static ALWAYS_INLINE float find_floor(const float *rounded, size_t length, size_t count) {
     float maxima[LANES], floor = INFINITY;
-    int32_t larger[LANES] = {0};
+    int32_t larger[LANES];
     VECTORIZE for (size_t lane = 0; lane < LANES; lane++) maxima[lane] = -INFINITY;
     for (size_t first = 0; first < length; first += LANES)
         VECTORIZE for (size_t lane = 0; lane < LANES; lane++) maxima[lane] =
             rounded[first + lane] > maxima[lane] ? rounded[first + lane] : maxima[lane];
-    for (size_t other = 0; other < LANES; other++)
-        VECTORIZE for (size_t lane = 0; lane < LANES; lane++) larger[lane] += maxima[other] > maxima[lane];
+    count_larger(LANES / FLOATS, maxima, LANES, larger);
 #pragma omp simd reduction(min : floor)
     for (size_t lane = 0; lane < LANES; lane++) {
         float candidate = larger[lane] < (int32_t)count ? maxima[lane] : INFINITY;
         floor = candidate < floor ? candidate : floor;
     }
     return floor;
+}
+
+/* Of at most LANES candidates, keeps those that fewer than `count` exceed when rounded: the winners, and any ties. None
+ * of `rounded` is a NaN. */
+static ALWAYS_INLINE size_t drop_outranked(const float *rounded, Index *candidates, size_t length, size_t count) {
+    int32_t larger[LANES];
+    if (length <= LANES / 2)
+        count_larger(LANES / FLOATS / 2, rounded, length, larger);
+    else
+        count_larger(LANES / FLOATS, rounded, length, larger);
+    size_t kept = 0;
+    for (size_t at = 0; at < length; at++) {
+        candidates[kept] = candidates[at];
+        kept += larger[at] < (int32_t)count;
+    }
+    return kept;
 }
 
 /* For when many tie at the floor. Past the first `count` candidates, one can win only by beating the weakest of them.
@@ -82,7 +109,15 @@ static ALWAYS_INLINE size_t sift(Worker *worker, bool use_avx2, ValueType type, 
     float *rounded = worker->keys.data, floor = -INFINITY;
     uint8_t *flags = worker->flags.data;
     size_t group_count = flag_group_count(length);
-    if (count <= MOST_SIFTED && length > MOST_COUNTED) {
+    if (length <= LANES) { /* in whole vectors, which the scratch has room for */
+        round_values(type, values, LANES, rounded);
+        VECTORIZE for (Index at = 0; at < LANES; at++) {
+            rounded[at] = rounded[at] > -INFINITY ? rounded[at] : -INFINITY;
+            candidates[at] = at;
+        }
+        return drop_outranked(rounded, candidates, length, count);
+    }
+    if (count <= MOST_SIFTED) {
         round_values(type, values, length, rounded);
         VECTORIZE for (size_t at = 0; at < FLAG_GROUP; at++) rounded[length + at] = -INFINITY;
         floor = find_floor(rounded, length, count);
@@ -94,9 +129,12 @@ static ALWAYS_INLINE size_t sift(Worker *worker, bool use_avx2, ValueType type, 
     VECTORIZE for (size_t at = 0; at < group_count * FLAG_GROUP; at++) flags[at] = rounded[at] >= floor ? FLAG_SET : 0;
     FlagScan scan = {flags, NULL, group_count};
     size_t found = flags_list(use_avx2, &scan, candidates);
-    if (found <= MOST_COUNTED) return found;
-    drop_late_ties(type, values, length, count, candidates, flags);
-    return flags_list(use_avx2, &scan, candidates);
+    if (found > LANES) {
+        drop_late_ties(type, values, length, count, candidates, flags);
+        return flags_list(use_avx2, &scan, candidates);
+    }
+    for (size_t at = 0; at < found; at++) rounded[at] = rounded[candidates[at]];
+    return drop_outranked(rounded, candidates, found, count);
 }
 
 static void sink_in_heap(int64_t *heap, size_t count, size_t at, int64_t key) {
@@ -152,29 +190,38 @@ DEFINE_FOR_BOTH_TARGETS(void, choose_largest,
                          size_t count, Index *chosen),
                         choose_largest(worker, use_avx2, type, values, length, count, chosen))
 
+static ALWAYS_INLINE void keep_chosen(const Index *chosen, size_t count, Offset from, Offset to, Index *indices,
+                                      void *values, size_t size) {
+    for (size_t at = 0; at < count; at++) {
+        Offset entry = from + chosen[at];
+        Element value;
+        value_copy(size, &value, 0, values, entry);
+        value_copy(size, values, to + at, &value, 0);
+        indices[to + at] = indices[entry];
+    }
+}
+
 Status step_top(Worker *worker, uint64_t count, Rows *rows) {
     Budget *budget = worker->plan->budget;
     bool use_avx2 = cpu_use_avx2(budget);
     Offset *starts = rows_starts(rows), kept = 0, begin = 0;
     Index *indices = rows_indices(rows);
-    size_t size = value_size(rows->type);
+    size_t bytes = value_size(rows->type);
     char *values = rows->values.data;
     for (Index row = 0; row < rows->count; row++) {
         size_t length = starts[row + 1] - begin;
         if (length <= count) {
             if (kept != begin) memmove(indices + kept, indices + begin, length * sizeof *indices);
-            if (kept != begin) memmove(values + kept * size, values + begin * size, length * size);
+            if (kept != begin) memmove(values + kept * bytes, values + begin * bytes, length * bytes);
             kept += length;
         } else if (count) {
             TRY(scratch_reserve(budget, &worker->keys, length + count, sizeof(int64_t)));
             TRY(scratch_reserve(budget, &worker->flags, length, 1));
             TRY(scratch_reserve(budget, &worker->spare, length, sizeof(Index)));
             Index *chosen = worker->spare.data;
-            choose_largest_for(use_avx2)(worker, use_avx2, rows->type, values + begin * size, length, count, chosen);
-            for (size_t at = 0; at < count; at++, kept++) {
-                indices[kept] = indices[begin + chosen[at]];
-                element_store(rows->type, values, kept, element_load(rows->type, values, begin + chosen[at]));
-            }
+            choose_largest_for(use_avx2)(worker, use_avx2, rows->type, values + begin * bytes, length, count, chosen);
+            WITH_VALUE_SIZE(rows->type, keep_chosen(chosen, count, begin, kept, indices, values, size))
+            kept += count;
         }
         begin += length;
         starts[row + 1] = kept;
