@@ -2,11 +2,23 @@
 #include "core/sparse/cpu.h"
 #include "core/sparse/product/multiplier.h"
 
-enum { PART_TERMS = 256 };
+enum { PART_TERMS = 256, COUNTED_TERM = 24 };
+
+/* How many of a term's columns are below `column`. A short one is counted in vectors, past its end if the matrix goes
+ * on, since a search's loop would be mispredicted. */
+static ALWAYS_INLINE size_t count_below(const Index *begin, size_t length, const Index *matrix_end, Index column) {
+    if (length > COUNTED_TERM || matrix_end - begin < COUNTED_TERM)
+        return indices_search(begin, begin + length, column) - begin;
+    int32_t count = 0;
+#pragma omp simd reduction(+ : count)
+    for (int32_t at = 0; at < COUNTED_TERM; at++)
+        count += ((int32_t)begin[at] < (int32_t)column) & (at < (int32_t)length);
+    return count;
+}
 
 Status visit_terms_in_parts(Multiplier *multiplier, const RowShape *shape, TermsFunction *function, void *context) {
     const Plan *plan = multiplier->plan;
-    const Index *indices = plan->right.indices;
+    const Index *indices = plan->right.indices, *matrix_end = indices + matrix_entries(&plan->right);
     Terms rest = terms_of_rows(plan, shape->row, shape->row + 1);
     Index keys[PART_TERMS];
     Offset bounds[2 * PART_TERMS];
@@ -18,8 +30,9 @@ Status visit_terms_in_parts(Multiplier *multiplier, const RowShape *shape, Terms
             prefetch_term(&rest, part.count, indices, plan->right.values, value_size(plan->right.type));
             Index middle = rest.middles[part.count];
             const Index *begin = indices + rest.bounds[middle], *end = indices + rest.bounds[middle + 1];
-            if (shape->is_clipped && shape->low > 0) begin = indices_search(begin, end, shape->low);
-            if (shape->is_clipped && shape->high < plan->columns->count) end = indices_search(begin, end, shape->high);
+            if (shape->is_clipped && shape->low > 0) begin += count_below(begin, end - begin, matrix_end, shape->low);
+            if (shape->is_clipped && shape->high < plan->columns->count)
+                end = begin + count_below(begin, end - begin, matrix_end, shape->high);
             keys[part.count] = 2 * part.count;
             bounds[2 * part.count] = begin - indices;
             bounds[2 * part.count + 1] = end - indices;
