@@ -11,9 +11,10 @@ typedef enum RowMethod {
     ROW_METHOD_DENSE,    /* add into an array over the row's columns, and scan a flag for each */
     ROW_METHOD_SUMMARY,  /* the same, with a second flag for every 64 columns so that the scan skips empty ones */
     ROW_METHOD_PANEL,    /* dense, for several rows at once wherever that is possible */
+    ROW_METHOD_RECIPE,   /* as an earlier row of the same structure, wherever that is possible */
 } RowMethod;
 
-enum { PANEL_ROWS = 4 };
+enum { PANEL_ROWS = 4, MOST_RECIPE_TERMS = 512 };
 
 typedef struct Tuning {
     uint64_t block_cost;   /* a block's entries stay in the second-level cache, yet outweigh its turn at the lock */

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-enum { MAX_STEPS = 3, ROUNDS = 3000, VARIANTS = 5, SWEPT_ROUNDS = 80 };
+enum { MAX_STEPS = 3, ROUNDS = 3000, VARIANTS = 5, SWEPT_ROUNDS = 80, RECIPE_ROUNDS = 600 };
 typedef enum SinkKind { TO_MATRIX, TO_WRITER, TO_SCALAR, TO_ROWS, TO_COLUMNS, SINK_KIND_COUNT } SinkKind;
 
 typedef struct Case {
@@ -243,7 +243,7 @@ static void draw_variant(Case *test, Tuning *tuning, Budget *budget) {
                        .dense_width = PICK(test, 16, 1000, 100000),
                        .first_capacity = PICK(test, 0, 100, 100000),
                        .method = is_wide ? PICK(test, ROW_METHOD_MEASURED, ROW_METHOD_SORT)
-                                         : draw(test, ROW_METHOD_PANEL + 1),
+                                         : draw(test, ROW_METHOD_RECIPE + 1),
                        .generic = draw(test, 4) == 0};
     if (is_wide) tuning->dense_width = DEFAULT_TUNING.dense_width;
     test->chain.tuning = tuning;
@@ -272,6 +272,58 @@ static void every_variant_matches_the_oracle(UNUSED void **state) {
         }
         matrix_free(&first.matrix);
         assert_int_equal(task.budget.used, 0);
+        free_case(test);
+    }
+}
+
+/* Rows that repeat with a period, moved sideways, but for a few stray entries that must not be taken for repeats. */
+static void make_periodic(Case *test, size_t index) {
+    Dense *dense = &test->operands[index];
+    size_t period = 1 + draw(test, 3), shift = draw(test, period + 1), reach = 2 + draw(test, 24);
+    uint64_t patterns[3] = {random_next(&test->random), random_next(&test->random), random_next(&test->random)};
+    bool is_wild = draw(test, 3) == 0;
+    for (size_t row = 0; row < dense->rows; row++)
+        for (size_t column = 0; column < dense->columns; column++) {
+            size_t place = column - row / period * shift;
+            dense->present[row][column] = (place < reach && patterns[row % period] >> place & 1) ^ !draw(test, 2000);
+            dense->values[row][column] = random_element(&test->random, dense->type, is_wild);
+        }
+    test->matrices[index] = dense_to_matrix(&test->owner, dense, draw(test, 6) == 0);
+}
+
+static void rows_that_follow_recipes_match_the_oracle(UNUSED void **state) {
+    for (uint64_t seed = 1; seed <= RECIPE_ROUNDS; seed++) {
+        Case *test = calloc(1, sizeof *test);
+        assert_non_null(test);
+        test->random = seed;
+        ValueType type = PICK(test, VALUE_F64, VALUE_F64, VALUE_I64);
+        uint64_t stride = PICK(test, 1, 1, 3, 97);
+        for (size_t index = 0; index < 2; index++) {
+            test->operands[index] = (Dense){type, ORACLE_SIDE, ORACLE_SIDE, stride};
+            make_periodic(test, index);
+        }
+        test->product = (Product){{&test->matrices[0]},
+                                  {&test->matrices[1]},
+                                  .add = monoid_known(OPERATOR_PLUS, type),
+                                  .multiply = operator_known(OPERATOR_TIMES, type)};
+        oracle_multiply(&test->product, &test->operands[0], &test->operands[1], NULL, &test->expected);
+        test->chain.product = &test->product;
+        Tuning tuning;
+        Budget variant = {0};
+        draw_variant(test, &tuning, &variant);
+        tuning.method = ROW_METHOD_RECIPE;
+        tuning.generic = false;
+        Status status = STATUS_OUT_OF_MEMORY;
+        for (size_t failing = seed % 50 ? SIZE_MAX : 1; status != STATUS_OK; failing++) {
+            Task task = {.budget = {.threads = variant.threads, .failing_allocation = failing}};
+            Outcome outcome;
+            status = run_sink(test, &task, &test->chain, &outcome);
+            assert_int_equal(status, task.budget.allocation_count >= failing ? STATUS_OUT_OF_MEMORY : STATUS_OK);
+            if (status == STATUS_OK) assert_expected(test, &outcome);
+            matrix_free(&outcome.matrix);
+            assert_int_equal(task.budget.used, 0);
+            diagnostics_clear(&task.diagnostics);
+        }
         free_case(test);
     }
 }
@@ -320,8 +372,8 @@ static void every_refused_allocation_is_an_error(UNUSED void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_variant_matches_the_oracle),
-                                       cmocka_unit_test(small_estimates_are_exact),
-                                       cmocka_unit_test(every_refused_allocation_is_an_error)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_variant_matches_the_oracle), cmocka_unit_test(rows_that_follow_recipes_match_the_oracle),
+        cmocka_unit_test(small_estimates_are_exact), cmocka_unit_test(every_refused_allocation_is_an_error)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

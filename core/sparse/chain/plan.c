@@ -166,6 +166,31 @@ static Status measure_product(Task *task, Plan *plan) {
     return STATUS_OK;
 }
 
+/* Finding the patterns is a pass over `right`, and the sample takes about as long as LEAST_RECIPE_COST / 20 products.
+ */
+enum { LEAST_RECIPE_COST = 1 << 19, LEAST_REUSE = 2 };
+
+static bool wants_recipes(const Plan *plan) {
+    const Product *product = plan->chain->product;
+    const Matrix *left = &plan->left, *right = &plan->right;
+    if (!product_is_plus_times(product) || (right->type != VALUE_F64 && right->type != VALUE_I64) ||
+        (product->mask.matrix && !product->mask_complement) || plan->tuning.generic || !cpu_use_avx2(plan->budget))
+        return false;
+    if (plan->tuning.method != ROW_METHOD_MEASURED) return plan->tuning.method == ROW_METHOD_RECIPE;
+    return !plan->filled_right.strips && !plan->right_ascends && plan_total_cost(plan) >= LEAST_RECIPE_COST &&
+           matrix_entries(left) >= (Offset)LEAST_REUSE * MAXIMUM(left->rows.count, right->rows.count) &&
+           product_rows_repeat(left, right, MOST_RECIPE_TERMS);
+}
+
+/* Rows of many terms have few entries for their cost. Longer blocks of them still fit in cache, and start fewer of
+ * their streams cold. */
+static Status prepare_recipes(Task *task, Plan *plan) {
+    enum { TERMS_A_STRETCH = 8, LONGEST_STRETCH = 4 };
+    uint64_t stretch = matrix_entries(&plan->left) / MAXIMUM(plan->rows->count, 1) / TERMS_A_STRETCH + 1;
+    plan->tuning.block_cost *= MINIMUM(stretch, LONGEST_STRETCH);
+    return pattern_keys_create(task, &plan->right, &plan->right_keys);
+}
+
 static bool has_effects(const Operator *op) { return op->kind == OPERATOR_CUSTOM && op->custom.is_serial; }
 
 static bool chain_has_effects(const Chain *chain) {
@@ -201,6 +226,7 @@ Status plan_create(Task *task, const Chain *chain, PlanOptions options, Plan *pl
         TRY(measure_product(task, plan));
         if (plan->tuning.method == ROW_METHOD_MEASURED && !plan->tuning.generic)
             TRY(filled_create(task, chain->product, &plan->left, &plan->right, &plan->filled_right));
+        if (wants_recipes(plan)) TRY(prepare_recipes(task, plan));
     } else {
         TRY(orient_last(task, plan, chain->input, options.compact_columns, &plan->left));
     }
@@ -218,6 +244,7 @@ void plan_free(Plan *plan) {
     for (size_t index = 0; index < COUNT_OF(plan->intermediates); index++) matrix_free(&plan->intermediates[index]);
     memory_free(plan->cost_before);
     filled_free(&plan->filled_right);
+    memory_free(plan->right_keys);
 }
 
 Index plan_row_at_cost(const Plan *plan, Index first, uint64_t cost) {

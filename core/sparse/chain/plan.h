@@ -3,6 +3,7 @@
 
 #include "core/sparse/chain.h"
 #include "core/sparse/product/filled.h"
+#include "core/sparse/product/patterns.h"
 #include "core/sparse/tuning.h"
 
 /* Rows from `first_row` to `end_row`, or one of the `piece_count` column ranges of a single very long row. */
@@ -21,6 +22,7 @@ typedef struct Plan {
     Matrix intermediates[3]; /* what those borrow from */
     const Axis *rows, *columns;
     Filled filled_right;
+    PatternKey *right_keys; /* NULL unless rows follow recipes */
 
     Offset longest_right_row; /* or a bound on it */
     Offset right_row_length;  /* if all have the same; otherwise 0 */

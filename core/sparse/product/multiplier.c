@@ -15,8 +15,9 @@ Status multiplier_start(Multiplier *multiplier, const Plan *plan) {
     multiplier->excludes_early = product->mask.matrix && product->mask_complement &&
                                  (operator_may_fail(&product->multiply) || operator_may_fail(&product->add.combine));
     bool tries_narrow = multiplier->inlined && plan->tuning.method == ROW_METHOD_MEASURED;
-    multiplier->next_narrow_try = tries_narrow ? 0 : NO_INDEX;
+    multiplier->narrow_pace.next_try = tries_narrow ? 0 : NO_INDEX;
     panels_start(multiplier);
+    recipes_start(multiplier);
     if (!evaluator_start(&multiplier->multiply, plan->budget, &product->multiply)) return STATUS_OUT_OF_MEMORY;
     return folder_start(&multiplier->add, plan->budget, &product->add);
 }
@@ -26,6 +27,7 @@ void multiplier_free(Multiplier *multiplier) {
     SortRun *run = &multiplier->run;
     accumulator_free(&multiplier->dense);
     accumulator_free(&panels->accumulator);
+    recipes_free(&multiplier->recipes);
     Scratch *arrays[] = {&panels->terms, &panels->columns, &panels->cells, &run->columns,
                          &run->values,   &run->slots,      &run->keys,     &multiplier->column_table};
     for (size_t index = 0; index < COUNT_OF(arrays); index++) scratch_free(arrays[index]);
@@ -92,7 +94,7 @@ static void remember(Multiplier *multiplier, uint64_t products, Offset entries) 
 static ALWAYS_INLINE RowMethod choose_method(const Multiplier *multiplier, RowShape *shape) {
     const Plan *plan = multiplier->plan;
     uint64_t products = shape->products, width = shape->high - shape->low;
-    if (plan->tuning.method != ROW_METHOD_MEASURED && plan->tuning.method != ROW_METHOD_PANEL)
+    if (plan->tuning.method != ROW_METHOD_MEASURED && plan->tuning.method < ROW_METHOD_PANEL)
         return products && width <= plan->dense_limit ? plan->tuning.method : ROW_METHOD_SORT;
     if (products <= ALWAYS_SORTED || (row_comes_sorted(plan, shape->row) && products <= plan->tuning.split_cost))
         return ROW_METHOD_SORT;
@@ -158,8 +160,9 @@ static ALWAYS_INLINE RowShape shape_of(Multiplier *multiplier, Span span, Index 
 static Index extend_run(Multiplier *multiplier, Index end_row) {
     SortRun *run = &multiplier->run;
     const Counts *counts = &multiplier->counts;
-    Index row = run->first_row + run->row_count, end = MINIMUM(MINIMUM(counts->end_row, multiplier->panels.next_try),
-                                                               MINIMUM(end_row, run->first_row + RUN_ROWS));
+    Index row = run->first_row + run->row_count,
+          end = MINIMUM(MINIMUM(counts->end_row, multiplier->panels.pace.next_try),
+                        MINIMUM(end_row, run->first_row + RUN_ROWS));
     const uint64_t *first = counts->products_before + (row - counts->first_row), *before = first;
     for (Index *length = run->lengths + run->row_count; row < end && before[1] - before[0] <= ALWAYS_SORTED;
          row++, before++)
@@ -192,27 +195,45 @@ static ALWAYS_INLINE Status take_rows(Multiplier *multiplier, Span span, Index *
     return run->row_count == RUN_ROWS || run->products >= RUN_PRODUCTS ? finish_run(multiplier, rows) : STATUS_OK;
 }
 
-/* After a try that takes few rows, the next comes twice as far off, so that trying costs under 1%. */
-enum { WORTHWHILE_NARROW_ROWS = 8, LONGEST_NARROW_PAUSE = 2048 };
+enum { WORTHWHILE_NARROW_ROWS = 8 };
 
 static Status take_narrow_rows(Multiplier *multiplier, Span span, Index *row, Rows *rows) {
     TRY(finish_run(multiplier, rows));
     TRY(rows_reserve(multiplier->budget, rows, NARROW_ROWS * NARROW_PRODUCTS));
     Index first = *row, end = MINIMUM(span.end_row, first + NARROW_ROWS);
     *row = multiplier->inlined->narrow(multiplier->plan, first, end, multiplier->add.monoid->identity, rows);
-    bool paid = *row == end || *row - first >= WORTHWHILE_NARROW_ROWS;
-    multiplier->narrow_pause = paid ? 0 : MINIMUM(2 * multiplier->narrow_pause + 1, LONGEST_NARROW_PAUSE);
-    multiplier->next_narrow_try = *row + multiplier->narrow_pause;
+    pace_after(&multiplier->narrow_pace, *row, *row == end || *row - first >= WORTHWHILE_NARROW_ROWS);
+    return STATUS_OK;
+}
+
+static Status take_rows_by_recipe(Multiplier *multiplier, Span span, Index *row, Rows *rows) {
+    TRY(finish_run(multiplier, rows));
+    Index first = *row;
+    TRY(follow_recipes(multiplier, row, span.end_row, rows));
+    if (*row > first) {
+        pace_after(&multiplier->recipes.pace, *row, true);
+        return STATUS_OK;
+    }
+    RowShape shape = shape_of(multiplier, span, (*row)++);
+    Offset before = rows->entries;
+    TRY(multiply_alone(multiplier, &shape, choose_method(multiplier, &shape), rows));
+    if (recipe_is_worth_learning(multiplier, &shape, rows->entries - before))
+        return learn_recipe(multiplier, &shape, rows_indices(rows) + before, rows->entries - before);
+    pace_after(&multiplier->recipes.pace, first, false);
     return STATUS_OK;
 }
 
 static Status multiply_unmasked(Multiplier *multiplier, Span span, Rows *rows) {
     for (Index row = span.first_row; row < span.end_row;) {
-        if (row >= multiplier->next_narrow_try && span.piece_count == 1) {
+        if (row >= multiplier->recipes.pace.next_try && span.piece_count == 1) {
+            TRY(take_rows_by_recipe(multiplier, span, &row, rows));
+            continue;
+        }
+        if (row >= multiplier->narrow_pace.next_try && span.piece_count == 1) {
             TRY(take_narrow_rows(multiplier, span, &row, rows));
             continue;
         }
-        if (row >= multiplier->panels.next_try && span.end_row - row >= PANEL_ROWS) {
+        if (row >= multiplier->panels.pace.next_try && span.end_row - row >= PANEL_ROWS) {
             TRY(finish_run(multiplier, rows));
             TRY(multiply_panel(multiplier, row, rows));
         }

@@ -62,12 +62,32 @@ typedef struct Accumulator {
     size_t width;
 } Accumulator;
 
+/* When to try a method that may not apply. After a try that did not pay, the next comes twice as far off, so that
+ * trying costs about 1%. */
+typedef struct Pace {
+    Index next_try, pause; /* in rows; a next try of NO_INDEX is never */
+} Pace;
+
+static inline void pace_after(Pace *pace, Index row, bool paid) {
+    enum { LONGEST_PAUSE = 1024 };
+    pace->pause = paid ? 0 : MINIMUM(2 * pace->pause + 1, LONGEST_PAUSE);
+    pace->next_try = MAXIMUM(pace->next_try, row + pace->pause);
+}
+
+typedef struct Recipes {
+    struct Recipe **table, *last;
+    size_t bytes;
+    uint64_t credit; /* in products followed; learning spends it */
+    Scratch listed;
+    Pace pace;
+} Recipes;
+
 typedef struct Panels {
     Accumulator accumulator;
     Scratch terms, columns, cells;
     size_t term_count; /* in `terms`, of the panel that starts at `last_row` */
     Index last_row;
-    Index next_try, pause; /* in rows */
+    Pace pace;
     bool is_inlined;
 } Panels;
 
@@ -101,14 +121,15 @@ typedef struct Multiplier {
     bool use_avx2;
     Evaluator multiply;
     Folder add;
-    const InlinedLoops *inlined;         /* NULL unless the semiring is specialised */
-    Index next_narrow_try, narrow_pause; /* in rows */
+    const InlinedLoops *inlined; /* NULL unless the semiring is specialised */
+    Pace narrow_pace;
     bool only_counts;
     bool excludes_early; /* a complemented mask must keep products from an operator that could fail */
     uint64_t recent_products, recent_entries;
     Counts counts;
     Accumulator dense;
     Panels panels;
+    Recipes recipes;
     SortRun run;
     Scratch column_table; /* under a mask */
     ProductBatch batch;
@@ -211,6 +232,13 @@ Status multiply_dense(Multiplier *multiplier, const RowShape *shape, Marking mar
 /* The rows of multiplier->run, which it empties. */
 Status multiply_sorted_run(Multiplier *multiplier, Rows *rows);
 Status multiply_sorted_row(Multiplier *multiplier, const RowShape *shape, Rows *rows);
+void recipes_start(Multiplier *multiplier);
+void recipes_free(Recipes *recipes);
+/* Takes a batch of rows, which ends early at one that has no recipe, and moves `row` past them. */
+Status follow_recipes(Multiplier *multiplier, Index *row, Index end_row, Rows *rows);
+bool recipe_is_worth_learning(const Multiplier *multiplier, const RowShape *shape, size_t entry_count);
+/* From the columns that another method has found for such a row. */
+Status learn_recipe(Multiplier *multiplier, const RowShape *shape, const Index *columns, size_t entry_count);
 void panels_start(Multiplier *multiplier);
 /* PANEL_ROWS rows, or none if they have too little in common. */
 Status multiply_panel(Multiplier *multiplier, Index row, Rows *rows);

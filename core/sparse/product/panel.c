@@ -1,11 +1,8 @@
 /* Neighbouring rows of a mesh, a band or a block matrix draw on nearly the same rows of B. A panel multiplies four such
  * rows at once: it walks the union of their terms, and each column's sums are one vector with a lane for each row. A
  * lane that lacks a term is left alone, so every row still gets exactly its own products, in their order. */
+#include "core/sparse/product/lanes.h"
 #include "core/sparse/product/multiplier.h"
-
-/* One 8-byte value for each row, as bits. */
-typedef uint64_t Lanes __attribute__((vector_size(PANEL_ROWS * sizeof(uint64_t)), aligned(8), may_alias));
-typedef double FloatLanes __attribute__((vector_size(sizeof(Lanes))));
 
 typedef struct PanelTerm {
     Offset begin; /* in `right` */
@@ -23,8 +20,6 @@ typedef struct Panel {
     Marking marking;
 } Panel;
 
-#define LANE_MASK(bits)                                                                                                \
-    { -(uint64_t)((bits)&1), -(uint64_t)((bits) >> 1 & 1), -(uint64_t)((bits) >> 2 & 1), -(uint64_t)((bits) >> 3 & 1) }
 #define FOUR_MASKS(bits) LANE_MASK(bits), LANE_MASK((bits) + 1), LANE_MASK((bits) + 2), LANE_MASK((bits) + 3)
 static const Lanes lane_masks[1 << PANEL_ROWS] = {FOUR_MASKS(0), FOUR_MASKS(4), FOUR_MASKS(8), FOUR_MASKS(12)};
 
@@ -32,8 +27,6 @@ enum {
     MOST_PANEL_TERMS = 1 << 14, /* their list stays in the second-level cache */
     /* An operator that is not inlined is called twice a term, which needs rows of B this long to pay. */
     LEAST_BATCHED_LENGTH = 8,
-    /* After a refusal the next try comes twice as far off, up to this many rows, so that trying costs about 1%. */
-    LONGEST_PAUSE = 512,
 };
 
 static bool is_inlined(const Plan *plan) {
@@ -296,7 +289,7 @@ static ALWAYS_INLINE Status try_panel(Multiplier *multiplier, Index row, Offset 
     if (scatter_panel(multiplier, &panel)) return emit_rows(multiplier, &panel, rows);
     /* Single rows will meet the fault again if it is true. */
     multiplier->multiply.fault = multiplier->add.evaluator.fault = NULL;
-    panels->next_try = NO_INDEX;
+    panels->pace.next_try = NO_INDEX;
     return STATUS_OK;
 }
 DEFINE_FOR_BOTH_TARGETS(Status, try_panel, (Multiplier * multiplier, Index row, Offset separate_terms, Rows *rows),
@@ -306,7 +299,7 @@ void panels_start(Multiplier *multiplier) {
     const Plan *plan = multiplier->plan;
     bool is_allowed = plan->tuning.method == ROW_METHOD_MEASURED || plan->tuning.method == ROW_METHOD_PANEL;
     multiplier->panels.is_inlined = is_inlined(plan);
-    multiplier->panels.next_try = is_allowed && panels_apply(plan) ? 0 : NO_INDEX;
+    multiplier->panels.pace.next_try = is_allowed && panels_apply(plan) ? 0 : NO_INDEX;
 }
 
 Status multiply_panel(Multiplier *multiplier, Index row, Rows *rows) {
@@ -316,7 +309,6 @@ Status multiply_panel(Multiplier *multiplier, Index row, Rows *rows) {
     Index before = rows->count;
     if (separate_terms <= MOST_PANEL_TERMS && end < matrix_entries(left))
         TRY(try_panel_for(multiplier->use_avx2)(multiplier, row, separate_terms, rows));
-    panels->pause = rows->count > before ? 0 : MINIMUM(2 * panels->pause + 1, LONGEST_PAUSE);
-    panels->next_try = MAXIMUM(panels->next_try, row + panels->pause);
+    pace_after(&panels->pace, row, rows->count > before);
     return STATUS_OK;
 }
