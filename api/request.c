@@ -188,12 +188,13 @@ static uint64_t backlog_of(const Upload *upload) {
     return upload_length(upload) > MAX_PARAMETER_LENGTH ? upload_backlog(upload) : 0;
 }
 
+/* Uploads that stall keep what they hold, so together they may gather only half of the memory for transit. */
 bool request_needs_flush(const Request *request) {
     uint64_t backlog = backlog_of(&request->body);
     for (const Field *field = request->fields; field; field = field->next) backlog += backlog_of(&field->content);
     const Spool *spool = &request->service->spool;
     return backlog >= MINIMUM(FLUSH_SIZE, spool->pool.limit / UPLOADS_AT_ONCE) ||
-           (backlog > 0 && !spool_has_room(spool, 0));
+           (backlog > 0 && !spool_has_room(spool, spool->pool.limit / 4));
 }
 
 static Status flush_upload(Request *request, Upload *upload, bool is_open) {

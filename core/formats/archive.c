@@ -19,6 +19,7 @@ enum { ZIP_HEADER_GROWTH = 12, TAR_HEADER_GROWTH = 32 };
 typedef struct ArchiveInput {
     Input input;
     struct archive *archive;
+    struct archive_entry *entry; /* libarchive does not check that it got its own */
     ArchiveKind kind;
     locale_t utf8; /* libarchive gives names in the thread's locale, and drops those that it cannot */
     bool is_open;
@@ -147,19 +148,20 @@ static Status produce_unpacked(Input *input, char *target, size_t capacity, size
 
 static void release_archive(Input *input) {
     ArchiveInput *layer = (ArchiveInput *)input;
+    archive_entry_free(layer->entry);
     archive_read_free(layer->archive);
     budget_refund(&input->task->budget, layer->charged);
     if (layer->utf8) freelocale(layer->utf8);
     buffer_free(&layer->block);
 }
 
-static int read_header(ArchiveInput *layer, struct archive_entry **entry) {
+static int read_header(ArchiveInput *layer) {
     /* What is left of the last member is not held, so it must not count as header. */
     if (layer->has_member && archive_read_data_skip(layer->archive) == ARCHIVE_FATAL) return ARCHIVE_FATAL;
     layer->has_member = true;
     layer->is_in_header = !is_compression(layer->kind);
     layer->header_bytes = 0;
-    int outcome = archive_read_next_header(layer->archive, entry);
+    int outcome = archive_read_next_header2(layer->archive, layer->entry);
     layer->is_in_header = false;
     return outcome;
 }
@@ -171,15 +173,14 @@ Status archive_next_member(Input *archive, Text *name) {
     archive->is_complete = true;
     while (!name->data) {
         TRY(task_check(archive->task));
-        struct archive_entry *entry = NULL;
         locale_t previous = uselocale(layer->utf8);
-        int outcome = read_header(layer, &entry);
+        int outcome = read_header(layer);
         bool is_found = outcome == ARCHIVE_OK || outcome == ARCHIVE_WARN;
-        const char *path = is_found ? archive_entry_pathname(entry) : NULL;
+        const char *path = is_found ? archive_entry_pathname(layer->entry) : NULL;
         uselocale(previous);
         if (layer->source_status != STATUS_OK || (!is_found && outcome != ARCHIVE_EOF)) return refuse(layer);
         if (!is_found) return STATUS_OK;
-        if (archive_entry_filetype(entry) == AE_IFREG) *name = text_from(path ? path : "");
+        if (archive_entry_filetype(layer->entry) == AE_IFREG) *name = text_from(path ? path : "");
     }
     archive->is_complete = false;
     return STATUS_OK;
@@ -198,13 +199,15 @@ Status input_push_archive(Input **top, ArchiveKind kind) {
     layer->block.budget = &task->budget;
     layer->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     layer->archive = archive_read_new();
-    if (!layer->archive) return task_fail_memory(task);
+    layer->entry = archive_entry_new2(layer->archive);
+    if (!layer->archive || !layer->entry) return task_fail_memory(task);
     if (enable_kind[kind](layer->archive) != ARCHIVE_OK)
-        return input_refuse(&layer->input, "this build's libarchive cannot unpack such a file");
-    if (is_compression(kind)) {
-        archive_read_support_format_raw(layer->archive);
-        archive_read_support_format_empty(layer->archive);
-    }
+        return archive_errno(layer->archive) == ENOMEM
+                   ? task_fail_memory(task)
+                   : input_refuse(&layer->input, "this build's libarchive cannot unpack such a file");
+    if (is_compression(kind) && (archive_read_support_format_raw(layer->archive) != ARCHIVE_OK ||
+                                 archive_read_support_format_empty(layer->archive) != ARCHIVE_OK))
+        return task_fail_memory(task);
     if (kind == ARCHIVE_ZIP) archive_read_set_seek_callback(layer->archive, seek);
     if (archive_read_open(layer->archive, layer, NULL, give_block, NULL) != ARCHIVE_OK) return refuse(layer);
     layer->is_open = true;

@@ -1,21 +1,24 @@
 #!/usr/bin/python3
 """Holds build/sinterd to its promises as a shared service. Each mode prints its figures, and fails if one falls short.
 
-lanes:    small /optimize requests while 24 heavy products are under way: under 50 ms at the 95th percentile
-cores:    more heavy work than --threads: the process keeps to that many cores
-cancel:   from a disconnect, a deadline or DELETE /jobs/{id} until a kernel, a pass or a program has stopped: 100 ms
-refusals: work that is far over a limit: refused within a second
-fusion:   a product of 1.6e9 entries, reduced and cut to ten a row: under 200 MiB
-memory:   --memory 512M under a crowd of large uploads, results and modules: never 640 MiB resident
-soak:     100,000 mixed requests: memory and descriptors stay flat
+lanes:     small /optimize requests while 24 heavy products are under way: under 50 ms at the 95th percentile
+cores:     more heavy work than --threads: the process keeps to that many cores
+cancel:    from a disconnect, a deadline or DELETE /jobs/{id} until a kernel, a pass or a program has stopped: 100 ms
+refusals:  work that is far over a limit: refused within a second
+fusion:    a product of 1.6e9 entries, reduced and cut to ten a row: under 200 MiB
+memory:    --memory 512M under a crowd of large uploads, results and modules: never 640 MiB resident
+unpacking: the same under xz, zstd, zip and tar files, gzip bodies and JSON that each take much to read
+soak:      100,000 mixed requests: memory and descriptors stay flat
 """
 
 import argparse
 import contextlib
+import gzip
 import os
 import statistics
 import sys
 import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -169,6 +172,32 @@ def memory():
     return [verdict, all(status in (200, 201) for status, _ in replies)]
 
 
+def unpacking():
+    text, many = samples.comments(150), samples.zipped((str(index), b"") for index in range(400_000))
+    bodies = [
+        samples.xz(text, 2**28),
+        samples.zstd_comments(300, 27),
+        samples.zipped([("a.mtx", text)], zipfile.ZIP_LZMA),
+    ]
+    bodies += [many, samples.sparse_tar(20_000_000), samples.xz(samples.comments(700), 2**30)]
+    requests = [("/tensors", {"body": body}) for body in bodies * 3]
+    requests += [("/multiply", samples.outer_product(length, format="npz")) for length in (6400, 6401)]
+    requests += [("/optimize", {"json_body": {"ir": "//" + "\t" * 100 * MEBIBYTE + str(index)}}) for index in range(2)]
+    requests += [("/multiply", {"json_body": {"a": {"shape": [1, 1], "data": [[0, 0, 1]] * 5_000_000}}})]
+    with Daemon("--memory", "512M", "--workers", 8) as daemon, ThreadPoolExecutor(len(requests)) as crowd:
+        uploading = [daemon.socket() for _ in range(400)]
+        head = b"POST /tensors HTTP/1.1\r\nContent-Encoding: gzip\r\nContent-Length: 9999999\r\n\r\n"
+        start = head + gzip.compress(os.urandom(200_000))[:-8]
+        for connection in uploading:
+            connection.sendall(start)
+        replies = list(crowd.map(lambda request: drain(daemon.send("POST", request[0], **request[1])), requests))
+        print("statuses:", [status for status, _ in replies])
+        for connection in uploading:
+            connection.close()
+        verdict = report("peak resident", daemon.memory() / MEBIBYTE, 640, "MiB")
+    return [verdict, all(status < 500 for status, _ in replies)]
+
+
 def soak():
     matrix = samples.mtx(samples.random_matrix(30))
     with Daemon("--memory", "256M", "--cache-size", "4M", "--job-lifetime", 1, "--quiet") as daemon:
@@ -213,7 +242,7 @@ def soak():
 
 
 def main():
-    modes = {mode.__name__: mode for mode in (lanes, cores, cancel, refusals, fusion, memory, soak)}
+    modes = {mode.__name__: mode for mode in (lanes, cores, cancel, refusals, fusion, memory, unpacking, soak)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("mode", nargs="?", choices=modes, help="all of them by default")
     chosen = parser.parse_args().mode

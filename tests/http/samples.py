@@ -1,6 +1,10 @@
 """Inputs for the HTTP tests, and scipy's view of the answers."""
 
+import gzip
 import io
+import lzma
+import tarfile
+import zipfile
 
 import numpy as np
 import scipy.io
@@ -84,3 +88,45 @@ def read(content):
 def assert_equal(content, expected):
     matrix = read(content)
     assert matrix.shape == expected.shape and matrix.nnz == expected.nnz and (matrix != expected).nnz == 0
+
+
+def comments(mebibytes):
+    return b"%%MatrixMarket matrix coordinate real general\n1 1 0\n" + (b"%" + b"x" * 1022 + b"\n") * 1024 * mebibytes
+
+
+def xz(content, dictionary):
+    return lzma.compress(content, filters=[{"id": lzma.FILTER_LZMA2, "preset": 0, "dict_size": dictionary}])
+
+
+def zstd_comments(mebibytes, window_log):
+    """One frame, of blocks that are raw or repeat one byte."""
+
+    def block(content, repeats=0):
+        return ((repeats or len(content)) << 3 | 2 * bool(repeats)).to_bytes(3, "little") + content
+
+    lines = (block(b"%", 2**17) + block(b"\n")) * 8 * mebibytes
+    return b"\x28\xb5\x2f\xfd\x00" + bytes([window_log - 10 << 3]) + block(comments(0)) + lines + b"\x01\0\0"
+
+
+def zipped(members, method=zipfile.ZIP_STORED):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", method) as archive:
+        for name, content in members:
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def tarred(**members):
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode="w") as archive:
+        for name, content in members.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    return file.getvalue()
+
+
+def sparse_tar(extents):
+    entry, content = tarfile.TarInfo("a.mtx"), b"%d\n" % extents + b"1\n1\n" * extents
+    entry.size, entry.pax_headers = len(content), {"GNU.sparse.major": "1", "GNU.sparse.minor": "0"}
+    return gzip.compress(entry.tobuf() + content + bytes(2048), 1)
