@@ -62,7 +62,7 @@ static void seed_worklist(Driver *driver) {
     Context *context = driver->rewriter.context;
     const GreedyOptions *options = driver->worklist.options;
     const Operation *root = driver->worklist.root;
-    driver->worklist.stack.count = 0;
+    worklist_clear(&driver->worklist);
     driver->hoist_mark = context_new_mark(context);
     for (Operation *op = options->bottom_up ? walk_first_post_order(root) : walk_next(root, root), *next; op;
          op = next) {

@@ -1,37 +1,36 @@
 #include "core/ir/lexer.h"
 
-enum { LETTER = 1, DIGIT = 2, HEX = 4, IN_WORD = 8, IN_NAME = 16, BLANK = 32, SINGLE = 64 };
-enum { ALPHABETIC = LETTER | IN_WORD | IN_NAME };
+enum { ALPHABETIC = CHARACTER_LETTER | CHARACTER_IN_WORD | CHARACTER_IN_NAME };
 
-static const uint8_t classes[256] = {
-    ['a' ... 'f'] = ALPHABETIC | HEX,
+const uint8_t character_classes[256] = {
+    ['a' ... 'f'] = ALPHABETIC | CHARACTER_HEX,
     ['g' ... 'z'] = ALPHABETIC,
-    ['A' ... 'F'] = ALPHABETIC | HEX,
+    ['A' ... 'F'] = ALPHABETIC | CHARACTER_HEX,
     ['G' ... 'Z'] = ALPHABETIC,
     ['_'] = ALPHABETIC,
-    ['0' ... '9'] = DIGIT | HEX | IN_WORD | IN_NAME,
-    ['$'] = IN_WORD | IN_NAME,
-    ['.'] = IN_WORD | IN_NAME,
-    ['-'] = IN_NAME,
-    [' '] = BLANK,
-    ['\t'] = BLANK,
-    ['\n'] = BLANK,
-    ['\r'] = BLANK,
-    [0] = BLANK,
-    [':'] = SINGLE,
-    [','] = SINGLE,
-    ['('] = SINGLE,
-    [')'] = SINGLE,
-    ['}'] = SINGLE,
-    ['['] = SINGLE,
-    [']'] = SINGLE,
-    ['<'] = SINGLE,
-    ['>'] = SINGLE,
-    ['='] = SINGLE,
-    ['+'] = SINGLE,
-    ['*'] = SINGLE,
-    ['?'] = SINGLE,
-    ['|'] = SINGLE,
+    ['0' ... '9'] = CHARACTER_DIGIT | CHARACTER_HEX | CHARACTER_IN_WORD | CHARACTER_IN_NAME,
+    ['$'] = CHARACTER_IN_WORD | CHARACTER_IN_NAME,
+    ['.'] = CHARACTER_IN_WORD | CHARACTER_IN_NAME,
+    ['-'] = CHARACTER_IN_NAME,
+    [' '] = CHARACTER_BLANK,
+    ['\t'] = CHARACTER_BLANK,
+    ['\n'] = CHARACTER_BLANK,
+    ['\r'] = CHARACTER_BLANK,
+    [0] = CHARACTER_BLANK,
+    [':'] = CHARACTER_SINGLE,
+    [','] = CHARACTER_SINGLE,
+    ['('] = CHARACTER_SINGLE,
+    [')'] = CHARACTER_SINGLE,
+    ['}'] = CHARACTER_SINGLE,
+    ['['] = CHARACTER_SINGLE,
+    [']'] = CHARACTER_SINGLE,
+    ['<'] = CHARACTER_SINGLE,
+    ['>'] = CHARACTER_SINGLE,
+    ['='] = CHARACTER_SINGLE,
+    ['+'] = CHARACTER_SINGLE,
+    ['*'] = CHARACTER_SINGLE,
+    ['?'] = CHARACTER_SINGLE,
+    ['|'] = CHARACTER_SINGLE,
 };
 
 typedef struct Scanner {
@@ -40,7 +39,7 @@ typedef struct Scanner {
 } Scanner;
 
 static inline bool is_at(const Scanner *scanner, const char *cursor, unsigned wanted) {
-    return cursor < scanner->end && (classes[(uint8_t)*cursor] & wanted);
+    return cursor < scanner->end && character_is(*cursor, wanted);
 }
 static inline char character_at(const Scanner *scanner, const char *cursor) {
     return cursor < scanner->end ? *cursor : '\0';
@@ -73,7 +72,7 @@ static const char *skip_string(const Scanner *scanner, const char *cursor) {
         char escaped = character_at(scanner, cursor);
         if (escaped == '"' || escaped == '\\' || escaped == 'n' || escaped == 't')
             cursor++;
-        else if (is_at(scanner, cursor, HEX) && is_at(scanner, cursor + 1, HEX))
+        else if (is_at(scanner, cursor, CHARACTER_HEX) && is_at(scanner, cursor + 1, CHARACTER_HEX))
             cursor += 2;
         else
             fail(scanner, cursor - 1, "unknown escape in string literal");
@@ -82,26 +81,26 @@ static const char *skip_string(const Scanner *scanner, const char *cursor) {
 
 static Token lex_number(const Scanner *scanner) {
     const char *cursor = scanner->start;
-    if (*cursor == '0' && character_at(scanner, cursor + 1) == 'x' && is_at(scanner, cursor + 2, HEX))
-        return token_until(scanner, TOKEN_INTEGER, skip(scanner, cursor + 2, HEX));
-    cursor = skip(scanner, cursor, DIGIT);
+    if (*cursor == '0' && character_at(scanner, cursor + 1) == 'x' && is_at(scanner, cursor + 2, CHARACTER_HEX))
+        return token_until(scanner, TOKEN_INTEGER, skip(scanner, cursor + 2, CHARACTER_HEX));
+    cursor = skip(scanner, cursor, CHARACTER_DIGIT);
     if (character_at(scanner, cursor) != '.') return token_until(scanner, TOKEN_INTEGER, cursor);
-    cursor = skip(scanner, cursor + 1, DIGIT);
+    cursor = skip(scanner, cursor + 1, CHARACTER_DIGIT);
     if ((character_at(scanner, cursor) | 0x20) == 'e') {
         char sign = character_at(scanner, cursor + 1);
         const char *digits = cursor + 1 + (sign == '+' || sign == '-');
-        if (is_at(scanner, digits, DIGIT)) cursor = skip(scanner, digits, DIGIT);
+        if (is_at(scanner, digits, CHARACTER_DIGIT)) cursor = skip(scanner, digits, CHARACTER_DIGIT);
     }
     return token_until(scanner, TOKEN_FLOAT, cursor);
 }
 
 static inline const char *skip_name(const Scanner *scanner, const char *cursor) {
-    return skip(scanner, cursor, is_at(scanner, cursor, DIGIT) ? DIGIT : IN_NAME);
+    return skip(scanner, cursor, is_at(scanner, cursor, CHARACTER_DIGIT) ? CHARACTER_DIGIT : CHARACTER_IN_NAME);
 }
 
 static Token lex_prefixed_name(const Scanner *scanner, TokenKind kind, const char *error) {
     const char *cursor = scanner->start + 1;
-    if (!is_at(scanner, cursor, IN_NAME)) fail(scanner, scanner->start, error);
+    if (!is_at(scanner, cursor, CHARACTER_IN_NAME)) fail(scanner, scanner->start, error);
     return token_until(scanner, kind, skip_name(scanner, cursor));
 }
 
@@ -109,8 +108,8 @@ static Token lex_symbol(const Scanner *scanner) {
     const char *cursor = scanner->start + 1;
     if (character_at(scanner, cursor) == '"')
         return token_until(scanner, TOKEN_SYMBOL, skip_string(scanner, cursor + 1));
-    if (!is_at(scanner, cursor, LETTER)) fail(scanner, cursor, "@ identifier expected to start with letter or '_'");
-    return token_until(scanner, TOKEN_SYMBOL, skip(scanner, cursor, IN_WORD));
+    if (!is_at(scanner, cursor, CHARACTER_LETTER)) fail(scanner, cursor, "@ identifier expected to start with letter or '_'");
+    return token_until(scanner, TOKEN_SYMBOL, skip(scanner, cursor, CHARACTER_IN_WORD));
 }
 
 static NEVER_INLINE Token lex_rare_token(Context *context, const char *start, const char *end) {
@@ -136,7 +135,7 @@ static NEVER_INLINE Token lex_rare_token(Context *context, const char *start, co
         fail(&scanner, start + 1, "expected three consecutive dots for an ellipsis");
     default: break;
     }
-    if (is_at(&scanner, start, DIGIT)) return lex_number(&scanner);
+    if (is_at(&scanner, start, CHARACTER_DIGIT)) return lex_number(&scanner);
     if (starts_with(&scanner, "\xFF\xFE") || starts_with(&scanner, "\xFE\xFF"))
         fail(&scanner, start, "unexpected character: this looks like UTF-16; save the file as UTF-8");
     fail(&scanner, start, "unexpected character");
@@ -145,16 +144,16 @@ static NEVER_INLINE Token lex_rare_token(Context *context, const char *start, co
 static ALWAYS_INLINE Token lex(Context *context, const char *cursor) {
     Scanner scanner = {context, NULL, context->source.text.data + context->source.text.length};
     while (true) {
-        cursor = skip(&scanner, cursor, BLANK);
+        cursor = skip(&scanner, cursor, CHARACTER_BLANK);
         if (UNLIKELY(cursor == scanner.end)) return (Token){TOKEN_END, {cursor, 0}};
         if (LIKELY(*cursor != '/') || character_at(&scanner, cursor + 1) != '/') break;
         while (cursor < scanner.end && *cursor != '\n' && *cursor != '\r') cursor++;
     }
     scanner.start = cursor;
-    unsigned found = classes[(uint8_t)*cursor];
-    if (found & SINGLE) return token_until(&scanner, *cursor, cursor + 1);
-    if (found & LETTER) return token_until(&scanner, TOKEN_WORD, skip(&scanner, cursor + 1, IN_WORD));
-    if (*cursor == '%' && is_at(&scanner, cursor + 1, IN_NAME))
+    unsigned found = character_classes[(uint8_t)*cursor];
+    if (found & CHARACTER_SINGLE) return token_until(&scanner, *cursor, cursor + 1);
+    if (found & CHARACTER_LETTER) return token_until(&scanner, TOKEN_WORD, skip(&scanner, cursor + 1, CHARACTER_IN_WORD));
+    if (*cursor == '%' && is_at(&scanner, cursor + 1, CHARACTER_IN_NAME))
         return token_until(&scanner, TOKEN_VALUE, skip_name(&scanner, cursor + 1));
     return lex_rare_token(context, cursor, scanner.end);
 }
@@ -178,7 +177,7 @@ Text token_string_value(Context *context, Token token) {
     for (const char *cursor = text.data; cursor < text.data + text.length; cursor++) {
         if (*cursor != '\\') {
             *next++ = *cursor;
-        } else if (classes[(uint8_t) * ++cursor] & HEX) {
+        } else if (character_is(*++cursor, CHARACTER_HEX)) {
             *next++ = (char)(hex_value(cursor[0]) << 4 | hex_value(cursor[1]));
             cursor++;
         } else {

@@ -26,6 +26,18 @@ typedef struct Token {
     Text text;
 } Token;
 
+enum {
+    CHARACTER_LETTER = 1 << 0,
+    CHARACTER_DIGIT = 1 << 1,
+    CHARACTER_HEX = 1 << 2,
+    CHARACTER_IN_WORD = 1 << 3,
+    CHARACTER_IN_NAME = 1 << 4,
+    CHARACTER_BLANK = 1 << 5,
+    CHARACTER_SINGLE = 1 << 6, /* a token by itself, whatever follows */
+};
+extern const uint8_t character_classes[256];
+static inline bool character_is(char character, unsigned classes) { return character_classes[(uint8_t)character] & classes; }
+
 /* The first token at or after `cursor` in the context's source; escapes on a malformed one. */
 void lex_into(Context *context, const char *cursor, Token *token);
 static inline Token lex_token(Context *context, const char *cursor) {

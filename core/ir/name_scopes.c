@@ -2,17 +2,16 @@
 
 #include "core/ir/printer.h"
 
-typedef struct ValueName {
-    const char *text; /* where it is defined, or else first used */
-    uint32_t length, count;
-    Value *first; /* NULL until it is defined */
+/* A name that is used before its definition. */
+typedef struct AwaitedName {
+    HashedName name; /* its first use */
     struct ForwardReference *waiting;
-} ValueName;
+} AwaitedName;
 
 /* Stands in for a value that is used before its definition. */
 typedef struct ForwardReference {
     BlockArgument placeholder;
-    const ValueName *name;
+    const AwaitedName *name;
     uint32_t number;
     bool is_resolved;
     struct ForwardReference *next;
@@ -26,24 +25,14 @@ typedef struct BlockName {
 
 static uint64_t hash_name(Text name) { return hash_bytes(0, name.data, name.length); }
 
-/* Names are too short to be worth a call to memcmp. */
-static inline bool is_value_named(const void *item, const void *key) {
-    const ValueName *known = item;
-    const Text *name = key;
-    if (known->length != name->length) return false;
-    for (size_t index = 0; index < name->length; index++)
-        if (known->text[index] != name->data[index]) return false;
-    return true;
+static Text text_of(HashedName name) { return (Text){name.text, name.length}; }
+
+static bool is_awaited_as(const void *item, const void *key) {
+    return names_are_equal(((const AwaitedName *)item)->name, *(const HashedName *)key);
 }
 
-static ValueName *find_or_add_value(Parser *parser, Text name) {
-    uint64_t hash = hash_name(name);
-    ValueName *known = table_find(&parser->scopes->values, hash, is_value_named, &name);
-    if (known) return known;
-    known = arena_borrow(&parser->context->arena, sizeof *known);
-    *known = (ValueName){name.data, (uint32_t)name.length};
-    table_insert(&parser->context->arena, &parser->scopes->values, hash, known);
-    return known;
+static AwaitedName *find_awaited(const NameScopes *scopes, HashedName name) {
+    return table_find(&scopes->awaited, hash_combine(0, name.hash), is_awaited_as, &name);
 }
 
 static _Noreturn void fail_with_note(Parser *parser, Text name, const char *message, Location other, const char *note) {
@@ -52,18 +41,14 @@ static _Noreturn void fail_with_note(Parser *parser, Text name, const char *mess
     context_escape(parser->context, STATUS_INVALID);
 }
 
-void scope_require_fresh_argument(Parser *parser, Text name) {
-    const ValueName *known = table_find(&parser->scopes->values, hash_name(name), is_value_named, &name);
-    if (known)
-        fail_with_note(parser, name,
+void scope_require_fresh_argument(Parser *parser, HashedName name) {
+    const ValueName *known = scope_find_value(parser->scopes, name);
+    const AwaitedName *awaited = find_awaited(parser->scopes, name);
+    if (known || awaited)
+        fail_with_note(parser, text_of(name),
                        arena_format(&parser->context->arena, "region entry argument '%.*s' is already in use",
-                                    TEXT_ARGUMENTS(name)),
-                       parser_location_of(parser, known->text), "previously referenced here");
-}
-
-void scope_expect_value(Parser *parser, Text name) {
-    const Table *values = &parser->scopes->values;
-    if (values->capacity > 1024) __builtin_prefetch(values->slots + (hash_name(name) & (values->capacity - 1)));
+                                    TEXT_ARGUMENTS(text_of(name))),
+                       parser_location_of(parser, (known ? known->name : awaited->name).text), "previously referenced here");
 }
 
 static bool is_same_reference(const void *item, const void *key) {
@@ -71,15 +56,17 @@ static bool is_same_reference(const void *item, const void *key) {
     return known->name == wanted->name && known->number == wanted->number && !known->is_resolved;
 }
 
-static Value *forward_reference(Parser *parser, ValueName *name, Reference reference, const Type *type) {
+static Value *forward_reference(Parser *parser, HashedName used, uint32_t number, const Type *type) {
     Arena *arena = &parser->context->arena;
     NameScopes *scopes = parser->scopes;
-    ForwardReference wanted = {{{.type = type, .is_argument = true}, parser_location_of(parser, reference.name.data)},
-                               name,
-                               reference.number,
-                               false,
-                               name->waiting};
-    uint64_t hash = hash_pointer(reference.number, name);
+    AwaitedName *name = find_awaited(scopes, used);
+    if (!name) {
+        name = arena_copy(arena, &(AwaitedName){used}, sizeof *name);
+        table_insert(arena, &scopes->awaited, hash_combine(0, used.hash), name);
+    }
+    ForwardReference wanted = {
+        {{.type = type, .is_argument = true}, parser_location_of(parser, used.text)}, name, number, false, name->waiting};
+    uint64_t hash = hash_pointer(number, name);
     ForwardReference *known = table_find(&scopes->forward_references, hash, is_same_reference, &wanted);
     if (known) return &known->placeholder.value;
     name->waiting = arena_copy(arena, &wanted, sizeof wanted);
@@ -88,26 +75,29 @@ static Value *forward_reference(Parser *parser, ValueName *name, Reference refer
     return &name->waiting->placeholder.value;
 }
 
-Value *resolve_reference(Parser *parser, Reference reference, const Type *type) {
+Value *scope_use_unusual_value(Parser *parser, HashedName name, uint32_t number, const Type *type) {
     Context *context = parser->context;
-    ValueName *name = find_or_add_value(parser, reference.name);
-    if (name->first && reference.number >= name->count)
-        parser_error_at(parser, parser_location_of(parser, reference.name.data), "reference to invalid result number");
-    Value *value = name->first ? name->first + reference.number : forward_reference(parser, name, reference, type);
-    if (LIKELY(value->type == type)) return value;
+    const ValueName *known = scope_find_value(parser->scopes, name);
+    if (known && number >= known->count)
+        parser_error_at(parser, parser_location_of(parser, name.text), "reference to invalid result number");
+    Value *value = known ? known->first + number : forward_reference(parser, name, number, type);
+    if (value->type == type) return value;
     fail_with_note(
-        parser, reference.name,
+        parser, text_of(name),
         arena_format(&context->arena, "use of value '%.*s' expects different type than prior uses: '%s' vs '%s'",
-                     TEXT_ARGUMENTS(reference.name), type_string(context, type), type_string(context, value->type)),
-        name->first ? parser_location_of(parser, name->text) : value_location(value), "prior use here");
+                     TEXT_ARGUMENTS(text_of(name)), type_string(context, type), type_string(context, value->type)),
+        known ? parser_location_of(parser, known->name.text) : value_location(value), "prior use here");
 }
 
-static void resolve_waiting(Parser *parser, ValueName *name) {
+static NEVER_INLINE void resolve_waiting(Parser *parser, const ValueName *defined) {
     Context *context = parser->context;
-    Text text = {name->text, name->length};
+    Text text = text_of(defined->name);
+    const AwaitedName *name = find_awaited(parser->scopes, defined->name);
+    if (!name) return;
+    table_remove(&parser->scopes->awaited, hash_combine(0, defined->name.hash), name);
     for (ForwardReference *waiting = name->waiting; waiting; waiting = waiting->next) {
-        if (waiting->number >= name->count) continue;
-        Value *placeholder = &waiting->placeholder.value, *value = name->first + waiting->number;
+        if (waiting->number >= defined->count) continue;
+        Value *placeholder = &waiting->placeholder.value, *value = defined->first + waiting->number;
         if (placeholder->type != value->type)
             fail_with_note(parser, text,
                            arena_format(&context->arena, "definition of SSA value '%.*s#%u' has type '%s'",
@@ -121,17 +111,38 @@ static void resolve_waiting(Parser *parser, ValueName *name) {
     }
 }
 
-void scope_define_values(Parser *parser, Text text, Value *first, uint32_t count) {
+static uint32_t *bucket_of(const NameScopes *scopes, const ValueName *definition) {
+    return &scopes->buckets[definition->name.hash & (scopes->bucket_count - 1)];
+}
+
+static void enter_in_bucket(NameScopes *scopes, uint32_t index) {
+    ValueName *definition = &scopes->definitions.items[index];
+    definition->older = *bucket_of(scopes, definition);
+    *bucket_of(scopes, definition) = index + 1;
+}
+
+/* Fourfold, since it is the names that take the room and each step goes through them all. */
+static NEVER_INLINE void grow_buckets(Arena *arena, NameScopes *scopes) {
+    size_t count = scopes->bucket_count ? 4 * (size_t)scopes->bucket_count : 128;
+    uint32_t *buckets = arena_borrow(arena, count <= UINT32_MAX ? count * sizeof *buckets : SIZE_MAX);
+    arena_give_back(arena, scopes->buckets, scopes->bucket_count * sizeof *buckets);
+    scopes->buckets = memset(buckets, 0, count * sizeof *buckets);
+    scopes->bucket_count = (uint32_t)count;
+    for (uint32_t index = 0; index < scopes->definitions.count; index++) enter_in_bucket(scopes, index);
+}
+
+void scope_define_values(Parser *parser, HashedName name, Value *first, uint32_t count) {
     Arena *arena = &parser->context->arena;
-    ValueName *name = find_or_add_value(parser, text);
-    if (name->first)
-        fail_with_note(parser, text, arena_format(arena, "redefinition of SSA value '%.*s'", TEXT_ARGUMENTS(text)),
-                       parser_location_of(parser, name->text), "previously defined here");
-    name->text = text.data;
-    name->first = first;
-    name->count = count;
-    if (name->waiting) resolve_waiting(parser, name);
-    list_push(arena, &parser->scopes->definitions, name);
+    NameScopes *scopes = parser->scopes;
+    const ValueName *known = scope_find_value(scopes, name);
+    if (UNLIKELY(known))
+        fail_with_note(parser, text_of(name),
+                       arena_format(arena, "redefinition of SSA value '%.*s'", TEXT_ARGUMENTS(text_of(name))),
+                       parser_location_of(parser, known->name.text), "previously defined here");
+    if (UNLIKELY(scopes->definitions.count == scopes->bucket_count / 2)) grow_buckets(arena, scopes);
+    list_push(arena, &scopes->definitions, (ValueName){name, first, count});
+    enter_in_bucket(scopes, scopes->definitions.count - 1);
+    if (scopes->awaited.count) resolve_waiting(parser, &list_last(&scopes->definitions));
 }
 
 void scopes_check_resolved(Parser *parser) {
@@ -176,6 +187,7 @@ Block *scope_define_block(Parser *parser, Text text, Block *existing) {
 void scope_open(Parser *parser, RegionScope *scope) {
     *scope = (RegionScope){parser->scopes->innermost, parser->scopes->definitions.count};
     parser->scopes->innermost = scope;
+    if (!parser->scopes->buckets) grow_buckets(&parser->context->arena, parser->scopes);
 }
 
 void scope_close(Parser *parser) {
@@ -194,13 +206,15 @@ void scope_close(Parser *parser) {
     table_release(arena, &scope->blocks);
     list_release(arena, &scope->block_names);
 
-    /* Leaving a function usually empties the table, which is then quicker dropped than searched. */
-    bool empties_table = scopes->definitions.count - scope->first_definition == scopes->values.count;
     while (scopes->definitions.count > scope->first_definition) {
-        ValueName *name = list_pop(&scopes->definitions);
-        if (!empties_table) table_remove(&scopes->values, hash_name((Text){name->text, name->length}), name);
-        arena_give_back(arena, name, sizeof *name);
+        const ValueName *newest = &list_pop(&scopes->definitions);
+        *bucket_of(scopes, newest) = newest->older;
     }
-    if (empties_table) table_release(arena, &scopes->values);
     scopes->innermost = scope->outer;
+}
+
+void scopes_release(Parser *parser) {
+    NameScopes *scopes = parser->scopes;
+    list_release(&parser->context->arena, &scopes->definitions);
+    arena_give_back(&parser->context->arena, scopes->buckets, scopes->bucket_count * sizeof *scopes->buckets);
 }

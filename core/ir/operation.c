@@ -5,31 +5,11 @@
 
 /* Uses and edges. */
 
-static inline void use_unlink(Use *use) {
-    if (!use->value) return;
-    *use->link = use->next;
-    if (use->next) use->next->link = use->link;
-    use->value = NULL;
-}
-
-static inline void use_link(Use *use, Value *value) {
-    use->value = value;
-    use->next = value->uses;
-    use->link = &value->uses;
-    if (use->next) use->next->link = &use->next;
-    value->uses = use;
-}
-
 /* Keeps the use's place among those of its value. */
 static void use_relocate(Use *from, Use *to) {
     *to = *from;
     *to->link = to;
     if (to->next) to->next->link = &to->next;
-}
-
-void use_set(Use *use, Value *value) {
-    use_unlink(use);
-    if (value) use_link(use, value);
 }
 
 void value_replace_uses(Value *from, Value *to) {
@@ -101,7 +81,16 @@ Operation *operation_create(Context *context, const OperationState *state) {
     return op;
 }
 
-static void drop_references(Operation *op) {
+OperationImage operation_take_image(Context *context, const Operation *op) {
+    size_t size = (size_t)((const char *)(properties_of(op) + op->property_count) - (const char *)op);
+    Operation *copy = arena_copy(&context->arena, op, size);
+    copy->previous = copy->next = NULL;
+    copy->block = NULL;
+    for (uint32_t index = 0; index < copy->result_count; index++) copy->results[index].uses = NULL;
+    return (OperationImage){copy, size};
+}
+
+static inline void drop_references(Operation *op) {
     for (uint32_t index = 0; index < op->operand_count; index++) use_unlink(&op->operands[index]);
     for (uint32_t index = 0; index < op->successor_count; index++) operation_set_successor(op, index, NULL);
     op->erased = true;
@@ -114,9 +103,7 @@ void operation_erase(Operation *op) {
     operation_detach(op);
 }
 
-/* Order within a block. Numbers are spread out, so that an insertion seldom forces them to be given again. */
-
-enum { ORDER_GAP = 16 };
+/* Order within a block. */
 
 static void assign_order(Operation *op) {
     uint64_t low = op->previous ? op->previous->order : 0;

@@ -57,7 +57,7 @@ struct Operation {
     Location location;
     uint32_t operand_count, result_count, successor_count;
     uint32_t order;             /* see operation_is_before */
-    uint32_t worklist_position; /* the rewriter's */
+    uint32_t worklist_mark; /* the rewriter's */
     uint32_t scratch;           /* free for the current walk */
     Opcode code;
     uint16_t region_count;
@@ -148,17 +148,61 @@ static inline bool operation_is_unused(const Operation *op) {
     return true;
 }
 
-void use_set(Use *use, Value *value);
+static inline void use_unlink(Use *use) {
+    if (!use->value) return;
+    *use->link = use->next;
+    if (use->next) use->next->link = use->link;
+    use->value = NULL;
+}
+static inline void use_link(Use *use, Value *value) {
+    use->value = value;
+    use->next = value->uses;
+    use->link = &value->uses;
+    if (use->next) use->next->link = &use->next;
+    value->uses = use;
+}
+static inline void use_set(Use *use, Value *value) {
+    use_unlink(use);
+    if (value) use_link(use, value);
+}
 void value_replace_uses(Value *from, Value *to);
 
 /* Making and editing ops. */
 
 /* The op is detached. */
 Operation *operation_create(Context *context, const OperationState *state);
+/* An op with no regions or successors, apart from its operands: making another from it is little more than a copy. */
+typedef struct OperationImage {
+    const Operation *operation;
+    size_t size;
+} OperationImage;
+OperationImage operation_take_image(Context *context, const Operation *op);
+static inline Operation *operation_from_image(Context *context, OperationImage image, Value *const *operands) {
+    uint32_t operand_count = image.operation->operand_count;
+    Operation *op = memcpy(arena_allocate(&context->arena, image.size + operand_count * sizeof(Use)), image.operation, image.size);
+    op->operands = (Use *)((char *)op + image.size);
+    for (uint32_t index = 0; index < image.operation->result_count; index++) op->results[index].owner = op;
+    for (uint32_t index = 0; index < operand_count; index++) {
+        op->operands[index].owner = op;
+        use_link(&op->operands[index], operands[index]);
+    }
+    return op;
+}
 /* A deep, detached copy. `mapping` takes old values and blocks to new ones, and gains what the op defines. */
 Operation *operation_clone(Context *context, const Operation *op, Map *mapping);
 /* Before `before`, or at the end of `block` if that is NULL. An attached op moves. */
 void operation_insert(Operation *op, Block *block, Operation *before);
+/* Numbers are spread out, so that an insertion seldom forces them to be given again. */
+enum { ORDER_GAP = 16 };
+/* Of a detached op. */
+static inline void operation_append(Operation *op, Block *block) {
+    Operation *last = block->last;
+    op->block = block;
+    op->previous = last;
+    op->order = (last ? last->order : 0) + ORDER_GAP;
+    block->order_is_valid = !last || (block->order_is_valid && op->order > last->order);
+    *(last ? &last->next : &block->first) = block->last = op;
+}
 void operation_detach(Operation *op);
 /* Also drops every use that it and its regions make. Its results must be unused by the time anyone looks. */
 void operation_erase(Operation *op);
@@ -203,7 +247,17 @@ static inline bool region_has_one_block(const Region *region) { return region->f
 
 /* Walking. None of these recurses. */
 
-#define FOR_EACH_OPERATION(op, block) for (Operation *op = (block)->first; op; op = op->next)
+/* Ops lie in memory much as they do in the text, so what a walk will soon want can be fetched without following it. */
+static inline void operation_prefetch_around(const Operation *op, intptr_t distance) {
+    for (intptr_t line = 0; line < 3; line++) __builtin_prefetch((const void *)((uintptr_t)op + distance + 64 * line));
+}
+enum { PREFETCH_DISTANCE = 3072 };
+static inline Operation *operation_next(const Operation *op) {
+    operation_prefetch_around(op, PREFETCH_DISTANCE);
+    return op->next;
+}
+
+#define FOR_EACH_OPERATION(op, block) for (Operation *op = (block)->first; op; op = operation_next(op))
 /* The body may erase or move `op`. */
 #define FOR_EACH_OPERATION_SAFELY(op, block)                                                                           \
     for (Operation *op = (block)->first, *op##_next; op && (op##_next = op->next, true); op = op##_next)
@@ -214,7 +268,7 @@ static inline bool region_has_one_block(const Region *region) { return region->f
 
 Operation *walk_next_across_regions(const Operation *op, const Operation *root);
 static inline Operation *walk_next(const Operation *op, const Operation *root) {
-    return op->next && !op->region_count && op != root ? op->next : walk_next_across_regions(op, root);
+    return op->next && !op->region_count && op != root ? operation_next(op) : walk_next_across_regions(op, root);
 }
 /* As walk_next, passing over what is inside `op`. */
 Operation *walk_skip(const Operation *op, const Operation *root);

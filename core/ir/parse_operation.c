@@ -2,7 +2,7 @@
 #include "core/ir/attributes.h"
 #include "core/ir/builder.h"
 #include "core/ir/format.h"
-#include "core/ir/name_scopes.h"
+#include "core/ir/precedents.h"
 #include "core/ir/printer.h"
 
 /* An op's name as the source spells it, resolved once. */
@@ -211,7 +211,6 @@ static uint64_t parse_result_names(Parser *parser, ReferenceList *names) {
     do {
         if (!peek(parser, TOKEN_VALUE)) parser_missing(parser, "expected valid ssa identifier");
         Reference name = {advance(parser).text, 1};
-        scope_expect_value(parser, name.name);
         if (accept_token(parser, ':')) {
             if (!peek(parser, TOKEN_INTEGER)) parser_missing(parser, "expected integer number of results");
             Location location = parser_location(parser);
@@ -226,10 +225,9 @@ static uint64_t parse_result_names(Parser *parser, ReferenceList *names) {
     return total;
 }
 
-static void parse_operation(Parser *parser, Block *block) {
+static NEVER_INLINE void parse_new_operation(Parser *parser, Block *block) {
     Context *context = parser->context;
     Arena *arena = &context->arena;
-    context_step(context);
     Location start = parser_location(parser);
     ReferenceList names = {0};
     uint64_t named_count = peek(parser, TOKEN_VALUE) ? parse_result_names(parser, &names) : 0;
@@ -243,8 +241,9 @@ static void parse_operation(Parser *parser, Block *block) {
     else
         parser_missing(parser, "expected operation name in quotes");
     Operation *op = operation_create(context, &state);
-    operation_insert(op, block, NULL);
+    operation_append(op, block);
     if (!is_custom || op->region_count) list_push(arena, &parser->upgradable, op);
+    precedent_note_operation(parser, op, names, !is_custom);
     if (peek_word(parser, "loc")) parse_optional_location(parser, &op->location);
 
     if (names.count && op->result_count == 0)
@@ -253,7 +252,7 @@ static void parse_operation(Parser *parser, Block *block) {
         parser_error_at(parser, start, "operation defines %u results but was provided %llu to bind", op->result_count,
                         (unsigned long long)named_count);
     for (uint32_t index = 0, first = 0; index < names.count; first += names.items[index++].number)
-        scope_define_values(parser, names.items[index].name, result_of(op, first), names.items[index].number);
+        scope_define_values(parser, hashed_name(names.items[index].name), result_of(op, first), names.items[index].number);
     list_release(arena, &names);
     list_release(arena, &state.operands);
     list_release(arena, &state.results);
@@ -261,11 +260,16 @@ static void parse_operation(Parser *parser, Block *block) {
     list_release(arena, &state.successors);
 }
 
+static void parse_operation(Parser *parser, Block *block) {
+    context_step(parser->context);
+    if (!precedent_follow(parser, block)) parse_new_operation(parser, block);
+}
+
 /* Blocks and regions. */
 
 static Location *define_argument(Parser *parser, Block *block, Text name, const Type *type) {
     Value *argument = block_add_argument(parser->context, block, type, parser_location_of(parser, name.data));
-    scope_define_values(parser, name, argument, 1);
+    scope_define_values(parser, hashed_name(name), argument, 1);
     return &((BlockArgument *)argument)->location;
 }
 
@@ -290,7 +294,7 @@ static void define_named_arguments(Parser *parser, Block *entry, NamedArgumentLi
     for (uint32_t index = 0; index < arguments.count; index++) {
         const NamedArgument *argument = &arguments.items[index];
         Text name = argument->reference.name;
-        scope_require_fresh_argument(parser, name);
+        scope_require_fresh_argument(parser, hashed_name(name));
         Location *location = define_argument(parser, entry, name, argument->type);
         if (!argument->location_text) continue;
         parser_seek(parser, argument->location_text);
@@ -347,7 +351,8 @@ Operation *parse_module(Context *context) {
                      "this is MLIR bytecode; only the text form is read");
 
     NameScopes scopes = {0};
-    Parser parser = {.context = context, .default_dialect = "builtin", .scopes = &scopes};
+    Precedents precedents = {0};
+    Parser parser = {.context = context, .default_dialect = "builtin", .scopes = &scopes, .precedents = &precedents};
     RegionScope scope;
     scope_open(&parser, &scope);
     parser_seek(&parser, text->data);
@@ -357,7 +362,7 @@ Operation *parse_module(Context *context) {
     scopes_check_resolved(&parser);
     parse_finish_aliases(&parser);
     scope_close(&parser);
-    list_release(&context->arena, &scopes.definitions);
+    scopes_release(&parser);
 
     Operation *module = wrap_in_module(context, block);
     for (uint32_t index = 0; index < parser.upgradable.count; index++)

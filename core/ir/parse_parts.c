@@ -1,6 +1,6 @@
 /* The parts of an op that custom forms share: operands, arguments, successors and attributes. */
 #include "core/ir/attributes.h"
-#include "core/ir/name_scopes.h"
+#include "core/ir/precedents.h"
 #include "core/ir/schema.h"
 
 uint32_t parse_result_number(Parser *parser) {
@@ -18,6 +18,12 @@ void parse_references(Parser *parser, ReferenceList *references) {
     if (!peek(parser, TOKEN_VALUE)) return;
     do list_push(&parser->context->arena, references, parse_reference(parser));
     while (accept_token(parser, ','));
+}
+
+Value *resolve_reference(Parser *parser, Reference reference, const Type *type) {
+    Value *value = scope_use_value(parser, hashed_name(reference.name), reference.number, type);
+    precedent_note_operand(parser->precedents, reference, value);
+    return value;
 }
 
 void resolve_references(Parser *parser, ReferenceList references, TypeList types, ValueList *values) {

@@ -243,27 +243,34 @@ static void check_row(Context *context, const Schema *schema, const Operation *o
 }
 
 /* For most rows the verdict depends on the op's types and properties alone, and those are usually the same as the last
- * time. Lists them if this is such an op, and returns how many there are, or 0. */
-static size_t list_deciding_parts(const Schema *schema, const Operation *op, const void **parts) {
-    const OperationDefinition *definition = op->definition;
-    if (op->region_count || op->successor_count || definition->parents ||
-        has_trait(op, TRAIT_TERMINATOR | TRAIT_SYMBOL) || op->operand_count != schema->group_count[PART_OPERAND] ||
-        op->result_count != schema->group_count[PART_RESULT] || op->result_count == 0 ||
-        op->operand_count + op->result_count + op->property_count > MAX_REMEMBERED_PARTS)
-        return 0;
-    size_t count = 0;
-    for (uint32_t index = 0; index < op->operand_count; index++) parts[count++] = operand_type(op, index);
-    for (uint32_t index = 0; index < op->result_count; index++) parts[count++] = result_type(op, index);
-    for (uint32_t index = 0; index < op->property_count; index++) parts[count++] = property_of(op, index);
-    return count;
+ * time. */
+static bool is_decided_by_parts(const Schema *schema, const Operation *op) {
+    return !op->region_count && !op->successor_count && op->operand_count == schema->group_count[PART_OPERAND] &&
+           op->result_count == schema->group_count[PART_RESULT];
+}
+
+static bool is_as_last_accepted(const Schema *schema, const Operation *op) {
+    const void *const *part = schema->last_accepted;
+    bool differs = false;
+    for (uint32_t index = 0; index < op->result_count; index++) differs |= *part++ != result_type(op, index);
+    for (uint32_t index = 0; index < op->operand_count; index++) differs |= *part++ != operand_type(op, index);
+    for (uint32_t index = 0; index < op->property_count; index++) differs |= *part++ != property_of(op, index);
+    return !differs;
+}
+
+static NEVER_INLINE void check_and_remember(Context *context, Schema *schema, const Operation *op) {
+    check_row(context, schema, op);
+    if (!is_decided_by_parts(schema, op) || op->definition->parents || has_trait(op, TRAIT_TERMINATOR | TRAIT_SYMBOL) ||
+        op->result_count == 0 || op->operand_count + op->result_count + op->property_count > MAX_REMEMBERED_PARTS)
+        return;
+    const void **part = schema->last_accepted;
+    for (uint32_t index = 0; index < op->result_count; index++) *part++ = result_type(op, index);
+    for (uint32_t index = 0; index < op->operand_count; index++) *part++ = operand_type(op, index);
+    for (uint32_t index = 0; index < op->property_count; index++) *part++ = property_of(op, index);
 }
 
 void verify_signature(Context *context, const Operation *op) {
     Schema *schema = schema_of(context, op->code);
-    const void *parts[MAX_REMEMBERED_PARTS];
-    size_t count = list_deciding_parts(schema, op, parts), same = 0;
-    while (same < count && parts[same] == schema->last_accepted[same]) same++;
-    if (count && same == count) return;
-    check_row(context, schema, op);
-    memcpy(schema->last_accepted, parts, count * sizeof *parts);
+    if (!schema->last_accepted[0] || !is_decided_by_parts(schema, op) || !is_as_last_accepted(schema, op))
+        check_and_remember(context, schema, op);
 }
