@@ -78,14 +78,21 @@ static bool is_unspecified(const Evaluation *evaluation) {
     return breaks_fast_math(flags, type_lane(result_type(op, 0)), evaluation->results[0]);
 }
 
-/* Poison may become any value, so a division that the worst of them would make undefined is undefined already. */
+/* Poison may become any value, so an op that the worst of them would make undefined is undefined already. The worst
+ * are zero, as a divisor or the base of a power, and the least integer, as a dividend or an exponent. */
 static void assume_the_worst(Machine *machine, const Operation *op, const Lane *operands) {
     Arena *arena = machine_lane_arena(machine);
-    Integer inputs[] = {operands[0].bits, operands[1].bits}, outputs[MAX_RESULT_LANES];
-    if (operands[0].poison) inputs[0] = integer_signed_minimum(arena, type_lane(operand_type(op, 0))->width);
-    if (operands[1].poison) inputs[1] = integer_from_unsigned(arena, type_lane(operand_type(op, 1))->width, 0);
-    Evaluation evaluation = {arena, op, inputs, outputs};
-    if (evaluate_lanes(&evaluation) == EVALUATION_UNDEFINED) machine_fail(machine, "%s", evaluation.reason);
+    for (size_t zero_side = 0; zero_side < 2; zero_side++) {
+        Integer inputs[2], outputs[MAX_RESULT_LANES];
+        for (size_t side = 0; side < 2; side++) {
+            uint32_t width = type_lane(operand_type(op, side))->width;
+            inputs[side] = !operands[side].poison ? operands[side].bits
+                           : side == zero_side    ? integer_from_unsigned(arena, width, 0)
+                                                  : integer_signed_minimum(arena, width);
+        }
+        Evaluation evaluation = {arena, op, inputs, outputs};
+        if (evaluate_lanes(&evaluation) == EVALUATION_UNDEFINED) machine_fail(machine, "%s", evaluation.reason);
+    }
 }
 
 /* Poison in any operand is poison in every result. The results last until the next call. */

@@ -33,6 +33,23 @@ func.func @divides_poison(%f: f32, %d: i32) -> i32 {
   return %quotient : i32
 }
 
+// Both products become 0: a dividend, and a base that has no negative power.
+// expected-remark @+1 {{@poison_by_zero was not validated: it is undefined on the inputs tried: division by zero}}
+func.func @poison_by_zero(%x: i32) -> (i32, i32) {
+  %poison = ub.poison : i32
+  %zero = arith.constant 0 : i32
+  %dividend = arith.muli %poison, %zero : i32
+  %quotient = arith.divsi %dividend, %zero : i32
+  return %quotient, %x : i32, i32
+}
+func.func @power_of_poison(%x: i32) -> (i32, i32) {
+  %poison = ub.poison : i32
+  %zero = arith.constant 0 : i32
+  %base = arith.muli %poison, %zero : i32
+  %power = math.ipowi %base, %x : i32
+  return %power, %x : i32, i32
+}
+
 // expected-remark @+1 {{@always_undefined was not validated: it is undefined on the inputs tried: division by zero}}
 func.func @always_undefined(%x: i32) -> i32 {
   %zero = arith.constant 0 : i32
