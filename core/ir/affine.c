@@ -42,6 +42,12 @@ static bool nodes_match(const void *item, const void *key) {
            left->right == right->right;
 }
 
+static const Affine *get(Context *context, Affine description);
+static void get_in_place(Context *context, void *place) {
+    const Affine *description = *(const void **)place;
+    *(const void **)place = get(context, *description);
+}
+
 static const Affine *get(Context *context, Affine description) {
     Uniquer *uniquer = uniquer_of(context);
     uint64_t hash = hash_combine(hash_combine(0, description.kind), (uint64_t)description.value);
@@ -49,6 +55,7 @@ static const Affine *get(Context *context, Affine description) {
     context_step(context);
     Affine *node = table_find(&uniquer->expressions, hash, nodes_match, &description);
     if (node) return node;
+    if (context->trunk) return uniquer_adopt(context, &uniquer->expressions, hash, get_in_place, &description);
     node = arena_copy(&context->arena, &description, sizeof *node);
     node->has_dimension = node->kind == AFFINE_DIMENSION;
     if (node->right) {

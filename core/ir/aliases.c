@@ -27,6 +27,12 @@ typedef struct Aliases {
     AttributeList resources;
 } Aliases;
 
+typedef struct AliasGap {
+    const Type *type;
+    const Attribute *attribute;
+    size_t offset; /* in the batch's text */
+} AliasGap;
+
 static Aliases *aliases_of(Printer *printer) {
     if (!printer->aliases) printer->aliases = ARENA_NEW(&printer->context->arena, Aliases);
     return printer->aliases;
@@ -34,7 +40,10 @@ static Aliases *aliases_of(Printer *printer) {
 
 bool aliases_begin(Printer *printer) {
     if (printer->options.local_scope) return false;
-    if (!printer->options.debug_info && !uniquer_of(printer->context)->may_need_aliases) return false;
+    bool is_needed = printer->options.debug_info || uniquer_of(printer->context)->may_need_aliases;
+    for (uint32_t index = 0; index < printer->batches.count; index++)
+        is_needed |= printer->batches.items[index].found.length > 0;
+    if (!is_needed) return false;
     aliases_of(printer)->is_searching = true;
     return true;
 }
@@ -94,7 +103,15 @@ void aliases_visit_location(Printer *printer, Location location, bool may_trail)
     printer->aliases->in_trailing_location = false;
 }
 
+static void append_gap(Printer *printer, Buffer *gaps, const Alias *alias) {
+    buffer_append(gaps, &(AliasGap){alias->type, alias->attribute, printer->output->length}, sizeof(AliasGap));
+}
+
 static void print_name(Printer *printer, const Alias *alias) {
+    if (printer->batch) {
+        append_gap(printer, &printer->batch->gaps, alias);
+        return;
+    }
     print_character(printer, alias->type ? '!' : '#');
     print_string(printer, alias->name);
     if (alias->number) print_int64(printer, alias->number);
@@ -107,6 +124,7 @@ bool print_alias(Printer *printer, const Type *type, const Attribute *attribute)
         return true;
     }
     const Alias *alias = map_get(&printer->aliases->found, type ? (const void *)type : attribute);
+    if (!alias && printer->batch) context_give_up(printer->context); /* another batch may have found it */
     /* The search skips an unregistered op's properties, which must not use what is defined only after them. */
     if (!alias || !alias->name || (alias->is_trailing && !printer->aliases->in_trailing_location)) return false;
     print_name(printer, alias);
@@ -167,6 +185,25 @@ void aliases_print_leading(Printer *printer) {
     print_definitions(printer, false);
 }
 
+void aliases_note_found(Printer *printer) {
+    printer->aliases->is_searching = false;
+    for (uint32_t index = 0; index < printer->aliases->named.count; index++)
+        append_gap(printer, &printer->batch->found, printer->aliases->named.items[index]);
+}
+
+void aliases_print_batch(Printer *printer, const PrintedBatch *batch) {
+    Text text = aliases_are_searched(printer) ? TEXT("") : buffer_text(&batch->text);
+    const Buffer *list = aliases_are_searched(printer) ? &batch->found : &batch->gaps;
+    const AliasGap *gaps = (const void *)list->data;
+    size_t printed = 0;
+    for (size_t index = 0; index < list->length / sizeof *gaps; index++) {
+        print_text(printer, (Text){text.data + printed, gaps[index].offset - printed});
+        print_alias(printer, gaps[index].type, gaps[index].attribute);
+        printed = gaps[index].offset;
+    }
+    print_text(printer, text_drop(text, printed));
+}
+
 void aliases_print_trailing(Printer *printer) {
     if (printer->options.local_scope) return;
     if (printer->aliases) print_definitions(printer, true);
@@ -174,6 +211,7 @@ void aliases_print_trailing(Printer *printer) {
 }
 
 size_t aliases_distinct_number(Printer *printer, const Attribute *distinct) {
+    if (printer->batch) context_give_up(printer->context);
     Aliases *aliases = aliases_of(printer);
     if (aliases->is_searching) return 0;
     if (!map_get(&aliases->printed, distinct))
@@ -182,6 +220,7 @@ size_t aliases_distinct_number(Printer *printer, const Attribute *distinct) {
 }
 
 void aliases_use_resource(Printer *printer, const Attribute *name) {
+    if (printer->batch) context_give_up(printer->context);
     Aliases *aliases = aliases_of(printer);
     if (aliases->is_searching || map_get(&aliases->printed, name)) return;
     map_put(&printer->context->arena, &aliases->printed, name, name);

@@ -57,7 +57,12 @@ void attribute_check_significance(Context *context, const Type *type, Integer bi
                      "an integer constant has more significant bits than the limit of %d", MAX_SIGNIFICANT_BITS);
 }
 
+static void get_in_place(Context *context, void *place) {
+    *(const void **)place = attribute_get(context, *(const void **)place);
+}
+
 static NEVER_INLINE const Attribute *insert(Context *context, const Attribute *description, uint64_t hash) {
+    if (context->trunk) return uniquer_adopt(context, &context->uniquer->attributes, hash, get_in_place, description);
     Attribute *attribute = arena_copy(&context->arena, description, sizeof *attribute);
     attribute->summary = summarize(context, attribute);
     attribute->text = attribute->text.length ? arena_copy_text(&context->arena, attribute->text) : TEXT("");

@@ -14,23 +14,41 @@ static void *mapped(const Cloner *cloner, void *original) {
 
 static void copy_region(Cloner *cloner, const Region *from, Region *to, Block *before);
 
-static Operation *copy_operation(Cloner *cloner, const Operation *op) {
-    Context *context = cloner->context;
+/* With no operands set, and empty regions. */
+static Operation *copy_shell(Context *context, const Operation *op, BlockList successors) {
     Arena *arena = &context->arena;
     context_step(context);
-    OperationState state = {.definition = op->definition, .location = op->location, .attributes = op->attributes};
+    OperationState state = {
+        .definition = op->definition, .location = op->location, .attributes = op->attributes, .successors = successors};
     for (size_t index = 0; index < op->property_count; index++) state.properties[index] = property_of(op, index);
     for (uint32_t index = 0; index < op->operand_count; index++) list_push(arena, &state.operands, NULL);
     for (uint32_t index = 0; index < op->region_count; index++) list_push(arena, &state.regions, NULL);
     for (uint32_t index = 0; index < op->result_count; index++)
         list_push(arena, &state.results, result_type(op, index));
-    for (uint32_t index = 0; index < op->successor_count; index++)
-        list_push(arena, &state.successors, mapped(cloner, successor_of(op, index)));
     Operation *copy = operation_create(context, &state);
     list_release(arena, &state.operands);
     list_release(arena, &state.regions);
     list_release(arena, &state.results);
-    list_release(arena, &state.successors);
+    return copy;
+}
+
+Operation *operation_outline(Context *context, const Operation *op) {
+    Operation *copy = copy_shell(context, op, (BlockList){0});
+    BlockArgument *stand_ins = ARENA_ARRAY(&context->arena, BlockArgument, op->operand_count);
+    for (uint32_t index = 0; index < op->operand_count; index++) {
+        stand_ins[index].value = (Value){.type = operand_type(op, index), .is_argument = true};
+        operation_set_operand(copy, index, &stand_ins[index].value);
+    }
+    return copy;
+}
+
+static Operation *copy_operation(Cloner *cloner, const Operation *op) {
+    Arena *arena = &cloner->context->arena;
+    BlockList successors = {0};
+    for (uint32_t index = 0; index < op->successor_count; index++)
+        list_push(arena, &successors, mapped(cloner, successor_of(op, index)));
+    Operation *copy = copy_shell(cloner->context, op, successors);
+    list_release(arena, &successors);
 
     list_push(arena, &cloner->pairs, (Operation *)op);
     list_push(arena, &cloner->pairs, copy);

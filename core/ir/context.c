@@ -1,9 +1,10 @@
 #include "core/ir/context.h"
 
-#include "core/ir/attributes.h"
+#include "core/ir/uniquer.h"
 
 void context_initialize(Context *context, Task *task, const Registry *registry) {
-    *context = (Context){.arena = {.budget = &task->budget}, .task = task, .registry = registry};
+    *context = (Context){
+        .arena = {.budget = &task->budget}, .task = task, .registry = registry, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void context_destroy(Context *context) { arena_free(&context->arena); }
@@ -19,7 +20,9 @@ Status context_run(Context *context, void (*work)(Context *, void *), void *argu
     context->arena.escape = outer;
     Status status = context->failure;
     context->failure = STATUS_OK;
-    return status == STATUS_OK ? task_fail_memory(context->task) : status; /* the arena jumps with no status */
+    if (status != STATUS_OK) return status;
+    /* The arena jumps with no status. */
+    return context->is_tentative ? STATUS_OUT_OF_MEMORY : task_fail_memory(context->task);
 }
 
 void context_escape(Context *context, Status status) {
@@ -27,8 +30,38 @@ void context_escape(Context *context, Status status) {
     longjmp(*context->arena.escape, 1);
 }
 
+/* Not STATUS_INVALID, after which a verifier would carry on. */
+void context_give_up(Context *context) { context_escape(context, STATUS_CANCELLED); }
+
+void context_fail_memory(Context *context) { context_escape(context, STATUS_OK); }
+
+Status context_run_branch(Context *trunk, void (*work)(Context *, void *), void *argument) {
+    Context branch;
+    Uniquer uniquer = {0};
+    context_initialize(&branch, trunk->task, trunk->registry);
+    branch.allow_unregistered = trunk->allow_unregistered;
+    branch.prints_locations = trunk->prints_locations;
+    branch.saw_2022_encoding = trunk->saw_2022_encoding;
+    branch.source = trunk->source;
+    branch.is_tentative = true;
+    branch.trunk = trunk;
+    branch.uniquer = &uniquer;
+    Status status = context_run(&branch, work, argument);
+    context_destroy(&branch);
+    return status;
+}
+
+void context_ask_trunk(Context *branch, void (*work)(Context *, void *), void *argument) {
+    Context *trunk = branch->trunk;
+    pthread_mutex_lock(&trunk->lock);
+    Status status = context_run(trunk, work, argument);
+    branch->uniquer->may_need_aliases |= trunk->uniquer && trunk->uniquer->may_need_aliases;
+    pthread_mutex_unlock(&trunk->lock);
+    if (status != STATUS_OK) context_escape(branch, status);
+}
+
 void context_check_budget(Context *context) {
-    Status status = task_check(context->task);
+    Status status = context->is_tentative ? budget_check(&context->task->budget) : task_check(context->task);
     if (status != STATUS_OK) context_escape(context, status);
 }
 
@@ -83,6 +116,7 @@ Place context_place(Context *context, Location location) {
 
 void context_report_list(Context *context, Severity severity, Location location, const char *format,
                          va_list arguments) {
+    if (context->is_tentative) context_give_up(context);
     diagnostics_add_list(&context->task->diagnostics, severity, context_place(context, location), format, arguments);
 }
 

@@ -28,6 +28,9 @@ struct Context {
     bool saw_2022_encoding; /* the input had a dimLevelType encoding */
     uint32_t dialects_used; /* a bit for each dialect of which an op was made */
     Source source;
+    bool is_tentative;     /* it reports nothing, and gives up instead: the work can be done again in another context */
+    struct Context *trunk; /* of a branch; see context_run_branch */
+    pthread_mutex_t lock;  /* of a trunk */
 
     struct Uniquer *uniquer;     /* types and attributes; made on first use */
     Table spellings;             /* op names met in the source */
@@ -45,6 +48,17 @@ void context_destroy(Context *context);
 Status context_run(Context *context, void (*work)(Context *, void *), void *argument);
 /* Leaves the innermost context_run. The error must have been reported. */
 _Noreturn void context_escape(Context *context, Status status);
+
+/* Leaves a tentative context's innermost context_run. */
+_Noreturn void context_give_up(Context *context);
+/* After an allocation outside the arena was refused. */
+_Noreturn void context_fail_memory(Context *context);
+
+/* Calls `work` in a branch: a context with its own memory, freed on return, that takes its types and attributes from
+ * the tentative `trunk`. Many may run at once, while nothing else uses the trunk. */
+Status context_run_branch(Context *trunk, void (*work)(Context *, void *), void *argument);
+/* Calls `work` in the trunk, when no other branch is. */
+void context_ask_trunk(Context *branch, void (*work)(Context *, void *), void *argument);
 
 void context_report(Context *context, Severity severity, Location location, const char *format, ...) PRINTF_LIKE(4, 5);
 void context_report_list(Context *context, Severity severity, Location location, const char *format, va_list arguments)

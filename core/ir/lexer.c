@@ -108,7 +108,8 @@ static Token lex_symbol(const Scanner *scanner) {
     const char *cursor = scanner->start + 1;
     if (character_at(scanner, cursor) == '"')
         return token_until(scanner, TOKEN_SYMBOL, skip_string(scanner, cursor + 1));
-    if (!is_at(scanner, cursor, CHARACTER_LETTER)) fail(scanner, cursor, "@ identifier expected to start with letter or '_'");
+    if (!is_at(scanner, cursor, CHARACTER_LETTER))
+        fail(scanner, cursor, "@ identifier expected to start with letter or '_'");
     return token_until(scanner, TOKEN_SYMBOL, skip(scanner, cursor, CHARACTER_IN_WORD));
 }
 
@@ -152,7 +153,8 @@ static ALWAYS_INLINE Token lex(Context *context, const char *cursor) {
     scanner.start = cursor;
     unsigned found = character_classes[(uint8_t)*cursor];
     if (found & CHARACTER_SINGLE) return token_until(&scanner, *cursor, cursor + 1);
-    if (found & CHARACTER_LETTER) return token_until(&scanner, TOKEN_WORD, skip(&scanner, cursor + 1, CHARACTER_IN_WORD));
+    if (found & CHARACTER_LETTER)
+        return token_until(&scanner, TOKEN_WORD, skip(&scanner, cursor + 1, CHARACTER_IN_WORD));
     if (*cursor == '%' && is_at(&scanner, cursor + 1, CHARACTER_IN_NAME))
         return token_until(&scanner, TOKEN_VALUE, skip_name(&scanner, cursor + 1));
     return lex_rare_token(context, cursor, scanner.end);

@@ -36,7 +36,9 @@ enum {
     CHARACTER_SINGLE = 1 << 6, /* a token by itself, whatever follows */
 };
 extern const uint8_t character_classes[256];
-static inline bool character_is(char character, unsigned classes) { return character_classes[(uint8_t)character] & classes; }
+static inline bool character_is(char character, unsigned classes) {
+    return character_classes[(uint8_t)character] & classes;
+}
 
 /* The first token at or after `cursor` in the context's source; escapes on a malformed one. */
 void lex_into(Context *context, const char *cursor, Token *token);

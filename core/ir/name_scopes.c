@@ -48,7 +48,8 @@ void scope_require_fresh_argument(Parser *parser, HashedName name) {
         fail_with_note(parser, text_of(name),
                        arena_format(&parser->context->arena, "region entry argument '%.*s' is already in use",
                                     TEXT_ARGUMENTS(text_of(name))),
-                       parser_location_of(parser, (known ? known->name : awaited->name).text), "previously referenced here");
+                       parser_location_of(parser, (known ? known->name : awaited->name).text),
+                       "previously referenced here");
 }
 
 static bool is_same_reference(const void *item, const void *key) {
@@ -64,8 +65,11 @@ static Value *forward_reference(Parser *parser, HashedName used, uint32_t number
         name = arena_copy(arena, &(AwaitedName){used}, sizeof *name);
         table_insert(arena, &scopes->awaited, hash_combine(0, used.hash), name);
     }
-    ForwardReference wanted = {
-        {{.type = type, .is_argument = true}, parser_location_of(parser, used.text)}, name, number, false, name->waiting};
+    ForwardReference wanted = {{{.type = type, .is_argument = true}, parser_location_of(parser, used.text)},
+                               name,
+                               number,
+                               false,
+                               name->waiting};
     uint64_t hash = hash_pointer(number, name);
     ForwardReference *known = table_find(&scopes->forward_references, hash, is_same_reference, &wanted);
     if (known) return &known->placeholder.value;

@@ -81,6 +81,13 @@ Operation *operation_create(Context *context, const OperationState *state) {
     return op;
 }
 
+Operation *module_create(Context *context, Block *body) {
+    Operation *module = operation_create(
+        context, &(OperationState){.code = context->registry->module_code, .location = location_of_whole_source()});
+    block_insert(body, region_of(module, 0), NULL);
+    return module;
+}
+
 OperationImage operation_take_image(Context *context, const Operation *op) {
     size_t size = (size_t)((const char *)(properties_of(op) + op->property_count) - (const char *)op);
     Operation *copy = arena_copy(&context->arena, op, size);

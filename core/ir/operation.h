@@ -56,9 +56,9 @@ struct Operation {
     const Attribute *attributes; /* a dictionary of those that are not properties, or NULL */
     Location location;
     uint32_t operand_count, result_count, successor_count;
-    uint32_t order;             /* see operation_is_before */
+    uint32_t order;         /* see operation_is_before */
     uint32_t worklist_mark; /* the rewriter's */
-    uint32_t scratch;           /* free for the current walk */
+    uint32_t scratch;       /* free for the current walk */
     Opcode code;
     uint16_t region_count;
     uint8_t property_count;
@@ -179,7 +179,8 @@ typedef struct OperationImage {
 OperationImage operation_take_image(Context *context, const Operation *op);
 static inline Operation *operation_from_image(Context *context, OperationImage image, Value *const *operands) {
     uint32_t operand_count = image.operation->operand_count;
-    Operation *op = memcpy(arena_allocate(&context->arena, image.size + operand_count * sizeof(Use)), image.operation, image.size);
+    Operation *op =
+        memcpy(arena_allocate(&context->arena, image.size + operand_count * sizeof(Use)), image.operation, image.size);
     op->operands = (Use *)((char *)op + image.size);
     for (uint32_t index = 0; index < image.operation->result_count; index++) op->results[index].owner = op;
     for (uint32_t index = 0; index < operand_count; index++) {
@@ -188,6 +189,10 @@ static inline Operation *operation_from_image(Context *context, OperationImage i
     }
     return op;
 }
+/* A module around the detached `body`, located at the whole source. */
+Operation *module_create(Context *context, Block *body);
+/* A detached copy with empty regions and no successors, whose operands are stand-ins of the same types. */
+Operation *operation_outline(Context *context, const Operation *op);
 /* A deep, detached copy. `mapping` takes old values and blocks to new ones, and gains what the op defines. */
 Operation *operation_clone(Context *context, const Operation *op, Map *mapping);
 /* Before `before`, or at the end of `block` if that is NULL. An attached op moves. */

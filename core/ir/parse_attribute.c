@@ -194,6 +194,7 @@ static const Attribute *parse_strided(Parser *parser, UNUSED const Type *type) {
 static const Attribute *parse_distinct(Parser *parser, const Type *type) {
     Context *context = parser->context;
     Location location = parser_location_of(parser, advance(parser).text.data);
+    if (context->trunk) context_give_up(context); /* its number holds for the whole source */
     expect_in(parser, '[', "after 'distinct'");
     if (!peek(parser, TOKEN_INTEGER)) parser_missing(parser, "expected distinct ID");
     Integer number;

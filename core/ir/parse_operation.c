@@ -2,6 +2,7 @@
 #include "core/ir/attributes.h"
 #include "core/ir/builder.h"
 #include "core/ir/format.h"
+#include "core/ir/parse_builtin.h"
 #include "core/ir/precedents.h"
 #include "core/ir/printer.h"
 
@@ -252,7 +253,8 @@ static NEVER_INLINE void parse_new_operation(Parser *parser, Block *block) {
         parser_error_at(parser, start, "operation defines %u results but was provided %llu to bind", op->result_count,
                         (unsigned long long)named_count);
     for (uint32_t index = 0, first = 0; index < names.count; first += names.items[index++].number)
-        scope_define_values(parser, hashed_name(names.items[index].name), result_of(op, first), names.items[index].number);
+        scope_define_values(parser, hashed_name(names.items[index].name), result_of(op, first),
+                            names.items[index].number);
     list_release(arena, &names);
     list_release(arena, &state.operands);
     list_release(arena, &state.results);
@@ -260,9 +262,31 @@ static NEVER_INLINE void parse_new_operation(Parser *parser, Block *block) {
     list_release(arena, &state.successors);
 }
 
+typedef struct Handover {
+    ReadBatches *read;
+    void *user;
+    const Block *block; /* that the batches belong in */
+} Handover;
+
+static bool peek_module(const Parser *parser) {
+    Text name = parser->token.text;
+    return text_is(name, "module") || text_is(name, "builtin.module") || text_is(name, "\"builtin.module\"");
+}
+
+static void hand_over(Parser *parser, const Block *block) {
+    Handover *handover = parser->handover;
+    parser->handover = NULL;
+    handover->block = block;
+    parsed_aliases(parser);
+    parser_seek(parser, handover->read(parser, handover->user));
+}
+
 static void parse_operation(Parser *parser, Block *block) {
     context_step(parser->context);
-    if (!precedent_follow(parser, block)) parse_new_operation(parser, block);
+    if (UNLIKELY(parser->handover) && (parser->depth > 0 || !peek_module(parser)))
+        hand_over(parser, block);
+    else if (!precedent_follow(parser, block))
+        parse_new_operation(parser, block);
 }
 
 /* Blocks and regions. */
@@ -335,13 +359,18 @@ static Operation *wrap_in_module(Context *context, Block *block) {
         operation_detach(only);
         return only;
     }
-    Operation *module = operation_create(
-        context, &(OperationState){.code = context->registry->module_code, .location = location_of_whole_source()});
-    block_insert(block, region_of(module, 0), NULL);
-    return module;
+    return module_create(context, block);
 }
 
-Operation *parse_module(Context *context) {
+static void upgrade_operations(Parser *parser) {
+    Context *context = parser->context;
+    for (uint32_t index = 0; index < parser->upgradable.count; index++)
+        if (!parser->upgradable.items[index]->erased)
+            context->registry->upgrade(context, parser->upgradable.items[index]);
+    list_release(&context->arena, &parser->upgradable);
+}
+
+static Operation *parse_source(Context *context, Handover *handover) {
     Text *text = &context->source.text;
     if (text_starts_with(*text, "\xEF\xBB\xBF")) *text = text_drop(*text, 3);
     if (text->length == 0) *text = TEXT("");
@@ -352,7 +381,11 @@ Operation *parse_module(Context *context) {
 
     NameScopes scopes = {0};
     Precedents precedents = {0};
-    Parser parser = {.context = context, .default_dialect = "builtin", .scopes = &scopes, .precedents = &precedents};
+    Parser parser = {.context = context,
+                     .default_dialect = "builtin",
+                     .scopes = &scopes,
+                     .precedents = &precedents,
+                     .handover = handover};
     RegionScope scope;
     scope_open(&parser, &scope);
     parser_seek(&parser, text->data);
@@ -365,9 +398,57 @@ Operation *parse_module(Context *context) {
     scopes_release(&parser);
 
     Operation *module = wrap_in_module(context, block);
-    for (uint32_t index = 0; index < parser.upgradable.count; index++)
-        if (!parser.upgradable.items[index]->erased)
-            context->registry->upgrade(context, parser.upgradable.items[index]);
-    list_release(&context->arena, &parser.upgradable);
+    upgrade_operations(&parser);
+    return module;
+}
+
+Operation *parse_module(Context *context) { return parse_source(context, NULL); }
+
+/* Batches. */
+
+Operation *parse_module_around(Context *context, ReadBatches *read, void *user) {
+    Handover handover = {read, user};
+    Operation *module = parse_source(context, &handover);
+    if (!handover.block || handover.block != body_of(module, 0) || handover.block->first) context_give_up(context);
+    return module;
+}
+
+typedef struct Deferral {
+    const ParsedAliases *from;
+    ParsedAliases *to;
+} Deferral;
+
+/* A batch never shows its locations, but their aliases must still be defined. */
+static void defer_to_trunk(Context *trunk, void *argument) {
+    const Deferral *deferral = argument;
+    Location *unused = ARENA_NEW(&trunk->arena, Location);
+    for (uint32_t index = 0; index < deferral->from->deferred.count; index++)
+        list_push(&trunk->arena, &deferral->to->deferred,
+                  (DeferredLocation){unused, deferral->from->deferred.items[index].alias});
+}
+
+Operation *parse_batch(Context *context, const Parser *outer, const char *start, const char **stop) {
+    NameScopes scopes = {0};
+    Precedents precedents = {0};
+    ParsedAliases aliases = {.definitions = outer->aliases->definitions};
+    Parser parser = {.context = context,
+                     .depth = outer->depth,
+                     .default_dialect = outer->default_dialect,
+                     .scopes = &scopes,
+                     .precedents = &precedents,
+                     .aliases = &aliases};
+    RegionScope scope;
+    scope_open(&parser, &scope);
+    parser_seek(&parser, start);
+    Block *block = block_create(context, NO_TYPES, UNKNOWN_LOCATION);
+    while ((!*stop || parser.token.text.data < *stop) && (peek(&parser, TOKEN_WORD) || peek(&parser, TOKEN_STRING)))
+        parse_operation(&parser, block);
+    *stop = parser.token.text.data;
+    scopes_check_resolved(&parser);
+    context_ask_trunk(context, defer_to_trunk, &(Deferral){&aliases, outer->aliases});
+    scope_close(&parser);
+
+    Operation *module = module_create(context, block);
+    upgrade_operations(&parser);
     return module;
 }

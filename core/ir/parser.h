@@ -11,14 +11,23 @@ struct Parser {
     uint32_t depth;
     const OperationDefinition *custom_operation; /* whose custom form is being read, for messages */
     const char *default_dialect;
-    OperationList upgradable;      /* the ops in generic form or with regions */
-    struct NameScopes *scopes;     /* values and blocks */
+    OperationList upgradable;  /* the ops in generic form or with regions */
+    struct NameScopes *scopes; /* values and blocks */
     struct Precedents *precedents;
     struct ParsedAliases *aliases; /* attribute, type and location aliases; made on first use */
+    struct Handover *handover;     /* see parse_module_around; NULL once it has happened */
 };
 
 /* Reads the context's source as a module, upgraded but not verified. */
 Operation *parse_module(Context *context);
+
+/* Reads ops from the parser's token on, without moving it, and returns where they end. */
+typedef const char *ReadBatches(const Parser *parser, void *user);
+/* In a tentative context: as parse_module, but `read` is left every op of the module, which stays empty. */
+Operation *parse_module_around(Context *context, ReadBatches *read, void *user);
+/* In a branch, for ReadBatches: a module of the ops from `start` on. They stop at *stop or beyond, or where no op
+ * follows; *stop may be NULL, and is set to the token after them. */
+Operation *parse_batch(Context *context, const Parser *outer, const char *start, const char **stop);
 
 /* Tokens. */
 

@@ -127,7 +127,8 @@ bool precedent_follow(Parser *parser, Block *block) {
     operation_append(op, block);
     if (precedent->is_generic) list_push(&parser->context->arena, &parser->upgradable, op);
     if (peek_word(parser, "loc")) parse_optional_location(parser, &op->location);
-    for (uint32_t index = 0, first = 0; index < precedent->result_name_count; first += precedent->result_counts[index++])
+    for (uint32_t index = 0, first = 0; index < precedent->result_name_count;
+         first += precedent->result_counts[index++])
         scope_define_values(parser, line->names[index], result_of(op, first), precedent->result_counts[index]);
     return true;
 }

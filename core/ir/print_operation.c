@@ -194,7 +194,7 @@ static Text custom_name(Printer *printer, const Operation *op) {
 static void print_operation(Printer *printer, const Operation *op) {
     const OperationDefinition *definition = op->definition;
     context_step(printer->context);
-    if (UNLIKELY(printer->output->failed)) context_escape(printer->context, task_fail_memory(printer->context->task));
+    if (UNLIKELY(printer->output->failed)) context_fail_memory(printer->context);
     if (printer->aliases) aliases_visit_location(printer, op->location, true);
     print_result_names(printer, op);
     if (printer->options.generic || (!definition->print && !definition->format)) {
@@ -259,13 +259,17 @@ void print_region(Printer *printer, const Region *region, unsigned parts) {
         }
         printer->indent -= INDENT_WIDTH;
     }
+    for (uint32_t index = 0; index < printer->batches.count; index++)
+        aliases_print_batch(printer, &printer->batches.items[index]);
     print_newline(printer);
     print_character(printer, '}');
     printer->default_dialect = outer_dialect;
 }
 
-void print_module(Context *context, const Operation *root, PrintOptions options, Buffer *output) {
-    Printer printer = {.context = context, .output = output, .options = options, .default_dialect = "builtin"};
+void print_module_around(Context *context, const Operation *root, PrintedBatchList batches, PrintOptions options,
+                         Buffer *output) {
+    Printer printer = {
+        .context = context, .output = output, .options = options, .default_dialect = "builtin", .batches = batches};
     name_values(&printer, root);
     if (aliases_begin(&printer)) {
         size_t start = output->length;
@@ -276,5 +280,39 @@ void print_module(Context *context, const Operation *root, PrintOptions options,
     print_operation(&printer, root);
     print_character(&printer, '\n');
     aliases_print_trailing(&printer);
-    if (output->failed) context_escape(context, task_fail_memory(context->task));
+    if (output->failed) context_fail_memory(context);
+}
+
+void print_module(Context *context, const Operation *root, PrintOptions options, Buffer *output) {
+    print_module_around(context, root, (PrintedBatchList){0}, options, output);
+}
+
+/* Batches. */
+
+static void print_each_operation(Printer *printer, const Block *block) {
+    FOR_EACH_OPERATION (op, block) {
+        print_newline(printer);
+        print_operation(printer, op);
+    }
+}
+
+void print_batch(Context *context, const Operation *module, PrintOptions options, PrintedBatch *printed) {
+    Buffer empty = {.budget = &context->task->budget};
+    *printed = (PrintedBatch){empty, empty, empty};
+    Printer printer = {context,         &printed->text, options, INDENT_WIDTH, module->definition->default_dialect,
+                       .batch = printed};
+    name_values(&printer, module);
+    if (aliases_begin(&printer)) {
+        print_each_operation(&printer, body_of(module, 0));
+        if (!printed->text.failed) printed->text.length = 0;
+        aliases_note_found(&printer);
+    }
+    print_each_operation(&printer, body_of(module, 0));
+    if (printed->text.failed || printed->found.failed || printed->gaps.failed) context_fail_memory(context);
+}
+
+void printed_batch_free(PrintedBatch *printed) {
+    buffer_free(&printed->text);
+    buffer_free(&printed->found);
+    buffer_free(&printed->gaps);
 }

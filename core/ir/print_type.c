@@ -1,7 +1,5 @@
 #include "core/ir/print_builtin.h"
 
-enum { MAX_CACHED_SPELLING = 256 };
-
 void print_extent(Printer *printer, int64_t extent) {
     if (extent == DYNAMIC)
         print_character(printer, '?');
@@ -69,25 +67,32 @@ void print_type_body(Printer *printer, const Type *type) {
     }
 }
 
-static NEVER_INLINE void print_uncached_type(Printer *printer, const Type *type) {
+static NEVER_INLINE void print_uncached_type(Printer *printer, const Type *type, TypeSpelling *spelling) {
     Buffer *output = printer->output;
     if (output->failed ||
         (type->summary.may_have_alias ? print_alias(printer, type, NULL) : aliases_are_searched(printer)))
         return;
     size_t start = output->length;
     print_type_body(printer, type);
-    /* Without these, a type has one spelling whatever the options. */
-    if (type->summary.may_have_alias || type->summary.has_extension || type->summary.has_resource) return;
-    Text spelling = text_drop(buffer_text(output), start);
-    if (!output->failed && spelling.length <= MAX_CACHED_SPELLING)
-        ((Type *)type)->spelling = arena_copy_text(&printer->context->arena, spelling);
+    /* An alias may print in one place and not in another. */
+    if (!type->summary.may_have_alias && !type->summary.has_resource && !output->failed)
+        *spelling = (TypeSpelling){type, start, output->length - start};
 }
 
 void print_type(Printer *printer, const Type *type) {
-    if (type->spelling.length)
-        print_text(printer, type->spelling);
-    else
-        print_uncached_type(printer, type);
+    enum { SHORT = 16 }; /* copying a fixed length needs no call */
+    Buffer *output = printer->output;
+    TypeSpelling *spelling = &printer->spellings[hash_pointer(0, type) % COUNT_OF(printer->spellings)];
+    if (UNLIKELY(spelling->type != type)) {
+        print_uncached_type(printer, type, spelling);
+    } else if (buffer_reserve(output, spelling->length + SHORT)) {
+        char *target = output->data + output->length;
+        if (spelling->length <= SHORT)
+            memmove(target, output->data + spelling->offset, SHORT);
+        else
+            memcpy(target, output->data + spelling->offset, spelling->length);
+        output->length += spelling->length;
+    }
 }
 
 void print_types(Printer *printer, TypeList types) {
@@ -118,7 +123,7 @@ static void write_message(Context *context, void *argument) {
         print_type(&printer, message->type);
     else if (message->attribute)
         print_attribute(&printer, message->attribute);
-    if (message->buffer.failed) context_escape(context, task_fail_memory(context->task));
+    if (message->buffer.failed) context_fail_memory(context);
     Text text = buffer_text(&message->buffer);
     message->text =
         arena_copy_text(&context->arena, (Text){text.data, MINIMUM(text.length, MAX_DIAGNOSTIC_MESSAGE)}).data;

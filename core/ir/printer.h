@@ -12,6 +12,19 @@ typedef struct PrintOptions {
     uint64_t elided_from, hexadecimal_from;
 } PrintOptions;
 
+/* The ops of a batch as text, with gaps for aliases, which are numbered for the whole module. All zeros is empty. */
+typedef struct PrintedBatch {
+    Buffer text;
+    Buffer found, gaps; /* of AliasGap: each aliased thing in the order of the search, and each of its uses */
+} PrintedBatch;
+typedef LIST_OF(PrintedBatch) PrintedBatchList;
+
+/* Where in the output a type was printed before. */
+typedef struct TypeSpelling {
+    const Type *type;
+    size_t offset, length;
+} TypeSpelling;
+
 struct Printer {
     Context *context;
     Buffer *output;
@@ -19,11 +32,20 @@ struct Printer {
     uint32_t indent;
     const char *default_dialect;
     struct ValueNames *names;
-    struct Aliases *aliases; /* NULL when nothing prints under an alias */
+    struct Aliases *aliases;  /* NULL when nothing prints under an alias */
+    PrintedBatch *batch;      /* that is being printed, if any */
+    PrintedBatchList batches; /* that are the body of the module being printed */
+    TypeSpelling spellings[64];
 };
 
 /* Appends `root`, with its aliases and a final newline. Overwrites the `scratch` of values and blocks. */
 void print_module(Context *context, const Operation *root, PrintOptions options, Buffer *output);
+/* In a branch: the ops of `module`. Free `printed` whatever happens. */
+void print_batch(Context *context, const Operation *module, PrintOptions options, PrintedBatch *printed);
+void printed_batch_free(PrintedBatch *printed);
+/* As print_module, for an empty module whose ops are in `batches`. */
+void print_module_around(Context *context, const Operation *root, PrintedBatchList batches, PrintOptions options,
+                         Buffer *output);
 
 static inline void print_string(Printer *printer, const char *string) { buffer_append_string(printer->output, string); }
 static inline void print_text(Printer *printer, Text text) { buffer_append_text(printer->output, text); }
@@ -59,6 +81,10 @@ bool aliases_are_searched(const Printer *printer);
 void aliases_visit_location(Printer *printer, Location location, bool may_trail);
 /* Ends the search, and prints the definitions that come before the module. */
 void aliases_print_leading(Printer *printer);
+/* Ends the search of a batch. */
+void aliases_note_found(Printer *printer);
+/* Appends a batch's text with its gaps filled; during the search, meets what the batch found. */
+void aliases_print_batch(Printer *printer, const PrintedBatch *batch);
 /* Those that come after it, and any resources. Called after every module. */
 void aliases_print_trailing(Printer *printer);
 

@@ -25,15 +25,14 @@ Operation *symbol_find(SymbolTables *symbols, const Operation *table, const Attr
     return map_get(index, name);
 }
 
-/* An unregistered op with one region may be a table of its own, so nothing inside it can be resolved. */
-static const Operation *nearest_table(const Operation *op) {
+const Operation *symbol_nearest_table(const Operation *op) {
     for (; op && !has_trait(op, TRAIT_SYMBOL_TABLE); op = operation_parent(op))
         if (has_trait(op, TRAIT_UNREGISTERED) && op->region_count == 1) return NULL;
     return op;
 }
 
 Operation *symbol_resolve(SymbolTables *symbols, const Operation *from, const Attribute *reference) {
-    Operation *found = (Operation *)nearest_table(from);
+    Operation *found = (Operation *)symbol_nearest_table(from);
     for (uint32_t index = 0; found && index < reference->items.count; index++)
         found =
             has_trait(found, TRAIT_SYMBOL_TABLE) ? symbol_find(symbols, found, reference->items.items[index]) : NULL;

@@ -16,3 +16,5 @@ bool symbol_is_public(const Operation *op);
 Operation *symbol_find(SymbolTables *symbols, const Operation *table, const Attribute *name);
 /* Resolves a symbol reference, nested or not, in the nearest table at or around `from`; NULL if it names nothing. */
 Operation *symbol_resolve(SymbolTables *symbols, const Operation *from, const Attribute *reference);
+/* At or around `op`. NULL inside an unregistered op with one region, which may be a table of its own. */
+const Operation *symbol_nearest_table(const Operation *op);

@@ -51,14 +51,18 @@ static Summary summarize(Context *context, const Type *type) {
     return summary;
 }
 
+static void get_in_place(Context *context, void *place) {
+    *(const void **)place = type_get(context, *(const void **)place);
+}
+
 const Type *type_get(Context *context, const Type *description) {
     Table *table = &uniquer_of(context)->types;
     uint64_t hash = hash_type(description);
     Type *type = table_find(table, hash, types_match, description);
     if (type) return type;
+    if (context->trunk) return uniquer_adopt(context, table, hash, get_in_place, description);
     type = arena_copy(&context->arena, description, sizeof *type);
     type->summary = summarize(context, type);
-    type->spelling = (Text){0};
     type->shape = keep_bytes(context, shape_bytes(type));
     type->scalable = keep_bytes(context, scalable_bytes(type));
     KEEP_LIST(context, type->inputs);

@@ -55,7 +55,6 @@ struct Type {
     Text dialect, body; /* of an opaque type */
 
     Summary summary;
-    Text spelling; /* the printer's cache */
 };
 
 /* The uniqued type that equals `description`, whose arrays are copied. */

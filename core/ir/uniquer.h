@@ -29,6 +29,15 @@ static inline Uniquer *uniquer_of(Context *context) {
     return context->uniquer;
 }
 
+/* A branch's tables only remember what its trunk has made. `get` puts the uniqued object in the place of its
+ * description. */
+static inline void *uniquer_adopt(Context *branch, Table *table, uint64_t hash, void (*get)(Context *, void *),
+                                  const void *description) {
+    context_ask_trunk(branch, get, &description);
+    table_insert(&branch->arena, table, hash, (void *)description);
+    return (void *)description;
+}
+
 static inline Summary summary_of_size(size_t size) { return (Summary){.size = size + 4, .depth = 1}; }
 
 static inline void summary_include(Summary *whole, const Summary *part) {

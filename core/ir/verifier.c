@@ -57,6 +57,7 @@ typedef struct Unit {
 typedef struct Tally {
     size_t operation_count;
     OperationList symbol_users; /* those whose table is still being verified, innermost last */
+    const Operation *batch;
 } Tally;
 
 static bool is_unit(const Operation *op) { return op->region_count && has_trait(op, TRAIT_ISOLATED); }
@@ -226,7 +227,8 @@ static void verify_regions(Unit *unit, const Operation *op) {
     verify_inner_units(unit, &inner_units);
     unit->depth--;
     if (op->definition->implicit_terminator) check_implicit_terminators(context, op);
-    if (has_trait(op, TRAIT_SYMBOL_TABLE)) check_symbol_table(context, op, symbol_users, first_user);
+    if (has_trait(op, TRAIT_SYMBOL_TABLE) && op != unit->tally->batch)
+        check_symbol_table(context, op, symbol_users, first_user);
 }
 
 static void verify_in_unit(Unit *unit, const Operation *op) {
@@ -262,4 +264,18 @@ size_t verify_operation(Context *context, const Operation *root) {
     verify_unit(context, &(Unit){context, root, &tally});
     list_release(&context->arena, &tally.symbol_users);
     return tally.operation_count;
+}
+
+size_t verify_batch(Context *context, const Operation *module, OperationList *symbol_users) {
+    Tally tally = {.batch = module};
+    verify_unit(context, &(Unit){context, module, &tally});
+    *symbol_users = tally.symbol_users;
+    return tally.operation_count;
+}
+
+void verify_outline(Context *context, const Operation *outline) {
+    OperationList users = {0};
+    FOR_EACH_OPERATION (op, body_of(outline, 0))
+        if (op->definition->verify_symbol_uses) list_push(&context->arena, &users, op);
+    check_symbol_table(context, outline, &users, 0);
 }

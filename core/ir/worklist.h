@@ -21,7 +21,8 @@ static inline void worklist_clear(Worklist *worklist) {
 static inline void worklist_push(Worklist *worklist, Operation *op) {
     if (op->worklist_mark == worklist->mark) return;
     /* Nothing canonicalizes a function itself, and it would come up again after every change inside it. */
-    if (op->region_count && has_trait(op, TRAIT_ISOLATED) && !op->definition->patterns && !worklist->options->patterns) return;
+    if (op->region_count && has_trait(op, TRAIT_ISOLATED) && !op->definition->patterns && !worklist->options->patterns)
+        return;
     list_push(&worklist->context->arena, &worklist->stack, op);
     op->worklist_mark = worklist->mark;
 }

@@ -28,7 +28,6 @@ static void convert_operands(Context *context, Operation *op) {
 }
 
 static void run(Context *context, Operation *root, UNUSED const Pass *pass) {
-    if (!uses_graphblas(context)) return;
     FOR_EACH_NESTED (op, root) {
         context_step(context);
         if (!is_in_fused_body(op)) convert_operands(context, op);
@@ -36,5 +35,6 @@ static void run(Context *context, Operation *root, UNUSED const Pass *pass) {
     graphblas_tidy(context, root);
 }
 
-const PassDefinition graphblas_dwim_pass = {
-    "graphblas-dwim", "Convert graphblas operands to the layouts that mlir-graphblas needs", .run = run};
+const PassDefinition graphblas_dwim_pass = {"graphblas-dwim",
+                                            "Convert graphblas operands to the layouts that mlir-graphblas needs",
+                                            .run = run, .only_for = ONLY_FOR_GRAPHBLAS};

@@ -292,7 +292,6 @@ static void fuse(Context *context, const Line *line) {
 }
 
 static void run(Context *context, Operation *root, UNUSED const Pass *pass) {
-    if (!uses_graphblas(context)) return;
     graphblas_tidy(context, root); /* first, since a dead op is no use */
     graphblas_transpose_products(context, root);
     Fusion fusion = {context};
@@ -305,4 +304,5 @@ static void run(Context *context, Operation *root, UNUSED const Pass *pass) {
 }
 
 const PassDefinition graphblas_fuse_pass = {
-    "graphblas-fuse", "Fuse each chain of graphblas ops into one kernel, with a remark where it cannot", .run = run};
+    "graphblas-fuse", "Fuse each chain of graphblas ops into one kernel, with a remark where it cannot", .run = run,
+    .only_for = ONLY_FOR_GRAPHBLAS};

@@ -43,7 +43,6 @@ static void fuse(Context *context, Operation *multiply) {
 }
 
 static void run(Context *context, Operation *root, UNUSED const Pass *pass) {
-    if (!uses_graphblas(context)) return;
     graphblas_tidy(context, root); /* first, since a dead op is no use */
     Writes writes;
     writes_analyze(context, root, &writes);
@@ -59,5 +58,6 @@ static void run(Context *context, Operation *root, UNUSED const Pass *pass) {
     }
 }
 
-const PassDefinition graphblas_optimize_pass = {
-    "graphblas-optimize", "Fuse one apply or reduction into the graphblas multiply before it", .run = run};
+const PassDefinition graphblas_optimize_pass = {"graphblas-optimize",
+                                                "Fuse one apply or reduction into the graphblas multiply before it",
+                                                .run = run, .only_for = ONLY_FOR_GRAPHBLAS};

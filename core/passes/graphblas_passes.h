@@ -15,7 +15,7 @@ void graphblas_tidy(Context *context, Operation *root);
 void graphblas_transpose_products(Context *context, Operation *root);
 
 /* The passes leave any other module alone, so that the default pipeline gives it what canonicalize and cse do. */
-static inline bool uses_graphblas(const Context *context) { return context->dialects_used >> DIALECT_GRAPHBLAS & 1; }
+enum { ONLY_FOR_GRAPHBLAS = 1 << DIALECT_GRAPHBLAS };
 
 /* The ops of a chain stay as they are. */
 static inline bool is_in_fused_body(const Operation *op) { return operation_parent(op)->code == GRAPHBLAS_FUSED; }

@@ -100,7 +100,6 @@ static void structuralize(Builder *builder, Operation *op, const Generic *generi
 }
 
 static void run(Context *context, Operation *root, UNUSED const Pass *pass) {
-    if (!uses_graphblas(context)) return;
     for (Operation *op = walk_next(root, root), *next; op; op = next) {
         context_step(context);
         next = walk_next(op, root);
@@ -111,5 +110,6 @@ static void run(Context *context, Operation *root, UNUSED const Pass *pass) {
     graphblas_tidy(context, root);
 }
 
-const PassDefinition graphblas_structuralize_pass = {
-    "graphblas-structuralize", "Replace named graphblas ops by generic ones with regions", .run = run};
+const PassDefinition graphblas_structuralize_pass = {"graphblas-structuralize",
+                                                     "Replace named graphblas ops by generic ones with regions",
+                                                     .run = run, .only_for = ONLY_FOR_GRAPHBLAS};

@@ -35,4 +35,5 @@ const PassDefinition loop_invariant_code_motion_pass = {
     .name = "loop-invariant-code-motion",
     .title = "LoopInvariantCodeMotion",
     .summary = "Move out of each loop the ops that give the same result on every iteration",
-    .run = hoist_invariants};
+    .run = hoist_invariants,
+    .is_local = true};

@@ -5,6 +5,7 @@
 #include "core/ir/parser.h"
 #include "core/ir/symbols.h"
 #include "core/ir/verifier.h"
+#include "core/passes/batches.h"
 #include "core/passes/expectations.h"
 
 #define SPLIT_MARKER "// -----"
@@ -28,21 +29,6 @@ static const char *pass_title(const PassDefinition *definition) {
     return definition->title ? definition->title : definition->name;
 }
 
-/* 0 if no threshold was given. */
-static uint64_t least_count_above(Text threshold) {
-    int64_t count;
-    if (!read_decimal(threshold, &count)) return 0;
-    return count < 0 ? UINT64_MAX : (uint64_t)count + 1;
-}
-
-static PrintOptions print_options(const Context *context, const OptimizeOptions *options) {
-    PrintOptions print = options->print;
-    print.elided_from = least_count_above(options->elide_if_larger);
-    print.hexadecimal_from = least_count_above(options->hexadecimal_if_larger);
-    print.syntax_2022 = options->syntax == SYNTAX_AUTO ? context->saw_2022_encoding : options->syntax == SYNTAX_2022;
-    return print;
-}
-
 static size_t count_operations(const Operation *module) {
     size_t count = 0;
     FOR_EACH_NESTED (op, module) count++;
@@ -64,7 +50,7 @@ static bool dumps_ir(const OptimizeOptions *options) {
 
 static void dump(Context *context, Job *job, const char *moment, const Pass *pass, const Operation *root) {
     Buffer *log = &job->result->log;
-    PrintOptions options = print_options(context, job->options);
+    PrintOptions options = optimize_print_options(context, job->options);
     buffer_format(log, "// -----// IR Dump %s %s (%s) ", moment, pass_title(pass->definition), pass->definition->name);
     if (job->options->print_module_scope) {
         const Attribute *name = symbol_name(root);
@@ -101,7 +87,8 @@ static void after_pass(Context *context, const Pass *pass, Operation *root, void
         *time = (PassTime){pass->definition, time->seconds + clock_seconds() - job->pass_start};
         break;
     }
-    if (!job->options->skip_verify_each) verify_after(context, root, pass->definition->name);
+    if (!job->options->skip_verify_each && !pass_is_idle(context, pass))
+        verify_after(context, root, pass->definition->name);
     if (job->options->print_after_all || is_listed(job->options->print_after, pass->definition->name))
         dump(context, job, "After", pass, root);
 }
@@ -147,12 +134,6 @@ static const PipelineStep *parse_steps(Context *context, const Job *job) {
     return outer->nested;
 }
 
-static void add_time_since(double *start, double *sum) {
-    double now = clock_seconds();
-    *sum += now - *start;
-    *start = now;
-}
-
 static void optimize_module(Context *context, void *argument) {
     Job *job = argument;
     const OptimizeHooks *hooks = job->hooks;
@@ -178,7 +159,7 @@ static void optimize_module(Context *context, void *argument) {
     if (hooks->finish) {
         hooks->finish(context, module, output, hooks->user);
     } else {
-        print_module(context, module, print_options(context, job->options), output);
+        print_module(context, module, optimize_print_options(context, job->options), output);
         if (!job->options->print.local_scope) buffer_append_character(output, '\n');
     }
     add_time_since(&start, &statistics->print_seconds);
@@ -205,12 +186,42 @@ static Status optimize_expecting(Context *context, Job *job) {
     return status;
 }
 
-static Status optimize_source(Task *task, Source source, Job *job) {
+static void start_context(Context *context, Task *task, Source source, const OptimizeOptions *options) {
+    context_initialize(context, task, &standard_registry);
+    context->source = source;
+    context->allow_unregistered = options->allow_unregistered;
+    context->prints_locations = options->print.debug_info;
+}
+
+static void optimize_batches(Context *context, void *argument) {
+    const Job *job = argument;
+    context_check_budget(context);
+    optimize_in_batches(context, parse_steps(context, job), job->options, job->result);
+    if (!job->options->print.local_scope) buffer_append_character(&job->result->output, '\n');
+}
+
+static bool is_done_in_batches(Task *task, Source source, Job *job) {
+    const OptimizeOptions *options = job->options;
+    bool is_watched = job->hooks->run_pipeline || job->hooks->finish || dumps_ir(options) || options->timing ||
+                      options->verify_diagnostics;
+    if (is_watched || !batches_suit_source(options, source.text)) return false;
+    Buffer *output = &job->result->output;
+    size_t length = output->length;
     Context context;
-    context_initialize(&context, task, &standard_registry);
-    context.source = source;
-    context.allow_unregistered = job->options->allow_unregistered;
-    context.prints_locations = job->options->print.debug_info;
+    start_context(&context, task, source, options);
+    context.is_tentative = true;
+    Status status = context_run(&context, optimize_batches, job);
+    context_destroy(&context);
+    if (status == STATUS_OK || output->failed) return true; /* which `optimize` reports */
+    output->length = length;
+    task->budget.memory_failure = STATUS_OK;
+    return false;
+}
+
+static Status optimize_source(Task *task, Source source, Job *job) {
+    if (is_done_in_batches(task, source, job)) return STATUS_OK;
+    Context context;
+    start_context(&context, task, source, job->options);
     Status status = job->options->verify_diagnostics ? optimize_expecting(&context, job)
                                                      : context_run(&context, optimize_module, job);
     context_destroy(&context);

@@ -21,7 +21,10 @@ typedef struct OptimizeOptions {
     Text split_marker, output_marker;            /* if not `// -----` */
     Text print_before, print_after;              /* names of passes, with commas between */
     bool validate;                               /* needs `hooks`: see core/execute/validate.h */
+    size_t batch_bytes; /* for tests: the least text in a batch (see batches.h), if not the usual */
 } OptimizeOptions;
+
+PrintOptions optimize_print_options(const Context *context, const OptimizeOptions *options);
 
 /* One option, as a parameter of /optimize and as a flag of sinter-opt. */
 typedef struct OptimizeOption {
@@ -53,7 +56,14 @@ typedef struct OptimizeHooks {
 typedef struct OptimizeStatistics {
     size_t operations_before, operations_after;
     double parse_seconds, pass_seconds, print_seconds;
+    size_t batches; /* 0 if each module was taken whole */
 } OptimizeStatistics;
+
+static inline void add_time_since(double *start, double *sum) {
+    double now = clock_seconds();
+    *sum += now - *start;
+    *start = now;
+}
 
 typedef struct OptimizeResult {
     Buffer output; /* may hold the modules that succeeded even on failure, when the input is split */

@@ -85,3 +85,18 @@ Text optimize_get_option(const OptimizeOptions *options, const OptimizeOption *o
         return text_from(*(const Syntax *)field == SYNTAX_AUTO ? "" : syntax_names[*(const Syntax *)field]);
     return text_from(!*(const bool *)field ? "" : option->kind == OPTION_SWITCH ? "true" : "false");
 }
+
+/* 0 if no threshold was given. */
+static uint64_t least_count_above(Text threshold) {
+    int64_t count;
+    if (!read_decimal(threshold, &count)) return 0;
+    return count < 0 ? UINT64_MAX : (uint64_t)count + 1;
+}
+
+PrintOptions optimize_print_options(const Context *context, const OptimizeOptions *options) {
+    PrintOptions print = options->print;
+    print.elided_from = least_count_above(options->elide_if_larger);
+    print.hexadecimal_from = least_count_above(options->hexadecimal_if_larger);
+    print.syntax_2022 = options->syntax == SYNTAX_AUTO ? context->saw_2022_encoding : options->syntax == SYNTAX_2022;
+    return print;
+}

@@ -18,6 +18,7 @@ typedef struct PassDefinition {
     void (*run)(Context *context, Operation *root, const Pass *pass);
     const char *title; /* what upstream calls it in IR dumps and timings, if not its name */
     bool is_local;     /* with its default options, running it on each function is the same as on their module */
+    uint32_t only_for; /* if not 0, a bit for each dialect: it leaves alone a module that uses none of them */
 } PassDefinition;
 
 /* A pass in a pipeline, with the text of each option in the order of its definition. */
@@ -26,6 +27,10 @@ struct Pass {
     Text options[MAX_PASS_OPTIONS];
     bool has_given_options;
 };
+
+static inline bool pass_is_idle(const Context *context, const Pass *pass) {
+    return pass->definition->only_for && !(pass->definition->only_for & context->dialects_used);
+}
 
 /* Each escapes with STATUS_MALFORMED if the option's text is not of its kind. */
 int64_t pass_integer_option(Context *context, const Pass *pass, size_t index);

@@ -138,7 +138,7 @@ static void run_nested(Context *context, const PipelineStep *step, Operation *ro
 static void run_pass(Context *context, const Pass *pass, Operation *root, const PipelineObserver *observer) {
     context_step(context);
     if (observer && observer->before) observer->before(context, pass, root, observer->user);
-    pass->definition->run(context, root, pass);
+    if (!pass_is_idle(context, pass)) pass->definition->run(context, root, pass);
     if (observer && observer->after) observer->after(context, pass, root, observer->user);
 }
 
@@ -146,19 +146,40 @@ static bool is_local(const PipelineStep *step) {
     return step && step->pass.definition && step->pass.definition->is_local && !step->pass.has_given_options;
 }
 
-static bool holds_only_isolated_symbols(const Operation *root) {
-    if (!has_trait(root, TRAIT_SYMBOL_TABLE) || !body_of(root, 0)->first) return false;
+/* A symbol with no body, as a global, gives a local pass nothing to do. */
+static bool is_bare_symbol(const Operation *op) {
+    return !op->region_count && !op->operand_count && !op->result_count && !op->definition->fold &&
+           !op->definition->patterns;
+}
+
+bool pipeline_can_split(const Operation *root) {
+    if (!has_trait(root, TRAIT_SYMBOL_TABLE) || !body_of(root, 0) || !body_of(root, 0)->first) return false;
     FOR_EACH_OPERATION (op, body_of(root, 0))
-        if (!has_trait(op, TRAIT_ISOLATED) || !has_trait(op, TRAIT_SYMBOL)) return false;
+        if (!has_trait(op, TRAIT_SYMBOL) || !(has_trait(op, TRAIT_ISOLATED) || is_bare_symbol(op))) return false;
     return true;
+}
+
+static bool are_local(const PipelineStep *steps, uint32_t absent_dialects, bool is_nested) {
+    for (const PipelineStep *step = steps; step; step = step->next) {
+        const PassDefinition *pass = step->pass.definition;
+        if (!pass            ? !are_local(step->nested, absent_dialects, true)
+            : pass->only_for ? pass->only_for & ~absent_dialects
+                             : !(is_nested ? pass->is_local : is_local(step)))
+            return false;
+    }
+    return true;
+}
+
+bool pipeline_is_local(const PipelineStep *steps, uint32_t absent_dialects) {
+    return are_local(steps, absent_dialects, false);
 }
 
 /* Takes each function through a whole run of local passes while it is in cache. */
 static void run_local_passes(Context *context, const PipelineStep *first, Operation *root,
                              const PipelineObserver *observer) {
-    if (holds_only_isolated_symbols(root))
+    if (pipeline_can_split(root))
         FOR_EACH_OPERATION (op, body_of(root, 0)) run_local_passes(context, first, op, observer);
-    else
+    else if (root->region_count)
         for (const PipelineStep *step = first; is_local(step); step = step->next)
             run_pass(context, &step->pass, root, observer);
 }

@@ -22,3 +22,8 @@ typedef struct PipelineObserver {
 PipelineStep *pipeline_parse(Context *context, const PassDefinition *const *passes, Text text);
 /* Does not verify. `observer` may be NULL. */
 void pipeline_run(Context *context, const PipelineStep *steps, Operation *root, const PipelineObserver *observer);
+
+/* Whether `root` holds only symbols that local passes can take one at a time. */
+bool pipeline_can_split(const Operation *root);
+/* Whether the steps never look beyond one such symbol, in a module that uses none of `absent_dialects`. */
+bool pipeline_is_local(const PipelineStep *steps, uint32_t absent_dialects);

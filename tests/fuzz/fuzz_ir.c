@@ -1,4 +1,5 @@
-/* Any text gives a diagnostic, or IR that survives the passes and reads back. The first byte picks the passes. */
+/* Any text gives a diagnostic, or IR that survives the passes and reads back, the same in batches as whole. The first
+ * byte picks the passes. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -44,6 +45,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     OptimizeOptions options = {.passes = text_from(pipelines[data[0] % COUNT_OF(pipelines)]),
                                .print.generic = data[0] >> 7};
     if (run(text, options, false, &printed)) run(buffer_text(&printed), (OptimizeOptions){0}, true, NULL);
+    Buffer batched = {.budget = &unlimited};
+    options.batch_bytes = 1;
+    if (run(text, options, false, &batched) && printed.length &&
+        !text_equal(buffer_text(&batched), buffer_text(&printed)))
+        abort();
+    buffer_free(&batched);
     buffer_free(&printed);
     return 0;
 }
