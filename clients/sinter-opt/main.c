@@ -20,7 +20,7 @@ static Status fail_file(Task *task, const char *verb, const char *name) {
 
 static Status read_all(Task *task, int descriptor, const char *name, Buffer *content) {
     struct stat facts;
-    size_t room = fstat(descriptor, &facts) == 0 && facts.st_size > 0 ? (size_t)facts.st_size : 64 * KIBIBYTE;
+    size_t room = fstat(descriptor, &facts) == 0 && facts.st_size > 0 ? (size_t)facts.st_size + 1 : 64 * KIBIBYTE;
     for (; buffer_reserve(content, room + 1); room = 1) {
         ssize_t count = read(descriptor, content->data + content->length, content->capacity - content->length - 1);
         if (count <= 0) return count == 0 ? STATUS_OK : fail_file(task, "read", name);

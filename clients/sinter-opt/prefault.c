@@ -4,13 +4,14 @@
 
 /* A mapping is as long as an arena's largest chunk, and IR takes about five times its text. */
 #define MAPPING_LENGTH (8 * MEBIBYTE)
-#define LEAST_INPUT (2 * MEBIBYTE)
-enum { BYTES_PER_INPUT_BYTE = 5, MAPPINGS_AHEAD = 2, POLL_MICROSECONDS = 500 };
+#define LEAST_POOLED_INPUT (256 * KIBIBYTE)
+#define LEAST_INPUT MEBIBYTE
+enum { BYTES_PER_INPUT_BYTE = 5, POLL_MICROSECONDS = 500 };
 
 static void *prefault(void *argument) {
     Prefaulter *prefaulter = argument;
     while (!prefaulter->should_stop && prefaulter->bytes_left >= MAPPING_LENGTH) {
-        if (prefaulter->pool.spare.bytes >= MAPPINGS_AHEAD * MAPPING_LENGTH) {
+        if (prefaulter->pool.spare.bytes >= MAPPING_LENGTH) {
             usleep(POLL_MICROSECONDS);
             continue;
         }
@@ -24,18 +25,18 @@ static void *prefault(void *argument) {
 }
 
 void prefaulter_start(Prefaulter *prefaulter, Budget *budget, size_t input_length) {
-    if (input_length < LEAST_INPUT || budget_threads(budget) < 2) return;
+    if (input_length < LEAST_POOLED_INPUT) return;
     prefaulter->pool.limit = SIZE_MAX / 2;
     prefaulter->pool.used = budget->used;
+    budget->pool = &prefaulter->pool;
+    if (input_length < LEAST_INPUT || budget_threads(budget) < 2) return;
     prefaulter->bytes_left = BYTES_PER_INPUT_BYTE * input_length + MAPPING_LENGTH / 2;
     prefaulter->is_running = pthread_create(&prefaulter->thread, NULL, prefault, prefaulter) == 0;
-    if (prefaulter->is_running) budget->pool = &prefaulter->pool;
 }
 
 void prefaulter_stop(Prefaulter *prefaulter, Budget *budget) {
-    if (!prefaulter->is_running) return;
     prefaulter->should_stop = true;
-    pthread_join(prefaulter->thread, NULL);
+    if (prefaulter->is_running) pthread_join(prefaulter->thread, NULL);
     memory_pool_trim(&prefaulter->pool);
     budget->pool = NULL;
 }

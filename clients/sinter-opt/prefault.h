@@ -1,4 +1,6 @@
-/* The optimizer uses one core, and a large module spends a good part of it on page faults. A second core takes them. */
+/* A large module would spend a good part of its time on page faults. A pool lets each batch reuse the pages of the
+ * last, and while one core works on a module that is taken whole, a second faults in the pages that it will need next.
+ */
 #pragma once
 
 #include "core/support/budget.h"

@@ -89,14 +89,13 @@ static FoldOutcome fold_and_replace(Rewriter *rewriter, Operation *op, Value **f
     if ((!op->definition->fold && !has_trait(op, FOLDING_TRAITS)) || has_trait(op, TRAIT_CONSTANT)) return FOLD_NOTHING;
     Arena *arena = &rewriter->context->arena;
     const Attribute *few_constants[FEW];
-    Folded few_results[FEW];
+    Folded few_results[FEW] = {0};
     size_t constants_size = op->operand_count > FEW ? op->operand_count * sizeof *few_constants : 0;
     size_t results_size = op->result_count > FEW ? op->result_count * sizeof *few_results : 0;
     const Attribute **constants = constants_size ? arena_borrow(arena, constants_size) : few_constants;
-    Folded *results = results_size ? arena_borrow(arena, results_size) : few_results;
+    Folded *results = results_size ? memset(arena_borrow(arena, results_size), 0, results_size) : few_results;
     for (uint32_t index = 0; index < op->operand_count; index++)
         constants[index] = value_constant(operand_of(op, index));
-    for (uint32_t index = 0; index < op->result_count; index++) results[index] = (Folded){0};
 
     Fold fold = {rewriter->context, op, constants, results};
     FoldOutcome outcome = run_folders(&fold);

@@ -4,7 +4,7 @@
 #include "core/ir/format.h"
 #include "core/ir/printer.h"
 
-static Range range_of(const Schema *schema, const Operation *op, Part part) {
+static inline Range range_of(const Schema *schema, const Operation *op, Part part) {
     if (part.index == EVERY_GROUP) return (Range){0, part.kind == PART_OPERAND ? op->operand_count : op->result_count};
     return group_range(schema, op, part);
 }
@@ -13,7 +13,7 @@ static const Type *type_at(const Operation *op, Part part, uint32_t index) {
     return part.kind == PART_OPERAND ? operand_type(op, index) : result_type(op, index);
 }
 
-static void print_part_types(Printer *printer, const Operation *op, Part part, Range range) {
+static inline void print_part_types(Printer *printer, const Operation *op, Part part, Range range) {
     for (uint32_t index = 0; index < range.count; index++) {
         if (index) print_string(printer, ", ");
         print_type(printer, type_at(op, part, range.start + index));
@@ -67,7 +67,12 @@ void format_print(Printer *printer, const Operation *op) {
         if (element->space_before) print_character(printer, ' ');
         switch (element->kind) {
         case ELEMENT_LITERAL:
-        case ELEMENT_WHITESPACE: print_text(printer, element->text); break;
+        case ELEMENT_WHITESPACE:
+            if (element->text.length == 1)
+                print_character(printer, element->text.data[0]);
+            else
+                print_text(printer, element->text);
+            break;
         case ELEMENT_OPERANDS: print_operands(printer, op, range_of(schema, op, part)); break;
         case ELEMENT_PROPERTY:
             print_property(printer, op->definition->properties[part.index].constraint, property_of(op, part.index));

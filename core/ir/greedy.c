@@ -68,7 +68,7 @@ static void seed_worklist(Driver *driver) {
          op = next) {
         next = options->bottom_up ? walk_next_post_order(op, root) : walk_next(op, root);
         context_step(context);
-        if (!op->previous && !op->block->previous && op->block->next)
+        if (UNLIKELY(!op->previous) && !op->block->previous && op->block->next)
             list_push(&context->arena, &driver->branching, op->block->region);
         if (options->no_folding || !has_trait(op, TRAIT_CONSTANT) || place_constant(driver, op))
             worklist_add(&driver->worklist, op);

@@ -94,14 +94,10 @@ static Token lex_number(const Scanner *scanner) {
     return token_until(scanner, TOKEN_FLOAT, cursor);
 }
 
-static inline const char *skip_name(const Scanner *scanner, const char *cursor) {
-    return skip(scanner, cursor, is_at(scanner, cursor, CHARACTER_DIGIT) ? CHARACTER_DIGIT : CHARACTER_IN_NAME);
-}
-
 static Token lex_prefixed_name(const Scanner *scanner, TokenKind kind, const char *error) {
     const char *cursor = scanner->start + 1;
     if (!is_at(scanner, cursor, CHARACTER_IN_NAME)) fail(scanner, scanner->start, error);
-    return token_until(scanner, kind, skip_name(scanner, cursor));
+    return token_until(scanner, kind, skip_name(cursor, scanner->end));
 }
 
 static Token lex_symbol(const Scanner *scanner) {
@@ -156,7 +152,7 @@ static ALWAYS_INLINE Token lex(Context *context, const char *cursor) {
     if (found & CHARACTER_LETTER)
         return token_until(&scanner, TOKEN_WORD, skip(&scanner, cursor + 1, CHARACTER_IN_WORD));
     if (*cursor == '%' && is_at(&scanner, cursor + 1, CHARACTER_IN_NAME))
-        return token_until(&scanner, TOKEN_VALUE, skip_name(&scanner, cursor + 1));
+        return token_until(&scanner, TOKEN_VALUE, skip_name(cursor + 1, scanner.end));
     return lex_rare_token(context, cursor, scanner.end);
 }
 

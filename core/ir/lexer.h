@@ -40,6 +40,13 @@ static inline bool character_is(char character, unsigned classes) {
     return character_classes[(uint8_t)character] & classes;
 }
 
+/* Past what follows a `%`, `^`, `#` or `!`: a number, or else a word. */
+static inline const char *skip_name(const char *cursor, const char *end) {
+    unsigned allowed = cursor < end && character_is(*cursor, CHARACTER_DIGIT) ? CHARACTER_DIGIT : CHARACTER_IN_NAME;
+    while (cursor < end && character_is(*cursor, allowed)) cursor++;
+    return cursor;
+}
+
 /* The first token at or after `cursor` in the context's source; escapes on a malformed one. */
 void lex_into(Context *context, const char *cursor, Token *token);
 static inline Token lex_token(Context *context, const char *cursor) {

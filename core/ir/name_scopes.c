@@ -1,5 +1,6 @@
 #include "core/ir/name_scopes.h"
 
+#include "core/ir/parse_builtin.h"
 #include "core/ir/printer.h"
 
 /* A name that is used before its definition. */
@@ -25,14 +26,30 @@ typedef struct BlockName {
 
 static uint64_t hash_name(Text name) { return hash_bytes(0, name.data, name.length); }
 
-static Text text_of(HashedName name) { return (Text){name.text, name.length}; }
-
-static bool is_awaited_as(const void *item, const void *key) {
-    return names_are_equal(((const AwaitedName *)item)->name, *(const HashedName *)key);
+HashedName hashed_name(Text name) {
+    uint64_t key = 0;
+    for (size_t index = name.length > 1 + sizeof key ? name.length - 2 : 1; index < name.length; index++)
+        key = key << 8 | (uint8_t)name.data[index];
+    if (name.length > 1 + sizeof key) key |= hash_bytes(0, name.data, name.length - 2) << 16 | LONG_NAME;
+    return (HashedName){name.data, key};
 }
 
-static AwaitedName *find_awaited(const NameScopes *scopes, HashedName name) {
-    return table_find(&scopes->awaited, hash_combine(0, name.hash), is_awaited_as, &name);
+Text name_text(const Parser *parser, HashedName name) {
+    return text_between(name.text, skip_name(name.text + 1, source_end(parser)));
+}
+
+typedef struct NameProbe {
+    const Parser *parser;
+    HashedName name;
+} NameProbe;
+
+static bool is_awaited_as(const void *item, const void *key) {
+    const NameProbe *probe = key;
+    return names_are_equal(probe->parser, ((const AwaitedName *)item)->name, probe->name);
+}
+
+static AwaitedName *find_awaited(const Parser *parser, HashedName name) {
+    return table_find(&parser->scopes->awaited, hash_combine(0, name.key), is_awaited_as, &(NameProbe){parser, name});
 }
 
 static _Noreturn void fail_with_note(Parser *parser, Text name, const char *message, Location other, const char *note) {
@@ -42,12 +59,12 @@ static _Noreturn void fail_with_note(Parser *parser, Text name, const char *mess
 }
 
 void scope_require_fresh_argument(Parser *parser, HashedName name) {
-    const ValueName *known = scope_find_value(parser->scopes, name);
-    const AwaitedName *awaited = find_awaited(parser->scopes, name);
+    const ValueName *known = scope_find_value(parser, name);
+    const AwaitedName *awaited = find_awaited(parser, name);
     if (known || awaited)
-        fail_with_note(parser, text_of(name),
+        fail_with_note(parser, name_text(parser, name),
                        arena_format(&parser->context->arena, "region entry argument '%.*s' is already in use",
-                                    TEXT_ARGUMENTS(text_of(name))),
+                                    TEXT_ARGUMENTS(name_text(parser, name))),
                        parser_location_of(parser, (known ? known->name : awaited->name).text),
                        "previously referenced here");
 }
@@ -60,10 +77,10 @@ static bool is_same_reference(const void *item, const void *key) {
 static Value *forward_reference(Parser *parser, HashedName used, uint32_t number, const Type *type) {
     Arena *arena = &parser->context->arena;
     NameScopes *scopes = parser->scopes;
-    AwaitedName *name = find_awaited(scopes, used);
+    AwaitedName *name = find_awaited(parser, used);
     if (!name) {
         name = arena_copy(arena, &(AwaitedName){used}, sizeof *name);
-        table_insert(arena, &scopes->awaited, hash_combine(0, used.hash), name);
+        table_insert(arena, &scopes->awaited, hash_combine(0, used.key), name);
     }
     ForwardReference wanted = {{{.type = type, .is_argument = true}, parser_location_of(parser, used.text)},
                                name,
@@ -81,24 +98,25 @@ static Value *forward_reference(Parser *parser, HashedName used, uint32_t number
 
 Value *scope_use_unusual_value(Parser *parser, HashedName name, uint32_t number, const Type *type) {
     Context *context = parser->context;
-    const ValueName *known = scope_find_value(parser->scopes, name);
+    const ValueName *known = scope_find_value(parser, name);
     if (known && number >= known->count)
         parser_error_at(parser, parser_location_of(parser, name.text), "reference to invalid result number");
     Value *value = known ? known->first + number : forward_reference(parser, name, number, type);
     if (value->type == type) return value;
-    fail_with_note(
-        parser, text_of(name),
-        arena_format(&context->arena, "use of value '%.*s' expects different type than prior uses: '%s' vs '%s'",
-                     TEXT_ARGUMENTS(text_of(name)), type_string(context, type), type_string(context, value->type)),
-        known ? parser_location_of(parser, known->name.text) : value_location(value), "prior use here");
+    fail_with_note(parser, name_text(parser, name),
+                   arena_format(&context->arena,
+                                "use of value '%.*s' expects different type than prior uses: '%s' vs '%s'",
+                                TEXT_ARGUMENTS(name_text(parser, name)), type_string(context, type),
+                                type_string(context, value->type)),
+                   known ? parser_location_of(parser, known->name.text) : value_location(value), "prior use here");
 }
 
 static NEVER_INLINE void resolve_waiting(Parser *parser, const ValueName *defined) {
     Context *context = parser->context;
-    Text text = text_of(defined->name);
-    const AwaitedName *name = find_awaited(parser->scopes, defined->name);
+    Text text = name_text(parser, defined->name);
+    const AwaitedName *name = find_awaited(parser, defined->name);
     if (!name) return;
-    table_remove(&parser->scopes->awaited, hash_combine(0, defined->name.hash), name);
+    table_remove(&parser->scopes->awaited, hash_combine(0, defined->name.key), name);
     for (ForwardReference *waiting = name->waiting; waiting; waiting = waiting->next) {
         if (waiting->number >= defined->count) continue;
         Value *placeholder = &waiting->placeholder.value, *value = defined->first + waiting->number;
@@ -115,38 +133,44 @@ static NEVER_INLINE void resolve_waiting(Parser *parser, const ValueName *define
     }
 }
 
-static uint32_t *bucket_of(const NameScopes *scopes, const ValueName *definition) {
-    return &scopes->buckets[definition->name.hash & (scopes->bucket_count - 1)];
-}
-
-static void enter_in_bucket(NameScopes *scopes, uint32_t index) {
-    ValueName *definition = &scopes->definitions.items[index];
-    definition->older = *bucket_of(scopes, definition);
-    *bucket_of(scopes, definition) = index + 1;
-}
-
-/* Fourfold, since it is the names that take the room and each step goes through them all. */
-static NEVER_INLINE void grow_buckets(Arena *arena, NameScopes *scopes) {
-    size_t count = scopes->bucket_count ? 4 * (size_t)scopes->bucket_count : 128;
+/* Fourfold, since each step goes through all the names. */
+static void grow_buckets(Arena *arena, NameScopes *scopes) {
+    size_t count = scopes->bucket_count ? 4 * (size_t)scopes->bucket_count : 2 * (size_t)NAMES_A_PAGE;
     uint32_t *buckets = arena_borrow(arena, count <= UINT32_MAX ? count * sizeof *buckets : SIZE_MAX);
     arena_give_back(arena, scopes->buckets, scopes->bucket_count * sizeof *buckets);
     scopes->buckets = memset(buckets, 0, count * sizeof *buckets);
     scopes->bucket_count = (uint32_t)count;
-    for (uint32_t index = 0; index < scopes->definitions.count; index++) enter_in_bucket(scopes, index);
+    for (uint32_t index = 0; index < scopes->definition_count; index++) {
+        ValueName *definition = scope_definition(scopes, index);
+        uint32_t *bucket = scope_bucket(scopes, definition->name);
+        definition->older = *bucket;
+        *bucket = index + 1;
+    }
+}
+
+static NEVER_INLINE void add_page(Arena *arena, NameScopes *scopes) {
+    if (scopes->definition_count == scopes->bucket_count / 2) grow_buckets(arena, scopes);
+    list_push(arena, &scopes->pages, arena_borrow(arena, NAMES_A_PAGE * sizeof(ValueName)));
+}
+
+static NEVER_INLINE _Noreturn void fail_redefinition(Parser *parser, HashedName name, const ValueName *known) {
+    Text text = name_text(parser, name);
+    fail_with_note(parser, text,
+                   arena_format(&parser->context->arena, "redefinition of SSA value '%.*s'", TEXT_ARGUMENTS(text)),
+                   parser_location_of(parser, known->name.text), "previously defined here");
 }
 
 void scope_define_values(Parser *parser, HashedName name, Value *first, uint32_t count) {
-    Arena *arena = &parser->context->arena;
     NameScopes *scopes = parser->scopes;
-    const ValueName *known = scope_find_value(scopes, name);
-    if (UNLIKELY(known))
-        fail_with_note(parser, text_of(name),
-                       arena_format(arena, "redefinition of SSA value '%.*s'", TEXT_ARGUMENTS(text_of(name))),
-                       parser_location_of(parser, known->name.text), "previously defined here");
-    if (UNLIKELY(scopes->definitions.count == scopes->bucket_count / 2)) grow_buckets(arena, scopes);
-    list_push(arena, &scopes->definitions, (ValueName){name, first, count});
-    enter_in_bucket(scopes, scopes->definitions.count - 1);
-    if (scopes->awaited.count) resolve_waiting(parser, &list_last(&scopes->definitions));
+    if (UNLIKELY(scopes->definition_count == scopes->pages.count * NAMES_A_PAGE))
+        add_page(&parser->context->arena, scopes);
+    uint32_t *bucket = scope_bucket(scopes, name);
+    const ValueName *known = scope_find_value(parser, name);
+    if (UNLIKELY(known)) fail_redefinition(parser, name, known);
+    ValueName *added = scope_definition(scopes, scopes->definition_count++);
+    *added = (ValueName){name, first, count, *bucket};
+    *bucket = scopes->definition_count;
+    if (scopes->awaited.count) resolve_waiting(parser, added);
 }
 
 void scopes_check_resolved(Parser *parser) {
@@ -189,9 +213,9 @@ Block *scope_define_block(Parser *parser, Text text, Block *existing) {
 }
 
 void scope_open(Parser *parser, RegionScope *scope) {
-    *scope = (RegionScope){parser->scopes->innermost, parser->scopes->definitions.count};
+    *scope = (RegionScope){parser->scopes->innermost, parser->scopes->definition_count};
     parser->scopes->innermost = scope;
-    if (!parser->scopes->buckets) grow_buckets(&parser->context->arena, parser->scopes);
+    if (!parser->scopes->buckets) add_page(&parser->context->arena, parser->scopes);
 }
 
 void scope_close(Parser *parser) {
@@ -210,15 +234,22 @@ void scope_close(Parser *parser) {
     table_release(arena, &scope->blocks);
     list_release(arena, &scope->block_names);
 
-    while (scopes->definitions.count > scope->first_definition) {
-        const ValueName *newest = &list_pop(&scopes->definitions);
-        *bucket_of(scopes, newest) = newest->older;
+    /* Leaving a function usually empties the table, which is then quicker cleared than searched. */
+    if (scope->first_definition == 0 && scopes->definition_count > scopes->bucket_count / 16) {
+        memset(scopes->buckets, 0, scopes->bucket_count * sizeof *scopes->buckets);
+        scopes->definition_count = 0;
+    }
+    while (scopes->definition_count > scope->first_definition) {
+        const ValueName *newest = scope_definition(scopes, --scopes->definition_count);
+        *scope_bucket(scopes, newest->name) = newest->older;
     }
     scopes->innermost = scope->outer;
 }
 
 void scopes_release(Parser *parser) {
     NameScopes *scopes = parser->scopes;
-    list_release(&parser->context->arena, &scopes->definitions);
+    while (scopes->pages.count)
+        arena_give_back(&parser->context->arena, list_pop(&scopes->pages), NAMES_A_PAGE * sizeof(ValueName));
+    list_release(&parser->context->arena, &scopes->pages);
     arena_give_back(&parser->context->arena, scopes->buckets, scopes->bucket_count * sizeof *scopes->buckets);
 }

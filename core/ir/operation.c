@@ -90,7 +90,7 @@ Operation *module_create(Context *context, Block *body) {
 
 OperationImage operation_take_image(Context *context, const Operation *op) {
     size_t size = (size_t)((const char *)(properties_of(op) + op->property_count) - (const char *)op);
-    Operation *copy = arena_copy(&context->arena, op, size);
+    Operation *copy = memcpy(arena_allocate_zeroed(&context->arena, 1, operation_image_room(size)), op, size);
     copy->previous = copy->next = NULL;
     copy->block = NULL;
     for (uint32_t index = 0; index < copy->result_count; index++) copy->results[index].uses = NULL;
@@ -103,10 +103,16 @@ static inline void drop_references(Operation *op) {
     op->erased = true;
 }
 
-void operation_erase(Operation *op) {
-    if (op->region_count)
-        FOR_EACH_NESTED (nested, op) drop_references(nested);
+static NEVER_INLINE void drop_far_references(Operation *op) {
+    FOR_EACH_NESTED (nested, op) drop_references(nested);
     drop_references(op);
+}
+
+void operation_erase(Operation *op) {
+    if (op->region_count || op->successor_count)
+        drop_far_references(op);
+    else
+        drop_references(op);
     operation_detach(op);
 }
 

@@ -176,17 +176,17 @@ typedef struct OperationImage {
     const Operation *operation;
     size_t size;
 } OperationImage;
+enum { IMAGE_STEP = 32 }; /* copying in fixed steps needs no call */
+static inline size_t operation_image_room(size_t size) { return (size + IMAGE_STEP - 1) / IMAGE_STEP * IMAGE_STEP; }
 OperationImage operation_take_image(Context *context, const Operation *op);
-static inline Operation *operation_from_image(Context *context, OperationImage image, Value *const *operands) {
-    uint32_t operand_count = image.operation->operand_count;
-    Operation *op =
-        memcpy(arena_allocate(&context->arena, image.size + operand_count * sizeof(Use)), image.operation, image.size);
+/* The caller gives each operand its owner and links it. */
+static inline Operation *operation_from_image(Context *context, OperationImage image) {
+    size_t size = image.size + image.operation->operand_count * sizeof(Use);
+    Operation *op = arena_allocate(&context->arena, MAXIMUM(size, operation_image_room(image.size)));
+    for (size_t offset = 0; offset < image.size; offset += IMAGE_STEP)
+        memcpy((char *)op + offset, (const char *)image.operation + offset, IMAGE_STEP);
     op->operands = (Use *)((char *)op + image.size);
-    for (uint32_t index = 0; index < image.operation->result_count; index++) op->results[index].owner = op;
-    for (uint32_t index = 0; index < operand_count; index++) {
-        op->operands[index].owner = op;
-        use_link(&op->operands[index], operands[index]);
-    }
+    for (uint32_t index = 0; index < op->result_count; index++) op->results[index].owner = op;
     return op;
 }
 /* A module around the detached `body`, located at the whole source. */

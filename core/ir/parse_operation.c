@@ -402,7 +402,10 @@ static Operation *parse_source(Context *context, Handover *handover) {
     return module;
 }
 
-Operation *parse_module(Context *context) { return parse_source(context, NULL); }
+Operation *parse_module(Context *context) {
+    arena_expect(&context->arena, 2 * context->source.text.length);
+    return parse_source(context, NULL);
+}
 
 /* Batches. */
 

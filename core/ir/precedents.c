@@ -11,64 +11,50 @@ typedef struct PrecedentOperand {
 
 typedef struct Precedent {
     const char *default_dialect;
-    uint32_t word_count;
+    uint32_t chunk_count, name_count;
     uint32_t depth;         /* any deeper, and its types might pass the limit on nesting */
     uint32_t name_distance; /* to the op's name, from the end of its results' names */
     uint32_t end_distance;  /* from the op's end to the line's */
     uint32_t result_name_count;
     bool is_generic;
+    bool is_before_name;           /* the line ends at the first result of the next op */
     const uint32_t *result_counts; /* for each of their names */
     const PrecedentOperand *operands;
     OperationImage image;
-    uint64_t words[];
+    uint8_t text[]; /* the chunks of its line */
 } Precedent;
-
-/* Scanning, eight bytes at a time. */
-
-#define EVERY_BYTE UINT64_C(0x0101010101010101)
-
-/* Sets the top bit of the first byte that is `wanted`, and of none before it. */
-static inline uint64_t find_byte(uint64_t word, char wanted) {
-    word ^= EVERY_BYTE * (uint8_t)wanted;
-    return (word - EVERY_BYTE) & ~word & EVERY_BYTE << 7;
-}
-
-static inline uint64_t load_word(const char *bytes) {
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap64(word);
-}
 
 /* False if it is too long, or too near the end of the source. */
 static inline bool scan_line(Line *line, const char *cursor, const char *end) {
-    uint32_t word_count = 0, name_count = 0;
-    uint64_t hash = 0;
-    line->start = cursor;
-    for (bool is_next_line = false; true;) {
-        if (UNLIKELY(end - cursor < 8 || word_count == MAX_LINE_WORDS)) return false;
-        uint64_t word = load_word(cursor), stops = find_byte(word, '%') | find_byte(word, '\n') | find_byte(word, '(');
-        word &= stops ^ (stops - 1);
-        line->words[word_count++] = word;
-        hash = (hash ^ hash >> 29 ^ word) * 0x9e3779b97f4a7c15U;
-        if (!stops) {
-            cursor += 8;
-            continue;
+    if (UNLIKELY(end - cursor <= 2 * (ptrdiff_t)CHUNK_LENGTH)) return false;
+    const char *limit = end - 2 * (ptrdiff_t)CHUNK_LENGTH;
+    uint32_t chunk_count = 0, name_count = 0;
+    uint64_t hash = *cursor == '%';
+    line->ends[0] = cursor;
+    for (bool is_next_line = false, is_at_name = *cursor == '%'; true;) {
+        if (is_at_name) {
+            if (UNLIKELY(name_count == MAX_LINE_NAMES)) return false;
+            line->names[name_count] = scan_name(&cursor, end);
+            if (UNLIKELY(!line->names[name_count].key)) return false;
+            line->ends[++name_count] = cursor;
         }
-        cursor += __builtin_ctzll(stops) / 8;
+        if (UNLIKELY(cursor > limit || chunk_count == MAX_LINE_CHUNKS)) return false;
+        Chunk chunk = chunk_load(cursor);
+        unsigned stop = chunk_first_set((ChunkFlags)((chunk == '%') | (chunk == '\n') | (chunk == '(')));
+        line->chunks[chunk_count++] = chunk = chunk_through(chunk, stop);
+        hash = hash_combine(hash + 3 * ((ChunkWords)chunk)[1], ((ChunkWords)chunk)[0]);
+        cursor += stop;
+        is_at_name = false;
+        if (stop == CHUNK_LENGTH) continue;
         if (is_next_line) break;
-        if (*cursor != '%') {
-            if (*cursor == '(' && cursor - line->start > 4 && memcmp(cursor - 4, " loc", 4) == 0) break;
-            is_next_line = *cursor++ == '\n';
-            continue;
-        }
-        if (UNLIKELY(name_count == MAX_LINE_NAMES)) return false;
-        HashedName name = line->names[name_count++] = scan_name(cursor, end);
-        if (UNLIKELY(name.length == 1)) return false;
-        cursor += name.length;
+        is_at_name = *cursor == '%';
+        if (is_at_name) continue;
+        if (*cursor == '(' && cursor - line->ends[0] > 4 && memcmp(cursor - 4, " loc", 4) == 0) break;
+        is_next_line = *cursor++ == '\n';
     }
-    line->word_count = word_count;
+    line->chunk_count = chunk_count;
     line->name_count = name_count;
-    line->hash = hash ^ hash >> 32;
+    line->hash = hash;
     line->end = cursor;
     return true;
 }
@@ -77,15 +63,12 @@ static inline bool suits_line(const void *item, const void *key) {
     const Precedent *precedent = item;
     const Parser *parser = key;
     const Line *line = &parser->precedents->line;
-    if (precedent->word_count != line->word_count) return false;
-    uint64_t difference = 0;
-    for (uint32_t index = 0; index < line->word_count; index++)
-        difference |= precedent->words[index] ^ line->words[index];
-    return !difference && precedent->default_dialect == parser->default_dialect && parser->depth <= precedent->depth;
-}
-
-static const char *end_of_names(const Line *line, uint32_t count) {
-    return count ? line->names[count - 1].text + line->names[count - 1].length : line->start;
+    if (precedent->chunk_count != line->chunk_count || precedent->name_count != line->name_count) return false;
+    ChunkWords difference = {0};
+    for (size_t index = 0; index < line->chunk_count; index++)
+        difference |= (ChunkWords)(chunk_load(precedent->text + index * CHUNK_LENGTH) ^ line->chunks[index]);
+    return !(difference[0] | difference[1]) && precedent->default_dialect == parser->default_dialect &&
+           parser->depth <= precedent->depth;
 }
 
 static size_t count_diagnostics(const Parser *parser) {
@@ -103,34 +86,46 @@ static void watch_if_met_before(Parser *parser) {
     *met = part;
 }
 
-bool precedent_follow(Parser *parser, Block *block) {
-    Precedents *precedents = parser->precedents;
-    Line *line = &precedents->line;
-    precedents->is_watching = false;
-    if (!scan_line(line, parser->token.text.data, source_end(parser))) return false;
-    const Precedent *precedent = table_find(&precedents->known, line->hash, suits_line, parser);
-    if (!precedent) {
-        watch_if_met_before(parser);
-        return false;
-    }
-
-    /* In the order of the long way, which is that of its errors. */
-    parser_seek(parser, line->end - precedent->end_distance);
-    Value **operands = precedents->values;
-    for (uint32_t index = 0; index < precedent->image.operation->operand_count; index++) {
+/* In the order of the long way, which is that of its errors. */
+static inline void repeat(Parser *parser, const Precedent *precedent, Block *block) {
+    const Line *line = &parser->precedents->line;
+    Operation *op = operation_from_image(parser->context, precedent->image);
+    for (uint32_t index = 0, count = op->operand_count; index < count; index++) {
         const PrecedentOperand *operand = &precedent->operands[index];
-        operands[index] = scope_use_value(parser, line->names[operand->name], operand->number, operand->type);
+        op->operands[index].owner = op;
+        use_link(&op->operands[index],
+                 scope_use_value(parser, line->names[operand->name], operand->number, operand->type));
     }
-    Operation *op = operation_from_image(parser->context, precedent->image, operands);
-    op->location =
-        parser_location_of(parser, end_of_names(line, precedent->result_name_count) + precedent->name_distance);
+    op->location = parser_location_of(parser, line->ends[precedent->result_name_count] + precedent->name_distance);
     operation_append(op, block);
     if (precedent->is_generic) list_push(&parser->context->arena, &parser->upgradable, op);
-    if (peek_word(parser, "loc")) parse_optional_location(parser, &op->location);
+    if (!precedent->is_before_name && peek_word(parser, "loc")) parse_optional_location(parser, &op->location);
     for (uint32_t index = 0, first = 0; index < precedent->result_name_count;
          first += precedent->result_counts[index++])
         scope_define_values(parser, line->names[index], result_of(op, first), precedent->result_counts[index]);
-    return true;
+}
+
+/* From one op that has results to the next, it needs no token. */
+bool precedent_follow(Parser *parser, Block *block) {
+    Precedents *precedents = parser->precedents;
+    Line *line = &precedents->line;
+    const char *cursor = parser->token.text.data, *end = source_end(parser), *last_end = NULL;
+    precedents->is_watching = false;
+    for (; scan_line(line, cursor, end); cursor = line->end) {
+        const Precedent *precedent = table_find(&precedents->known, line->hash, suits_line, parser);
+        if (!precedent) {
+            watch_if_met_before(parser);
+            break;
+        }
+        last_end = line->end - precedent->end_distance;
+        bool goes_on = precedent->is_before_name && character_is(line->end[1], CHARACTER_IN_NAME);
+        if (!goes_on) parser_seek(parser, last_end);
+        repeat(parser, precedent, block);
+        if (!goes_on) return true;
+        context_step(parser->context);
+    }
+    if (last_end) parser_seek(parser, last_end);
+    return false;
 }
 
 /* Whether each name of the line is one result or operand, and not, say, part of a string. Fills `operands`. */
@@ -157,7 +152,7 @@ static bool accounts_for_names(const Precedents *precedents, const Operation *op
 static bool lies_within_line(const Parser *parser, const Line *line) {
     Text next = parser->token.text;
     return next.data + (peek(parser, TOKEN_VALUE) ? 0 : next.length) <= line->end &&
-           parser->previous_end >= end_of_names(line, line->name_count);
+           parser->previous_end >= line->ends[line->name_count];
 }
 
 void precedent_note_operation(Parser *parser, const Operation *op, ReferenceList results, bool is_generic) {
@@ -175,17 +170,19 @@ void precedent_note_operation(Parser *parser, const Operation *op, ReferenceList
     uint32_t *result_counts = ARENA_ARRAY(arena, uint32_t, results.count);
     for (uint32_t index = 0; index < results.count; index++) result_counts[index] = results.items[index].number;
     const char *name = parser->context->source.text.data + location_offset(op->location);
-    Precedent *precedent = arena_allocate(arena, sizeof *precedent + line->word_count * sizeof *line->words);
+    Precedent *precedent = arena_allocate(arena, sizeof *precedent + line->chunk_count * sizeof *line->chunks);
     *precedent = (Precedent){.default_dialect = parser->default_dialect,
-                             .word_count = line->word_count,
+                             .chunk_count = line->chunk_count,
+                             .name_count = line->name_count,
                              .depth = parser->depth,
-                             .name_distance = (uint32_t)(name - end_of_names(line, results.count)),
+                             .name_distance = (uint32_t)(name - line->ends[results.count]),
                              .end_distance = (uint32_t)(line->end - parser->previous_end),
                              .result_name_count = results.count,
                              .is_generic = is_generic,
+                             .is_before_name = peek(parser, TOKEN_VALUE) && parser->token.text.data == line->end,
                              .result_counts = result_counts,
                              .operands = arena_copy(arena, operands, op->operand_count * sizeof *operands),
                              .image = operation_take_image(parser->context, op)};
-    memcpy(precedent->words, line->words, line->word_count * sizeof *line->words);
+    memcpy(precedent->text, line->chunks, line->chunk_count * sizeof *line->chunks);
     table_insert(arena, &precedents->known, line->hash, precedent);
 }

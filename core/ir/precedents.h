@@ -4,15 +4,16 @@
 
 #include "core/ir/name_scopes.h"
 
-enum { MAX_LINE_WORDS = 64, MAX_LINE_NAMES = 16 };
+enum { MAX_LINE_CHUNKS = 48, MAX_LINE_NAMES = 16 };
 
 /* From an op's first token to its `loc(`, or else into the next line, whose start decides whether the op goes on. */
 typedef struct Line {
-    uint64_t words[MAX_LINE_WORDS]; /* the text without its names */
+    Chunk chunks[MAX_LINE_CHUNKS]; /* the text without its names */
     HashedName names[MAX_LINE_NAMES];
-    uint32_t word_count, name_count;
+    uint32_t chunk_count, name_count;
     uint64_t hash;
-    const char *start, *end;
+    const char *ends[1 + MAX_LINE_NAMES]; /* its start, and then the end of each name */
+    const char *end;
 } Line;
 
 /* All zeros knows none. */
@@ -28,7 +29,7 @@ typedef struct Precedents {
     uint32_t resolved_count;
 } Precedents;
 
-/* At an op's first token: reads it into `block` and names its results, or else returns false and reads nothing. */
+/* At an op's first token: reads one op or more into `block`, or returns false at an op that has no precedent. */
 bool precedent_follow(Parser *parser, Block *block);
 
 /* The long way tells of each operand as it is resolved, and of the op before its location is read. */

@@ -9,8 +9,12 @@
 enum { INDENT_WIDTH = 2 };
 
 void print_newline(Printer *printer) {
-    print_character(printer, '\n');
-    buffer_append_repeated(printer->output, ' ', printer->indent);
+    static const char start[] = "\n               ";
+    Buffer *output = printer->output;
+    if (!buffer_reserve(output, printer->indent + sizeof start)) return;
+    memcpy(output->data + output->length, start, strlen(start));
+    if (printer->indent >= strlen(start)) memset(output->data + output->length + 1, ' ', printer->indent);
+    output->length += 1 + printer->indent;
 }
 
 /* Operands and types. */
@@ -107,6 +111,7 @@ static void print_remaining_attributes(Printer *printer, const Operation *op, un
     if (schema->segment_property >= 0) elided |= 1U << schema->segment_property;
     for (size_t index = 0; index < op->property_count; index++)
         if (property_of(op, index) == schema->defaults[index]) elided |= 1U << index;
+    if (!op->attributes && !(~elided & ((1U << op->property_count) - 1))) return;
     NamedValue properties[MAX_PROPERTIES];
     print_entries(printer, opening, properties, sorted_properties(op, elided, properties), op->attributes);
 }

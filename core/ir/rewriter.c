@@ -37,12 +37,15 @@ static void erase_contents(Rewriter *rewriter, Block *block) {
     while (block->last) rewriter_erase(rewriter, block->last);
 }
 
+static NEVER_INLINE void erase_regions(Rewriter *rewriter, Operation *op) {
+    for (size_t index = op->region_count; index-- > 0;)
+        for (Block *block = region_of(op, index)->last; block; block = block->previous) erase_contents(rewriter, block);
+}
+
 bool rewriter_erase(Rewriter *rewriter, Operation *op) {
     if (rewriter->before == op) rewriter->before = op->next;
     if (rewriter->worklist) {
-        for (size_t index = op->region_count; index-- > 0;)
-            for (Block *block = region_of(op, index)->last; block; block = block->previous)
-                erase_contents(rewriter, block);
+        if (op->region_count) erase_regions(rewriter, op);
         worklist_note_erasure(rewriter->worklist, op);
     }
     operation_erase(op);

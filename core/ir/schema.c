@@ -30,8 +30,10 @@ static void digest_groups(Context *context, Schema *schema, PartKind kind, const
         if (index == MAX_GROUPS) bad_row(context, schema->definition, "has too many groups");
         schema->group_count[kind]++;
         schema->varying_count[kind] += groups[index].arity != ARITY_ONE;
+        if (groups[index].arity != ARITY_ONE) schema->last_varying[kind] = (uint8_t)index;
         const char *source = groups[index].type_from;
         Part part = source ? definition_find_part(schema->definition, text_from(source)) : (Part){PART_NONE};
+        schema->derives_types |= source != NULL;
         if (source && part.kind == PART_NONE) bad_row(context, schema->definition, "takes a type from an unknown name");
         schema->type_source[kind][index] = part;
     }

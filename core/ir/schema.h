@@ -18,12 +18,13 @@ typedef struct Part {
 typedef struct Schema {
     const OperationDefinition *definition;
     Text name;
-    uint8_t group_count[2], varying_count[2]; /* by PART_OPERAND and PART_RESULT */
+    uint8_t group_count[2], varying_count[2], last_varying[2]; /* by PART_OPERAND and PART_RESULT */
     uint8_t property_count;
+    bool derives_types;      /* some group has a type_from */
     int8_t segment_property; /* or -1 */
     Part type_source[2][MAX_GROUPS];
     const Attribute *defaults[MAX_PROPERTIES];
-    const void *last_accepted[MAX_REMEMBERED_PARTS]; /* the verifier's; see signature.c */
+    const void *last_accepted[MAX_REMEMBERED_PARTS]; /* the verifier's; see signature.h */
     const struct Format *format;                     /* compiled on first use */
 } Schema;
 
@@ -43,7 +44,13 @@ static inline const ValueDefinition *schema_group(const Schema *schema, Part par
 /* Where a group of operands or results lies. */
 static inline Range group_range(const Schema *schema, const Operation *op, Part part) {
     if (schema->varying_count[part.kind] == 0) return (Range){part.index, 1};
-    return part.kind == PART_OPERAND ? operand_group(op, part.index) : result_group(op, part.index);
+    if (part.kind == PART_OPERAND && schema->segment_property >= 0) return operand_group(op, part.index);
+    if (schema->varying_count[part.kind] > 1)
+        return (part.kind == PART_OPERAND ? operand_group : result_group)(op, part.index);
+    uint32_t total = part.kind == PART_OPERAND ? op->operand_count : op->result_count,
+             fixed = schema->group_count[part.kind] - 1U;
+    uint32_t share = total > fixed ? total - fixed : 0, varying = schema->last_varying[part.kind];
+    return (Range){part.index > varying ? part.index - 1 + share : part.index, part.index == varying ? share : 1};
 }
 
 /* PART_NONE if the row has no such name. */

@@ -27,7 +27,8 @@ static void check_count(Context *context, const Operation *op, const char *what,
     operation_error(context, op, "expected %u %ss, but found %u", wanted, what, found);
 }
 
-static void check_value_count(Context *context, const Schema *schema, const Operation *op, PartKind kind) {
+static ALWAYS_INLINE void check_value_count(Context *context, const Schema *schema, const Operation *op,
+                                            PartKind kind) {
     uint32_t fixed = schema->group_count[kind] - schema->varying_count[kind], found = value_count(op, kind);
     if (schema->varying_count[kind] == 0) check_count(context, op, kind_names[kind], found, fixed);
     if (found < fixed)
@@ -84,7 +85,7 @@ static void check_properties(Context *context, const Schema *schema, const Opera
     }
 }
 
-static void check_groups(Context *context, const Schema *schema, const Operation *op, PartKind kind) {
+static ALWAYS_INLINE void check_groups(Context *context, const Schema *schema, const Operation *op, PartKind kind) {
     for (Part part = {kind, 0}; part.index < schema->group_count[kind]; part.index++) {
         const ValueDefinition *group = schema_group(schema, part);
         Range range = group_range(schema, op, part);
@@ -229,8 +230,10 @@ static void check_row(Context *context, const Schema *schema, const Operation *o
     check_properties(context, schema, op);
     check_groups(context, schema, op, PART_OPERAND);
     check_groups(context, schema, op, PART_RESULT);
-    check_derived_types(context, schema, op, PART_OPERAND);
-    check_derived_types(context, schema, op, PART_RESULT);
+    if (schema->derives_types) {
+        check_derived_types(context, schema, op, PART_OPERAND);
+        check_derived_types(context, schema, op, PART_RESULT);
+    }
     if (definition->verify_types) definition->verify_types(context, op);
 
     if (has_trait(op, TRAIT_TERMINATOR) && op->next)
@@ -242,35 +245,14 @@ static void check_row(Context *context, const Schema *schema, const Operation *o
     if (has_trait(op, TRAIT_SYMBOL)) check_symbol(context, op);
 }
 
-/* For most rows the verdict depends on the op's types and properties alone, and those are usually the same as the last
- * time. */
-static bool is_decided_by_parts(const Schema *schema, const Operation *op) {
-    return !op->region_count && !op->successor_count && op->operand_count == schema->group_count[PART_OPERAND] &&
-           op->result_count == schema->group_count[PART_RESULT];
-}
-
-static bool is_as_last_accepted(const Schema *schema, const Operation *op) {
-    const void *const *part = schema->last_accepted;
-    bool differs = false;
-    for (uint32_t index = 0; index < op->result_count; index++) differs |= *part++ != result_type(op, index);
-    for (uint32_t index = 0; index < op->operand_count; index++) differs |= *part++ != operand_type(op, index);
-    for (uint32_t index = 0; index < op->property_count; index++) differs |= *part++ != property_of(op, index);
-    return !differs;
-}
-
-static NEVER_INLINE void check_and_remember(Context *context, Schema *schema, const Operation *op) {
+void signature_check(Context *context, Schema *schema, const Operation *op) {
     check_row(context, schema, op);
-    if (!is_decided_by_parts(schema, op) || op->definition->parents || has_trait(op, TRAIT_TERMINATOR | TRAIT_SYMBOL) ||
-        op->result_count == 0 || op->operand_count + op->result_count + op->property_count > MAX_REMEMBERED_PARTS)
+    if (!signature_is_decided_by_parts(schema, op) || op->definition->parents ||
+        has_trait(op, TRAIT_TERMINATOR | TRAIT_SYMBOL) || op->result_count == 0 ||
+        op->operand_count + op->result_count + op->property_count > MAX_REMEMBERED_PARTS)
         return;
     const void **part = schema->last_accepted;
     for (uint32_t index = 0; index < op->result_count; index++) *part++ = result_type(op, index);
     for (uint32_t index = 0; index < op->operand_count; index++) *part++ = operand_type(op, index);
     for (uint32_t index = 0; index < op->property_count; index++) *part++ = property_of(op, index);
-}
-
-void verify_signature(Context *context, const Operation *op) {
-    Schema *schema = schema_of(context, op->code);
-    if (!schema->last_accepted[0] || !is_decided_by_parts(schema, op) || !is_as_last_accepted(schema, op))
-        check_and_remember(context, schema, op);
 }

@@ -20,7 +20,7 @@ typedef struct Counters {
 } Counters;
 
 typedef struct ValueNames {
-    LIST_OF(const char *) texts;
+    LIST_OF(Text) texts;
     Table taken; /* the texts of the regions around the one being named */
     Counters next;
 } ValueNames;
@@ -46,7 +46,7 @@ static void give_text(Printer *printer, Value *value, const char *wanted) {
         name = with_suffix(arena, wanted, names->next.conflict++);
     table_insert(arena, &names->taken, hash, (void *)name);
     set_name(value, NAME_TEXT, names->texts.count);
-    list_push(arena, &names->texts, name);
+    list_push(arena, &names->texts, text_from(name));
 }
 
 static void name_results(Printer *printer, const Operation *op) {
@@ -101,7 +101,7 @@ static void name_region(Printer *printer, const Region *region) {
     while (holders.count) name_regions(printer, list_pop(&holders));
     list_release(&printer->context->arena, &holders);
     for (uint32_t index = first_text; index < end_text; index++)
-        table_remove(&names->taken, hash_string(names->texts.items[index]), names->texts.items[index]);
+        table_remove(&names->taken, hash_string(names->texts.items[index].data), names->texts.items[index].data);
     if (!printer->options.generic) names->next = outer;
 }
 
@@ -117,13 +117,20 @@ void name_values(Printer *printer, const Operation *root) {
 }
 
 static void print_name(Printer *printer, const Value *value) {
-    print_character(printer, '%');
+    Buffer *output = printer->output;
+    uint32_t number = name_number(value);
     if (name_kind(value) == NAME_TEXT) {
-        print_string(printer, printer->names->texts.items[name_number(value)]);
-        return;
+        print_character(printer, '%');
+        print_text(printer, printer->names->texts.items[number]);
+    } else if (buffer_reserve(output, sizeof "%arg4294967295")) {
+        char *end = output->data + output->length;
+        memcpy(end, "%arg", sizeof "%arg");
+        end += (name_kind(value) == NAME_ARGUMENT ? strlen("%arg") : 1) + 1 + (number >= 10) + (number >= 100);
+        for (uint32_t rest = number; rest >= 1000; rest /= 10) end++;
+        output->length = (size_t)(end - output->data);
+        do *--end = (char)('0' + number % 10);
+        while (number /= 10);
     }
-    if (name_kind(value) == NAME_ARGUMENT) print_string(printer, "arg");
-    buffer_append_unsigned(printer->output, name_number(value));
 }
 
 static bool has_follower(const Operation *op, uint32_t index) {

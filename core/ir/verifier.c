@@ -50,7 +50,7 @@ typedef struct Unit {
     const Operation *root;
     struct Tally *tally;
     uint32_t depth;
-    OperationList suspects; /* ops with an operand that is not plainly defined earlier in their own block */
+    OperationList suspects; /* ops with an operand that is not plainly defined before them */
 } Unit;
 
 /* What all units share. */
@@ -106,14 +106,21 @@ static void check_dominance(const Unit *unit, Dominance *dominance, const Operat
     }
 }
 
-static void note_operands(Unit *unit, const Operation *op) {
+/* Whether `value`, of `home`, is plainly defined before `op`, in its block or in one around it within the unit. */
+static inline bool is_plainly_visible(const Unit *unit, const Value *value, const Block *home, const Operation *op) {
+    while (op->block != home)
+        if ((op = operation_parent(op)) == unit->root) return false;
+    return value->is_argument || operation_is_before(value_definition(value), op);
+}
+
+static inline void note_operands(Unit *unit, const Operation *op) {
     bool is_plain = true;
     for (uint32_t index = 0; index < op->operand_count; index++) {
         const Value *value = operand_of(op, index);
-        if (!value || !value_block(value) || !value_block(value)->region)
+        const Block *home = value ? value_block(value) : NULL;
+        if (UNLIKELY(home != op->block) && (!home || !home->region))
             operation_plain_error(unit->context, op, "operand #%u is a value that was erased", index);
-        is_plain = is_plain && value_block(value) == op->block &&
-                   (value->is_argument || operation_is_before(value_definition(value), op));
+        is_plain = is_plain && is_plainly_visible(unit, value, home, op);
     }
     if (!is_plain) list_push(&unit->context->arena, &unit->suspects, (Operation *)op);
 }
@@ -171,7 +178,7 @@ static void check_dialect_attributes(Context *context, const Operation *op) {
     }
 }
 
-static void verify_in_unit(Unit *unit, const Operation *op);
+static ALWAYS_INLINE void verify_in_unit(Unit *unit, const Operation *op);
 
 static void verify_block(Unit *unit, const Block *block, OperationList *inner_units) {
     Context *context = unit->context;
@@ -211,7 +218,7 @@ static void verify_inner_units(const Unit *outer, OperationList *roots) {
     list_release(&outer->context->arena, roots);
 }
 
-static void verify_regions(Unit *unit, const Operation *op) {
+static NEVER_INLINE void verify_regions(Unit *unit, const Operation *op) {
     Context *context = unit->context;
     if (++unit->depth > MAX_NESTING + 1) /* the module that the parser supplies is free */
         operation_plain_error(context, op, "nesting is deeper than the limit of %d levels", MAX_NESTING);
@@ -231,7 +238,7 @@ static void verify_regions(Unit *unit, const Operation *op) {
         check_symbol_table(context, op, symbol_users, first_user);
 }
 
-static void verify_in_unit(Unit *unit, const Operation *op) {
+static ALWAYS_INLINE void verify_in_unit(Unit *unit, const Operation *op) {
     Context *context = unit->context;
     const OperationDefinition *definition = op->definition;
     context_step(context);

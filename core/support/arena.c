@@ -7,9 +7,20 @@ typedef struct ArenaChunk {
     struct ArenaChunk *next, **link;
 } ArenaChunk;
 
-/* Chunks double, so that a small request touches little memory and a large one ends up on huge pages. */
+/* Chunks double, so that a small request touches little memory. Large ones fill huge pages, with their headers. */
 #define FIRST_CHUNK (48 * KIBIBYTE)
-#define LARGEST_CHUNK (8 * MEBIBYTE - 4 * KIBIBYTE)
+#define LAST_SMALL_CHUNK (16 * FIRST_CHUNK)
+#define FIRST_LARGE_CHUNK (HUGE_PAGE_SIZE - 4 * KIBIBYTE)
+#define LARGEST_CHUNK (4 * HUGE_PAGE_SIZE - 4 * KIBIBYTE)
+
+static size_t next_chunk_size(size_t last) {
+    if (last < LAST_SMALL_CHUNK) return last ? 2 * last : FIRST_CHUNK;
+    return last < FIRST_LARGE_CHUNK ? FIRST_LARGE_CHUNK : LARGEST_CHUNK;
+}
+
+void arena_expect(Arena *arena, size_t size) {
+    if (size >= FIRST_LARGE_CHUNK) arena->chunk_size = MAXIMUM(arena->chunk_size, LAST_SMALL_CHUNK);
+}
 
 void *arena_allocate_large(Arena *arena, size_t size) {
     ArenaChunk *chunk = memory_allocate(arena->budget, 1, size < SIZE_MAX / 2 ? sizeof *chunk + size : size);
@@ -21,8 +32,8 @@ void *arena_allocate_large(Arena *arena, size_t size) {
 }
 
 void *arena_allocate_slowly(Arena *arena, size_t size) {
-    if (size > ARENA_LARGEST_CLASS) return arena_allocate_large(arena, size);
-    size_t chunk_size = arena->chunk_size ? MINIMUM(2 * arena->chunk_size, LARGEST_CHUNK) : FIRST_CHUNK;
+    size_t chunk_size = next_chunk_size(arena->chunk_size);
+    if (size > chunk_size / 8) return arena_allocate_large(arena, size); /* or much of the last chunk could be lost */
     arena->cursor = arena_allocate_large(arena, chunk_size);
     arena->limit = arena->cursor + chunk_size;
     arena->chunk_size = chunk_size;

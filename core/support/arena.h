@@ -7,8 +7,8 @@
 #include "core/support/memory.h"
 #include "core/support/text.h"
 
-/* Blocks of 32 bytes to 32 KiB are recycled by size; a larger one is an allocation of its own. */
-enum { ARENA_SMALLEST_CLASS_BITS = 5, ARENA_SIZE_CLASSES = 11 };
+/* Blocks of 32 bytes to 1 MiB are recycled by size; a larger one is an allocation of its own. */
+enum { ARENA_SMALLEST_CLASS_BITS = 5, ARENA_SIZE_CLASSES = 16 };
 #define ARENA_LARGEST_CLASS ((size_t)1 << (ARENA_SMALLEST_CLASS_BITS + ARENA_SIZE_CLASSES - 1))
 
 /* Start with {.budget, .escape}. */
@@ -22,6 +22,8 @@ typedef struct Arena {
 } Arena;
 
 void arena_free(Arena *arena);
+/* Skips the small chunks, if it will need this much. */
+void arena_expect(Arena *arena, size_t size);
 void *arena_allocate_slowly(Arena *arena, size_t size);
 
 /* Aligned to 8, and not cleared. */
