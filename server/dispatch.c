@@ -500,8 +500,8 @@ bool dispatcher_start(Dispatcher *dispatcher, uv_loop_t *loop, Service *service)
     dispatcher->service = service;
     dispatcher->loop = loop;
     dispatcher->lanes = (Lanes){.loop = loop, .settings = service->settings, .pool = &service->pool};
-    dispatcher->job_interrupted =
-        problem_create(&service->spool, 503, "the daemon stopped before this job finished; send the request again");
+    dispatcher->job_interrupted = problem_create(&service->spool, INTERRUPTED_HTTP_STATUS,
+                                                 "the daemon stopped before this job finished; send the request again");
     dispatcher->job_cancelled = problem_create(&service->spool, CANCELLED_HTTP_STATUS, "the job was cancelled");
     return uv_timer_init(loop, &dispatcher->ticker) == 0 && uv_async_init(loop, &dispatcher->growth, on_growth) == 0 &&
            dispatcher->job_interrupted && dispatcher->job_cancelled;

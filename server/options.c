@@ -30,7 +30,8 @@ static const Flag flags[] = {
      .least = 1, .most = 256},
     {"queue", FLAG_COUNT, AT(queue), "N", "256", "requests that may wait in each lane", .most = 1e6},
     {"max-connections", FLAG_COUNT, AT(max_connections), "N", NULL,
-     "open connections (default: one per MiB of --memory, from 256 to 4096)", .least = 1, .most = 1e6},
+     "open connections (default: one per MiB of --memory, or per 2 with TLS, from 256 to 4096)", .least = 1,
+     .most = 1e6},
     {"memory", FLAG_SIZE, AT(memory), "SIZE", NULL,
      "memory of all running work together (default: 8G, or 3/4 of what there is)", .least = 16 * MEBIBYTE},
     {"cache-size", FLAG_SIZE, AT(cache_size), "SIZE", "10G", "disk for cached results; 0 turns the cache off"},
@@ -140,8 +141,9 @@ static bool choose_defaults(Options *options) {
     if (!settings->threads) settings->threads = available_cores();
     if (!settings->workers) settings->workers = MAXIMUM(2, MINIMUM(settings->threads, 8));
     if (!settings->memory) settings->memory = MINIMUM(8 * GIBIBYTE, available_memory() / 4 * 3);
-    if (!settings->max_connections)
-        settings->max_connections = MAXIMUM(256, MINIMUM(settings->memory / MEBIBYTE, 4096));
+    /* Connections are outside the budget, and TLS nearly doubles what one takes. */
+    size_t share = settings->tls_key ? 2 * MEBIBYTE : MEBIBYTE;
+    if (!settings->max_connections) settings->max_connections = MAXIMUM(256, MINIMUM(settings->memory / share, 4096));
     if (settings->data) return true;
     const char *base = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
     bool has_base = base && *base == '/';

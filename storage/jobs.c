@@ -69,7 +69,9 @@ static Status load_job(void *context, const char *name, uint64_t size) {
     unsigned http_status = 500; /* stays so for a damaged file */
     result_peek_status(store->spool, path.text, &http_status);
     struct stat facts;
-    set_outcome(&job->info, http_status, stat(path.text, &facts) == 0 ? (double)facts.st_mtime + 1 : unix_time());
+    /* An interrupted job's file dates from its acceptance, and nobody has yet been able to hear that it failed. */
+    bool is_dated = http_status != INTERRUPTED_HTTP_STATUS && stat(path.text, &facts) == 0;
+    set_outcome(&job->info, http_status, is_dated ? (double)facts.st_mtime + 1 : unix_time());
     job->size = size;
     add_job(store, job);
     return STATUS_OK;

@@ -12,7 +12,7 @@ extern const char *const job_state_names[];
 
 enum { JOB_ID_BYTES = 16, MAX_JOBS = 100000 };
 /* The HTTP status that marks an outcome as a cancellation. */
-enum { CANCELLED_HTTP_STATUS = 410 };
+enum { CANCELLED_HTTP_STATUS = 410, INTERRUPTED_HTTP_STATUS = 503 };
 
 typedef struct JobInfo {
     char id[2 * JOB_ID_BYTES + 1];

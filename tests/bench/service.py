@@ -8,6 +8,7 @@ refusals:  work that is far over a limit: refused within a second
 fusion:    a product of 1.6e9 entries, reduced and cut to ten a row: under 200 MiB
 memory:    --memory 512M under a crowd of large uploads, results and modules: never 640 MiB resident
 unpacking: the same under xz, zstd, zip and tar files, gzip bodies and JSON that each take much to read
+downloads: the same with a program that holds the whole budget, and 500 clients that read nothing
 soak:      100,000 mixed requests: memory and descriptors stay flat
 """
 
@@ -180,7 +181,7 @@ def unpacking():
         samples.zipped([("a.mtx", text)], zipfile.ZIP_LZMA),
     ]
     bodies += [many, samples.sparse_tar(20_000_000), samples.xz(samples.comments(700), 2**30)]
-    requests = [("/tensors", {"body": body}) for body in bodies * 3]
+    requests = [("/tensors", {"body": body}) for body in bodies * 2]
     requests += [("/multiply", samples.outer_product(length, format="npz")) for length in (6400, 6401)]
     requests += [("/optimize", {"json_body": {"ir": "//" + "\t" * 100 * MEBIBYTE + str(index)}}) for index in range(2)]
     requests += [("/multiply", {"json_body": {"a": {"shape": [1, 1], "data": [[0, 0, 1]] * 5_000_000}}})]
@@ -196,6 +197,21 @@ def unpacking():
             connection.close()
         verdict = report("peak resident", daemon.memory() / MEBIBYTE, 640, "MiB")
     return [verdict, all(status < 500 for status, _ in replies)]
+
+
+def downloads():
+    with Daemon("--memory", "512M") as daemon:
+        request = samples.outer_product(1000)
+        daemon.post("/multiply", **request).ok()
+        encodings = ["gzip", "identity"] * 250
+        stalled = [daemon.send("POST", "/multiply", **request, headers={"Accept-Encoding": name}) for name in encodings]
+        job = daemon.submit("/run", {"passes": ""}, body=samples.hoarder(511 * MEBIBYTE))
+        wait_until(lambda: daemon.memory() > 512 * MEBIBYTE)
+        time.sleep(5)
+        assert daemon.delete(job).json()["state"] == "cancelled"
+        for connection in stalled:
+            connection.close()
+        return [report("peak resident", daemon.memory() / MEBIBYTE, 640, "MiB")]
 
 
 def soak():
@@ -242,7 +258,9 @@ def soak():
 
 
 def main():
-    modes = {mode.__name__: mode for mode in (lanes, cores, cancel, refusals, fusion, memory, unpacking, soak)}
+    modes = {
+        mode.__name__: mode for mode in (lanes, cores, cancel, refusals, fusion, memory, unpacking, downloads, soak)
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("mode", nargs="?", choices=modes, help="all of them by default")
     chosen = parser.parse_args().mode

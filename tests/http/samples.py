@@ -47,6 +47,21 @@ def endless(variant=0):
     return {"query": {"arg0": -1 - variant}, "files": {"program": COUNTER}}
 
 
+def hoarder(size):
+    """A program that touches this many bytes and keeps them for ever, if it is run with no passes."""
+    return f"""func.func @main() {{
+      %zero = arith.constant 0 : index
+      %page = arith.constant 512 : index
+      %count = arith.constant {size // 8} : index
+      %long = arith.constant 9000000000000000000 : index
+      %one = arith.constant 1 : i64
+      %held = memref.alloc() : memref<{size // 8}xi64>
+      scf.for %i = %zero to %count step %page {{ memref.store %one, %held[%i] : memref<{size // 8}xi64> }}
+      scf.for %i = %zero to %long step %page {{ %x = memref.load %held[%zero] : memref<{size // 8}xi64> }}
+      return
+    }}"""
+
+
 def many_functions(count):
     return "".join(FOLDABLE.replace("@f", f"@f{index}") for index in range(count))
 

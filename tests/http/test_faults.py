@@ -1,16 +1,22 @@
 """Crashes, a disk that refuses writes, and restoring a backup."""
 
+import ctypes
 import http.client
 import itertools
 import random
 import resource
 import shutil
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import pytest
+from harness import AS_JOB
 from samples import assert_equal, mtx, npz, outer_product, random_matrix
 
 BASE = random_matrix(5000)
+NEW_MOUNT_NAMESPACE = 0x20000
 
 
 def test_kill_at_random_moments(start):
@@ -68,6 +74,28 @@ def test_results_are_answered_when_the_disk_takes_no_more(start):
     assert_equal(daemon.get(daemon.await_job(job, "done")["result"]).ok().body, matrix @ matrix)
     assert daemon.await_job(daemon.submit("/multiply", **outer_product(2001)), "failed")["error"]["status"] == 507
     assert not list(daemon.data.rglob("temporary-*"))
+
+
+@pytest.mark.skipif(
+    subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode, reason="cannot mount"
+)
+def test_a_file_system_that_is_really_full(start, tmp_path):
+    def mount():
+        """Where only the daemon sees it, so that it goes when the daemon does."""
+        assert ctypes.CDLL(None).unshare(NEW_MOUNT_NAMESPACE) == 0
+        subprocess.run(["mount", "--make-rprivate", "/"], check=True)
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", tmp_path], check=True)
+
+    daemon, matrix = start("--data", tmp_path, before_start=mount), random_matrix(50_000)
+    stored, filler = daemon.store(npz(BASE)), Path(f"/proc/{daemon.process.pid}/root{tmp_path}/filler")
+    with pytest.raises(OSError, match="No space"):
+        filler.write_bytes(bytes(5 * 2**20))
+    assert_equal(daemon.post("/multiply", {"format": "npz"}, mtx(matrix)).ok().body, matrix @ matrix)
+    assert_equal(daemon.post("/multiply", {"a": stored}).ok().body, BASE @ BASE)
+    daemon.post("/tensors", None, npz(2 * BASE)).problem(507)
+    daemon.post("/multiply", {"a": stored}, headers=AS_JOB).problem(507)
+    filler.unlink()
+    daemon.store(npz(2 * BASE))
 
 
 def test_backup_while_running_and_restore(start, tmp_path):

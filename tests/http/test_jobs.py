@@ -1,5 +1,7 @@
 """Prefer: respond-async, and /jobs."""
 
+import os
+
 import pytest
 from harness import AS_JOB, wait_until
 from samples import FOLDABLE, endless, mtx, npz, outer_product, random_matrix
@@ -86,6 +88,18 @@ def test_no_job_vanishes_in_a_crash(start):
     after = [daemon.get(job).ok().json() for job in jobs]
     assert [job["state"] for job in after] == ["cancelled", "failed", "failed", "failed"]
     assert "stopped" in after[1]["error"]["detail"]
+
+
+def test_an_interrupted_jobs_lifetime_starts_with_the_restart(start):
+    daemon = start()
+    interrupted, done = daemon.submit("/run", **endless()), daemon.submit("/optimize", body=FOLDABLE)
+    daemon.await_job(done, "done")
+    daemon.kill()
+    for job in (interrupted, done):
+        os.utime(daemon.data / job[1:], (0, 0))
+    daemon.start()
+    wait_until(lambda: daemon.get(done).status == 404)
+    assert daemon.get(interrupted).ok().json()["state"] == "failed"
 
 
 def test_a_damaged_result_is_not_served(daemon):

@@ -12,6 +12,7 @@ from samples import (
     FOLDABLE,
     comments,
     endless,
+    hoarder,
     many_functions,
     mtx,
     outer_product,
@@ -95,15 +96,7 @@ def test_what_cannot_stream_names_the_budget(start):
 
 def test_work_that_fits_alone_waits_its_turn(start):
     daemon = start("--memory", "128M", "--workers", 3)
-    hoarder = """func.func @main() {
-      %zero = arith.constant 0 : index
-      %one = arith.constant 1 : index
-      %long = arith.constant 9000000000000000000 : index
-      %held = memref.alloc() : memref<10000000xi64>
-      scf.for %i = %zero to %long step %one { %x = memref.load %held[%zero] : memref<10000000xi64> }
-      return
-    }"""
-    jobs = [daemon.submit("/run", {"passes": ""}, body=hoarder), daemon.submit("/run", **endless())]
+    jobs = [daemon.submit("/run", {"passes": ""}, body=hoarder(80_000_000)), daemon.submit("/run", **endless())]
     daemon.await_metric('sinterd_running{lane="heavy"}', 2)
     waiting = daemon.send("POST", "/multiply", **outer_product(2400, format="tensor"))
     daemon.await_metric('sinterd_restarts_total{reason="memory"}', 1)
