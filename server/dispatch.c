@@ -184,10 +184,10 @@ static Status run_handler_once(Flight *flight, Task *task) {
     return status;
 }
 
-static Status run_outside_lanes(Flight *flight, double seconds) {
+/* `pool` is NULL for what must not depend on the memory that the lanes leave, such as a probe or a job's status. */
+static Status run_outside_lanes(Flight *flight, double seconds, MemoryPool *pool) {
     lanes_prepare_task(&flight->dispatcher->lanes, &flight->work.task, seconds);
-    /* A probe or a job's status must not depend on what the lanes leave of the pool. */
-    if (flight->request->route->handler->effort != EFFORT_COMPUTE) flight->work.task.budget.pool = NULL;
+    flight->work.task.budget.pool = pool;
     return run_handler_once(flight, &flight->work.task);
 }
 
@@ -254,7 +254,7 @@ static void end_looking(Chore *chore) {
 
 static void run_on_disk(Chore *chore) {
     Flight *flight = flight_of_chore(chore);
-    flight->status = run_outside_lanes(flight, flight->dispatcher->service->settings->timeout);
+    flight->status = run_outside_lanes(flight, flight->dispatcher->service->settings->timeout, NULL);
 }
 
 static void end_on_disk(Chore *chore) { land_computed(flight_of_chore(chore), flight_of_chore(chore)->status, false); }
@@ -268,7 +268,12 @@ static bool try_on_loop(Flight *flight) {
         dispatcher->spent_this_turn > LOOP_SECONDS_A_TURN && lanes_have_room(&dispatcher->lanes, LANE_LIGHT);
     if (flight->is_overflow) return false;
     double start = clock_seconds();
-    Status status = run_outside_lanes(flight, LOOP_SECONDS);
+    Status status = run_outside_lanes(flight, LOOP_SECONDS, &dispatcher->service->pool);
+    /* So short a loan from the memory for transit keeps one large request from holding up every small one. */
+    if (status == STATUS_MEMORY_BUSY) {
+        status = run_outside_lanes(flight, LOOP_SECONDS, &spool_of(flight)->pool);
+        if (status != STATUS_OK && flight->work.task.budget.memory_failure != STATUS_OK) status = STATUS_MEMORY_BUSY;
+    }
     dispatcher->spent_this_turn += clock_seconds() - start;
     dispatcher->runs_on_loop++;
     if (status == STATUS_DEADLINE || status == STATUS_MEMORY_BUSY) {
@@ -319,7 +324,7 @@ static void find_or_make(Flight *flight) {
     }
     follow(ticket, flight->result);
     if (handler->effort == EFFORT_INSTANT) {
-        land_computed(flight, run_outside_lanes(flight, 1), false);
+        land_computed(flight, run_outside_lanes(flight, 1, NULL), false);
         return;
     }
     if (handler->effort != EFFORT_COMPUTE) {

@@ -1,12 +1,14 @@
 """Each limit refuses by name, and work within the limits gets done."""
 
+import contextlib
 import gzip
+import select
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
 import pytest
-from harness import NO_STORE
+from harness import NO_STORE, wait_until
 from project import BUILD
 from samples import (
     FOLDABLE,
@@ -104,6 +106,30 @@ def test_work_that_fits_alone_waits_its_turn(start):
     daemon.delete(jobs[0]).ok()  # and not the program that holds next to nothing
     assert daemon.receive(waiting).ok().json()["entries"] == 2400**2
     daemon.delete(jobs[1]).ok()
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="nothing is quick enough for the event loop")
+def test_a_tiny_optimize_passes_work_that_holds_all_the_memory(start):
+    daemon, size = start("--memory", "64M"), 2**26 - 2**20
+    job = daemon.submit("/run", {"passes": ""}, body=hoarder(size))
+    wait_until(
+        lambda: (
+            daemon.metric('sinterd_memory_bytes{use="work"}') > size and daemon.metric('sinterd_running{lane="heavy"}')
+        )
+    )
+    spare = 2**26 - int(daemon.metric('sinterd_memory_bytes{use="work"}'))
+    daemon.delete(job).ok()
+    daemon.await_metric("sinterd_running", 0)
+    job = daemon.submit("/run", {"passes": ""}, body=hoarder(size + spare - 4096))
+    wait_until(lambda: daemon.metric('sinterd_memory_bytes{use="work"}') > 2**26 - 8192)
+
+    def is_answered():
+        """A busy machine may keep one try from ending in the loop's time."""
+        with contextlib.closing(daemon.send("POST", "/optimize", None, FOLDABLE, headers=NO_STORE)) as connection:
+            return select.select([connection.sock], [], [], 1)[0] and daemon.receive(connection).ok()
+
+    wait_until(is_answered)
+    assert daemon.delete(job).json()["state"] == "cancelled"
 
 
 def test_large_json_and_forms_wait_their_turn(start):
