@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "core/formats/options.h"
+#include "core/formats/plain_read.h"
 #include "core/sparse/parallel.h"
 #include "core/support/number_text.h"
 
@@ -302,6 +303,8 @@ Status text_reader_next(TextReader *reader, TensorElement *element, bool *found)
 /* A slab is as much as is in memory at a time, and stays in the last-level cache between its passes. */
 #define CHUNK_BYTES (128 * KIBIBYTE)
 enum { SLAB_CHUNKS = 64 };
+/* After a shorter run of plain lines, the next try comes twice as far off. */
+enum { WORTHWHILE_PLAIN_LINES = 16 };
 
 typedef struct Chunk {
     Text text;
@@ -314,6 +317,7 @@ typedef struct Chunk {
 typedef struct Slab {
     const TextLayout *layout;
     EntryList *list;
+    LineShapes **shapes; /* for each thread; NULL if plain_read is not tried */
     Chunk chunks[SLAB_CHUNKS];
     size_t chunk_count;
 } Slab;
@@ -331,31 +335,39 @@ static void measure_chunk(void *context, size_t index, UNUSED size_t end, UNUSED
     chunk->count = MINIMUM(line_count, most_entries(slab->layout, chunk->text.length));
 }
 
-static ALWAYS_INLINE void parse_lines(const Slab *slab, Chunk *chunk, int index_fields, int order) {
+static ALWAYS_INLINE void parse_lines(const Slab *slab, Chunk *chunk, LineShapes *shapes, int index_fields, int order) {
     const TextLayout layout = *slab->layout;
     EntryList list = *slab->list;
     size_t size = value_size(list.type);
     Scanner scanner = {chunk->text.data, chunk->text.data + chunk->text.length};
     TensorElement element = {0};
-    Offset entry = chunk->first;
+    Offset entry = chunk->first, next_try = 0, pause = 0;
     Problem problem;
     while (!(problem = reach_element(&scanner, &layout)) && scanner.at < scanner.end &&
            !(problem = read_element(&scanner, &layout, index_fields, &element))) {
         for (int mode = 0; mode < order; mode++)
             entry_list_set_coordinate(&list, mode, entry, element.coordinates[mode]);
         value_copy(size, list.values, entry++, &element.value, 0);
+        if (!shapes || entry < next_try) continue;
+        scanner.at += next_line_offset(text_between(scanner.at, scanner.end), 0);
+        const char *at = scanner.at;
+        Offset count = plain_read(shapes, slab->layout, &at, scanner.end, slab->list, entry);
+        scanner.at = at;
+        entry += count;
+        pause = count >= WORTHWHILE_PLAIN_LINES ? 0 : 2 * pause + 1;
+        next_try = entry + pause;
     }
     chunk->count = entry - chunk->first;
     chunk->problem = problem;
     chunk->problem_at = scanner.at;
 }
 
-static void parse_chunk(void *context, size_t index, UNUSED size_t end, UNUSED int worker) {
+static void parse_chunk(void *context, size_t index, UNUSED size_t end, int worker) {
     Slab *slab = context;
     if (slab->layout->index_fields == 2)
-        parse_lines(slab, &slab->chunks[index], 2, 2);
+        parse_lines(slab, &slab->chunks[index], slab->shapes ? slab->shapes[worker] : NULL, 2, 2);
     else
-        parse_lines(slab, &slab->chunks[index], slab->layout->index_fields, slab->layout->shape.order);
+        parse_lines(slab, &slab->chunks[index], NULL, slab->layout->index_fields, slab->layout->shape.order);
 }
 
 /* The declared count is trusted only as far as the file, or twice what has been read of it, bears it out. */
@@ -382,9 +394,9 @@ static void append_chunk(EntryList *list, const Chunk *chunk) {
     list->count += chunk->count;
 }
 
-static Status read_slab(TextReader *reader, Text view, EntryList *list) {
+static Status read_slab(TextReader *reader, Text view, LineShapes **shapes, EntryList *list) {
     Task *task = reader->lines.input->task;
-    Slab slab = {&reader->layout, list};
+    Slab slab = {&reader->layout, list, shapes};
     while (view.length && slab.chunk_count < SLAB_CHUNKS) {
         size_t length = next_line_offset(view, CHUNK_BYTES);
         slab.chunks[slab.chunk_count++].text = (Text){view.data, length};
@@ -425,15 +437,32 @@ static Status complete_list(TextReader *reader, EntryList *list) {
     return STATUS_OK;
 }
 
-Status text_reader_read_all(TextReader *reader, EntryList *list) {
-    Shape shape = permute_shape(&reader->layout.shape, reader->layout.targets);
-    *list = entry_list_start(&shape, reader->layout.domain.type);
+static Status read_slabs(TextReader *reader, LineShapes **shapes, EntryList *list) {
     for (;;) {
         Text view;
         TRY(lines_view(&reader->lines, SLAB_CHUNKS * CHUNK_BYTES, &view));
-        if (view.length == 0) break;
-        TRY(read_slab(reader, view, list));
+        if (view.length == 0) return STATUS_OK;
+        TRY(read_slab(reader, view, shapes, list));
     }
+}
+
+static Status read_slabs_by_shape(TextReader *reader, EntryList *list) {
+    Task *task = reader->lines.input->task;
+    int threads = budget_threads(&task->budget), made = 0;
+    LineShapes **shapes = memory_allocate(&task->budget, threads, sizeof(LineShapes *));
+    while (shapes && made < threads && (shapes[made] = line_shapes_create(&task->budget))) made++;
+    Status status = made == threads ? read_slabs(reader, shapes, list) : task_fail_memory(task);
+    while (made--) memory_free(shapes[made]);
+    memory_free(shapes);
+    return status;
+}
+
+Status text_reader_read_all(TextReader *reader, EntryList *list) {
+    Shape shape = permute_shape(&reader->layout.shape, reader->layout.targets);
+    *list = entry_list_start(&shape, reader->layout.domain.type);
+    TRY(plain_read_applies(&reader->lines.input->task->budget, &reader->layout, list)
+            ? read_slabs_by_shape(reader, list)
+            : read_slabs(reader, NULL, list));
     reader->count = list->count;
     TRY(check_count(reader));
     return complete_list(reader, list);

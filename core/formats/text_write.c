@@ -1,13 +1,14 @@
 /* .mtx, .tns and JSON: a header, a line for each entry, and a footer. */
 #include <inttypes.h>
 
+#include "core/formats/plain_write.h"
 #include "core/formats/runs.h"
 #include "core/formats/text_header.h"
 #include "core/support/number_text.h"
 
 typedef struct TextWriter {
     const Contents *contents;
-    bool is_json;
+    bool is_json, is_plain;
     Output output;
     Buffer header; /* held back until the first entries, so that a refusal comes before any output */
     bool has_begun;
@@ -108,6 +109,18 @@ static ALWAYS_INLINE char *join_rows(const TextWriter *writer, const RowBlock *b
     return at;
 }
 
+static char *write_plain_rows(const TextWriter *writer, const RowBlock *block, Offset first, size_t count,
+                              RowCursor *cursor, char *at) {
+    PlainBatch batch;
+    plain_spell(&batch, block, first, count);
+    for (size_t index = 0, end; index < count; index = end) {
+        if (cursor->row_end <= first + index) enter_row(writer, block, first + index, cursor);
+        end = MINIMUM(count, cursor->row_end - first);
+        at = plain_join(&batch, index, end, &cursor->opening, at);
+    }
+    return at;
+}
+
 static char *join_list(const EntryList *list, Offset first, const Spellings *batch, char *at, bool is_json) {
     for (size_t index = 0; index < batch->count; index++) {
         at = open_entry(at, is_json);
@@ -118,24 +131,27 @@ static char *join_list(const EntryList *list, Offset first, const Spellings *bat
     return at;
 }
 
-static void format_entries(const void *context, const Run *run, Buffer *bytes) {
-    const TextWriter *writer = context;
+static char *write_batch(const TextWriter *writer, const Run *run, Offset first, size_t count, RowCursor *cursor,
+                         char *at) {
+    if (run->rows && writer->is_plain) return write_plain_rows(writer, run->rows, first, count, cursor, at);
     ValueType type = writer->contents->type;
     bool is_json = writer->is_json, is_complex = type == VALUE_C128;
+    Spellings batch;
+    batch.count = count;
+    spell_values(&batch, type, values_at(type, run->rows ? run->rows->values : run->list->values, first), is_json);
+    if (!run->rows) return join_list(run->list, first, &batch, at, is_json);
+    return is_json || is_complex ? join_rows(writer, run->rows, first, cursor, &batch, at, is_complex, is_json)
+                                 : join_rows(writer, run->rows, first, cursor, &batch, at, false, false);
+}
+
+static void format_entries(const void *context, const Run *run, Buffer *bytes) {
+    const TextWriter *writer = context;
     size_t room = NUMBER_BATCH * (writer->contents->shape.order + 3) * (LONGEST_NUMBER + 1);
     RowCursor cursor = {0};
-    Spellings batch;
     for (Offset first = run->begin; first < run->end && buffer_reserve(bytes, room); first += NUMBER_BATCH) {
-        batch.count = MINIMUM(run->end - first, NUMBER_BATCH);
-        spell_values(&batch, type, values_at(type, run->rows ? run->rows->values : run->list->values, first), is_json);
-        char *at = bytes->data + bytes->length;
-        if (!run->rows)
-            at = join_list(run->list, first, &batch, at, is_json);
-        else if (is_json || is_complex)
-            at = join_rows(writer, run->rows, first, &cursor, &batch, at, is_complex, is_json);
-        else
-            at = join_rows(writer, run->rows, first, &cursor, &batch, at, false, false);
-        bytes->length = (size_t)(at - bytes->data);
+        char *end = write_batch(writer, run, first, MINIMUM(run->end - first, NUMBER_BATCH), &cursor,
+                                bytes->data + bytes->length);
+        bytes->length = (size_t)(end - bytes->data);
     }
 }
 
@@ -189,7 +205,8 @@ Status write_text(Task *task, const Contents *contents, Format format, Output ou
         count = 0;
         TRY(survey_chain(task, contents->chain, count_block, &count));
     }
-    TextWriter writer = {contents, format == FORMAT_JSON, output, {.budget = &task->budget}};
+    bool is_plain = format != FORMAT_JSON && plain_write_applies(&task->budget, contents->type);
+    TextWriter writer = {contents, format == FORMAT_JSON, is_plain, output, {.budget = &task->budget}};
     append_header(&writer.header, contents, format, count);
     Status status = writer.header.failed
                         ? task_fail_memory(task)

@@ -8,7 +8,8 @@
 /* No FMA: it rounds differently. */
 #define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 static inline bool cpu_use_avx2(const Budget *budget) {
-    return !budget->portable && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+    return !budget->portable && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
+           __builtin_cpu_supports("fma");
 }
 #else
 #define HAS_AVX2_PATH 0

@@ -45,14 +45,6 @@ ALWAYS_INLINE char *write_up_to_eight(char *output, uint32_t value) {
     return write_eight(output, digits >> 8 * leading_zeros) - leading_zeros;
 }
 
-char *write_exponent(char *output, int exponent) {
-    *output++ = 'e';
-    *output++ = exponent < 0 ? '-' : '+';
-    *output = '0';
-    unsigned magnitude = std::abs(exponent);
-    return write_up_to_eight(output + (magnitude < 10), magnitude);
-}
-
 /* significand * 10^exponent, where the significand has 16 or 17 digits or is 0. */
 struct Decimal {
     uint64_t significand;
@@ -80,7 +72,7 @@ ALWAYS_INLINE char *lay_out(char *output, bool is_negative, const Digits &digits
     int point = digits.point, rest = last ? 8 + used_bytes(last) : middle ? used_bytes(middle) : 0;
     *output = '-';
     output += is_negative;
-    bool is_scientific = point < -4 || point >= 16;
+    bool is_scientific = !number_is_positional(point);
     int shown = is_scientific ? 0 : point;
     /* Below 1, the digits follow "0.00", and the point that is inserted falls past their end. */
     int is_small = shown >> 31, whole = (shown & ~is_small) | (16 & is_small);
@@ -92,7 +84,7 @@ ALWAYS_INLINE char *lay_out(char *output, bool is_negative, const Digits &digits
     output[whole] = '.';
     write_eight(write_eight(output + whole + 1, static_cast<uint64_t>(fraction)), fraction >> 64);
     output += std::max(rest + (rest > whole), shown);
-    return is_scientific ? write_exponent(output, point) : output;
+    return is_scientific ? number_write_exponent(output, point) : output;
 }
 
 /* The shortest digits of nearly every double, without the branch that Dragonbox cannot predict. False if unsure.
@@ -172,6 +164,17 @@ const char *number_scan_float(const char *begin, const char *end, float *value) 
 
 char *number_write_double(char *output, double value) { return write_one(output, value); }
 char *number_write_float(char *output, float value) { return write_one(output, value); }
+
+char *number_write_exponent(char *output, int exponent) {
+    unsigned magnitude = std::abs(exponent);
+    *output++ = 'e';
+    *output++ = exponent < 0 ? '-' : '+';
+    *output = static_cast<char>('0' + magnitude / 100);
+    output += magnitude >= 100;
+    *output++ = static_cast<char>('0' + magnitude / 10 % 10);
+    *output++ = static_cast<char>('0' + magnitude % 10);
+    return output;
+}
 
 void number_write_doubles(NumberText *texts, const double *values, size_t count) { write_many(texts, values, count); }
 void number_write_floats(NumberText *texts, const float *values, size_t count) { write_many(texts, values, count); }

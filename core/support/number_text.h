@@ -19,6 +19,9 @@ enum { NUMBER_TEXT_ROOM = 40 };
 /* The fewest digits that read back to the same bits: 0.1, 100000, 1e-05, 1e+16, -0, inf, -inf, nan. */
 char *number_write_double(char *output, double value);
 char *number_write_float(char *output, float value);
+/* Whether those write a number whose first digit has this power of ten without an exponent, and if not, its "e+16". */
+static inline bool number_is_positional(int64_t power) { return power >= -4 && power < 16; }
+char *number_write_exponent(char *output, int exponent);
 char *number_write_unsigned(char *output, uint64_t value);
 char *number_write_signed(char *output, int64_t value);
 /* As printf's "%.*e". Needs NUMBER_TEXT_ROOM + `precision` bytes. */

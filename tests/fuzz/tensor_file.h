@@ -23,6 +23,22 @@ static inline void fuzz_round_trip(Task *task, const Tensor *tensor) {
     buffer_free(&second);
 }
 
+/* The portable path must read and write it as the vectors do. */
+static inline void fuzz_portable(Task *task, const TensorFile *file, const Tensor *tensor) {
+    Task portable = {.budget = {.pool = task->budget.pool, .portable = true}};
+    Buffer first = {.budget = &task->budget}, second = first;
+    Tensor copy = {0};
+    Status status = tensor_write(task, tensor, FORMAT_TNS, output_to_buffer(&first));
+    if (status == STATUS_OK) status = tensor_read(&portable, file, &copy, NULL);
+    if (status == STATUS_OK) status = tensor_write(&portable, &copy, FORMAT_TNS, output_to_buffer(&second));
+    fuzz_require(status == STATUS_OK ? text_equal(buffer_text(&first), buffer_text(&second))
+                                     : status == STATUS_TOO_LARGE || status == STATUS_MEMORY_BUSY);
+    tensor_free(&copy);
+    buffer_free(&first);
+    buffer_free(&second);
+    diagnostics_clear(&portable.diagnostics);
+}
+
 static inline Status fuzz_elements(Task *task, const TensorFile *file) {
     TensorReader *reader;
     TensorHeader header;
@@ -54,6 +70,7 @@ static inline void fuzz_tensor_file(Text content, const char *name) {
         if (tensor_has_matrix(&tensor))
             fuzz_require(matrix_validate(&task, &tensor.matrix, tensor_entries(&tensor), NO_PLACE) == STATUS_OK);
         fuzz_round_trip(&task, &tensor);
+        fuzz_portable(&task, &file, &tensor);
         tensor_free(&tensor);
     }
     Status streamed = fuzz_elements(&task, &file);
