@@ -6,6 +6,10 @@
 /* A shorter reply waits for its end, and so gets a Content-Length and a true status. */
 #define STREAM_FROM MEBIBYTE
 #define LARGEST_CHUNK (16 * MEBIBYTE)
+/* A body that is not kept goes round a few chunks that stay in cache, if its readers are fast. */
+#define PASSING_CHUNK (2 * MEBIBYTE)
+#define PASSING_MEMORY (4 * PASSING_CHUNK)
+#define FIRST_PATIENCE_SECONDS 0.1
 /* These may be written on the event loop, so they go to disk only when there is no memory at all. */
 #define SHORT_BODY (64 * KIBIBYTE)
 #define RESERVE_CHUNK (16 * KIBIBYTE)
@@ -61,12 +65,25 @@ static Chunk *unlink_first(Body *body) {
     return chunk;
 }
 
-/* Under the lock. */
-static Chunk *drop_first_if_read(Body *body) {
-    bool wanted = body->must_keep || (body->length <= body->keep_up_to && !body->disk_failed);
-    if (wanted || !body->first || !body->readers) return NULL;
+/* These four are under the lock. */
+
+static bool is_passing(const Body *body) {
+    return body->readers && !body->must_keep && (body->length > body->keep_up_to || body->disk_failed);
+}
+
+static uint64_t read_by_all(const Body *body) {
+    uint64_t offset = body->length;
     for (const BodyReader *reader = body->readers; reader; reader = reader->next)
-        if (reader->offset < body->first->offset + body->first->length) return NULL;
+        offset = MINIMUM(offset, reader->offset);
+    return offset;
+}
+
+static bool may_drop_first(const Body *body) {
+    return is_passing(body) && body->first && read_by_all(body) >= body->first->offset + body->first->length;
+}
+
+static Chunk *drop_first_if_read(Body *body) {
+    if (!may_drop_first(body)) return NULL;
     body->has_dropped = true;
     return unlink_first(body);
 }
@@ -77,9 +94,9 @@ static Chunk *allocate_chunk(Budget *budget, size_t capacity) {
     return chunk;
 }
 
-static Chunk *new_chunk(Body *body, size_t wanted) {
+static Chunk *new_chunk(Body *body, size_t wanted, size_t largest) {
     Spool *spool = body->spool;
-    size_t capacity = MINIMUM(MAXIMUM(wanted, body->length), MINIMUM(LARGEST_CHUNK, spool->pool.limit / 16));
+    size_t capacity = MINIMUM(MAXIMUM(wanted, body->length), MINIMUM(largest, spool->pool.limit / 16));
     Chunk *chunk = body->length + capacity <= SHORT_BODY || spool_has_room(spool, capacity)
                        ? allocate_chunk(&spool->budget, capacity)
                        : NULL;
@@ -100,29 +117,48 @@ static Status spill_first(Body *body, Chunk **freed) {
     return status;
 }
 
+/* Under the lock. */
+static void await_reading(Body *body) {
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_sec += (until.tv_nsec + STALL_POLL_NANOSECONDS) / 1000000000;
+    until.tv_nsec = (until.tv_nsec + STALL_POLL_NANOSECONDS) % 1000000000;
+    pthread_cond_clockwait(&body->advanced, &body->lock, CLOCK_MONOTONIC, &until);
+}
+
 static Status wait_for_readers(Body *body, Budget *waiting, Chunk **freed) {
     Status status = STATUS_OK;
     pthread_mutex_lock(&body->lock);
     body->is_stalled = true;
     if (body->grew) body->grew(body->context);
     while (status == STATUS_OK && !(*freed = drop_first_if_read(body))) {
-        struct timespec until;
-        clock_gettime(CLOCK_MONOTONIC, &until);
-        until.tv_sec += (until.tv_nsec + STALL_POLL_NANOSECONDS) / 1000000000;
-        until.tv_nsec = (until.tv_nsec + STALL_POLL_NANOSECONDS) % 1000000000;
-        pthread_cond_clockwait(&body->advanced, &body->lock, CLOCK_MONOTONIC, &until);
+        await_reading(body);
         status = body->must_keep || !body->grew ? STATUS_DISK_FULL : budget_check(waiting);
     }
     pthread_mutex_unlock(&body->lock);
     return status;
 }
 
+/* Under the lock. Waiting for a fast reader costs less than fresh memory. The patience is earned by what is read, so a
+ * slow one holds up no worker. */
+static void keep_pace(Body *body, Budget *waiting) {
+    while (body->grew && is_passing(body) && body->memory >= PASSING_MEMORY && !may_drop_first(body) &&
+           body->waited < FIRST_PATIENCE_SECONDS + (double)read_by_all(body) / FAST_READER_BYTES_A_SECOND &&
+           budget_check(waiting) == STATUS_OK) {
+        double start = clock_seconds();
+        await_reading(body);
+        body->waited += clock_seconds() - start;
+    }
+}
+
 /* From the cheapest source that has one. */
 static Status obtain_chunk(Body *body, Budget *waiting, size_t wanted, Chunk **chunk) {
     pthread_mutex_lock(&body->lock);
+    keep_pace(body, waiting);
     *chunk = drop_first_if_read(body);
+    size_t largest = is_passing(body) && body->memory < PASSING_MEMORY ? PASSING_CHUNK : LARGEST_CHUNK;
     pthread_mutex_unlock(&body->lock);
-    if (!*chunk) *chunk = new_chunk(body, wanted);
+    if (!*chunk) *chunk = new_chunk(body, wanted, largest);
     if (*chunk) return STATUS_OK;
     if (!body->first) return STATUS_OUT_OF_MEMORY;
     if (!body->disk_failed && spill_first(body, chunk) == STATUS_OK) return STATUS_OK;
@@ -174,11 +210,10 @@ BodyFacts body_facts(Body *body) {
     BodyFacts facts = {.state = body->state,
                        .length = body->length,
                        .memory = body->memory,
+                       .unread = body->length - read_by_all(body),
                        .is_whole = !body->has_dropped,
                        .has_file = body->file >= 0,
                        .should_stream = body->length >= STREAM_FROM || body->is_stalled};
-    for (const BodyReader *reader = body->readers; reader; reader = reader->next)
-        facts.is_being_read |= reader->offset < body->length;
     pthread_mutex_unlock(&body->lock);
     return facts;
 }
@@ -247,7 +282,7 @@ BodyRead body_read(Body *body, BodyReader *reader, char *data, size_t capacity, 
         reader->offset += *count;
     else
         *count = 0;
-    if (body->is_stalled) pthread_cond_signal(&body->advanced);
+    if (may_drop_first(body)) pthread_cond_signal(&body->advanced);
     pthread_mutex_unlock(&body->lock);
     return outcome;
 }

@@ -1,12 +1,15 @@
 /* The bytes of a reply: written by one worker while any number of readers follow, each at its own pace.
  *
  * They lie in memory while the spool has room, and the oldest move to a file when it has not. What nobody will read
- * again is dropped. The writer waits for its readers only when the disk fails too. */
+ * again is dropped. The writer waits for readers only while they are fast, or when the disk fails too. */
 #pragma once
 
 #include <pthread.h>
 
 #include "storage/spool.h"
+
+/* Only a client on this machine, or one near it, reads so fast; other work may give way to it. */
+#define FAST_READER_BYTES_A_SECOND 200e6
 
 typedef enum BodyState { BODY_GROWING, BODY_COMPLETE, BODY_BROKEN } BodyState;
 
@@ -30,6 +33,7 @@ typedef struct Body {
     int file; /* the older ones, at their own offsets; negative while there is none */
     BodyReader *readers;
     uint64_t keep_up_to;
+    double waited; /* for fast readers, in seconds */
     bool must_keep, has_dropped, is_stalled, disk_failed;
 } Body;
 
@@ -49,9 +53,9 @@ void body_end(Body *body, BodyState state);
 
 typedef struct BodyFacts {
     BodyState state;
-    uint64_t length;
+    uint64_t length, unread; /* by the slowest reader */
     size_t memory;
-    bool is_whole, has_file, is_being_read;
+    bool is_whole, has_file;
     bool should_stream; /* long enough, or stalled, so that readers should not wait for its end */
 } BodyFacts;
 BodyFacts body_facts(Body *body);

@@ -68,7 +68,10 @@ static void write_touches(Cache *cache) {
 /* Writing a long result now would slow its download, which needs the same cores and the same page cache. */
 static void let_readers_finish(Result *result) {
     double until = clock_seconds() + READERS_FIRST_SECONDS;
-    while (result_is_large(result) && body_facts(&result->body).is_being_read && clock_seconds() < until)
+    uint64_t at_first = result_is_large(result) ? body_facts(&result->body).unread : 0;
+    for (uint64_t unread = at_first;
+         unread > 0 && clock_seconds() < until + ((double)at_first - (double)unread) / FAST_READER_BYTES_A_SECOND;
+         unread = body_facts(&result->body).unread)
         usleep(READERS_POLL_MICROSECONDS);
 }
 

@@ -181,8 +181,7 @@ TARGET_DECIMALS static ALWAYS_INLINE __m256i gather_fours(const char *line, cons
                              _mm256_set1_epi32(1 << 16 | 100));
 }
 
-/* From batch->starts[0], over the lines that start by `last`. Returns how many came before the first that is not plain.
- */
+/* From batch->starts[0], over the lines that start by `last`. Returns how many were plain. */
 TARGET_DECIMALS static size_t gather_lines(LineShapes *shapes, const TextLayout *layout, const char *last,
                                            LineBatch *restrict batch) {
     const __m256i feeds = _mm256_set1_epi8('\n'), minuses = _mm256_set1_epi8('-');
