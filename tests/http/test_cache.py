@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 from harness import NO_STORE
-from samples import FOLDABLE, mtx, npz, random_matrix
+from samples import FOLDABLE, mtx, npz, outer_product, random_matrix
 
 SMALL, LARGE = mtx(random_matrix(30)), mtx(random_matrix(4000))  # a row of the database, and a file
 
@@ -71,6 +71,15 @@ def test_it_survives_a_kill(start, content):
     daemon.start()
     again = multiply(daemon, content)
     assert again.was_cached and again.body == first.body
+
+
+def test_long_entries_that_are_asked_for_together_all_hit(start):
+    daemon, requests = start(), [outer_product(700 + index, format="npz") for index in range(6)]
+    expected = [daemon.post("/multiply", **request).ok().body for request in requests]
+    daemon.restart()
+    connections = [daemon.send("POST", "/multiply", **request) for request in requests]
+    replies = [daemon.receive(connection) for connection in connections]
+    assert all(reply.was_cached for reply in replies) and [reply.body for reply in replies] == expected
 
 
 def test_the_least_recently_used_is_evicted(start):
