@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "clients/sinter-opt/command_line.h"
-#include "clients/sinter-opt/prefault.h"
 #include "clients/sinter-opt/remote.h"
 #include "core/execute/run.h"
 #include "core/execute/validate.h"
+#include "core/passes/batches.h"
 #include "core/passes/transcript.h"
 
 static Status fail_file(Task *task, const char *verb, const char *name) {
@@ -62,8 +62,9 @@ static Status optimize_input(Task *task, const CommandLine *command, Text input)
     OptimizeHooks hooks = {.run_pipeline = command->options.validate ? validate_pipeline : NULL,
                            .finish = command->entry ? run_and_print : NULL,
                            .user = &entry};
-    Prefaulter prefaulter = {0};
-    prefaulter_start(&prefaulter, &task->budget, input.length);
+    /* With a pool, each batch of a large module reuses the pages of the one before. */
+    MemoryPool pool = {.limit = SIZE_MAX / 2, .used = task->budget.used};
+    if (batches_suit_source(&command->options, input)) task->budget.pool = &pool;
     Status status = optimize(task, source, &command->options, &hooks, &result);
     fwrite(buffer_text(&result.log).data, 1, result.log.length, stderr);
     Diagnostics reported = task->diagnostics;
@@ -73,7 +74,8 @@ static Status optimize_input(Task *task, const CommandLine *command, Text input)
                          : STATUS_OK;
     print_diagnostics(task, &reported, "");
     optimize_result_free(&result);
-    prefaulter_stop(&prefaulter, &task->budget);
+    memory_pool_trim(&pool);
+    task->budget.pool = NULL;
     return status == STATUS_OK ? written : status;
 }
 

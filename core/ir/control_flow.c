@@ -11,13 +11,23 @@ bool region_has_dominance(const Region *region) {
            !has_trait(region->owner, TRAIT_GRAPH_REGIONS | TRAIT_UNREGISTERED);
 }
 
+bool region_flows_forward(Context *context, const Region *region) {
+    uint32_t reached = region->first->scratch = context_new_mark(context);
+    FOR_EACH_BLOCK (block, region) {
+        if (block->scratch != reached) return false;
+        for (uint32_t index = 0; block->last && index < block->last->successor_count; index++)
+            successor_of(block->last, index)->scratch = reached;
+    }
+    return true;
+}
+
 /* A depth-first search from the entry. Afterwards a block's `scratch` is its index in `entered` plus one, or 0. */
 typedef struct Search {
     BlockList entered, left;
     NumberList parents; /* of each entered block, by index */
 } Search;
 
-static Search search_region(Context *context, const Region *region) {
+static Search search_region(Context *context, const Region *region, uint32_t dominance_mark) {
     typedef struct Frame {
         Block *block;
         uint32_t next_successor;
@@ -25,11 +35,16 @@ static Search search_region(Context *context, const Region *region) {
     Arena *arena = &context->arena;
     LIST_OF(Frame) stack = {0};
     Search search = {0};
-    FOR_EACH_BLOCK (block, region) block->scratch = 0;
+    FOR_EACH_BLOCK (block, region) {
+        block->scratch = 0;
+        block->dominance_mark = dominance_mark;
+        block->dominator_node = NULL;
+    }
     for (Block *found = region->first; found || stack.count;) {
         context_step(context);
         if (found && !found->scratch) {
             list_push(arena, &search.parents, stack.count ? list_last(&stack).block->scratch - 1 : 0);
+            prefetch_lines(found, PREFETCH_DISTANCE, LINES_A_BLOCK);
             list_push(arena, &search.entered, found);
             found->scratch = search.entered.count;
             list_push(arena, &stack, (Frame){found, 0});
@@ -45,7 +60,7 @@ static Search search_region(Context *context, const Region *region) {
 }
 
 BlockList region_reverse_post_order(Context *context, const Region *region) {
-    Search search = search_region(context, region);
+    Search search = search_region(context, region, 0);
     for (uint32_t index = 0; index < search.left.count; index++)
         search.entered.items[index] = search.left.items[search.left.count - 1 - index];
     list_release(&context->arena, &search.left);
@@ -106,7 +121,7 @@ static void find_dominators(Context *context, const Search *search, Vertex *vert
 static void build_tree(Dominance *dominance, const Region *region) {
     Context *context = dominance->context;
     Arena *arena = &context->arena;
-    Search search = search_region(context, region);
+    Search search = search_region(context, region, dominance->mark);
     uint32_t count = search.entered.count;
     Vertex *vertices = arena_borrow(arena, count * sizeof *vertices);
     find_dominators(context, &search, vertices);
@@ -122,7 +137,7 @@ static void build_tree(Dominance *dominance, const Region *region) {
     for (uint32_t index = 0; index < count; index++) {
         DominatorNode *node = &nodes[index];
         node->block = search.entered.items[index];
-        map_put(arena, &dominance->nodes, node->block, node);
+        node->block->dominator_node = node;
         uint32_t next = node->enter + 1;
         for (DominatorNode *child = node->first_child; child; child = child->next_sibling) {
             child->enter = next;
@@ -137,8 +152,9 @@ static void build_tree(Dominance *dominance, const Region *region) {
 }
 
 const DominatorNode *dominator_node(Dominance *dominance, const Block *block) {
-    if (!map_get(&dominance->nodes, block->region->first)) build_tree(dominance, block->region);
-    return map_get(&dominance->nodes, block);
+    if (!dominance->mark) dominance->mark = context_new_mark(dominance->context);
+    if (block->dominance_mark != dominance->mark) build_tree(dominance, block->region);
+    return block->dominator_node;
 }
 
 bool block_dominates(Dominance *dominance, const Block *first, const Block *second) {

@@ -11,6 +11,8 @@ Range successor_operands(const Operation *op, uint32_t successor);
 
 /* The reachable blocks in reverse post-order. Leaves `scratch` 0 in the other blocks, and only in those. */
 BlockList region_reverse_post_order(Context *context, const Region *region);
+/* Whether each block but the entry has a predecessor above it: a quick proof that all are reachable. Uses `scratch`. */
+bool region_flows_forward(Context *context, const Region *region);
 /* Whether definitions must come before their uses there. */
 bool region_has_dominance(const Region *region);
 
@@ -23,7 +25,7 @@ typedef struct DominatorNode {
 /* Builds each region's tree on first use. Start with {.context}; stale once an edge changes. */
 typedef struct Dominance {
     Context *context;
-    Map nodes;
+    uint32_t mark; /* the dominance_mark of the blocks whose trees it has built */
 } Dominance;
 
 /* NULL for an unreachable block. */

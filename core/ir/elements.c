@@ -1,4 +1,6 @@
 /* Dense attributes and dense arrays. */
+#include <endian.h>
+
 #include "core/ir/uniquer.h"
 
 static size_t element_bytes(const Type *element) {
@@ -78,6 +80,11 @@ Integer attribute_lane(Context *context, const Attribute *attribute, size_t inde
 }
 
 int64_t attribute_lane_int64(const Attribute *attribute, size_t index) {
+    if (attribute->held_type && attribute->held_type->width == 32) { /* segment sizes, which are read all the time */
+        uint32_t lane;
+        memcpy(&lane, attribute->text.data + index * sizeof lane, sizeof lane);
+        return (int32_t)le32toh(lane);
+    }
     return integer_signed(read_lane(NULL, attribute, index));
 }
 

@@ -38,6 +38,8 @@ struct Block {
     Operation *first, *last;
     ValueList arguments;
     Edge *predecessors;
+    const struct DominatorNode *dominator_node; /* for the Dominance with this mark */
+    uint32_t dominance_mark;
     uint32_t scratch; /* free for the current walk */
     bool order_is_valid;
 };
@@ -252,21 +254,28 @@ static inline bool region_has_one_block(const Region *region) { return region->f
 
 /* Walking. None of these recurses. */
 
-/* Ops lie in memory much as they do in the text, so what a walk will soon want can be fetched without following it. */
-static inline void operation_prefetch_around(const Operation *op, intptr_t distance) {
-    for (intptr_t line = 0; line < 3; line++) __builtin_prefetch((const void *)((uintptr_t)op + distance + 64 * line));
+/* Ops and blocks lie in memory much as they do in the text, so what a walk will soon want can be fetched without
+ * following it. Each step fetches about as much as it passes. */
+enum { PREFETCH_DISTANCE = 4096, LINES_AN_OP = 3, LINES_A_BLOCK = 10 };
+static ALWAYS_INLINE void prefetch_lines(const void *place, intptr_t distance, intptr_t count) {
+#pragma GCC unroll 16
+    for (intptr_t line = 0; line < count; line++)
+        __builtin_prefetch((const void *)((uintptr_t)place + distance + 64 * line));
 }
-enum { PREFETCH_DISTANCE = 3072 };
 static inline Operation *operation_next(const Operation *op) {
-    operation_prefetch_around(op, PREFETCH_DISTANCE);
+    prefetch_lines(op, PREFETCH_DISTANCE, LINES_AN_OP);
     return op->next;
+}
+static inline Block *block_next(const Block *block) {
+    if (block->next) prefetch_lines(block, PREFETCH_DISTANCE, LINES_A_BLOCK);
+    return block->next;
 }
 
 #define FOR_EACH_OPERATION(op, block) for (Operation *op = (block)->first; op; op = operation_next(op))
 /* The body may erase or move `op`. */
 #define FOR_EACH_OPERATION_SAFELY(op, block)                                                                           \
     for (Operation *op = (block)->first, *op##_next; op && (op##_next = op->next, true); op = op##_next)
-#define FOR_EACH_BLOCK(block, region) for (Block *block = (region)->first; block; block = block->next)
+#define FOR_EACH_BLOCK(block, region) for (Block *block = (region)->first; block; block = block_next(block))
 #define FOR_EACH_USE(use, value) for (Use *use = (value)->uses; use; use = use->next)
 /* Every op inside `root`, in the order of the text. The body must not erase or move `op`. */
 #define FOR_EACH_NESTED(op, root) for (Operation *op = walk_next(root, root); op; op = walk_next(op, root))

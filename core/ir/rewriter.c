@@ -59,6 +59,7 @@ void rewriter_erase_block(Rewriter *rewriter, Block *block) {
 
 bool rewriter_erase_unreachable_blocks(Rewriter *rewriter, Region *region) {
     if (!region->first || !region->first->next || region->owner->erased) return false;
+    if (region_flows_forward(rewriter->context, region)) return false;
     BlockList reachable = region_reverse_post_order(rewriter->context, region);
     list_release(&rewriter->context->arena, &reachable);
     bool changed = false;

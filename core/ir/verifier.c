@@ -106,10 +106,13 @@ static void check_dominance(const Unit *unit, Dominance *dominance, const Operat
     }
 }
 
-/* Whether `value`, of `home`, is plainly defined before `op`, in its block or in one around it within the unit. */
+/* Whether `value`, of `home`, is plainly defined before `op` or an op around it: in their block, or their entry block.
+ */
 static inline bool is_plainly_visible(const Unit *unit, const Value *value, const Block *home, const Operation *op) {
-    while (op->block != home)
+    while (op->block != home) {
+        if (op->block->region->first == home) return true;
         if ((op = operation_parent(op)) == unit->root) return false;
+    }
     return value->is_argument || operation_is_before(value_definition(value), op);
 }
 
@@ -262,7 +265,6 @@ static void verify_unit(Context *context, void *argument) {
         context_step(context);
         check_dominance(unit, &dominance, unit->suspects.items[index]);
     }
-    map_release(&context->arena, &dominance.nodes);
     list_release(&context->arena, &unit->suspects);
 }
 

@@ -17,7 +17,7 @@ static Operation *first_child(const Operation *op) {
 }
 
 static Operation *next_sibling(const Operation *op) {
-    return op->next ? op->next : first_from(operation_parent(op), op->block->region, op->block->next);
+    return op->next ? op->next : first_from(operation_parent(op), op->block->region, block_next(op->block));
 }
 
 Operation *walk_skip(const Operation *op, const Operation *root) {

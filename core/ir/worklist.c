@@ -18,7 +18,7 @@ static bool has_two_other_users(const Value *value, const Operation *op) {
 }
 
 void worklist_note_erasure(Worklist *worklist, Operation *op) {
-    operation_prefetch_around(op, -PREFETCH_DISTANCE); /* dead code dies from its end */
+    prefetch_lines(op, -PREFETCH_DISTANCE, LINES_AN_OP); /* dead code dies from its end */
     for (uint32_t index = 0; index < op->operand_count; index++) {
         Value *operand = operand_of(op, index);
         if (operand && !operand->is_argument && !has_two_other_users(operand, op))

@@ -46,7 +46,7 @@ static inline Operation *worklist_pop(Worklist *worklist) {
     while (worklist->stack.count) {
         Operation *op = list_pop(&worklist->stack);
         if (worklist->stack.count >= FETCHED_AHEAD)
-            operation_prefetch_around(worklist->stack.items[worklist->stack.count - FETCHED_AHEAD], 0);
+            prefetch_lines(worklist->stack.items[worklist->stack.count - FETCHED_AHEAD], 0, LINES_AN_OP);
         op->worklist_mark = 0;
         if (!op->erased && op->block) return op;
     }

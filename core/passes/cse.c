@@ -130,7 +130,6 @@ static void cse(Context *context, Operation *root, const Pass *pass UNUSED) {
     for (uint32_t index = 0; index < eliminator.doomed.count; index++) operation_erase(eliminator.doomed.items[index]);
     list_release(&context->arena, &eliminator.doomed);
     list_release(&context->arena, &eliminator.added);
-    map_release(&context->arena, &eliminator.dominance.nodes);
 }
 
 const PassDefinition cse_pass = {

@@ -13,23 +13,28 @@ static void pass_to_kept(Context *context, const Operation *branch, uint32_t suc
             list_push(&context->arena, operands, operand_of(branch, passed.start + index));
 }
 
-static bool erase_unmarked_in(Context *context, Block *block, uint32_t kept) {
+static void erase_unmarked_in(Context *context, Block *block, uint32_t kept) {
     uint32_t count = block->arguments.count;
-    if (count == 0) return false;
+    if (count == 0) return;
     bool *erased = arena_borrow(&context->arena, count);
     for (uint32_t index = 0; index < count; index++) erased[index] = argument_of(block, index)->scratch != kept;
     block_erase_arguments(block, erased);
     arena_give_back(&context->arena, erased, count);
-    return block->arguments.count < count;
+}
+
+static bool has_unmarked_argument(const Region *region, uint32_t kept) {
+    for (const Block *block = region->first->next; block; block = block_next(block))
+        for (uint32_t index = 0; index < block->arguments.count; index++)
+            if (argument_of(block, index)->scratch != kept) return true;
+    return false;
 }
 
 bool erase_unmarked_arguments(Context *context, const Region *region, uint32_t kept) {
+    if (!has_unmarked_argument(region, kept)) return false;
     FOR_EACH_BLOCK (block, region)
         if (operation_is_branch(block->last)) edit_passed_operands(context, block->last, pass_to_kept, &kept);
-    bool changed = false;
-    for (Block *block = region->first->next; block; block = block->next)
-        changed |= erase_unmarked_in(context, block, kept);
-    return changed;
+    for (Block *block = region->first->next; block; block = block_next(block)) erase_unmarked_in(context, block, kept);
+    return true;
 }
 
 static bool is_entered_by_branches(const Block *block) {
