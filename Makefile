@@ -67,7 +67,7 @@ test-kubernetes:
 bench: export SINTER_BUILD = $(BUILD)
 bench: export PYTHONPATH = tests:tests/http
 bench:
-	@deploy/install-dependencies.sh build test
+	@deploy/install-dependencies.sh build test bench
 	@deploy/install-peers.sh $(PEERS)
 	@$(MAKE) --no-print-directory -j$$(nproc) all $(BENCHMARKS) $(TEST_TOOLS)
 	$(PEERS)/bin/python tests/bench/multiply.py $(BENCH)
@@ -75,7 +75,7 @@ bench:
 	$(PEERS)/bin/python tests/bench/operations.py
 	$(BUILD)/bench/regions $$(nproc)
 	$(PYTHON) tests/bench/service.py
-	$(PYTHON) tests/bench/optimizer.py --optimizer $(BUILD)/sinter-opt
+	$(PYTHON) tests/bench/optimizer.py
 
 screenshot:
 	@deploy/install-dependencies.sh build test integration

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the Debian packages of each named group that are missing: build, test, integration, package, image, fuzz, lint, node.
+# Installs the Debian packages of each named group that are missing: build, test, bench, integration, package, image, fuzz, lint, node.
 set -eu
 
 packages_of() {
@@ -8,12 +8,13 @@ packages_of() {
         libarchive-dev libcurl4-openssl-dev libdragonbox-dev libfast-float-dev libjs-codemirror node-diff ;;
     test) echo curl openssl libcmocka-dev llvm-22-tools mlir-22-tools python3-pytest python3-pytest-xdist python3-httpx time python3-scipy python3-yaml python3-jsonschema ;;
     integration) echo dpkg-dev groff-base pkgconf zsh chromium chromium-driver python3-selenium docker-compose haproxy strace systemd git python3-distributed python3-pip python3-setuptools python3-venv python3-wheel ;;
+    bench) echo wrk ;;
     package) echo dpkg-dev ;;
     image) echo buildah curl jq mmdebstrap openssl ;;
     fuzz) echo clang libclang-rt-14-dev libomp-14-dev ;;
     lint) echo clang-format clang-tidy libomp-14-dev shellcheck ;;
     node) echo nodejs npm ;;
-    *) echo "unknown group '$1'; the groups are build, test, integration, image, fuzz, lint and node" >&2 && exit 2 ;;
+    *) echo "unknown group '$1'; the groups are build, test, bench, integration, package, image, fuzz, lint and node" >&2 && exit 2 ;;
     esac
 }
 

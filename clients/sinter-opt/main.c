@@ -4,10 +4,12 @@
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "clients/sinter-opt/command_line.h"
+#include "clients/sinter-opt/prefault.h"
 #include "clients/sinter-opt/remote.h"
 #include "core/execute/run.h"
 #include "core/execute/validate.h"
@@ -18,10 +20,19 @@ static Status fail_file(Task *task, const char *verb, const char *name) {
     return task_fail(task, STATUS_IO, NO_PLACE, "cannot %s '%s': %s", verb, name, strerror(errno));
 }
 
+/* A large file is mapped, which spares copying it to fresh pages. Anything else is read. */
+typedef struct Input {
+    Mapping mapping;
+    Buffer content;
+} Input;
+
+static Text input_text(const Input *input) {
+    return input->mapping.address ? (Text){input->mapping.address, input->mapping.length}
+                                  : buffer_text(&input->content);
+}
+
 static Status read_all(Task *task, int descriptor, const char *name, Buffer *content) {
-    struct stat facts;
-    size_t room = fstat(descriptor, &facts) == 0 && facts.st_size > 0 ? (size_t)facts.st_size + 1 : 64 * KIBIBYTE;
-    for (; buffer_reserve(content, room + 1); room = 1) {
+    while (buffer_reserve(content, 64 * KIBIBYTE)) {
         ssize_t count = read(descriptor, content->data + content->length, content->capacity - content->length - 1);
         if (count <= 0) return count == 0 ? STATUS_OK : fail_file(task, "read", name);
         content->length += (size_t)count;
@@ -29,11 +40,20 @@ static Status read_all(Task *task, int descriptor, const char *name, Buffer *con
     return task_fail_memory(task);
 }
 
-static Status read_input(Task *task, const char *path, Buffer *content) {
-    if (!path) return read_all(task, STDIN_FILENO, "<stdin>", content);
+static bool map_file(int descriptor, Mapping *mapping) {
+    struct stat facts;
+    if (fstat(descriptor, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size < (off_t)MEBIBYTE) return false;
+    void *address = mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0);
+    if (address != MAP_FAILED) *mapping = (Mapping){address, (size_t)facts.st_size};
+    return address != MAP_FAILED;
+}
+
+static Status read_input(Task *task, const char *path, Input *input) {
+    if (!path) return read_all(task, STDIN_FILENO, "<stdin>", &input->content);
     int descriptor = open(path, O_RDONLY);
     if (descriptor < 0) return fail_file(task, "open input file", path);
-    Status status = read_all(task, descriptor, path, content);
+    Status status =
+        map_file(descriptor, &input->mapping) ? STATUS_OK : read_all(task, descriptor, path, &input->content);
     close(descriptor);
     return status;
 }
@@ -62,9 +82,8 @@ static Status optimize_input(Task *task, const CommandLine *command, Text input)
     OptimizeHooks hooks = {.run_pipeline = command->options.validate ? validate_pipeline : NULL,
                            .finish = command->entry ? run_and_print : NULL,
                            .user = &entry};
-    /* With a pool, each batch of a large module reuses the pages of the one before. */
-    MemoryPool pool = {.limit = SIZE_MAX / 2, .used = task->budget.used};
-    if (batches_suit_source(&command->options, input)) task->budget.pool = &pool;
+    Prefaulter prefaulter = {0};
+    prefaulter_start(&prefaulter, &task->budget, input.length, batches_suit_source(&command->options, input));
     Status status = optimize(task, source, &command->options, &hooks, &result);
     fwrite(buffer_text(&result.log).data, 1, result.log.length, stderr);
     Diagnostics reported = task->diagnostics;
@@ -74,15 +93,14 @@ static Status optimize_input(Task *task, const CommandLine *command, Text input)
                          : STATUS_OK;
     print_diagnostics(task, &reported, "");
     optimize_result_free(&result);
-    memory_pool_trim(&pool);
-    task->budget.pool = NULL;
+    prefaulter_stop(&prefaulter, &task->budget);
     return status == STATUS_OK ? written : status;
 }
 
 int main(int count, char **arguments) {
     Task task = {.budget.threads = omp_get_max_threads()};
     CommandLine command;
-    Buffer input = {.budget = &task.budget};
+    Input input = {.content.budget = &task.budget};
     Status status = command_line_parse(&task, count, arguments, &command);
     if (status == STATUS_OK && command.action != ACTION_OPTIMIZE) {
         command_line_describe(command.action);
@@ -90,10 +108,11 @@ int main(int count, char **arguments) {
         status = remote_hand_over(&task, &command);
     } else if (status == STATUS_OK) {
         status = read_input(&task, command.input, &input);
-        if (status == STATUS_OK) status = optimize_input(&task, &command, buffer_text(&input));
+        if (status == STATUS_OK) status = optimize_input(&task, &command, input_text(&input));
     }
     print_diagnostics(&task, &task.diagnostics, "sinter-opt: ");
-    buffer_free(&input);
+    pages_unmap(input.mapping);
+    buffer_free(&input.content);
     buffer_free(&command.passes);
     return status == STATUS_OK ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -53,7 +53,7 @@ static const char *find_function(Text text, size_t position) {
 }
 
 bool batches_suit_source(const OptimizeOptions *options, Text source) {
-    return source.length / 2 >= batch_bytes(options);
+    return source.length / 2 >= batch_bytes(options) && find_function(source, batch_bytes(options));
 }
 
 static void cut(Context *context, Batches *batches, const char *start) {

@@ -7,7 +7,7 @@
 
 #include "core/passes/optimize.h"
 
-/* Whether the text is long enough to be worth an attempt. */
+/* Whether the text is long enough, and has a place to cut, to be worth an attempt. */
 bool batches_suit_source(const OptimizeOptions *options, Text source);
 /* In a tentative context. Appends the module to the result's output, or else escapes. */
 void optimize_in_batches(Context *context, const PipelineStep *steps, const OptimizeOptions *options,

@@ -1,13 +1,36 @@
-"""Times sinter-opt beside mlir-opt-22 on generated modules, each at two sizes, and checks that they agree."""
+"""Times the optimizer beside mlir-opt-22, and checks that they agree.
+
+modules:  sinter-opt on generated modules, each at two sizes, process against process
+requests: the daemon under wrk against mlir-opt-22 processes on every core, on a module the size of a test
+"""
 
 import argparse
+import os
 import random
+import re
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.parse import urlencode
 
-PASSES = ["--canonicalize", "--cse"]
+from harness import Daemon
+from project import BUILD
+
+FLAGS = ["--allow-unregistered-dialect", "--canonicalize", "--cse"]
+QUERY = {"allow_unregistered_dialect": "true", "passes": "canonicalize,cse"}
+# For wrk. With a step of 1 each request ends in a declaration of its own, so that none is in the cache.
+POSTING = """
+local module, step, serial
+function init(arguments)
+  module, step, serial = io.open(arguments[1]):read("*a"), tonumber(arguments[2]), 0
+end
+function request()
+  serial = serial + step
+  return wrk.format("POST", nil, nil, string.format("%sfunc.func private @serial%d()", module, serial))
+end
+"""
 
 
 def arithmetic(name, size, rng):
@@ -63,7 +86,7 @@ SHAPES = {
 
 def measure(program, source, repeat):
     """The best time in seconds, the peak in MiB, and the output."""
-    command = ["/usr/bin/time", "--format=%M", program, "--allow-unregistered-dialect", source, *PASSES]
+    command = ["/usr/bin/time", "--format=%M", program, source, *FLAGS]
     best = float("inf")
     for _ in range(repeat):
         start = time.perf_counter()
@@ -72,24 +95,61 @@ def measure(program, source, repeat):
     return best, int(done.stderr) / 1024, done.stdout
 
 
+def compare_modules(options, folder):
+    source = folder / "module.mlir"
+    print("| Module | Ops | Ours | mlir-opt-22 | Ratio |\n| --- | --- | --- | --- | --- |")
+    for name, generate in SHAPES.items():
+        for size in options.sizes:
+            source.write_text(generate(size, random.Random(1)))
+            ours, theirs = (
+                measure(program, source, options.repeat) for program in (BUILD / "sinter-opt", "mlir-opt-22")
+            )
+            assert ours[2] == theirs[2], f"the outputs differ on {name}"
+            cells = (f"{1000 * seconds:.0f} ms, {memory:.0f} MiB" for seconds, memory, _ in (ours, theirs))
+            print(f"| {name} | {size:,} | {' | '.join(cells)} | {theirs[0] / ours[0]:.1f} |", flush=True)
+
+
+def processes_a_second(source, count=200):
+    """Also gives what they print."""
+    command = ["mlir-opt-22", source, *FLAGS]
+    start = time.perf_counter()
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        (output,) = set(pool.map(subprocess.check_output, [command] * count))
+    return count / (time.perf_counter() - start), output
+
+
+def requests_a_second(daemon, script, source, step):
+    load = ["wrk", "--threads=1", "--connections=32", "--duration=4s", f"--script={script}"]
+    report = subprocess.check_output(
+        [*load, f"{daemon.url}/optimize?{urlencode(QUERY)}", "--", source, str(step)], text=True
+    )
+    assert not re.search("Non-2xx|Socket errors", report), report
+    return float(re.search(r"Requests/sec:\s*(\S+)", report)[1])
+
+
+def compare_requests(_, folder):
+    source, script, rng = folder / "test.mlir", folder / "posting.lua", random.Random(1)
+    source.write_text("".join(arithmetic(f"f{index}", 25, rng) for index in range(4)))
+    script.write_text(POSTING)
+    theirs, expected = processes_a_second(source)
+    print("| Requests | Ours, a second | mlir-opt-22 | Ratio |\n| --- | --- | --- | --- |")
+    with Daemon() as daemon:
+        assert daemon.post("/optimize", QUERY, body=source.read_bytes()).ok().body == expected, "the outputs differ"
+        for name, step in [("no two alike", 1), ("from the cache", 0)]:
+            ours = requests_a_second(daemon, script, source, step)
+            print(f"| {name} | {ours:,.0f} | {theirs:.0f} | {ours / theirs:.0f} |", flush=True)
+
+
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--optimizer", default="build/sinter-opt")
+    comparisons = {"modules": compare_modules, "requests": compare_requests}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--only", choices=comparisons)
     parser.add_argument("--sizes", type=int, nargs="+", default=[20_000, 200_000])
     parser.add_argument("--repeat", type=int, default=3)
     options = parser.parse_args()
-    print("| Module | Ops | Ours | mlir-opt-22 | Ratio |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
-        source = Path(folder) / "module.mlir"
-        for name, generate in SHAPES.items():
-            for size in options.sizes:
-                source.write_text(generate(size, random.Random(1)))
-                ours, theirs = (
-                    measure(program, source, options.repeat) for program in (options.optimizer, "mlir-opt-22")
-                )
-                assert ours[2] == theirs[2], f"the outputs differ on {name}"
-                cells = (f"{1000 * seconds:.0f} ms, {memory:.0f} MiB" for seconds, memory, _ in (ours, theirs))
-                print(f"| {name} | {size:,} | {' | '.join(cells)} | {theirs[0] / ours[0]:.1f} |", flush=True)
+        for name in [options.only] if options.only else comparisons:
+            comparisons[name](options, Path(folder))
 
 
 if __name__ == "__main__":

@@ -28,8 +28,11 @@ CASES = {
     "name in a comment": (SUM + " // %v@", ""),
     "two on a line": (SUM + " %w@ = arith.muli %v@, %b : i32", ""),
     "warning": ('%v@ = "arith.addi"(%a, %b) <{dropped}> : (i32, i32) -> i32', ""),
-    "old properties": ('%v@ = "memref.alloc"() {operand_segment_sizes = dense<0> : vector<2xi32>} : () -> memref<i8>', ""),
-    "default dialect": ("call &f() : () -> ()", "module {\ncall &f() : () -> ()\n\"t.next\"() : () -> ()\n}"),
+    "old properties": (
+        '%v@ = "memref.alloc"() {operand_segment_sizes = dense<0> : vector<2xi32>} : () -> memref<i8>',
+        "",
+    ),
+    "default dialect": ("call &f() : () -> ()", 'module {\ncall &f() : () -> ()\n"t.next"() : () -> ()\n}'),
     "inner scopes": ('"t.op"() ({\n%y = arith.addi %a, %b : i32\n"t.use"(%y) : (i32) -> ()\n}) : () -> ()', ""),
 }
 
