@@ -21,10 +21,11 @@ static _Noreturn void fail(Compiler *compiler, const char *fault) {
 }
 
 static bool take(Compiler *compiler, const char *text) {
-    while (isspace((unsigned char)*compiler->cursor)) compiler->cursor++;
-    size_t length = strlen(text);
-    if (strncmp(compiler->cursor, text, length) != 0) return false;
-    compiler->cursor += length;
+    while (character_is(*compiler->cursor, CHARACTER_BLANK) && *compiler->cursor) compiler->cursor++;
+    const char *cursor = compiler->cursor;
+    for (; *text; text++, cursor++)
+        if (*cursor != *text) return false;
+    compiler->cursor = cursor;
     return true;
 }
 
