@@ -132,13 +132,17 @@ static void long_and_wide_rows_match_a_sorted_list(UNUSED void **state) {
 /* Filling multiplies absent entries as zeros, which must not show: not as an entry, a -0, or a NaN from an infinity. */
 static void full_operands_give_the_sparse_methods_bytes(UNUSED void **state) {
     static const double corners[] = {-0.0, -1e308, INFINITY, NAN};
-    for (size_t round = 0; round < 4 * COUNT_OF(corners); round++) {
+    for (size_t round = 0; round < 12 * COUNT_OF(corners); round++) {
         Fixture test;
         Matrix results[2];
         Tuning tuning = DEFAULT_TUNING;
-        set_up(&test, VALUE_F64, 37 + round, 6, 61 + round, 2, 30);
+        /* Small; then large enough for bands of rows, which are under and over half full. */
+        if (round % 3 == 0)
+            set_up(&test, VALUE_F64, 37 + round, 6, 61 + round, 2, 30);
+        else
+            set_up(&test, VALUE_F64, 70 + round, 200, 170 + round, round % 3 == 1 ? 70 : 150, 80);
         for (Offset entry = 0; entry < matrix_entries(&test.left); entry++) ((double *)test.left.values)[entry] /= -7;
-        ((double *)(round % 2 ? test.left : test.right).values)[5] = corners[round / 4];
+        ((double *)(round % 2 ? test.left : test.right).values)[5] = corners[round / 12];
         test.task.budget.portable = round % 4 >= 2;
         test.chain.tuning = &tuning;
         assert_int_equal(chain_to_matrix(&test.task, &test.chain, &results[0]), STATUS_OK);

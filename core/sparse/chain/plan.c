@@ -273,8 +273,8 @@ Index plan_piece_count(const Plan *plan, Index row) {
 
 /* A block is stretched to a whole number of panels if its entries still fit in cache and its time stays short. */
 static Index round_to_panels(const Plan *plan, Index first, Index end) {
-    Span rounded = {first, MINIMUM(first + (MAXIMUM(end - first, 1) + PANEL_ROWS - 1) / PANEL_ROWS * PANEL_ROWS,
-                                   plan->rows->count)};
+    Index unit = plan->filled_right.strips ? plan->filled_right.band_rows : PANEL_ROWS;
+    Span rounded = {first, MINIMUM(first + (MAXIMUM(end - first, 1) + unit - 1) / unit * unit, plan->rows->count)};
     uint64_t cost = plan_span_cost(plan, rounded), block_cost = plan->tuning.block_cost;
     bool is_narrow = plan->columns->count <= block_cost / 2 && cost <= 16 * plan->tuning.split_cost &&
                      cost <= plan_total_cost(plan) / 4 / plan->thread_count;

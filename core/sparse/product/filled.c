@@ -12,12 +12,17 @@ enum {
      */
     STRIP_VECTORS = 2,
     STRIP_WIDTH = STRIP_VECTORS * sizeof(Vector) / sizeof(double),
+    /* A single row has as many vectors in this many strips. */
+    STRIPS_A_ROW = PANEL_ROWS,
     /* A product costs about 20 times as much scattered as in a vector; the rest pays for the filling. */
     MOST_WASTE = 14,
     /* The filled operand is at most this many times as many values as it has entries. */
     MOST_GROWTH = 4,
     /* Fewer rows than this do not repay a pass over the right operand. */
     LEAST_ROWS = 32,
+    /* The factors and sums of the rows in hand stay in the second-level cache. */
+    BAND_VALUES = 1 << 15,
+    MOST_BAND_PANELS = 8,
 };
 
 static bool pays(const Product *product, const Matrix *left, const Matrix *right, size_t width) {
@@ -71,9 +76,11 @@ Status filled_create(Task *task, const Product *product, const Matrix *left, con
     work.matrix = right;
     TRY(parallel_for(task, matrix_entries(right), LIGHT_GRAIN, check_range, &work));
     if (!work.is_finite) return STATUS_OK;
+    size_t panels = MINIMUM(BAND_VALUES / PANEL_ROWS / (middles + width), left->rows.count / LEAST_ROWS) + 1;
+    if (middles * width <= BAND_VALUES) panels = 1; /* it all stays in cache anyway */
     *filled = (Filled){memory_allocate_zeroed(&task->budget, middles * width, sizeof(double)),
                        memory_allocate_zeroed(&task->budget, middles * word_count, sizeof(uint64_t)), strip_count,
-                       word_count};
+                       word_count, PANEL_ROWS * (Index)MINIMUM(panels, MOST_BAND_PANELS)};
     if (!filled->strips || !filled->pattern) return task_fail_memory(task);
     return parallel_for(task, middles, LIGHT_GRAIN / width + 1, fill_rows, &work);
 }
@@ -95,6 +102,21 @@ static ALWAYS_INLINE void multiply_strip(const double *factors, const Vector *st
 DEFINE_FOR_BOTH_TARGETS(void, multiply_strip,
                         (const double *factors, const Vector *strip, size_t middles, double *sums, size_t width),
                         multiply_strip(factors, strip, middles, sums, width))
+
+/* One row that is less than half full, by STRIPS_A_ROW strips. Each product needs a load, but none is wasted. */
+static ALWAYS_INLINE void multiply_terms(const Matrix *left, Index row, const Vector *strips, double *sums) {
+    Vector tile[STRIPS_A_ROW * STRIP_VECTORS] = {0};
+    const size_t apart = (size_t)left->columns.count * STRIP_VECTORS;
+    const double *factors = left->values;
+    for (Offset entry = left->row_start[row], end = left->row_start[row + 1]; entry < end; entry++) {
+        const Vector *term = strips + (size_t)left->indices[entry] * STRIP_VECTORS;
+        FOR_LANES(STRIPS_A_ROW * STRIP_VECTORS,
+                  tile[lane] += factors[entry] * term[lane / STRIP_VECTORS * apart + lane % STRIP_VECTORS])
+    }
+    FOR_LANES(STRIPS_A_ROW * STRIP_VECTORS, ((Vector *)sums)[lane] = tile[lane])
+}
+DEFINE_FOR_BOTH_TARGETS(void, multiply_terms, (const Matrix *left, Index row, const Vector *strips, double *sums),
+                        multiply_terms(left, row, strips, sums))
 
 /* The row's entries are where any of its terms has one. */
 static void emit_row(const Matrix *left, const Filled *right, Index row, const double *sums, uint64_t *words,
@@ -118,30 +140,65 @@ static void emit_row(const Matrix *left, const Filled *right, Index row, const d
     rows_end_row(rows);
 }
 
+/* The rows in hand. Each few strips serve them all while they are in cache. */
+typedef struct Band {
+    const Matrix *left;
+    const Filled *right;
+    Index first_row, height;
+    double *factors; /* panel by panel; NULL if the rows are taken one at a time */
+    double *sums;
+} Band;
+
+static void fill_factors(const Band *band, size_t panel_rows) {
+    const Matrix *left = band->left;
+    size_t middles = left->columns.count;
+    memset(band->factors, 0, panel_rows * middles * sizeof(double));
+    for (Index row = 0; row < band->height; row++) {
+        double *lane = band->factors + (size_t)(row - row % PANEL_ROWS) * middles + row % PANEL_ROWS;
+        const Offset *bounds = left->row_start + band->first_row + row;
+        for (Offset entry = bounds[0]; entry < bounds[1]; entry++)
+            lane[(size_t)left->indices[entry] * PANEL_ROWS] = ((const double *)left->values)[entry];
+    }
+}
+
+static Status multiply_band(Budget *budget, const Band *band) {
+    size_t middles = band->left->columns.count, strip_count = band->right->strip_count,
+           width = strip_count * STRIP_WIDTH, strips_per_poll = LIGHT_GRAIN / middles / band->height + 1;
+    bool use_avx2 = cpu_use_avx2(budget);
+    for (size_t strip = 0, next_poll = strips_per_poll; strip < strip_count;
+         strip += band->factors ? 1 : STRIPS_A_ROW) {
+        if (strip >= next_poll) {
+            TRY(budget_check(budget));
+            next_poll = strip + strips_per_poll;
+        }
+        if (!band->factors) strip = MINIMUM(strip, strip_count - STRIPS_A_ROW); /* the last few overlap */
+        const Vector *values = (const Vector *)band->right->strips + strip * middles * STRIP_VECTORS;
+        for (Index row = 0; row < band->height; row += band->factors ? PANEL_ROWS : 1) {
+            double *sums = band->sums + row * width + strip * STRIP_WIDTH;
+            if (band->factors)
+                multiply_strip_for(use_avx2)(band->factors + row * middles, values, middles, sums, width);
+            else
+                multiply_terms_for(use_avx2)(band->left, band->first_row + row, values, sums);
+        }
+    }
+    return STATUS_OK;
+}
+
 Status multiply_filled(Budget *budget, const Matrix *left, const Filled *right, Index first_row, Index end_row,
                        Scratch *scratch, Rows *rows) {
-    size_t middles = left->columns.count, width = right->strip_count * STRIP_WIDTH,
-           strips_per_poll = LIGHT_GRAIN / middles + 1;
-    TRY(scratch_reserve(budget, scratch, PANEL_ROWS * (middles + width) + right->word_count, sizeof(double)));
-    double *factors = scratch->data, *sums = factors + PANEL_ROWS * middles;
-    for (Index first = first_row; first < end_row; first += PANEL_ROWS) {
-        Index height = MINIMUM(end_row - first, PANEL_ROWS);
-        memset(factors, 0, PANEL_ROWS * middles * sizeof *factors);
-        for (Index lane = 0; lane < height; lane++)
-            for (Offset entry = left->row_start[first + lane]; entry < left->row_start[first + lane + 1]; entry++)
-                factors[(size_t)left->indices[entry] * PANEL_ROWS + lane] = ((const double *)left->values)[entry];
-        for (size_t strip = 0, next_poll = strips_per_poll; strip < right->strip_count; strip++) {
-            if (strip == next_poll) {
-                TRY(budget_check(budget));
-                next_poll += strips_per_poll;
-            }
-            multiply_strip_for(cpu_use_avx2(budget))(factors,
-                                                     (const Vector *)right->strips + strip * middles * STRIP_VECTORS,
-                                                     middles, sums + strip * STRIP_WIDTH, width);
-        }
+    size_t middles = left->columns.count, width = right->strip_count * STRIP_WIDTH, most = right->band_rows;
+    TRY(scratch_reserve(budget, scratch, most * (middles + width) + right->word_count, sizeof(double)));
+    double *factors = scratch->data, *sums = factors + most * middles;
+    for (Index first = first_row; first < end_row; first += most) {
+        Index height = MINIMUM(end_row - first, most);
+        Offset terms = left->row_start[first + height] - left->row_start[first];
+        bool is_sparse = 2 * terms < height * middles && right->strip_count >= STRIPS_A_ROW;
+        Band band = {left, right, first, height, is_sparse ? NULL : factors, sums};
+        if (band.factors) fill_factors(&band, (height + PANEL_ROWS - 1) / PANEL_ROWS * PANEL_ROWS);
+        TRY(multiply_band(budget, &band));
         TRY(rows_reserve(budget, rows, height * width));
-        for (Index lane = 0; lane < height; lane++)
-            emit_row(left, right, first + lane, sums + lane * width, (uint64_t *)(sums + PANEL_ROWS * width), rows);
+        for (Index row = 0; row < height; row++)
+            emit_row(left, right, first + row, sums + row * width, (uint64_t *)(sums + most * width), rows);
     }
     return STATUS_OK;
 }

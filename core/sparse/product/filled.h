@@ -10,6 +10,7 @@ typedef struct Filled {
     double *strips;    /* a few columns of every row, then the next few */
     uint64_t *pattern; /* for each row, a bit for each column */
     size_t strip_count, word_count;
+    Index band_rows; /* how many rows are best multiplied at once: whole panels */
 } Filled;
 
 /* Leaves it as none unless that pays and every value is finite. Free it even if this fails. */

@@ -54,7 +54,7 @@ typedef struct Classifier {
     _Atomic Index examples[PATTERN_COUNT];
 } Classifier;
 
-enum { MOST_PROBES = 8 };
+enum { MOST_PROBES = 8, LEAST_IN_VECTORS = 8 };
 
 static ALWAYS_INLINE bool have_same_pattern(const Matrix *matrix, Index row, Index other_row) {
     Offset length = matrix_row_length(matrix, row);
@@ -62,13 +62,16 @@ static ALWAYS_INLINE bool have_same_pattern(const Matrix *matrix, Index row, Ind
     const Index *columns = matrix->indices + matrix->row_start[row],
                 *others = matrix->indices + matrix->row_start[other_row];
     Index differences = 0;
+    if (length < LEAST_IN_VECTORS) {
+        for (Offset at = 1; at < length; at++) differences |= (columns[at] - others[at]) ^ (columns[0] - others[0]);
+    } else {
 #pragma omp simd reduction(| : differences)
-    for (Offset at = 0; at < length; at++) differences |= (columns[at] - others[at]) ^ (columns[0] - others[0]);
+        for (Offset at = 0; at < length; at++) differences |= (columns[at] - others[at]) ^ (columns[0] - others[0]);
+    }
     return !differences;
 }
 
 static ALWAYS_INLINE uint64_t find_pattern(Classifier *classifier, const Matrix *matrix, Index row) {
-    if (matrix->row_start[row + 1] + PATTERN_VECTOR > matrix_entries(matrix) + 1) return PATTERN_COUNT;
     uint64_t hash = hash_pattern(matrix, row);
     for (size_t probe = 0; probe < MOST_PROBES; probe++) {
         size_t slot = (hash + probe) % PATTERN_COUNT;
@@ -83,8 +86,15 @@ static void classify_rows(void *context, size_t begin, size_t end, UNUSED int wo
     Classifier *classifier = context;
     const Matrix matrix = *classifier->matrix;
     PatternKey *keys = classifier->keys;
-    for (Index row = (Index)begin; row < end; row++)
-        keys[row] = find_pattern(classifier, &matrix, row) << PATTERN_SHIFT | first_column(&matrix, row);
+    const Offset entries = matrix_entries(&matrix);
+    uint64_t pattern = PATTERN_COUNT;
+    for (Index row = (Index)begin; row < end; row++) {
+        if (matrix.row_start[row + 1] + PATTERN_VECTOR - 1 > entries)
+            pattern = PATTERN_COUNT;
+        else if (row == begin || !have_same_pattern(&matrix, row, row - 1))
+            pattern = find_pattern(classifier, &matrix, row);
+        keys[row] = pattern << PATTERN_SHIFT | first_column(&matrix, row);
+    }
 }
 
 Status pattern_keys_create(Task *task, const Matrix *matrix, PatternKey **keys) {

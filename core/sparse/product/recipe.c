@@ -143,7 +143,7 @@ static ALWAYS_INLINE bool fits(const Recipe *recipe, const Plan *plan, const Ind
     const PatternKey *keys = plan->right_keys, *expected = recipe->keys, base = base_of(plan, middles);
     const Offset *row_start = plan->right.row_start;
     PatternKey differences = 0;
-    UNROLL(4) for (size_t term = 0; term < count; term++) {
+    for (size_t term = 0; term < count; term++) {
         differences |= (keys[middles[term]] - base) ^ expected[term];
         begins[term] = row_start[middles[term]];
     }

@@ -97,16 +97,19 @@ static ALWAYS_INLINE size_t gather_sized(Multiplier *multiplier, const Terms *gi
 /* Every row of `right` is one entry, as in a diagonal or a permutation, so its bounds need not be read. */
 static ALWAYS_INLINE size_t gather_single(Multiplier *multiplier, const Terms *terms, TermCursor *cursor,
                                           Index *columns, size_t size) {
-    const Index *middles = terms->middles + cursor->term, *indices = multiplier->plan->right.indices;
-    const void *values = multiplier->plan->right.values;
+    const Plan *plan = multiplier->plan;
+    const Index *middles = terms->middles + cursor->term, *indices = plan->right.indices;
+    const void *values = plan->right.values;
     ProductBatch *batch = &multiplier->batch;
     size_t count = MINIMUM(terms->count - cursor->term, BATCH_SIZE);
     memcpy(batch->left, (const char *)terms->factors + cursor->term * size, count * size);
-    for (size_t at = 0; at < count; at++) {
-        columns[at] = indices[middles[at]];
-        value_copy(size, batch->right, at, values, middles[at]);
-        batch->middles[at] = middles[at];
-    }
+    for (size_t at = 0; at < count; at++) value_copy(size, batch->right, at, values, middles[at]);
+    if (plan->right_is_diagonal && plan->right.rows.count == plan->columns->count) /* the main one */
+        memcpy(columns, middles, count * sizeof *columns);
+    else
+        for (size_t at = 0; at < count; at++) columns[at] = indices[middles[at]];
+    if (operator_traits(multiplier->multiply.op) & OPERATOR_READS_MIDDLE)
+        for (size_t at = 0; at < count; at++) batch->middles[at] = middles[at];
     cursor->term += count;
     return count;
 }
