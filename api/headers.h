@@ -9,5 +9,3 @@ bool same_word(Text text, const char *word);
 Text header_next_element(Text *rest, double *quality);
 /* Whether the list, which may be NULL, has the element with a weight above zero. */
 bool header_lists(const char *header, const char *element);
-/* From `form-data; name="a"`, without any quotes. Its data is NULL if there is no such parameter. */
-Text header_parameter(Text header, const char *name);

@@ -3,17 +3,16 @@
 
 #include <zlib.h>
 
-#include "api/multipart.h"
 #include "server/server.h"
 
 /* A request's body, on its way into the Request. */
 typedef struct Intake {
     uint64_t received, inflated, discarded;
-    Multipart multipart;
+    struct MHD_PostProcessor *multipart;
     z_stream inflater;
     bool is_inflating, is_inside_member;
     struct Relay *relay; /* a flush under way while the next bytes arrive */
-    Status status;       /* of a flush */
+    Status status;       /* of the last part, or of a flush */
 } Intake;
 
 /* What of the reply has been made ready on the pool: read from disk, or compressed. */

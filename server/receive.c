@@ -1,4 +1,5 @@
 /* A request's body: counted, inflated, split into parts and spooled as it arrives. */
+#include <errno.h>
 #include <stdlib.h>
 
 #include "api/headers.h"
@@ -9,6 +10,7 @@
 #define MOST_DISCARDED (256 * MEBIBYTE)
 /* An upload that averages less than this, for as long as --idle-timeout, is cut off. */
 #define SLOWEST_BYTES_A_SECOND 1024.0
+#define MULTIPART_BUFFER (32 * KIBIBYTE)
 
 static const Settings *settings_of(const Exchange *exchange) { return exchange->server->service.settings; }
 
@@ -30,18 +32,55 @@ bool receive_may_discard(const Exchange *exchange) {
     return declared_length(exchange) <= MOST_DISCARDED && !exchange_header(exchange, "Expect");
 }
 
-static void fail_unless_ok(Exchange *exchange, Status status) {
-    if (status != STATUS_OK) exchange_fail(exchange, status);
+/* ---- Parts ---- */
+
+static Status add_to_part(Request *request, const char *name, const char *file_name, Text bytes, uint64_t offset) {
+    /* libmicrohttpd leaves out a name that it had no memory for. */
+    if ((!name || !file_name) && errno == ENOMEM) return request_fail_for_room(request);
+    if (!name)
+        return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE,
+                         "a part has no name; it needs 'Content-Disposition: form-data; name=\"a\"', with the quotes");
+    /* One part may come twice at offset 0, first with no bytes. */
+    const Field *open = request->open_part;
+    if (offset == 0 && (!open || upload_length(&open->content) > 0 || strcmp(open->name, name) != 0))
+        TRY(request_open_part(request, text_from(name), file_name ? text_from(file_name) : (Text){0}));
+    return request_append(request, bytes);
 }
 
-/* ---- Taking bytes ---- */
+static enum MHD_Result on_part(void *context, UNUSED enum MHD_ValueKind kind, const char *name, const char *file_name,
+                               UNUSED const char *content_type, UNUSED const char *transfer_encoding, const char *data,
+                               uint64_t offset, size_t length) {
+    Exchange *exchange = context;
+    if (!exchange->request || exchange->intake.status != STATUS_OK) return MHD_NO;
+    exchange->intake.status = add_to_part(exchange->request, name, file_name, (Text){data, length}, offset);
+    return exchange->intake.status == STATUS_OK ? MHD_YES : MHD_NO;
+}
+
+static void start_parts(Exchange *exchange) {
+    errno = 0;
+    exchange->intake.multipart = MHD_create_post_processor(exchange->handle, MULTIPART_BUFFER, on_part, exchange);
+    if (exchange->intake.multipart) return;
+    if (errno == ENOMEM)
+        exchange_fail(exchange, request_fail_for_room(exchange->request));
+    else
+        refuse_as_malformed(exchange, "the Content-Type is multipart/form-data, but has no usable 'boundary='");
+}
 
 static void take_plain(Exchange *exchange, Text bytes) {
-    Request *request = exchange->request;
-    fail_unless_ok(exchange, request->body_kind == BODY_MULTIPART
-                                 ? multipart_add(&exchange->intake.multipart, request, bytes)
-                                 : request_append(request, bytes));
+    Intake *intake = &exchange->intake;
+    bool is_well_formed = true;
+    errno = 0;
+    if (intake->multipart)
+        is_well_formed = MHD_post_process(intake->multipart, bytes.data, bytes.length) == MHD_YES;
+    else
+        intake->status = request_append(exchange->request, bytes);
+    if (intake->status != STATUS_OK)
+        exchange_fail(exchange, intake->status);
+    else if (!is_well_formed)
+        refuse_as_malformed(exchange, "the multipart body is malformed");
 }
+
+/* ---- Inflating ---- */
 
 static void *allocate_for_zlib(void *budget, unsigned count, unsigned size) {
     return memory_allocate(budget, count, size);
@@ -91,7 +130,6 @@ static size_t take_compressed(Exchange *exchange, Text bytes) {
 /* ---- The steps ---- */
 
 void receive_begin(Exchange *exchange) {
-    Intake *intake = &exchange->intake;
     const char *encoding = exchange_header(exchange, "Content-Encoding");
     bool is_gzip = encoding && (same_word(text_from(encoding), "gzip") || same_word(text_from(encoding), "x-gzip"));
     if (declared_length(exchange) > settings_of(exchange)->max_upload)
@@ -102,8 +140,7 @@ void receive_begin(Exchange *exchange) {
     else if (is_gzip && !start_inflating(exchange))
         exchange_fail(exchange, request_fail_for_room(exchange->request));
     else if (exchange->request->body_kind == BODY_MULTIPART)
-        fail_unless_ok(exchange, multipart_begin(&intake->multipart, exchange->request,
-                                                 exchange_header(exchange, "Content-Type")));
+        start_parts(exchange);
 }
 
 static void flush(Chore *chore) {
@@ -195,15 +232,22 @@ bool receive_data(Exchange *exchange, const char *data, size_t *length) {
 
 void receive_end(Exchange *exchange) {
     Intake *intake = &exchange->intake;
+    bool was_multipart = intake->multipart != NULL;
+    bool is_cut = was_multipart && MHD_destroy_post_processor(intake->multipart) != MHD_YES;
+    intake->multipart = NULL;
     if (intake->status != STATUS_OK)
         exchange_fail(exchange, intake->status);
     else if (intake->is_inside_member)
         refuse_as_malformed(exchange, "the gzip body is cut short");
-    else if (exchange->request->body_kind == BODY_MULTIPART && intake->received > 0)
-        fail_unless_ok(exchange, multipart_end(&intake->multipart, exchange->request));
+    else if (is_cut)
+        refuse_as_malformed(exchange,
+                            "the multipart body does not end with its closing boundary; lines must end in CRLF");
+    else if (was_multipart && !exchange->request->open_part && intake->received > 0)
+        refuse_as_malformed(
+            exchange, "the multipart body has no part; 'boundary=' must match it, and be last in the Content-Type");
 }
 
 void receive_free(Exchange *exchange) {
-    multipart_free(&exchange->intake.multipart);
+    if (exchange->intake.multipart) MHD_destroy_post_processor(exchange->intake.multipart);
     if (exchange->intake.is_inflating) inflateEnd(&exchange->intake.inflater);
 }
