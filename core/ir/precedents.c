@@ -31,6 +31,7 @@ static inline bool scan_line(Line *line, const char *cursor, const char *end) {
     uint32_t chunk_count = 0, name_count = 0;
     uint64_t hash = *cursor == '%';
     line->ends[0] = cursor;
+    prefetch_lines(cursor, PREFETCH_DISTANCE / 4, 1);
     for (bool is_next_line = false, is_at_name = *cursor == '%'; true;) {
         if (is_at_name) {
             if (UNLIKELY(name_count == MAX_LINE_NAMES)) return false;
@@ -90,6 +91,7 @@ static void watch_if_met_before(Parser *parser) {
 static inline void repeat(Parser *parser, const Precedent *precedent, Block *block) {
     const Line *line = &parser->precedents->line;
     Operation *op = operation_from_image(parser->context, precedent->image);
+    prefetch_lines(op, PREFETCH_DISTANCE, LINES_AN_OP); /* where later ops will go */
     for (uint32_t index = 0, count = op->operand_count; index < count; index++) {
         const PrecedentOperand *operand = &precedent->operands[index];
         op->operands[index].owner = op;
