@@ -1,5 +1,6 @@
 #include "clients/sinter-opt/prefault.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 /* A mapping is as long as an arena's largest chunk, and IR takes about five times its text. */
@@ -10,8 +11,9 @@ enum { BYTES_PER_INPUT_BYTE = 5, MAPPINGS_AHEAD = 3, POLL_MICROSECONDS = 500 };
 
 static void *prefault(void *argument) {
     Prefaulter *prefaulter = argument;
-    while (!prefaulter->should_stop && prefaulter->bytes_left >= MAPPING_LENGTH) {
-        if (prefaulter->pool.spare.bytes >= MAPPINGS_AHEAD * MAPPING_LENGTH) {
+    const MemoryPool *pool = &prefaulter->pool;
+    while (!prefaulter->should_stop && pool->used + pool->spare.bytes < prefaulter->expected_bytes) {
+        if (pool->spare.bytes >= MAPPINGS_AHEAD * MAPPING_LENGTH) {
             usleep(POLL_MICROSECONDS);
             continue;
         }
@@ -19,9 +21,22 @@ static void *prefault(void *argument) {
         if (!mapping.address) break;
         for (size_t offset = 0; offset < mapping.length; offset += 4 * KIBIBYTE) mapping.address[offset] = 0;
         page_cache_put(&prefaulter->pool.spare, mapping, SIZE_MAX);
-        prefaulter->bytes_left -= MAPPING_LENGTH;
     }
     return NULL;
+}
+
+/* Left to the scheduler, so short-lived a thread often shares its maker's core to the end. */
+static bool start_on_another_core(Prefaulter *prefaulter) {
+    cpu_set_t cores;
+    pthread_attr_t attributes;
+    int own_core = sched_getcpu();
+    if (own_core < 0 || sched_getaffinity(0, sizeof cores, &cores) != 0 || pthread_attr_init(&attributes) != 0)
+        return false;
+    CPU_CLR(own_core, &cores);
+    bool has_started = pthread_attr_setaffinity_np(&attributes, sizeof cores, &cores) == 0 &&
+                       pthread_create(&prefaulter->thread, &attributes, prefault, prefaulter) == 0;
+    pthread_attr_destroy(&attributes);
+    return has_started;
 }
 
 void prefaulter_start(Prefaulter *prefaulter, Budget *budget, size_t input_length, bool is_batched) {
@@ -30,8 +45,8 @@ void prefaulter_start(Prefaulter *prefaulter, Budget *budget, size_t input_lengt
     prefaulter->pool.used = budget->used;
     budget->pool = &prefaulter->pool;
     if (is_batched || input_length < LEAST_INPUT || budget_threads(budget) < 2) return;
-    prefaulter->bytes_left = BYTES_PER_INPUT_BYTE * input_length + MAPPING_LENGTH / 2;
-    prefaulter->is_running = pthread_create(&prefaulter->thread, NULL, prefault, prefaulter) == 0;
+    prefaulter->expected_bytes = budget->used + BYTES_PER_INPUT_BYTE * input_length;
+    prefaulter->is_running = start_on_another_core(prefaulter);
 }
 
 void prefaulter_stop(Prefaulter *prefaulter, Budget *budget) {

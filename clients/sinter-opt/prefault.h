@@ -8,7 +8,7 @@
 typedef struct Prefaulter {
     MemoryPool pool;
     pthread_t thread;
-    size_t bytes_left;
+    size_t expected_bytes;
     atomic_bool should_stop;
     bool is_running;
 } Prefaulter;
