@@ -90,6 +90,17 @@ def one_full_row(size: int) -> Matrix:
     return with_values(sp.vstack([Matrix(np.ones((1, size))), scattered(1000, size, 4000)]))
 
 
+def five_point(side: int) -> Matrix:
+    line, identity = band(side, 1), sp.eye_array(side)
+    return with_values(kronecker(line, identity) + kronecker(identity, line))
+
+
+def with_holes(matrix: Matrix, share: float) -> Matrix:
+    matrix.data[np.random.default_rng(0).random(matrix.nnz) < share] = 0
+    matrix.eliminate_zeros()
+    return matrix
+
+
 APPLICATIONS: dict[str, Maker] = {
     "stencil": lambda scale: twice(grid(cube_side(48, scale))),
     "fem": lambda scale: twice(grid(cube_side(20, scale), unknowns=3)),
@@ -109,6 +120,8 @@ SHAPES: dict[str, Maker] = {
     "wide": lambda _: (scattered(300, 5e5, 2e6), scattered(5e5, 300, 2e6)),
     "banded": lambda _: twice(band(1e5, 10)),
     "tridiagonal": lambda _: twice(band(2e6, 1)),
+    "five-point": lambda _: twice(five_point(900)),
+    "flawed-grid": lambda _: twice(with_holes(grid(40), 0.002)),
     "block": lambda _: twice(kronecker(scattered(3000, 3000, 12_000), np.ones((8, 8)))),
     "hypersparse": lambda _: twice(scattered(8e6, 8e6, 1e6)),
     "nearly-dense": lambda _: twice(scattered(500, 500, 4e5)),

@@ -78,6 +78,7 @@ typedef struct Recipes {
     struct Recipe **table, *last;
     size_t bytes;
     uint64_t credit; /* in products followed; learning spends it */
+    Sightings sightings;
     Scratch listed;
     Pace pace;
 } Recipes;
@@ -236,7 +237,7 @@ void recipes_start(Multiplier *multiplier);
 void recipes_free(Recipes *recipes);
 /* Takes a batch of rows, which ends early at one that has no recipe, and moves `row` past them. */
 Status follow_recipes(Multiplier *multiplier, Index *row, Index end_row, Rows *rows);
-bool recipe_is_worth_learning(const Multiplier *multiplier, const RowShape *shape, size_t entry_count);
+bool recipe_is_worth_learning(Multiplier *multiplier, const RowShape *shape, size_t entry_count);
 /* From the columns that another method has found for such a row. */
 Status learn_recipe(Multiplier *multiplier, const RowShape *shape, const Index *columns, size_t entry_count);
 void panels_start(Multiplier *multiplier);

@@ -19,7 +19,8 @@ static ALWAYS_INLINE uint64_t hash_pattern(const Matrix *matrix, Index row) {
     return hash_combine(length << 32 | to_last, to_middle << 40);
 }
 
-enum { SAMPLED_ROWS = 128, SAMPLE_SLOTS = 4 * SAMPLED_ROWS, SAMPLED_TERMS = 8 };
+/* A row that follows no recipe costs twice what it would in a panel, so well over half must repeat. */
+enum { SAMPLED_ROWS = 128, MOST_NOVEL_ROWS = 3 * SAMPLED_ROWS / 8, SAMPLED_TERMS = 32 };
 
 static uint64_t hash_structure(const Matrix *left, const Matrix *right, Index row) {
     const Index *middles = left->indices + left->row_start[row];
@@ -32,18 +33,16 @@ static uint64_t hash_structure(const Matrix *left, const Matrix *right, Index ro
 }
 
 bool product_rows_repeat(const Matrix *left, const Matrix *right, Offset most_terms) {
-    uint64_t seen[SAMPLE_SLOTS] = {0};
-    size_t repeats = 0;
-    for (size_t sample = 0; sample < SAMPLED_ROWS && sample - repeats <= SAMPLED_ROWS / 2; sample++) {
+    Sightings sightings = {0};
+    size_t novel = 0;
+    for (size_t sample = 0; sample < SAMPLED_ROWS && novel <= MOST_NOVEL_ROWS; sample++) {
         /* Drawn by their entries, so that many empty rows do not outvote those that take the time. */
         double place = fmod(0.6180339887498949 * (double)sample, 1) * (double)(matrix_entries(left) - 1);
         Index row = matrix_row_of(left, (Offset)place);
-        if (matrix_row_length(left, row) > most_terms) continue;
-        uint64_t hash = hash_structure(left, right, row);
-        repeats += seen[hash % SAMPLE_SLOTS] == hash;
-        seen[hash % SAMPLE_SLOTS] = hash;
+        novel +=
+            matrix_row_length(left, row) > most_terms || !seen_before(&sightings, hash_structure(left, right, row));
     }
-    return repeats >= SAMPLED_ROWS / 2;
+    return novel <= MOST_NOVEL_ROWS;
 }
 
 /* A pattern's number is its slot, which holds one more than some row that has it. Which row, and so which number, may
@@ -71,11 +70,14 @@ static ALWAYS_INLINE bool have_same_pattern(const Matrix *matrix, Index row, Ind
     return !differences;
 }
 
-static ALWAYS_INLINE uint64_t find_pattern(Classifier *classifier, const Matrix *matrix, Index row) {
+/* A pattern is numbered when it comes again, so that irregular rows do not take all the slots. */
+static ALWAYS_INLINE uint64_t find_pattern(Classifier *classifier, Sightings *sightings, const Matrix *matrix,
+                                           Index row) {
     uint64_t hash = hash_pattern(matrix, row);
     for (size_t probe = 0; probe < MOST_PROBES; probe++) {
         size_t slot = (hash + probe) % PATTERN_COUNT;
         Index example = atomic_load_explicit(&classifier->examples[slot], memory_order_relaxed);
+        if (!example && !seen_before(sightings, hash)) break;
         if (!example && atomic_compare_exchange_strong(&classifier->examples[slot], &example, row + 1)) return slot;
         if (have_same_pattern(matrix, row, example - 1)) return slot;
     }
@@ -87,12 +89,13 @@ static void classify_rows(void *context, size_t begin, size_t end, UNUSED int wo
     const Matrix matrix = *classifier->matrix;
     PatternKey *keys = classifier->keys;
     const Offset entries = matrix_entries(&matrix);
+    Sightings sightings = {0};
     uint64_t pattern = PATTERN_COUNT;
     for (Index row = (Index)begin; row < end; row++) {
         if (matrix.row_start[row + 1] + PATTERN_VECTOR - 1 > entries)
             pattern = PATTERN_COUNT;
-        else if (row == begin || !have_same_pattern(&matrix, row, row - 1))
-            pattern = find_pattern(classifier, &matrix, row);
+        else if (pattern == PATTERN_COUNT || !have_same_pattern(&matrix, row, row - 1))
+            pattern = find_pattern(classifier, &sightings, &matrix, row);
         keys[row] = pattern << PATTERN_SHIFT | first_column(&matrix, row);
     }
 }

@@ -1,6 +1,6 @@
-/* On a grid or a band, nearly every row has the structure of an earlier one, moved sideways. The first of its kind is
- * computed by another method, and leaves a recipe: for each vector of its entries, which terms reach which lanes. Later
- * ones follow it with their sums in registers, and never read a column of B, set a flag or sort. */
+/* On a grid or a band, nearly every row has the structure of an earlier one, moved sideways. The second of its kind is
+ * computed by another method, like the first, and leaves a recipe: for each vector of its entries, which terms reach
+ * which lanes. Later ones follow it with their sums in registers, and never read a column of B, set a flag or sort. */
 #include "core/sparse/product/lanes.h"
 #include "core/sparse/product/multiplier.h"
 #include "core/support/hash.h"
@@ -241,7 +241,7 @@ void recipes_free(Recipes *recipes) {
     scratch_free(&recipes->listed);
 }
 
-bool recipe_is_worth_learning(const Multiplier *multiplier, const RowShape *shape, size_t entry_count) {
+bool recipe_is_worth_learning(Multiplier *multiplier, const RowShape *shape, size_t entry_count) {
     const Plan *plan = multiplier->plan;
     Terms terms = terms_of_rows(plan, shape->row, shape->row + 1);
     if (terms.count > MOST_RECIPE_TERMS || entry_count < PATTERN_VECTOR || shape->products > UINT16_MAX ||
@@ -249,7 +249,7 @@ bool recipe_is_worth_learning(const Multiplier *multiplier, const RowShape *shap
         return false;
     for (size_t term = 0; term < terms.count; term++)
         if (!key_has_pattern(plan->right_keys[terms.middles[term]])) return false;
-    return true;
+    return seen_before(&multiplier->recipes.sightings, hash_terms(plan, terms.middles, terms.count));
 }
 
 typedef struct Listed {
