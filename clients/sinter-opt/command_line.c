@@ -16,8 +16,7 @@ static const struct {
 };
 
 /* Upstream flags that change neither the output nor the exit status. */
-static const char *const harmless_flags[] = {"mlir-disable-threading",
-                                             "mlir-print-assume-verified",
+static const char *const harmless_flags[] = {"mlir-print-assume-verified",
                                              "mlir-print-op-on-diagnostic",
                                              "verify-roundtrip",
                                              "verify-region-info",
@@ -83,10 +82,20 @@ static Status fail_unknown(Task *task, Flag flag) {
                      suggestion.nearest ? suggestion.nearest : "help", suggestion.nearest ? "?" : "");
 }
 
+static Status disable_threading(Task *task, Flag flag) {
+    bool is_disabled;
+    if (!read_switch(text_from(flag.value ? flag.value : ""), &is_disabled))
+        return task_fail(task, STATUS_MALFORMED, NO_PLACE, "--mlir-disable-threading must be true or false, not '%s'",
+                         flag.value);
+    if (is_disabled) task->budget.threads = 1;
+    return STATUS_OK;
+}
+
 static Status read_flag(Reader *reader, Flag flag) {
     CommandLine *command = reader->command;
     if (text_is(flag.name, "o")) return require_value(reader, flag, &command->output);
     if (text_is(flag.name, "run")) return require_value(reader, flag, &command->entry);
+    if (text_is(flag.name, "mlir-disable-threading")) return disable_threading(reader->task, flag);
     if (text_is(flag.name, "p")) flag.name = TEXT("pass-pipeline");
     for (const OptimizeOption *option = optimize_options; option->parameter; option++)
         if (option->flag && text_is(flag.name, option->flag)) return read_option(reader, option, flag);
@@ -168,6 +177,7 @@ static void print_help(void) {
     for (const OptimizeOption *option = optimize_options; option->parameter; option++)
         if (option->flag) describe_flag(option->flag, option_is_switch(option) ? "" : "=VALUE", option->summary);
     describe_flag("run", "=FUNCTION", "After the passes, run it and print its output and results");
+    describe_flag("mlir-disable-threading", "", "Use one core");
     for (size_t index = 0; index < COUNT_OF(action_flags); index++)
         if (action_flags[index].summary) describe_flag(action_flags[index].flag, "", action_flags[index].summary);
     puts("\nPasses, with options as in --canonicalize='top-down=false max-iterations=1':");
