@@ -260,8 +260,23 @@ static void mismatched_shapes_are_named(UNUSED void **state) {
     tear_down(&test);
 }
 
+static void a_fault_in_a_row_that_follows_a_recipe_is_reported(UNUSED void **state) {
+    Fixture test;
+    Tuning tuning = DEFAULT_TUNING;
+    tuning.method = ROW_METHOD_RECIPE;
+    set_up(&test, VALUE_I64, 40, 22, 20, 20, 20);
+    /* The first and last rows of `right` get no pattern. */
+    for (Offset entry = 0; entry < matrix_entries(&test.left); entry++) test.left.indices[entry]++;
+    test.chain.tuning = &tuning;
+    test.product.multiply.kind = OPERATOR_RDIV;
+    assert_int_equal(count_result(&test), 40 * 20);
+    ((int64_t *)test.left.values)[30 * 20] = 0;
+    assert_fails(&test, STATUS_INVALID, "integer division by zero");
+    tear_down(&test);
+}
+
 static void only_a_product_that_counts_can_fail(UNUSED void **state) {
-    for (RowMethod method = 0; method <= ROW_METHOD_PANEL; method++) {
+    for (RowMethod method = 0; method <= ROW_METHOD_RECIPE; method++) {
         Fixture test;
         Tuning tuning = DEFAULT_TUNING;
         tuning.method = method;
@@ -332,6 +347,7 @@ int main(void) {
         cmocka_unit_test(a_sampled_estimate_is_close),
         cmocka_unit_test(a_cancel_a_deadline_or_a_failed_write_stops_the_work),
         cmocka_unit_test(mismatched_shapes_are_named),
+        cmocka_unit_test(a_fault_in_a_row_that_follows_a_recipe_is_reported),
         cmocka_unit_test(only_a_product_that_counts_can_fail),
         cmocka_unit_test(an_operator_with_effects_sees_each_entry_once_in_order),
         cmocka_unit_test(a_parallel_transpose_turns_back),

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-enum { MAX_STEPS = 3, ROUNDS = 3000, VARIANTS = 5, SWEPT_ROUNDS = 80, RECIPE_ROUNDS = 600 };
+enum { MAX_STEPS = 3, ROUNDS = 3000, VARIANTS = 5, SWEPT_ROUNDS = 80, RECIPE_ROUNDS = 1000 };
 typedef enum SinkKind { TO_MATRIX, TO_WRITER, TO_SCALAR, TO_ROWS, TO_COLUMNS, SINK_KIND_COUNT } SinkKind;
 
 typedef struct Case {
@@ -296,7 +296,7 @@ static void rows_that_follow_recipes_match_the_oracle(UNUSED void **state) {
         Case *test = calloc(1, sizeof *test);
         assert_non_null(test);
         test->random = seed;
-        ValueType type = PICK(test, VALUE_F64, VALUE_F64, VALUE_I64);
+        ValueType type = PICK(test, VALUE_F64, VALUE_F64, VALUE_I64, VALUE_I64, VALUE_F32, VALUE_I8, VALUE_C128);
         uint64_t stride = PICK(test, 1, 1, 3, 97);
         for (size_t index = 0; index < 2; index++) {
             test->operands[index] = (Dense){type, ORACLE_SIDE, ORACLE_SIDE, stride};
@@ -306,16 +306,26 @@ static void rows_that_follow_recipes_match_the_oracle(UNUSED void **state) {
                                   {&test->matrices[1]},
                                   .add = monoid_known(OPERATOR_PLUS, type),
                                   .multiply = operator_known(OPERATOR_TIMES, type)};
-        oracle_multiply(&test->product, &test->operands[0], &test->operands[1], NULL, &test->expected);
+        if (draw(test, 2)) {
+            test->product.multiply = draw_binary(test, type);
+            test->product.multiply.result_type = type;
+            test->product.multiply = sometimes_custom(test, test->product.multiply);
+            test->product.add = draw_monoid(test, type, &(bool){false});
+        }
+        test->product.mask_complement = draw(test, 6) == 0;
+        if (test->product.mask_complement)
+            test->product.mask = draw_operand(test, 2, VALUE_I8, ORACLE_SIDE, ORACLE_SIDE, stride);
+        oracle_multiply(&test->product, &test->operands[0], &test->operands[1],
+                        test->product.mask_complement ? &test->operands[2] : NULL, &test->expected);
         test->chain.product = &test->product;
         Tuning tuning;
         Budget variant = {0};
         draw_variant(test, &tuning, &variant);
         tuning.method = ROW_METHOD_RECIPE;
-        tuning.generic = false;
         Status status = STATUS_OUT_OF_MEMORY;
         for (size_t failing = seed % 50 ? SIZE_MAX : 1; status != STATUS_OK; failing++) {
-            Task task = {.budget = {.threads = variant.threads, .failing_allocation = failing}};
+            Task task = {
+                .budget = {.threads = variant.threads, .portable = seed % 4 == 0, .failing_allocation = failing}};
             Outcome outcome;
             status = run_sink(test, &task, &test->chain, &outcome);
             assert_int_equal(status, task.budget.allocation_count >= failing ? STATUS_OUT_OF_MEMORY : STATUS_OK);

@@ -169,25 +169,39 @@ static Status measure_product(Task *task, Plan *plan) {
 /* Finding the patterns is a pass over `right`, and the sample takes about as long as LEAST_RECIPE_COST / 20 products.
  */
 enum { LEAST_RECIPE_COST = 1 << 19, LEAST_REUSE = 2 };
+/* A recipe in rounds calls the operators for every few rows, which cheaper rows than this do not repay. */
+enum { LEAST_ROUNDS_ROW_COST = 20 };
+
+static bool suits_vector_recipes(const Plan *plan) {
+    return product_is_plus_times(plan->chain->product) && !plan->tuning.generic && cpu_use_avx2(plan->budget) &&
+           (plan->right.type == VALUE_F64 || plan->right.type == VALUE_I64);
+}
 
 static bool wants_recipes(const Plan *plan) {
     const Product *product = plan->chain->product;
     const Matrix *left = &plan->left, *right = &plan->right;
-    if (!product_is_plus_times(product) || (right->type != VALUE_F64 && right->type != VALUE_I64) ||
-        (product->mask.matrix && !product->mask_complement) || plan->tuning.generic || !cpu_use_avx2(plan->budget))
+    const Operator *multiply = &product->multiply;
+    /* A recipe is learned from a whole row, and a complemented mask keeps products from an operator that could fail. */
+    bool may_fail = operator_may_fail(multiply) || operator_may_fail(&product->add.combine);
+    if (multiply->type != multiply->result_type || operator_reads_coordinates(multiply) || plan->is_serial ||
+        (product->mask.matrix && (!product->mask_complement || may_fail)))
         return false;
     if (plan->tuning.method != ROW_METHOD_MEASURED) return plan->tuning.method == ROW_METHOD_RECIPE;
     return !plan->filled_right.strips && !plan->right_ascends && plan_total_cost(plan) >= LEAST_RECIPE_COST &&
            matrix_entries(left) >= (Offset)LEAST_REUSE * MAXIMUM(left->rows.count, right->rows.count) &&
+           (suits_vector_recipes(plan) || plan_total_cost(plan) / LEAST_ROUNDS_ROW_COST >= left->rows.count) &&
            product_rows_repeat(left, right, MOST_RECIPE_TERMS);
 }
 
 /* Rows of many terms have few entries for their cost. Longer blocks of them still fit in cache, and start fewer of
- * their streams cold. */
+ * their streams cold. A region may be slow, and its blocks stay short for the sake of a cancel. */
 static Status prepare_recipes(Task *task, Plan *plan) {
     enum { TERMS_A_STRETCH = 8, LONGEST_STRETCH = 4 };
+    const Product *product = plan->chain->product;
+    plan->has_vector_recipes = suits_vector_recipes(plan);
     uint64_t stretch = matrix_entries(&plan->left) / MAXIMUM(plan->rows->count, 1) / TERMS_A_STRETCH + 1;
-    plan->tuning.block_cost *= MINIMUM(stretch, LONGEST_STRETCH);
+    if (product->multiply.kind != OPERATOR_CUSTOM && product->add.combine.kind != OPERATOR_CUSTOM)
+        plan->tuning.block_cost *= MINIMUM(stretch, LONGEST_STRETCH);
     return pattern_keys_create(task, &plan->right, &plan->right_keys);
 }
 
@@ -221,6 +235,7 @@ Status plan_create(Task *task, const Chain *chain, PlanOptions options, Plan *pl
     plan->rows = &plan->left.rows;
     TRY(task_check(task));
     TRY(check_steps(task, chain));
+    plan->is_serial = chain_has_effects(chain) || (options.sink_monoid && has_effects(&options.sink_monoid->combine));
     if (chain->product) {
         TRY(prepare_product(task, plan, chain->product, options.compact_columns));
         TRY(measure_product(task, plan));
@@ -230,7 +245,6 @@ Status plan_create(Task *task, const Chain *chain, PlanOptions options, Plan *pl
     } else {
         TRY(orient_last(task, plan, chain->input, options.compact_columns, &plan->left));
     }
-    plan->is_serial = chain_has_effects(chain) || (options.sink_monoid && has_effects(&options.sink_monoid->combine));
     uint64_t worthwhile = plan->is_serial ? 1 : plan_total_cost(plan) / plan->tuning.thread_cost + 1;
     plan->thread_count = (int)MINIMUM(worthwhile, (uint64_t)budget_threads(&task->budget));
     share_memory(plan);

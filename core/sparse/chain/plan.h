@@ -23,6 +23,7 @@ typedef struct Plan {
     const Axis *rows, *columns;
     Filled filled_right;
     PatternKey *right_keys; /* NULL unless rows follow recipes */
+    bool has_vector_recipes;
 
     Offset longest_right_row; /* or a bound on it */
     Offset right_row_length;  /* if all have the same; otherwise 0 */

@@ -79,7 +79,8 @@ typedef struct Recipes {
     size_t bytes;
     uint64_t credit; /* in products followed; learning spends it */
     Sightings sightings;
-    Scratch listed;
+    Scratch scratch; /* for learning */
+    Scratch sums;    /* for a recipe in rounds, with the factors after them */
     Pace pace;
 } Recipes;
 
