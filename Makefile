@@ -73,9 +73,9 @@ bench:
 	$(PEERS)/bin/python tests/bench/multiply.py $(BENCH)
 	$(PEERS)/bin/python tests/bench/formats.py
 	$(PEERS)/bin/python tests/bench/operations.py
-	$(BUILD)/bench/regions $$(nproc)
 	$(PYTHON) tests/bench/service.py
 	$(PYTHON) tests/bench/optimizer.py
+	$(BUILD)/bench/regions $$(nproc)
 
 screenshot:
 	@deploy/install-dependencies.sh build test integration

@@ -40,8 +40,13 @@ typedef struct Workload {
 } Workload;
 
 static const Workload workloads[] = {
-    {"short rows", 400000, 4},     {"uniform", 40000, 16},          {"banded", 40000, 32, 96},
-    {"full band", 40000, 200, 32}, {"mesh", 64000, 27, .edge = 40}, {"skewed", 20000, 16, .is_skewed = true},
+    {"short rows", 400000, 4},
+    {"uniform", 40000, 16},
+    {"banded", 40000, 32, 96},
+    {"full band", 40000, 200, 32},
+    {"even band", 40000, 400, 21},
+    {"mesh", 64000, 27, .edge = 40},
+    {"skewed", 20000, 16, .is_skewed = true},
     {"nearly dense", 1000, 250},
 };
 

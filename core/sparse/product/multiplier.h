@@ -80,7 +80,7 @@ typedef struct Recipes {
     uint64_t credit; /* in products followed; learning spends it */
     Sightings sightings;
     Scratch scratch; /* for learning */
-    Scratch sums;    /* for a recipe in rounds, with the factors after them */
+    Scratch sums;    /* for a recipe in rounds */
     Pace pace;
 } Recipes;
 

@@ -188,8 +188,8 @@ static void list_products(const Matrix *right, Terms terms, const Index *columns
 static Recipe *create_recipe(Multiplier *multiplier, size_t term_count, size_t entry_count, size_t products) {
     Recipes *recipes = &multiplier->recipes;
     size_t column_room = entry_count + GROUP_WIDTH, boundary_count = MAXIMUM(entry_count, term_count) + 1;
-    size_t bytes = sizeof(Recipe) + term_count * sizeof(PatternKey) + (column_room + boundary_count) * sizeof(Index) +
-                   products * sizeof(Ingredient);
+    size_t bytes = sizeof(Recipe) + term_count * (sizeof(PatternKey) + sizeof(uint16_t)) +
+                   (column_room + boundary_count) * sizeof(Index) + products * sizeof(Ingredient);
     if (recipes->bytes + bytes > MINIMUM(MOST_RECIPE_BYTES, multiplier->plan->thread_bytes)) forget(recipes);
     Recipe *recipe = memory_allocate_zeroed(multiplier->budget, 1, bytes);
     if (!recipe) return NULL;
@@ -198,6 +198,7 @@ static Recipe *create_recipe(Multiplier *multiplier, size_t term_count, size_t e
     recipe->columns = (Index *)(recipe->keys + term_count);
     recipe->boundaries = recipe->columns + column_room;
     recipe->ingredients = (Ingredient *)(recipe->boundaries + boundary_count);
+    recipe->lengths = (uint16_t *)(recipe->ingredients + products);
     return recipe;
 }
 
@@ -215,8 +216,6 @@ Status learn_recipe(Multiplier *multiplier, const RowShape *shape, const Index *
     if (!recipes->table) recipes->table = memory_allocate_zeroed(plan->budget, RECIPE_SLOTS, sizeof(Recipe *));
     if (!recipes->table) return STATUS_OUT_OF_MEMORY;
     TRY(scratch_reserve(plan->budget, &recipes->scratch, shape->products, sizeof(Index) + sizeof(Ingredient)));
-    TRY(scratch_reserve(plan->budget, &recipes->sums, (entry_count + MOST_RECIPE_TERMS) * ROWS_AT_ONCE,
-                        value_size(plan->right.type)));
     Index *scratch = recipes->scratch.data;
     Ingredient *listed = (Ingredient *)(scratch + entry_count);
     Terms terms = terms_of_rows(plan, shape->row, shape->row + 1);
@@ -233,5 +232,6 @@ Status learn_recipe(Multiplier *multiplier, const RowShape *shape, const Index *
     else
         arrange_in_rounds(recipe, listed, scratch);
     file_recipe(recipes, recipe);
-    return STATUS_OK;
+    if (plan->has_vector_recipes) return STATUS_OK;
+    return scratch_reserve(plan->budget, &recipes->sums, room_for_rounds(recipe), value_size(plan->right.type));
 }

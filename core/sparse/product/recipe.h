@@ -24,6 +24,7 @@ typedef struct Recipe {
     /* The ingredients come in groups, each from one boundary to the next. The two kinds of recipe differ in how. */
     Index *boundaries;
     Ingredient *ingredients;
+    uint16_t *lengths;        /* of the terms; only for rounds */
     struct Recipe *successor; /* what came next the last time */
     size_t waiting_count;
     Offset waiting_terms[ROWS_AT_ONCE], waiting_entries[ROWS_AT_ONCE]; /* where each row's start */
@@ -45,4 +46,6 @@ void cook_in_vectors(ValueType type, const Recipe *recipe, const Kitchen *kitche
 
 /* recipe_rounds.c: any other semiring. `scratch` has an Index for each entry. Cooking is false on a fault. */
 void arrange_in_rounds(Recipe *recipe, const Ingredient *listed, Index *scratch);
+/* How many values multiplier->recipes.sums must hold. */
+size_t room_for_rounds(const Recipe *recipe);
 bool cook_in_rounds(Multiplier *multiplier, const Recipe *recipe, const Kitchen *kitchen);

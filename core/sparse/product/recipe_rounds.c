@@ -1,6 +1,7 @@
 /* A recipe for operators that work on batches. Round n has the n-th product of every entry that has so many. The
  * entries with the most come first, so each round adds to a prefix of the sums, where they lie. The rows that are
- * cooked together have their values side by side. */
+ * cooked together have their operands side by side, and an ingredient's `entry` counts through all the terms. */
+#include "core/sparse/product/lanes.h"
 #include "core/sparse/product/recipe.h"
 
 void arrange_in_rounds(Recipe *recipe, const Ingredient *listed, Index *scratch) {
@@ -17,9 +18,17 @@ void arrange_in_rounds(Recipe *recipe, const Ingredient *listed, Index *scratch)
     for (size_t entry = 0; entry < recipe->entry_count; entry++) scratch[entry] = ranks_from[counts[entry]]++;
     for (size_t index = 0; index < recipe->products; index++) {
         Index *state = &scratch[listed[index].place];
-        recipe->ingredients[recipe->boundaries[*state >> 16] + (*state & UINT16_MAX)] = listed[index];
+        recipe->ingredients[recipe->boundaries[*state >> 16] + (*state & UINT16_MAX)] =
+            (Ingredient){listed[index].term, (uint16_t)index, listed[index].place};
+        recipe->lengths[listed[index].term]++;
         *state += 1 << 16;
     }
+}
+
+/* Three batches, then the sums and both operands of the rows in hand; the last vector of B may pass their end. */
+size_t room_for_rounds(const Recipe *recipe) {
+    return 3 * BATCH_SIZE + CACHE_LINE +
+           ROWS_AT_ONCE * ((size_t)recipe->entry_count + recipe->term_count + recipe->products + PATTERN_VECTOR);
 }
 
 typedef struct Together {
@@ -27,50 +36,77 @@ typedef struct Together {
     const Offset *terms, *entries;
 } Together;
 
-static ALWAYS_INLINE void gather_operands(Together rows, const Ingredient *ingredients, size_t count,
-                                          const Kitchen *kitchen, const void *factors, ProductBatch *restrict batch) {
-    const Offset *begins[ROWS_AT_ONCE];
-    FOR_LANES(rows.count, begins[lane] = kitchen->begins + rows.terms[lane])
-    const size_t width = rows.count * rows.size;
-    for (size_t at = 0; at < count; at++) {
-        const size_t term = ingredients[at].term;
-        const char *values = (const char *)kitchen->right_values + ingredients[at].entry * rows.size;
-        memcpy((char *)batch->left + at * width, (const char *)factors + term * width, width);
-        FOR_LANES(rows.count,
-                  value_copy(rows.size, (char *)batch->right + at * width, lane, values, begins[lane][term]))
+/* PATTERN_VECTOR values of each row, from `first` on. */
+static ALWAYS_INLINE void interleave(Together rows, const char *const *sources, size_t first, char *restrict target) {
+    if (rows.count != ROWS_AT_ONCE || rows.size != sizeof(uint64_t)) {
+        FOR_LANES(PATTERN_VECTOR * rows.count,
+                  value_copy(rows.size, target, lane, sources[lane % rows.count], first + lane / rows.count))
+        return;
     }
+    Lanes loaded[ROWS_AT_ONCE], pairs[ROWS_AT_ONCE];
+    FOR_LANES(ROWS_AT_ONCE, loaded[lane] = *(const Lanes *)(sources[lane] + first * rows.size))
+    FOR_LANES(2, pairs[lane] = __builtin_shufflevector(loaded[2 * lane], loaded[2 * lane + 1], 0, 4, 2, 6);
+              pairs[lane + 2] = __builtin_shufflevector(loaded[2 * lane], loaded[2 * lane + 1], 1, 5, 3, 7))
+    FOR_LANES(2, ((Lanes *)target)[lane] = __builtin_shufflevector(pairs[2 * lane], pairs[2 * lane + 1], 0, 1, 4, 5);
+              ((Lanes *)target)[lane + 2] = __builtin_shufflevector(pairs[2 * lane], pairs[2 * lane + 1], 2, 3, 6, 7))
+}
+
+static ALWAYS_INLINE void lay_side_by_side(Together rows, const Recipe *recipe, Kitchen kitchen, char *factors,
+                                           char *values) {
+    const size_t width = rows.count * rows.size;
+    for (size_t term = 0, term_count = recipe->term_count; term < term_count; term++, factors += width) {
+        const char *sources[ROWS_AT_ONCE];
+        const size_t length = recipe->lengths[term];
+        FOR_LANES(rows.count, value_copy(rows.size, factors, lane, kitchen.factors, rows.terms[lane] + term);
+                  sources[lane] =
+                      (const char *)kitchen.right_values + kitchen.begins[rows.terms[lane] + term] * rows.size)
+        for (size_t first = 0; first < length; first += PATTERN_VECTOR) {
+            __builtin_prefetch(sources[rows.count - 1] + (first + PREFETCH_ENTRIES) * rows.size);
+            interleave(rows, sources, first, values + first * width);
+        }
+        values += length * width;
+    }
+}
+
+static ALWAYS_INLINE void copy_side_by_side(size_t width, void *target, size_t to, const char *source, size_t from) {
+    if (width == sizeof(Lanes))
+        ((Lanes *)target)[to] = ((const Lanes *)source)[from];
+    else
+        memcpy((char *)target + to * width, source + from * width, width);
 }
 
 static ALWAYS_INLINE bool cook_together(Multiplier *multiplier, const Recipe *recipe, const Kitchen *given,
                                         Together rows) {
     const Kitchen kitchen = *given;
     const size_t width = rows.count * rows.size;
-    ProductBatch *batch = &multiplier->batch;
-    char *sums = multiplier->recipes.sums.data, *factors = sums + recipe->entry_count * width;
-    for (size_t term = 0; term < recipe->term_count; term++) {
-        FOR_LANES(rows.count,
-                  value_copy(rows.size, factors + term * width, lane, kitchen.factors, rows.terms[lane] + term);
-                  __builtin_prefetch((const char *)kitchen.right_values +
-                                     (kitchen.begins[rows.terms[lane] + term] + PREFETCH_ENTRIES) * rows.size))
-    }
+    const Ingredient *ingredients = recipe->ingredients;
+    /* On cache lines, so that no vector lies across two. */
+    char *left = multiplier->recipes.sums.data;
+    left += -(uintptr_t)left % CACHE_LINE;
+    char *right = left + BATCH_SIZE * rows.size, *results = right + BATCH_SIZE * rows.size;
+    char *sums = results + BATCH_SIZE * rows.size, *factors = sums + recipe->entry_count * width,
+         *values = factors + recipe->term_count * width;
+    lay_side_by_side(rows, recipe, kitchen, factors, values);
     values_fill(multiplier->plan->right.type, sums, recipe->entry_count * rows.count, multiplier->add.monoid->identity);
     const Index *round = recipe->boundaries;
     for (size_t first = 0, end; first < recipe->products; first = end) {
         end = MINIMUM(first + BATCH_SIZE / rows.count, recipe->products);
-        gather_operands(rows, recipe->ingredients + first, end - first, &kitchen, factors, batch);
-        Batch products = {(end - first) * rows.count, batch->left, batch->right, .result = batch->results};
+        UNROLL(2) for (size_t at = first; at < end; at++) {
+            copy_side_by_side(width, left, at - first, factors, ingredients[at].term);
+            copy_side_by_side(width, right, at - first, values, ingredients[at].entry);
+        }
+        Batch products = {(end - first) * rows.count, left, right, .result = results};
         if (!evaluator_run(&multiplier->multiply, &products)) return false;
         for (size_t at = first, stop; at < end; at = stop, round += at == round[1]) {
             stop = MINIMUM(end, round[1]);
             char *target = sums + (at - round[0]) * width;
-            Batch additions = {(stop - at) * rows.count, target, (char *)batch->results + (at - first) * width,
-                               .result = target};
+            Batch additions = {(stop - at) * rows.count, target, results + (at - first) * width, .result = target};
             if (!evaluator_run(&multiplier->add.evaluator, &additions)) return false;
         }
     }
     /* The first round has every entry, by rank. */
     for (size_t rank = 0; rank < recipe->entry_count; rank++) {
-        size_t place = recipe->ingredients[rank].place;
+        size_t place = ingredients[rank].place;
         FOR_LANES(rows.count,
                   value_copy(rows.size, kitchen.sums, rows.entries[lane] + place, sums + rank * width, lane))
     }
