@@ -282,6 +282,7 @@ static void make_periodic(Case *test, size_t index) {
     size_t period = 1 + draw(test, 3), shift = draw(test, period + 1), reach = 2 + draw(test, 24);
     uint64_t patterns[3] = {random_next(&test->random), random_next(&test->random), random_next(&test->random)};
     bool is_wild = draw(test, 3) == 0;
+    if (draw(test, 3) == 0) patterns[2] = patterns[1] = patterns[0]; /* twins */
     for (size_t row = 0; row < dense->rows; row++)
         for (size_t column = 0; column < dense->columns; column++) {
             size_t place = column - row / period * shift;

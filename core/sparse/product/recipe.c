@@ -78,11 +78,29 @@ static ALWAYS_INLINE bool cook_waiting(Multiplier *multiplier, Recipe *recipe, c
     const Plan *plan = multiplier->plan;
     bool succeeded = true;
     if (plan->has_vector_recipes)
-        cook_in_vectors(plan->right.type, recipe, kitchen);
+        cook_in_vectors(plan->right.type, recipe, &recipe->waiting, kitchen);
     else
         succeeded = cook_in_rounds(multiplier, recipe, kitchen);
-    recipe->waiting_count = 0;
+    recipe->waiting.count = 0;
     return succeeded;
+}
+
+/* How many of the next rows, up to a party's worth, have the first one's terms. */
+static ALWAYS_INLINE size_t count_twins(const Index *middles, const Offset *starts, size_t most) {
+    size_t count = 1, length = starts[1] - starts[0];
+    while (count < MINIMUM(most, ROWS_AT_ONCE) && starts[count + 1] - starts[count] == length &&
+           middles[count * length] == middles[0] &&
+           memcmp(middles + count * length, middles, length * sizeof *middles) == 0)
+        count++;
+    return count;
+}
+
+/* Gives a row its columns and its place; its values come when the party is cooked. */
+static ALWAYS_INLINE void seat_row(const Recipe *recipe, Index base, Offset first_term, Party *party, Rows *rows) {
+    list_columns(recipe, base, rows_next_indices(rows));
+    party->terms[party->count] = first_term;
+    party->entries[party->count++] = rows->entries;
+    rows->entries += recipe->entry_count;
 }
 
 /* STATUS_INVALID on an operator's fault. */
@@ -95,25 +113,37 @@ static ALWAYS_INLINE Status take_batch(Multiplier *multiplier, Index row, Index 
     Recipe *used[BATCH_ROWS];
     Kitchen kitchen = {values_at(rows->type, plan->left.values, starts[0]), plan->right.values, begins};
     size_t used_count = 0;
-    for (size_t taken = 0; taken < most && starts[taken + 1] - starts[0] <= BATCH_TERMS; taken++, rows_end_row(rows)) {
+    for (size_t taken = 0; taken < most && starts[taken + 1] - starts[0] <= BATCH_TERMS;) {
         Offset first = starts[taken] - starts[0], count = starts[taken + 1] - starts[taken];
-        if (count == 0) continue;
+        if (count == 0) {
+            rows_end_row(rows);
+            taken++;
+            continue;
+        }
         const Index *middles = plan->left.indices + starts[taken];
         Recipe *recipe = find_recipe(recipes, plan, middles, count, begins + first);
         if (!recipe) break;
-        TRY(rows_reserve(plan->budget, rows, recipe->entry_count));
+        size_t twins = plan->has_vector_recipes ? count_twins(middles, starts + taken, most - taken) : 1;
+        TRY(rows_reserve(plan->budget, rows, twins * recipe->entry_count));
         kitchen.sums = rows->values.data;
-        prefetch_entries(&plan->left, size, starts[taken] + PREFETCH_ENTRIES, count);
-        list_columns(recipe, base_of(plan, middles), rows_next_indices(rows));
-        if (recipe->waiting_count == 0) used[used_count++] = recipe;
-        recipe->waiting_terms[recipe->waiting_count] = first;
-        recipe->waiting_entries[recipe->waiting_count++] = rows->entries;
-        rows->entries += recipe->entry_count;
-        recipes->credit += recipe->products;
-        if (recipe->waiting_count == ROWS_AT_ONCE && !cook_waiting(multiplier, recipe, &kitchen)) return STATUS_INVALID;
+        prefetch_entries(&plan->left, size, starts[taken] + PREFETCH_ENTRIES, twins * count);
+        if (twins > 1) {
+            Party party = {.are_twins = true};
+            for (; party.count < twins; rows_end_row(rows))
+                seat_row(recipe, base_of(plan, middles), first + party.count * count, &party, rows);
+            cook_in_vectors(rows->type, recipe, &party, &kitchen);
+        } else {
+            if (recipe->waiting.count == 0) used[used_count++] = recipe;
+            seat_row(recipe, base_of(plan, middles), first, &recipe->waiting, rows);
+            rows_end_row(rows);
+            if (recipe->waiting.count == ROWS_AT_ONCE && !cook_waiting(multiplier, recipe, &kitchen))
+                return STATUS_INVALID;
+        }
+        recipes->credit += twins * recipe->products;
+        taken += twins;
     }
     for (size_t index = 0; index < used_count; index++)
-        if (used[index]->waiting_count && !cook_waiting(multiplier, used[index], &kitchen)) return STATUS_INVALID;
+        if (used[index]->waiting.count && !cook_waiting(multiplier, used[index], &kitchen)) return STATUS_INVALID;
     return STATUS_OK;
 }
 DEFINE_FOR_BOTH_TARGETS(Status, take_batch, (Multiplier * multiplier, Index row, Index end_row, Rows *rows),

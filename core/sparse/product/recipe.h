@@ -16,6 +16,14 @@ typedef struct Ingredient {
     uint16_t term, entry, place;
 } Ingredient;
 
+/* Rows of one recipe that are computed together. Twins have the very same terms, as the unknowns of a mesh's node do,
+ * and share each load from B. */
+typedef struct Party {
+    size_t count;
+    bool are_twins;
+    Offset terms[ROWS_AT_ONCE], entries[ROWS_AT_ONCE]; /* where each row's start */
+} Party;
+
 typedef struct Recipe {
     uint64_t hash;
     Index term_count, entry_count, products;
@@ -26,8 +34,7 @@ typedef struct Recipe {
     Ingredient *ingredients;
     uint16_t *lengths;        /* of the terms; only for rounds */
     struct Recipe *successor; /* what came next the last time */
-    size_t waiting_count;
-    Offset waiting_terms[ROWS_AT_ONCE], waiting_entries[ROWS_AT_ONCE]; /* where each row's start */
+    Party waiting;
 } Recipe;
 
 /* The rows in hand. Terms count from their first. */
@@ -42,7 +49,7 @@ typedef struct Kitchen {
 
 /* recipe_vectors.c: plus_times in f64 or i64, with AVX2. */
 void arrange_in_vectors(Recipe *recipe, const Ingredient *listed);
-void cook_in_vectors(ValueType type, const Recipe *recipe, const Kitchen *kitchen);
+void cook_in_vectors(ValueType type, const Recipe *recipe, const Party *rows, const Kitchen *kitchen);
 
 /* recipe_rounds.c: any other semiring. `scratch` has an Index for each entry. Cooking is false on a fault. */
 void arrange_in_rounds(Recipe *recipe, const Ingredient *listed, Index *scratch);

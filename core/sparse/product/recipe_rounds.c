@@ -117,9 +117,9 @@ static ALWAYS_INLINE bool cook_sized(Multiplier *multiplier, const Recipe *recip
                                      size_t size) {
     /* A batch costs much the same with a few more values, so a missing row is made up for by repeating the last. */
     Offset terms[ROWS_AT_ONCE], entries[ROWS_AT_ONCE];
-    FOR_LANES(ROWS_AT_ONCE, size_t row = MINIMUM(lane, recipe->waiting_count - 1);
-              terms[lane] = recipe->waiting_terms[row]; entries[lane] = recipe->waiting_entries[row])
-    return recipe->waiting_count == 1
+    FOR_LANES(ROWS_AT_ONCE, size_t row = MINIMUM(lane, recipe->waiting.count - 1);
+              terms[lane] = recipe->waiting.terms[row]; entries[lane] = recipe->waiting.entries[row])
+    return recipe->waiting.count == 1
                ? cook_together(multiplier, recipe, kitchen, (Together){1, size, terms, entries})
                : cook_together(multiplier, recipe, kitchen, (Together){ROWS_AT_ONCE, size, terms, entries});
 }
