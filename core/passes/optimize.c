@@ -204,16 +204,16 @@ static bool is_done_in_batches(Task *task, Source source, Job *job) {
     const OptimizeOptions *options = job->options;
     bool is_watched = job->hooks->run_pipeline || job->hooks->finish || dumps_ir(options) || options->timing ||
                       options->verify_diagnostics;
-    if (is_watched || !batches_suit_source(options, source.text)) return false;
     Buffer *output = &job->result->output;
+    if (is_watched || output->failed || !batches_suit_source(options, source.text)) return false;
     size_t length = output->length;
     Context context;
     start_context(&context, task, source, options);
     context.is_tentative = true;
     Status status = context_run(&context, optimize_batches, job);
     context_destroy(&context);
-    if (status == STATUS_OK || output->failed) return true; /* which `optimize` reports */
-    output->length = length;
+    if (status == STATUS_OK) return true;
+    buffer_rewind(output, length); /* batches hold their text twice, so the whole module may fit where they did not */
     task->budget.memory_failure = STATUS_OK;
     return false;
 }

@@ -25,6 +25,16 @@ void buffer_free(Buffer *buffer) {
     *buffer = (Buffer){.budget = buffer->budget};
 }
 
+void buffer_rewind(Buffer *buffer, size_t length) {
+    if (length == buffer->length && !buffer->failed) return;
+    if (length == 0) {
+        buffer_free(buffer);
+        return;
+    }
+    char *data = memory_resize(buffer->budget, buffer->data, length + 1, 1);
+    *buffer = (Buffer){buffer->budget, data ? data : buffer->data, length, length + 1};
+}
+
 void buffer_append_unsigned(Buffer *buffer, uint64_t value) {
     size_t count = 1;
     for (uint64_t rest = value; rest >= 10; rest /= 10) count++;

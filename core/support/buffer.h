@@ -16,6 +16,8 @@ typedef struct Buffer {
 
 bool buffer_grow(Buffer *buffer, size_t extra);
 void buffer_free(Buffer *buffer);
+/* Back to an earlier length, at which it had not failed. Gives up the room of what is dropped. */
+void buffer_rewind(Buffer *buffer, size_t length);
 
 /* Room for `extra` more bytes at data + length; the caller writes them and adds to `length`. */
 static inline bool buffer_reserve(Buffer *buffer, size_t extra) {

@@ -175,11 +175,39 @@ static void test_the_budget_holds(UNUSED void **state) {
     buffer_free(&text);
 }
 
+static void test_a_long_output_fits_as_it_does_whole(UNUSED void **state) {
+    for (int parts = 1; parts <= 2; parts++) {
+        Buffer text = {&unlimited};
+        buffer_append_string(&text, parts == 2 ? EMPTY("first") "// -----\n#long = \"" : "#long = \"");
+        buffer_append_repeated(&text, 'x', 10000);
+        buffer_append_string(&text, "\"\n");
+        for (int function = 0; function < 400; function++)
+            buffer_format(&text, "func.func private @f%d() attributes {t.a = #long}\n", function);
+        OptimizeOptions options = {.split_input = true};
+        size_t fitted = 0;
+        for (size_t limit = 4 * MEBIBYTE; limit <= 16 * MEBIBYTE; limit += MEBIBYTE) {
+            MemoryPool pool = {.limit = limit};
+            Outcome whole = run_task(&(Task){.budget = {&pool}}, buffer_text(&text), options, WHOLE);
+            Outcome batched = run_task(&(Task){.budget = {&pool}}, buffer_text(&text), options, KIBIBYTE);
+            if (whole.status == STATUS_OK) {
+                assert_int_equal(batched.status, STATUS_OK);
+                assert_true(text_equal(buffer_text(&batched.said), buffer_text(&whole.said)));
+                fitted += batched.batches == 0;
+            }
+            buffer_free(&whole.said);
+            buffer_free(&batched.said);
+            memory_pool_trim(&pool);
+        }
+        assert_true(fitted > 0);
+        buffer_free(&text);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_what_goes_in_batches), cmocka_unit_test(test_what_is_taken_whole),
         cmocka_unit_test(test_every_lit_file),       cmocka_unit_test(test_each_refused_allocation),
-        cmocka_unit_test(test_the_budget_holds),
+        cmocka_unit_test(test_the_budget_holds),     cmocka_unit_test(test_a_long_output_fits_as_it_does_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
