@@ -35,6 +35,8 @@ static void prepare_process(const Settings *settings) {
     /* Left to itself glibc raises both after each large free, and then keeps pages that --memory no longer counts. */
     mallopt(M_MMAP_THRESHOLD, (int)MEBIBYTE);
     mallopt(M_TRIM_THRESHOLD, 2 * (int)MEBIBYTE);
+    /* Small blocks freed into fast bins end up at the top of a thread's heap, which malloc_trim does not cut. */
+    mallopt(M_MXFAST, 0);
     char threads[24];
     snprintf(threads, sizeof threads, "%zu", LANE_COUNT * settings->workers + CHORE_THREADS);
     setenv("UV_THREADPOOL_SIZE", threads, 1);

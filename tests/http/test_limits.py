@@ -188,6 +188,16 @@ def test_unpacking_is_within_the_budget(start, hungry, modest):
 
 
 @measures_memory
+def test_a_librarys_small_blocks_go_back_to_the_system(start):
+    daemon = start("--memory", "256M", "--workers", 2)
+    archives = [sparse_tar(2_000_000 + index) for index in range(8)]  # libarchive allocates for each extent
+    with ThreadPoolExecutor(len(archives)) as crowd:
+        list(crowd.map(lambda archive: daemon.post("/tensors", None, archive).problem(422), archives))
+    assert daemon.memory() > 80 * 2**20
+    assert daemon.memory("VmRSS") < 40 * 2**20
+
+
+@measures_memory
 def test_an_upload_is_not_held_in_memory(start):
     daemon = start()
     comments = [b"%" + b"x" * 998 + b"\n"] * 1000
