@@ -1,6 +1,6 @@
 #include "api/headers.h"
 
-#include "core/support/number_text.h"
+#include "core/numbers/number_text.h"
 
 bool same_word(Text text, const char *word) {
     return text.length == strlen(word) && strncasecmp(text.data, word, text.length) == 0;

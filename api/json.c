@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/support/number_text.h"
+#include "core/numbers/number_text.h"
 
 void json_key(Buffer *json, const char *key) {
     if (json->length > 0 && !strchr("{[:\n", json->data[json->length - 1])) buffer_append_character(json, ',');

@@ -1,8 +1,8 @@
 /* POST /multiply. */
 #include "api/tensor_io.h"
-#include "core/execute/overflow.h"
+#include "core/driver/overflow.h"
 #include "core/formats/write.h"
-#include "core/passes/multiply_program.h"
+#include "core/frontend/multiply_program.h"
 
 static const Parameter parameters[] = {
     {"a", PARAMETER_OPERAND, .is_required = true},

@@ -1,11 +1,11 @@
 /* POST /optimize and GET /passes. */
-#include "core/passes/optimize.h"
+#include "core/driver/optimize.h"
 #include "api/call.h"
 #include "api/problem.h"
 #include "core/dialects/registry.h"
+#include "core/driver/transcript.h"
 #include "core/execute/invoke.h"
 #include "core/execute/validate.h"
-#include "core/passes/transcript.h"
 
 static const Parameter parameters[] = {
     {"ir", PARAMETER_SOURCE, .is_required = true},

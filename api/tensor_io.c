@@ -5,7 +5,7 @@
 
 #include "core/formats/read.h"
 #include "core/formats/write.h"
-#include "core/support/number_text.h"
+#include "core/numbers/number_text.h"
 
 static Status read_options_of(Call *call, const Field *field, ReadOptions *options) {
     char prefix[MAX_FIELD_NAME + 1] = "", name[2 * MAX_FIELD_NAME];

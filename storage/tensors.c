@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/formats/field.h"
+#include "core/formats/text/field.h"
 #include "core/sparse/assemble.h"
 #include "storage/tensor_image.h"
 

@@ -3,7 +3,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
-#include "core/passes/transcript.h"
+#include "core/driver/transcript.h"
 
 enum { MAX_THREADS = 1024 };
 

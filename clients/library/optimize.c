@@ -1,4 +1,4 @@
-#include "core/passes/optimize.h"
+#include "core/driver/optimize.h"
 
 #include <stdlib.h>
 

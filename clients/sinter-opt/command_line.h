@@ -1,7 +1,7 @@
 /* mlir-opt's flags, with one dash or two. */
 #pragma once
 
-#include "core/passes/optimize.h"
+#include "core/driver/optimize.h"
 
 typedef enum Action { ACTION_OPTIMIZE, ACTION_HELP, ACTION_VERSION, ACTION_LIST_PASSES, ACTION_SHOW_DIALECTS } Action;
 

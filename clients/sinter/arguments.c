@@ -6,8 +6,8 @@
 
 #include "clients/sinter/help.h"
 #include "clients/sinter/replies.h"
+#include "core/driver/optimize.h"
 #include "core/formats/format.h"
-#include "core/passes/optimize.h"
 
 enum { TENSOR_ID_LENGTH = 64 };
 

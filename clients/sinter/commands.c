@@ -5,8 +5,8 @@
 #include "clients/sinter/progress.h"
 #include "clients/sinter/replies.h"
 #include "clients/sinter/work.h"
+#include "core/driver/transcript.h"
 #include "core/formats/read.h"
-#include "core/passes/transcript.h"
 
 static const char *parameter(Invocation *invocation, const char *name) {
     const Field *field = invocation_field(invocation, name);

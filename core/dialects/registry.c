@@ -6,6 +6,7 @@
 #include "core/dialects/complex/complex.h"
 #include "core/dialects/func/func.h"
 #include "core/dialects/graphblas/graphblas.h"
+#include "core/dialects/legacy/upgrade.h"
 #include "core/dialects/llvm/llvm.h"
 #include "core/dialects/math/math.h"
 #include "core/dialects/memref/memref.h"
@@ -15,7 +16,6 @@
 #include "core/dialects/spirv/spirv.h"
 #include "core/dialects/tensor/tensor.h"
 #include "core/dialects/ub/ub.h"
-#include "core/dialects/upgrade.h"
 
 static const Dialect *const dialects[DIALECT_COUNT] = {
     [DIALECT_CF] = &cf_dialect,           [DIALECT_SCF] = &scf_dialect,

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "core/dialects/llvm/llvm.h"
-#include "core/execute/random.h"
+#include "core/execute/ops/random.h"
 #include "core/execute/sparse.h"
-#include "core/ir/printer.h"
-#include "core/support/number_text.h"
+#include "core/ir/syntax/printer.h"
+#include "core/numbers/number_text.h"
 
 typedef struct Import {
     Machine *machine;

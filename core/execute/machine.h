@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/execute/objects.h"
-#include "core/ir/symbols.h"
+#include "core/ir/analysis/symbols.h"
 #include "core/sparse/chain.h"
 
 /* Calls never recurse in C, so these bound memory and not the thread's stack. */

@@ -4,8 +4,8 @@
 #include "core/execute/boundary.h"
 #include "core/execute/invoke.h"
 #include "core/execute/operations.h"
-#include "core/ir/parser.h"
-#include "core/ir/verifier.h"
+#include "core/ir/syntax/parser.h"
+#include "core/ir/verify/verifier.h"
 
 /* No client holds what sinter-opt prints, but an endless loop must not take all memory. */
 #define MAX_COMMAND_LINE_OUTPUT GIBIBYTE

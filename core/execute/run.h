@@ -1,7 +1,7 @@
 /* Text and matrices in, results out: what /run, /multiply and `sinter-opt --run` share. */
 #pragma once
 
-#include "core/passes/optimize.h"
+#include "core/driver/optimize.h"
 #include "core/sparse/chain.h"
 
 enum { DEFAULT_MAX_OUTPUT = 16 << 20 };

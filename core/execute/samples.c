@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "core/dialects/llvm/llvm.h"
-#include "core/execute/random.h"
+#include "core/execute/ops/random.h"
 #include "core/execute/sparse.h"
-#include "core/ir/printer.h"
+#include "core/ir/syntax/printer.h"
 
 enum { MAX_LANDMARKS = 64, MAX_SAMPLED_EXTENT = 5, SMALL_LIMIT = 10 };
 

@@ -1,6 +1,6 @@
 #include "core/execute/sparse.h"
 
-#include "core/ir/printer.h"
+#include "core/ir/syntax/printer.h"
 
 static void clear_storage(Object *object) {
     Storage *storage = (Storage *)object;

@@ -5,7 +5,7 @@
 #include "core/dialects/func/func.h"
 #include "core/execute/samples.h"
 #include "core/execute/sparse.h"
-#include "core/ir/verifier.h"
+#include "core/ir/verify/verifier.h"
 
 enum {
     TRIALS = 128,

@@ -1,6 +1,6 @@
 #include "core/formats/format.h"
 
-#include "core/formats/field.h"
+#include "core/formats/text/field.h"
 
 const FormatInfo formats[FORMAT_COUNT] = {
     [FORMAT_UNKNOWN] = {"unknown", "", "application/octet-stream"},

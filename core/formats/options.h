@@ -1,8 +1,8 @@
 /* The checks of a file's header against the request's options, the same for every format. */
 #pragma once
 
-#include "core/formats/field.h"
 #include "core/formats/input.h"
+#include "core/formats/text/field.h"
 
 /* Replaces the file's own domain by the `type` option, if that can hold its kind of value. A pattern is i64. */
 Status options_choose_domain(const Input *input, Domain *domain);

@@ -1,8 +1,8 @@
 #include "core/ir/constraints.h"
 
 #include "core/ir/attributes.h"
-#include "core/ir/parser.h"
-#include "core/ir/printer.h"
+#include "core/ir/syntax/parser.h"
+#include "core/ir/syntax/printer.h"
 
 static bool is_signless_or_index(const Type *type) { return type_is_signless(type) || type_is_index(type); }
 

@@ -1,8 +1,8 @@
 /* One lane of an elementwise op, as folding and the interpreter both compute it. */
 #pragma once
 
-#include "core/ir/integer.h"
 #include "core/ir/operation.h"
+#include "core/numbers/integer.h"
 
 /* A lane is its bits, as wide as its element type: an index has 64, and a float is its encoding. */
 struct Evaluation {

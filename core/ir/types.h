@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/ir/definition.h"
-#include "core/ir/floating.h"
+#include "core/numbers/floating.h"
 
 typedef enum TypeKind {
     TYPE_INTEGER,

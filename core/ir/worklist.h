@@ -1,7 +1,7 @@
 /* The ops that the greedy driver has still to look at, last in first out. Private to builder, rewriter and driver. */
 #pragma once
 
-#include "core/ir/rewriter.h"
+#include "core/ir/rewrite/rewriter.h"
 
 typedef struct Worklist {
     Context *context;

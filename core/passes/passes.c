@@ -1,6 +1,6 @@
 #include "core/passes/passes.h"
 
-#include "core/passes/graphblas_passes.h"
+#include "core/passes/graphblas/graphblas_passes.h"
 
 const PassDefinition *const standard_passes[] = {
     &canonicalize_pass,        &cse_pass,

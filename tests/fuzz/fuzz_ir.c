@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/passes/optimize.h"
+#include "core/driver/optimize.h"
 
 static const char *const pipelines[] = {
     "",

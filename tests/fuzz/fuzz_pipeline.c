@@ -1,7 +1,7 @@
 /* Any pipeline runs on a small module, or is refused with a message. */
 #include <stdlib.h>
 
-#include "core/passes/optimize.h"
+#include "core/driver/optimize.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Source source = {TEXT("input"), TEXT("func.func private @f(%a: i32) -> i32 { return %a : i32 }\n"

@@ -2,9 +2,9 @@
  * normal form, and must either be refused for its type or build a module that verifies before and after fusion. */
 #include <stdlib.h>
 
-#include "core/ir/verifier.h"
-#include "core/passes/multiply_program.h"
-#include "core/passes/optimize.h"
+#include "core/driver/optimize.h"
+#include "core/frontend/multiply_program.h"
+#include "core/ir/verify/verifier.h"
 
 typedef struct Trial {
     MultiplyProgram program;

@@ -8,10 +8,10 @@
 
 #include <cmocka.h>
 
-#include "core/dialects/elementwise.h"
+#include "core/dialects/common/elementwise.h"
 #include "core/dialects/registry.h"
-#include "core/ir/parser.h"
-#include "core/ir/verifier.h"
+#include "core/ir/syntax/parser.h"
+#include "core/ir/verify/verifier.h"
 
 #define POISON 1e300
 #define UNDEFINED 2e300

@@ -9,8 +9,8 @@
 #include <glob.h>
 #include <stdio.h>
 
-#include "core/passes/optimize.h"
-#include "core/passes/transcript.h"
+#include "core/driver/optimize.h"
+#include "core/driver/transcript.h"
 
 #define WHOLE SIZE_MAX
 enum { EACH_FUNCTION = 1 };

@@ -8,7 +8,7 @@
 #include <cmocka.h>
 
 #include "core/dialects/graphblas/operators.h"
-#include "core/passes/optimize.h"
+#include "core/driver/optimize.h"
 
 typedef struct Finding {
     YieldKind kind;

@@ -6,10 +6,10 @@
 #include <cmocka.h>
 
 #include "core/dialects/registry.h"
+#include "core/driver/optimize.h"
+#include "core/ir/analysis/control_flow.h"
 #include "core/ir/builder.h"
-#include "core/ir/control_flow.h"
-#include "core/ir/format.h"
-#include "core/passes/optimize.h"
+#include "core/ir/syntax/format.h"
 
 static void run_in_context(void (*work)(Context *, void *)) {
     Task task = {0};

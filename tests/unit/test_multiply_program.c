@@ -6,9 +6,9 @@
 
 #include <cmocka.h>
 
-#include "core/ir/verifier.h"
-#include "core/passes/multiply_program.h"
-#include "core/passes/optimize.h"
+#include "core/driver/optimize.h"
+#include "core/frontend/multiply_program.h"
+#include "core/ir/verify/verifier.h"
 
 typedef struct Request {
     const char *then, *type, *semiring, *a_type, *b_type;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/support/number_text.h"
+#include "core/numbers/number_text.h"
 #include "tests/unit/support/dense_oracle.h"
 
 #include <cmocka.h>

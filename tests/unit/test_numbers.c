@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "core/ir/float_format.h"
+#include "core/numbers/float_format.h"
 #include "core/support/hash.h"
 
 static Budget budget;

@@ -8,8 +8,8 @@
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/func/func.h"
 #include "core/dialects/scf/scf.h"
-#include "core/ir/printer.h"
-#include "core/ir/verifier.h"
+#include "core/ir/syntax/printer.h"
+#include "core/ir/verify/verifier.h"
 
 typedef struct Sample {
     uint32_t dimensions, results, reductions;

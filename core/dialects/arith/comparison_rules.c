@@ -3,7 +3,7 @@
 
 #include "core/dialects/arith/hooks.h"
 #include "core/dialects/ub/ub.h"
-#include "core/ir/rewriter.h"
+#include "core/ir/rewrite/rewriter.h"
 
 static FoldOutcome fold_to_boolean(Fold *fold, bool value) {
     return fold_to_attribute(fold, constant_integer(fold->context, result_type(fold->op, 0), value));

@@ -1,7 +1,7 @@
 /* What each op computes on one lane. Another dialect's op may use these if it has no properties. */
 #pragma once
 
-#include "core/dialects/elementwise.h"
+#include "core/dialects/common/elementwise.h"
 
 EvaluateHook arith_evaluate_addi, arith_evaluate_subi, arith_evaluate_muli, arith_evaluate_addui_extended,
     arith_evaluate_mulsi_extended, arith_evaluate_mului_extended, arith_evaluate_divui, arith_evaluate_divsi,

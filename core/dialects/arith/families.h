@@ -1,7 +1,7 @@
 /* The parts of a row that arith's floating-point ops share with math's. */
 #pragma once
 
-#include "core/dialects/elementwise.h"
+#include "core/dialects/common/elementwise.h"
 
 /* In the order of their keywords. */
 typedef enum FastMathFlags {

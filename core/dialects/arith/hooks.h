@@ -4,7 +4,7 @@
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/arith/evaluate.h"
 #include "core/dialects/arith/families.h"
-#include "core/ir/rewriter.h"
+#include "core/ir/rewrite/rewriter.h"
 
 /* syntax.c */
 extern const ExtensionDefinition arith_overflow_extension, arith_fastmath_extension;

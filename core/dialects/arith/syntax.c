@@ -1,8 +1,8 @@
 /* Arith's attributes, the names of its constants, and the one op that a format cannot describe. */
 #include "core/dialects/arith/hooks.h"
-#include "core/ir/parser.h"
-#include "core/ir/printer.h"
-#include "core/support/number_text.h"
+#include "core/ir/syntax/parser.h"
+#include "core/ir/syntax/printer.h"
+#include "core/numbers/number_text.h"
 
 /* A set of flags, as `<nsw, nuw>`. Word 0 is for no flag, word i for bit i - 1, and a word after those for all. */
 typedef struct FlagSyntax {

@@ -1,6 +1,6 @@
 #include "core/dialects/arith/hooks.h"
-#include "core/ir/printer.h"
-#include "core/ir/verifier.h"
+#include "core/ir/syntax/printer.h"
+#include "core/ir/verify/verifier.h"
 
 static bool is_number_or_elements(const Attribute *value) {
     return constant_has_lanes(value) || value->kind == ATTRIBUTE_SPARSE || value->kind == ATTRIBUTE_DENSE_STRINGS ||

@@ -2,7 +2,7 @@
 
 #include "core/ir/attributes.h"
 #include "core/ir/constraints.h"
-#include "core/ir/verifier.h"
+#include "core/ir/verify/verifier.h"
 
 static void verify_module(Context *context, const Operation *op) {
     if (!body_of(op, 0))

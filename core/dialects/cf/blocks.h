@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/dialects/cf/cf.h"
-#include "core/ir/rewriter.h"
+#include "core/ir/rewrite/rewriter.h"
 
 /* The one edge that leads to `block`; NULL if there are more, or none. */
 static inline Edge *only_predecessor(const Block *block) {

@@ -1,11 +1,11 @@
 #include "core/dialects/cf/cf.h"
 
 #include "core/dialects/cf/patterns.h"
+#include "core/ir/analysis/control_flow.h"
 #include "core/ir/constraints.h"
-#include "core/ir/control_flow.h"
-#include "core/ir/parser.h"
-#include "core/ir/printer.h"
-#include "core/ir/verifier.h"
+#include "core/ir/syntax/parser.h"
+#include "core/ir/syntax/printer.h"
+#include "core/ir/verify/verifier.h"
 
 static const Attribute *i32_array(Context *context, NumberList values) {
     return attribute_dense_array(context, type_integer(context, 32), values.items, values.count);

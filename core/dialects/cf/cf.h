@@ -1,4 +1,4 @@
-/* Branches between blocks. What each passes to a successor is in core/ir/control_flow.h. */
+/* Branches between blocks. What each passes to a successor is in core/ir/analysis/control_flow.h. */
 #pragma once
 
 #include "core/dialects/registry.h"

@@ -1,7 +1,7 @@
 /* What a branch tells of its condition. */
 #pragma once
 
-#include "core/ir/rewriter.h"
+#include "core/ir/rewrite/rewriter.h"
 
 /* Uses constants, built at the rewriter, for `condition` in the ops of the two blocks, either of which may be NULL;
  * with `nested`, in the ops inside those too. Returns whether there was such a use. */

@@ -2,12 +2,12 @@
 
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/arith/families.h"
-#include "core/dialects/elementwise.h"
+#include "core/dialects/common/elementwise.h"
 #include "core/ir/constraints.h"
-#include "core/ir/parser.h"
-#include "core/ir/printer.h"
-#include "core/ir/rewriter.h"
-#include "core/ir/verifier.h"
+#include "core/ir/rewrite/rewriter.h"
+#include "core/ir/syntax/parser.h"
+#include "core/ir/syntax/printer.h"
+#include "core/ir/verify/verifier.h"
 
 static bool is_complex(const Type *type) { return type->kind == TYPE_COMPLEX; }
 static bool is_float_complex(const Type *type) { return is_complex(type) && type_is_float(type->element); }

@@ -1,12 +1,12 @@
 #include "core/dialects/func/func.h"
 
 #include "core/dialects/func/syntax.h"
+#include "core/ir/analysis/symbols.h"
 #include "core/ir/constraints.h"
-#include "core/ir/parser.h"
-#include "core/ir/printer.h"
-#include "core/ir/rewriter.h"
-#include "core/ir/symbols.h"
-#include "core/ir/verifier.h"
+#include "core/ir/rewrite/rewriter.h"
+#include "core/ir/syntax/parser.h"
+#include "core/ir/syntax/printer.h"
+#include "core/ir/verify/verifier.h"
 
 static bool is_function_type(const Type *type) { return type->kind == TYPE_FUNCTION; }
 

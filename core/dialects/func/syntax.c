@@ -1,8 +1,8 @@
 #include "core/dialects/func/syntax.h"
 
 #include "core/dialects/func/func.h"
-#include "core/ir/parser.h"
-#include "core/ir/printer.h"
+#include "core/ir/syntax/parser.h"
+#include "core/ir/syntax/printer.h"
 
 /* The inputs or the results of a signature. A missing dictionary is NULL. */
 typedef struct SignatureSide {

@@ -2,9 +2,9 @@
 
 #include "core/dialects/graphblas/hooks.h"
 #include "core/dialects/graphblas/operators.h"
-#include "core/ir/effects.h"
+#include "core/ir/analysis/effects.h"
 #include "core/ir/types.h"
-#include "core/ir/verifier.h"
+#include "core/ir/verify/verifier.h"
 
 FusedRole fused_role(const Operation *op) {
     switch (op->code) {

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/ir/verifier.h"
+#include "core/ir/verify/verifier.h"
 
 static _Noreturn void fail(Context *context, const Operation *op, const char *prefix, const char *message) {
     operation_plain_error(context, op, "%s%s%s", prefix, *prefix ? " " : "", message);

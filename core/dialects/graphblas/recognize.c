@@ -3,7 +3,7 @@
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/complex/complex.h"
 #include "core/dialects/graphblas/recipes.h"
-#include "core/ir/effects.h"
+#include "core/ir/analysis/effects.h"
 
 typedef struct Match {
     Context *context;

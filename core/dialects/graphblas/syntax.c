@@ -1,8 +1,8 @@
 /* The custom forms. Nearly all are `operands {attributes} : types to results regions`. */
 #include "core/dialects/graphblas/hooks.h"
 #include "core/ir/attributes.h"
-#include "core/ir/parser.h"
-#include "core/ir/printer.h"
+#include "core/ir/syntax/parser.h"
+#include "core/ir/syntax/printer.h"
 
 /* Ops whose result type is not written. */
 static const Type *implied_result(Context *context, Opcode code, const Type *operand) {

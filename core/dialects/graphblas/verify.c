@@ -4,8 +4,8 @@
 #include "core/dialects/graphblas/layout.h"
 #include "core/dialects/graphblas/operators.h"
 #include "core/ir/attributes.h"
-#include "core/ir/printer.h"
-#include "core/ir/verifier.h"
+#include "core/ir/syntax/printer.h"
+#include "core/ir/verify/verifier.h"
 
 /* Fails at `op` unless the condition holds. */
 #define REQUIRE(condition, ...) ((condition) ? (void)0 : operation_plain_error(context, op, __VA_ARGS__))

@@ -1,8 +1,8 @@
 /* The regions of the generic ops (W25). The ops inside have not been verified yet, so nothing about them is assumed. */
 #include "core/dialects/graphblas/hooks.h"
 #include "core/ir/attributes.h"
-#include "core/ir/printer.h"
-#include "core/ir/verifier.h"
+#include "core/ir/syntax/printer.h"
+#include "core/ir/verify/verifier.h"
 
 /* A region that an op takes. `argument_counts` has bit n set if its block may have n arguments. */
 typedef struct Role {

@@ -1,8 +1,8 @@
 #include "core/dialects/llvm/llvm.h"
 
 #include "core/ir/attributes.h"
-#include "core/ir/parser.h"
-#include "core/ir/printer.h"
+#include "core/ir/syntax/parser.h"
+#include "core/ir/syntax/printer.h"
 
 /* The parameters are the pointee and the address space, either of which may be missing. */
 static AttributeList parse_pointer(Parser *parser) {

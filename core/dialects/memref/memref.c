@@ -1,14 +1,14 @@
 #include "core/dialects/memref/memref.h"
 
 #include "core/dialects/arith/arith.h"
-#include "core/dialects/elementwise.h"
+#include "core/dialects/common/elementwise.h"
+#include "core/dialects/common/shaped.h"
 #include "core/dialects/func/func.h"
 #include "core/dialects/memref/layout.h"
 #include "core/dialects/scf/scf.h"
-#include "core/dialects/shaped.h"
 #include "core/ir/constraints.h"
-#include "core/ir/rewriter.h"
-#include "core/ir/verifier.h"
+#include "core/ir/rewrite/rewriter.h"
+#include "core/ir/verify/verifier.h"
 
 enum { ALLOCATION_SEGMENTS, ALLOCATION_ALIGNMENT }; /* properties */
 enum { ALLOCATION_EXTENTS, ALLOCATION_SYMBOLS };    /* operand groups */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/dialects/scf/scf.h"
-#include "core/ir/rewriter.h"
+#include "core/ir/rewrite/rewriter.h"
 
 extern const Pattern for_patterns[], parallel_patterns[], if_patterns[], while_patterns[], execute_region_patterns[],
     index_switch_patterns[];

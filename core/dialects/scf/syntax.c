@@ -1,7 +1,7 @@
 #include "core/dialects/scf/syntax.h"
 
 #include "core/dialects/scf/scf.h"
-#include "core/ir/printer.h"
+#include "core/ir/syntax/printer.h"
 
 static void parse_optional_results(Parser *parser, OperationState *state) {
     if (accept_token(parser, TOKEN_ARROW)) parse_result_types(parser, &state->results);

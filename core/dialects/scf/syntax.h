@@ -1,7 +1,7 @@
 /* The custom forms of scf's ops. */
 #pragma once
 
-#include "core/ir/parser.h"
+#include "core/ir/syntax/parser.h"
 
 void parse_for(Parser *parser, OperationState *state);
 void parse_if(Parser *parser, OperationState *state);

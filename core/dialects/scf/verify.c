@@ -1,8 +1,8 @@
 #include "core/dialects/scf/verify.h"
 
 #include "core/dialects/scf/scf.h"
-#include "core/ir/printer.h"
-#include "core/ir/verifier.h"
+#include "core/ir/syntax/printer.h"
+#include "core/ir/verify/verifier.h"
 
 /* Follows an error that has been reported. */
 static _Noreturn void fail_with_note(Context *context, const Operation *at, const char *note) {

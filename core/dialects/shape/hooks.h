@@ -1,7 +1,7 @@
 /* What the rows of shape.def name. */
 #pragma once
 
-#include "core/dialects/elementwise.h"
+#include "core/dialects/common/elementwise.h"
 #include "core/dialects/shape/shape.h"
 
 void shape_parse_constant(Parser *parser, OperationState *state);

@@ -1,8 +1,8 @@
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/shape/hooks.h"
 #include "core/ir/constraints.h"
-#include "core/ir/parser.h"
-#include "core/ir/printer.h"
+#include "core/ir/syntax/parser.h"
+#include "core/ir/syntax/printer.h"
 
 const ExtensionDefinition shape_type = {"shape.shape"}, size_type = {"shape.size"}, witness_type = {"shape.witness"},
                           value_shape_type = {"shape.value_shape"};

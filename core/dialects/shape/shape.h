@@ -3,7 +3,7 @@
 
 #include "core/dialects/registry.h"
 #include "core/ir/attributes.h"
-#include "core/ir/rewriter.h"
+#include "core/ir/rewrite/rewriter.h"
 
 enum {
     SHAPE_BEFORE_FIRST = DIALECT_SHAPE * OPCODES_PER_DIALECT,

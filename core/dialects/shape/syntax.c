@@ -1,6 +1,6 @@
 #include "core/dialects/shape/hooks.h"
-#include "core/ir/parser.h"
-#include "core/ir/printer.h"
+#include "core/ir/syntax/parser.h"
+#include "core/ir/syntax/printer.h"
 
 void shape_parse_constant(Parser *parser, OperationState *state) {
     Context *context = parser->context;

@@ -1,8 +1,8 @@
 #include "core/dialects/scf/verify.h"
 #include "core/dialects/shape/hooks.h"
-#include "core/ir/printer.h"
-#include "core/ir/symbols.h"
-#include "core/ir/verifier.h"
+#include "core/ir/analysis/symbols.h"
+#include "core/ir/syntax/printer.h"
+#include "core/ir/verify/verifier.h"
 
 static bool may_hold_error(const Type *type) {
     return type_is_shape(type) || type_is_size(type) || type->extension == &value_shape_type;

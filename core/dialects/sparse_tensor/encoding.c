@@ -2,7 +2,7 @@
 
 #include "core/dialects/complex/complex.h"
 #include "core/ir/context.h"
-#include "core/ir/printer.h"
+#include "core/ir/syntax/printer.h"
 
 enum {
     LEVELS,

@@ -1,7 +1,7 @@
 #include "core/dialects/complex/complex.h"
 #include "core/dialects/sparse_tensor/encoding.h"
-#include "core/ir/parse_builtin.h"
-#include "core/ir/printer.h"
+#include "core/ir/syntax/parse_builtin.h"
+#include "core/ir/syntax/printer.h"
 
 static const char *const format_words[] = {[LEVEL_DENSE] = "dense",
                                            [LEVEL_COMPRESSED] = "compressed",

@@ -1,10 +1,10 @@
 #include "core/dialects/sparse_tensor/sparse_tensor.h"
 
-#include "core/dialects/elementwise.h"
-#include "core/dialects/shaped.h"
+#include "core/dialects/common/elementwise.h"
+#include "core/dialects/common/shaped.h"
 #include "core/dialects/sparse_tensor/encoding.h"
 #include "core/ir/constraints.h"
-#include "core/ir/verifier.h"
+#include "core/ir/verify/verifier.h"
 
 static bool is_view(const Type *type) { return type->kind == TYPE_MEMREF && type->rank > 0; }
 static bool is_level(const Attribute *attribute) {

@@ -1,7 +1,7 @@
 /* Folds and canonicalization patterns. */
 #include "core/dialects/spirv/hooks.h"
 #include "core/dialects/ub/ub.h"
-#include "core/ir/rewriter.h"
+#include "core/ir/rewrite/rewriter.h"
 
 #define LEFT operand_of(fold->op, 0)
 #define RIGHT operand_of(fold->op, 1)

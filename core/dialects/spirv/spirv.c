@@ -1,4 +1,4 @@
-#include "core/dialects/remainders.h"
+#include "core/dialects/common/remainders.h"
 #include "core/dialects/spirv/hooks.h"
 
 static const Type *element_of(UNUSED Context *context, const Type *vector) { return vector->element; }

@@ -1,7 +1,7 @@
 /* The attributes and ops whose syntax no format describes. */
 #include "core/dialects/spirv/hooks.h"
-#include "core/ir/parser.h"
-#include "core/ir/printer.h"
+#include "core/ir/syntax/parser.h"
+#include "core/ir/syntax/printer.h"
 
 /* There is only one packed format, so the attribute has no parameters. */
 #define PACKED_FORMAT "PackedVectorFormat4x8Bit"

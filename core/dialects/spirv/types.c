@@ -1,7 +1,7 @@
 #include "core/dialects/spirv/types.h"
 
-#include "core/ir/parser.h"
-#include "core/ir/printer.h"
+#include "core/ir/syntax/parser.h"
+#include "core/ir/syntax/printer.h"
 
 /* Constraints. */
 

@@ -1,6 +1,6 @@
 #include "core/dialects/spirv/hooks.h"
-#include "core/ir/printer.h"
-#include "core/ir/verifier.h"
+#include "core/ir/syntax/printer.h"
+#include "core/ir/verify/verifier.h"
 
 /* `format` names the expected type and then the given one. */
 #define REQUIRE_TYPE(expected, given, format)                                                                          \

@@ -1,8 +1,8 @@
 /* What the rows of tensor.def refer to. */
 #pragma once
 
-#include "core/dialects/elementwise.h"
-#include "core/dialects/shaped.h"
+#include "core/dialects/common/elementwise.h"
+#include "core/dialects/common/shaped.h"
 #include "core/dialects/tensor/tensor.h"
 
 FoldHook tensor_fold_dim, tensor_fold_rank, tensor_fold_extract, tensor_fold_insert, tensor_fold_from_elements,

@@ -1,7 +1,7 @@
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/tensor/hooks.h"
-#include "core/ir/effects.h"
-#include "core/ir/rewriter.h"
+#include "core/ir/analysis/effects.h"
+#include "core/ir/rewrite/rewriter.h"
 
 /* Whether casting through `middle` asserts a rank or an extent that neither end has. */
 static bool adds_knowledge(const Type *source, const Type *middle, const Type *result) {

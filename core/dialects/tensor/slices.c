@@ -1,8 +1,8 @@
 /* insert_slice and expand_shape, whose lists mix numbers and operands. */
 #include "core/dialects/tensor/hooks.h"
-#include "core/ir/parse_builtin.h"
-#include "core/ir/printer.h"
-#include "core/ir/verifier.h"
+#include "core/ir/syntax/parse_builtin.h"
+#include "core/ir/syntax/printer.h"
+#include "core/ir/verify/verifier.h"
 
 /* `[%a, 4]`, as an array with DYNAMIC in place of each operand. */
 static const Attribute *parse_mixed_list(Parser *parser, ReferenceList *operands) {

@@ -3,8 +3,8 @@
 #include "core/dialects/complex/complex.h"
 #include "core/dialects/tensor/hooks.h"
 #include "core/ir/constraints.h"
-#include "core/ir/format.h"
-#include "core/ir/verifier.h"
+#include "core/ir/syntax/format.h"
+#include "core/ir/verify/verifier.h"
 
 static bool is_tensor(const Type *type) { return type->kind == TYPE_TENSOR; }
 static bool is_measurable(const Type *type) { return is_tensor(type) && (type->is_unranked || type->rank > 0); }

@@ -1,6 +1,6 @@
 #include "core/dialects/ub/ub.h"
 
-#include "core/dialects/elementwise.h"
+#include "core/dialects/common/elementwise.h"
 #include "core/ir/builder.h"
 
 const ExtensionDefinition ub_poison_attribute = {.name = "ub.poison"};

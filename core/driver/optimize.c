@@ -1,0 +1,269 @@
+#include "core/driver/optimize.h"
+
+#include "core/dialects/registry.h"
+#include "core/driver/batches.h"
+#include "core/driver/expectations.h"
+#include "core/ir/analysis/symbols.h"
+#include "core/ir/attributes.h"
+#include "core/ir/syntax/parser.h"
+#include "core/ir/verify/verifier.h"
+
+#define SPLIT_MARKER "// -----"
+enum { MAX_TIMED_PASSES = 64 };
+
+typedef struct PassTime {
+    const PassDefinition *definition;
+    double seconds;
+} PassTime;
+
+typedef struct Job {
+    const OptimizeOptions *options;
+    const OptimizeHooks *hooks;
+    OptimizeResult *result;
+    PassTime pass_times[MAX_TIMED_PASSES]; /* one for each kind of pass that ran */
+    double pass_start;
+    Diagnostics produced; /* by the current module, when diagnostics are verified */
+} Job;
+
+static const char *pass_title(const PassDefinition *definition) {
+    return definition->title ? definition->title : definition->name;
+}
+
+static size_t count_operations(const Operation *module) {
+    size_t count = 0;
+    FOR_EACH_NESTED (op, module) count++;
+    return count;
+}
+
+/* Watching the passes. */
+
+static bool is_listed(Text names, const char *name) {
+    while (names.length)
+        if (text_is(text_trim(text_split(&names, ',')), name)) return true;
+    return false;
+}
+
+static bool dumps_ir(const OptimizeOptions *options) {
+    return options->print_before_all || options->print_after_all || options->print_before.length ||
+           options->print_after.length;
+}
+
+static void dump(Context *context, Job *job, const char *moment, const Pass *pass, const Operation *root) {
+    Buffer *log = &job->result->log;
+    PrintOptions options = optimize_print_options(context, job->options);
+    buffer_format(log, "// -----// IR Dump %s %s (%s) ", moment, pass_title(pass->definition), pass->definition->name);
+    if (job->options->print_module_scope) {
+        const Attribute *name = symbol_name(root);
+        buffer_format(log, "('%s' operation%s%s) ", operation_name(root), name ? ": @" : "",
+                      name ? name->text.data : "");
+        while (root->block) root = operation_parent(root);
+    }
+    buffer_append_string(log, "//----- //\n");
+    options.local_scope |= root->block != NULL;
+    print_module(context, root, options, log);
+    buffer_append_string(log, options.local_scope ? "\n" : "\n\n");
+}
+
+static void before_pass(Context *context, const Pass *pass, Operation *root, void *user) {
+    Job *job = user;
+    if (job->options->print_before_all || is_listed(job->options->print_before, pass->definition->name))
+        dump(context, job, "Before", pass, root);
+    if (job->options->timing) job->pass_start = clock_seconds();
+}
+
+static void verify_root(Context *context, void *root) { verify_operation(context, root); }
+
+static void verify_after(Context *context, Operation *root, const char *culprit) {
+    Status status = context_run(context, verify_root, root);
+    if (status == STATUS_INVALID)
+        context_report(context, SEVERITY_NOTE, root->location, "the IR was valid before %s", culprit);
+    if (status != STATUS_OK) context_escape(context, status);
+}
+
+static void after_pass(Context *context, const Pass *pass, Operation *root, void *user) {
+    Job *job = user;
+    for (PassTime *time = job->pass_times; job->options->timing && time < job->pass_times + MAX_TIMED_PASSES; time++) {
+        if (time->definition && time->definition != pass->definition) continue;
+        *time = (PassTime){pass->definition, time->seconds + clock_seconds() - job->pass_start};
+        break;
+    }
+    if (!job->options->skip_verify_each && !pass_is_idle(context, pass))
+        verify_after(context, root, pass->definition->name);
+    if (job->options->print_after_all || is_listed(job->options->print_after, pass->definition->name))
+        dump(context, job, "After", pass, root);
+}
+
+static void log_time(Buffer *log, const char *name, double seconds, double total) {
+    buffer_format(log, "  %8.4f (%5.1f%%)  %s\n", seconds, total > 0 ? 100 * seconds / total : 0, name);
+}
+
+static void log_timing(const Job *job, double total) {
+    static const char rule[] = "===-------------------------------------------------------------------------===\n";
+    Buffer *log = &job->result->log;
+    const OptimizeStatistics *statistics = &job->result->statistics;
+    double rest = total - statistics->parse_seconds - statistics->print_seconds;
+    buffer_format(log, "%s%54s\n%s", rule, "... Execution time report ...", rule);
+    buffer_format(log, "  Total Execution Time: %.4f seconds\n\n  ----Wall Time----  ----Name----\n", total);
+    log_time(log, "Parser", statistics->parse_seconds, total);
+    for (const PassTime *time = job->pass_times; time < job->pass_times + MAX_TIMED_PASSES && time->definition;
+         time++) {
+        log_time(log, pass_title(time->definition), time->seconds, total);
+        rest -= time->seconds;
+    }
+    log_time(log, "Output", statistics->print_seconds, total);
+    log_time(log, "Rest", rest, total);
+    log_time(log, "Total", total, total);
+}
+
+/* One module. */
+
+static const PipelineStep *parse_steps(Context *context, const Job *job) {
+    const OptimizeOptions *options = job->options;
+    const PassDefinition *const *passes = job->hooks->passes ? job->hooks->passes : standard_passes;
+    if (options->pipeline.length == 0) return pipeline_parse(context, passes, options->passes);
+    if (options->passes.length)
+        context_fail(context, STATUS_MALFORMED, UNKNOWN_LOCATION,
+                     "a pass pipeline can't be used with individual passes");
+    const PipelineStep *outer = pipeline_parse(context, passes, options->pipeline);
+    if (!outer || outer->next || outer->pass.definition)
+        context_fail(context, STATUS_MALFORMED, UNKNOWN_LOCATION,
+                     "expected pass pipeline to be wrapped with the anchor operation type, e.g. 'builtin.module(...)'");
+    if (!text_is(outer->anchor, "builtin.module") && !text_is(outer->anchor, "any"))
+        context_fail(context, STATUS_MALFORMED, UNKNOWN_LOCATION,
+                     "can't run '%.*s' pass manager on 'builtin.module' op", TEXT_ARGUMENTS(outer->anchor));
+    return outer->nested;
+}
+
+static void optimize_module(Context *context, void *argument) {
+    Job *job = argument;
+    const OptimizeHooks *hooks = job->hooks;
+    OptimizeStatistics *statistics = &job->result->statistics;
+    Buffer *output = &job->result->output;
+    double start = clock_seconds();
+    context_check_budget(context);
+    const PipelineStep *steps = parse_steps(context, job);
+    Operation *module = parse_module(context);
+    statistics->operations_before += verify_operation(context, module);
+    add_time_since(&start, &statistics->parse_seconds);
+
+    PipelineObserver observer = {before_pass, after_pass, job,
+                                 .allows_splitting = !hooks->run_pipeline && !dumps_ir(job->options)};
+    if (hooks->run_pipeline)
+        hooks->run_pipeline(context, steps, module, &observer, hooks->user);
+    else
+        pipeline_run(context, steps, module, &observer);
+    if (steps && job->options->skip_verify_each) verify_after(context, module, "the passes");
+    statistics->operations_after += count_operations(module);
+    add_time_since(&start, &statistics->pass_seconds);
+
+    if (hooks->finish) {
+        hooks->finish(context, module, output, hooks->user);
+    } else {
+        print_module(context, module, optimize_print_options(context, job->options), output);
+        if (!job->options->print.local_scope) buffer_append_character(output, '\n');
+    }
+    add_time_since(&start, &statistics->print_seconds);
+}
+
+static void compare_diagnostics(Context *context, void *argument) {
+    const Job *job = argument;
+    check_expectations(context, &job->produced, job->options->verify_only_expected);
+}
+
+/* What the module reports is set aside, and only its mismatches with the expected reach the user. */
+static Status optimize_expecting(Context *context, Job *job) {
+    Diagnostics *diagnostics = &context->task->diagnostics, earlier = *diagnostics;
+    *diagnostics = (Diagnostics){0};
+    Status status = context_run(context, optimize_module, job);
+    job->produced = *diagnostics;
+    *diagnostics = earlier;
+    const Diagnostic *error = diagnostics_first_error(&job->produced);
+    if (status == STATUS_OK || status == STATUS_INVALID)
+        status = context_run(context, compare_diagnostics, job);
+    else if (error)
+        task_fail(context->task, status, error->place, "%s", error->message);
+    diagnostics_clear(&job->produced);
+    return status;
+}
+
+static void start_context(Context *context, Task *task, Source source, const OptimizeOptions *options) {
+    context_initialize(context, task, &standard_registry);
+    context->source = source;
+    context->allow_unregistered = options->allow_unregistered;
+    context->prints_locations = options->print.debug_info;
+}
+
+static void optimize_batches(Context *context, void *argument) {
+    const Job *job = argument;
+    context_check_budget(context);
+    optimize_in_batches(context, parse_steps(context, job), job->options, job->result);
+    if (!job->options->print.local_scope) buffer_append_character(&job->result->output, '\n');
+}
+
+static bool is_done_in_batches(Task *task, Source source, Job *job) {
+    const OptimizeOptions *options = job->options;
+    bool is_watched = job->hooks->run_pipeline || job->hooks->finish || dumps_ir(options) || options->timing ||
+                      options->verify_diagnostics;
+    Buffer *output = &job->result->output;
+    if (is_watched || output->failed || !batches_suit_source(options, source.text)) return false;
+    size_t length = output->length;
+    Context context;
+    start_context(&context, task, source, options);
+    context.is_tentative = true;
+    Status status = context_run(&context, optimize_batches, job);
+    context_destroy(&context);
+    if (status == STATUS_OK) return true;
+    buffer_rewind(output, length); /* batches hold their text twice, so the whole module may fit where they did not */
+    task->budget.memory_failure = STATUS_OK;
+    return false;
+}
+
+static Status optimize_source(Task *task, Source source, Job *job) {
+    if (is_done_in_batches(task, source, job)) return STATUS_OK;
+    Context context;
+    start_context(&context, task, source, job->options);
+    Status status = job->options->verify_diagnostics ? optimize_expecting(&context, job)
+                                                     : context_run(&context, optimize_module, job);
+    context_destroy(&context);
+    return status;
+}
+
+/* A module that is merely invalid does not stop those after it. */
+static Status optimize_parts(Task *task, Source source, Job *job) {
+    const OptimizeOptions *options = job->options;
+    Text marker = options->split_marker.length ? options->split_marker : TEXT(SPLIT_MARKER), rest = source.text;
+    Status outcome = STATUS_OK;
+    for (source.first_line = MAXIMUM(source.first_line, 1); true;) {
+        const char *found = rest.length ? memmem(rest.data, rest.length, marker.data, marker.length) : NULL;
+        source.text = found ? text_between(rest.data, found) : rest;
+        Status status = optimize_source(task, source, job);
+        if (status != STATUS_OK) outcome = status;
+        if (!found || (status != STATUS_OK && status != STATUS_INVALID)) return outcome;
+        buffer_append_text(&job->result->output,
+                           options->output_marker.length ? options->output_marker : TEXT(SPLIT_MARKER));
+        buffer_append_character(&job->result->output, '\n');
+        for (size_t index = 0; index < source.text.length; index++)
+            source.first_line += source.text.data[index] == '\n';
+        const char *newline = memrchr(rest.data, '\n', source.text.length);
+        source.first_column = marker.length + (newline ? (size_t)(found - newline)
+                                                       : source.text.length + MAXIMUM(source.first_column, 1));
+        rest = text_drop(rest, source.text.length + marker.length);
+    }
+}
+
+Status optimize(Task *task, Source source, const OptimizeOptions *options, const OptimizeHooks *hooks,
+                OptimizeResult *result) {
+    static const OptimizeHooks no_hooks;
+    *result = (OptimizeResult){{.budget = &task->budget}, {.budget = &task->budget}};
+    Job job = {options, hooks ? hooks : &no_hooks, result};
+    double start = clock_seconds();
+    bool is_split = options->split_input || options->split_marker.length;
+    Status status = (is_split ? optimize_parts : optimize_source)(task, source, &job);
+    if (options->timing) log_timing(&job, clock_seconds() - start);
+    return status == STATUS_OK && (result->output.failed || result->log.failed) ? task_fail_memory(task) : status;
+}
+
+void optimize_result_free(OptimizeResult *result) {
+    buffer_free(&result->output);
+    buffer_free(&result->log);
+}

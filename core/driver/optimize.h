@@ -1,0 +1,77 @@
+/* Text in, text out: what sinter-opt and /optimize share. */
+#pragma once
+
+#include "core/ir/syntax/printer.h"
+#include "core/passes/pipeline.h"
+
+#define DEFAULT_OPTIMIZE_PASSES "graphblas-structuralize,graphblas-optimize,canonicalize,cse"
+#define DEFAULT_RUN_PASSES "graphblas-structuralize,graphblas-optimize,graphblas-fuse"
+
+typedef enum Syntax { SYNTAX_AUTO, SYNTAX_CURRENT, SYNTAX_2022 } Syntax;
+
+/* All zeros parses, verifies and prints. Texts are borrowed. */
+typedef struct OptimizeOptions {
+    Text passes;   /* steps to run on the module */
+    Text pipeline; /* instead: the same inside `builtin.module(...)` */
+    Syntax syntax;
+    PrintOptions print;
+    bool allow_unregistered, split_input, verify_diagnostics, print_after_all, print_before_all, timing;
+    bool skip_verify_each, verify_only_expected, print_module_scope;
+    Text elide_if_larger, hexadecimal_if_larger; /* each a count of elements, or -1 for no count */
+    Text split_marker, output_marker;            /* if not `// -----` */
+    Text print_before, print_after;              /* names of passes, with commas between */
+    bool validate;                               /* needs `hooks`: see core/execute/validate.h */
+    size_t batch_bytes; /* for tests: the least text in a batch (see batches.h), if not the usual */
+} OptimizeOptions;
+
+PrintOptions optimize_print_options(const Context *context, const OptimizeOptions *options);
+
+/* One option, as a parameter of /optimize and as a flag of sinter-opt. */
+typedef struct OptimizeOption {
+    const char *parameter, *flag, *summary;
+    enum { OPTION_SWITCH, OPTION_NEGATED_SWITCH, OPTION_TEXT, OPTION_SYNTAX, OPTION_THRESHOLD } kind;
+    size_t offset;
+} OptimizeOption;
+static inline bool option_is_switch(const OptimizeOption *option) {
+    return option->kind == OPTION_SWITCH || option->kind == OPTION_NEGATED_SWITCH;
+}
+/* Ends in a row whose parameter is NULL. */
+extern const OptimizeOption optimize_options[];
+/* STATUS_MALFORMED for a value of the wrong kind. */
+Status optimize_set_option(Task *task, OptimizeOptions *options, const OptimizeOption *option, Text value);
+/* What would set it to its present value; empty while it has its default. */
+Text optimize_get_option(const OptimizeOptions *options, const OptimizeOption *option);
+
+/* How layers above this one join in, for each module of the input. Any part may be NULL; they fail by escaping. */
+typedef struct OptimizeHooks {
+    const PassDefinition *const *passes; /* in place of standard_passes */
+    /* In place of pipeline_run, which it must call with `observer`. */
+    void (*run_pipeline)(Context *context, const PipelineStep *steps, Operation *module,
+                         const PipelineObserver *observer, void *user);
+    /* In place of printing the module. */
+    void (*finish)(Context *context, Operation *module, Buffer *output, void *user);
+    void *user;
+} OptimizeHooks;
+
+typedef struct OptimizeStatistics {
+    size_t operations_before, operations_after;
+    double parse_seconds, pass_seconds, print_seconds;
+    size_t batches; /* 0 if each module was taken whole */
+} OptimizeStatistics;
+
+static inline void add_time_since(double *start, double *sum) {
+    double now = clock_seconds();
+    *sum += now - *start;
+    *start = now;
+}
+
+typedef struct OptimizeResult {
+    Buffer output; /* may hold the modules that succeeded even on failure, when the input is split */
+    Buffer log;    /* what mlir-opt writes to standard error besides diagnostics: IR dumps and timings */
+    OptimizeStatistics statistics;
+} OptimizeResult;
+
+/* `hooks` may be NULL. Free the result whatever the status. */
+Status optimize(Task *task, Source source, const OptimizeOptions *options, const OptimizeHooks *hooks,
+                OptimizeResult *result);
+void optimize_result_free(OptimizeResult *result);

@@ -1,0 +1,37 @@
+#include "core/driver/transcript.h"
+
+void transcript_render_diagnostics(const Diagnostics *diagnostics, const char *prefix, Buffer *rendered) {
+    for (const Diagnostic *diagnostic = diagnostics->first; diagnostic; diagnostic = diagnostic->next) {
+        if (diagnostic->place.file.length == 0) buffer_append_string(rendered, prefix);
+        diagnostic_render(diagnostic, rendered);
+    }
+    if (diagnostics->dropped) buffer_format(rendered, "%sand %zu more diagnostics\n", prefix, diagnostics->dropped);
+}
+
+void transcript_encode(const Transcript *transcript, Buffer *encoded) {
+    buffer_format(encoded, "%d %zu %zu %zu\n", transcript->has_failed, transcript->log.length,
+                  transcript->output.length, transcript->diagnostics.length);
+    buffer_append_text(encoded, transcript->log);
+    buffer_append_text(encoded, transcript->output);
+    buffer_append_text(encoded, transcript->diagnostics);
+}
+
+static bool take_part(Text digits, Text *rest, Text *part) {
+    *part = (Text){rest->data, 0};
+    for (size_t index = 0; index < digits.length; index++) {
+        if (digits.data[index] < '0' || digits.data[index] > '9') return false;
+        part->length = 10 * part->length + (size_t)(digits.data[index] - '0');
+        if (part->length > rest->length) return false;
+    }
+    *rest = text_drop(*rest, part->length);
+    return digits.length > 0;
+}
+
+bool transcript_decode(Text encoded, Transcript *transcript) {
+    Text line = text_split(&encoded, '\n'), status = text_split(&line, ' ');
+    transcript->has_failed = text_is(status, "1");
+    return (transcript->has_failed || text_is(status, "0")) &&
+           take_part(text_split(&line, ' '), &encoded, &transcript->log) &&
+           take_part(text_split(&line, ' '), &encoded, &transcript->output) &&
+           take_part(line, &encoded, &transcript->diagnostics) && encoded.length == 0;
+}

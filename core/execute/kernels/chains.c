@@ -1,0 +1,226 @@
+/* Every op that a chain can run becomes one: a fused op is a long chain, and any other a chain of one link. */
+#include "core/dialects/graphblas/fused.h"
+#include "core/execute/kernels/operators.h"
+#include "core/execute/sparse.h"
+
+typedef struct ChainRun {
+    Machine *machine;
+    const Operation *op;
+    const FusedChain *ops;
+    Chain chain;
+    Product product;
+    Step *steps;
+    Shape shape;     /* of what flows through the steps; of order 0 for a dot product */
+    bool by_columns; /* the chain runs over the transpose of that */
+} ChainRun;
+
+static const FusedChain *chain_of(Machine *machine, Operation *op) {
+    FusedChain *chain = map_get(&machine->chains, op);
+    if (chain) return chain;
+    chain = ARENA_NEW(&machine->context->arena, FusedChain);
+    bool is_dot_product = op->code != GRAPHBLAS_FUSED && fused_role(op) == FUSED_NEVER;
+    *chain =
+        is_dot_product ? (FusedChain){op, {operand_of(op, 0)}, {operand_of(op, 1)}} : fused_chain(machine->context, op);
+    map_put(&machine->context->arena, &machine->chains, op, chain);
+    return chain;
+}
+
+static Shape shape_of(Machine *machine, FusedOperand operand) {
+    Shape shape = sparse_shape(value_sparse(machine, operand.value));
+    return operand.transposed ? (Shape){2, {shape.sizes[1], shape.sizes[0]}} : shape;
+}
+
+static Operand operand_for(Machine *machine, FusedOperand operand, bool transposed) {
+    return sparse_operand(machine, value_sparse(machine, operand.value), operand.transposed != transposed);
+}
+
+static Shape product_shape(Machine *machine, Shape left, Shape right) {
+    if (left.sizes[left.order - 1] != right.sizes[0])
+        machine_fail(machine, "cannot multiply shapes %s and %s: the inner dimensions do not match",
+                     shape_text(&left).text, shape_text(&right).text);
+    Shape shape = {0};
+    if (left.order == 2) shape.sizes[shape.order++] = left.sizes[0];
+    if (right.order == 2) shape.sizes[shape.order++] = right.sizes[1];
+    return shape;
+}
+
+static void add_step(ChainRun *run, StepKind kind, Role role) {
+    role.position_twice = run->shape.order == 1;
+    run->steps[run->chain.step_count++] = (Step){kind, role_operator(run->machine, role)};
+}
+
+static Storage *build_matrix(ChainRun *run) {
+    Storage *storage = storage_create(run->machine);
+    machine_check(run->machine, chain_to_matrix(run->machine->task, &run->chain, &storage->matrix));
+    return storage;
+}
+
+/* Runs what there is of the chain, and starts again from the transpose of its result. */
+static void turn_around(ChainRun *run) {
+    run->chain = (Chain){.input = {&build_matrix(run)->matrix, true}, .steps = run->steps};
+}
+
+static void start_from_product(ChainRun *run) {
+    Machine *machine = run->machine;
+    const FusedChain *ops = run->ops;
+    const Operation *multiply = machine->op = ops->multiply;
+    const Type *element = ops->left.value->type->element;
+    Shape right = shape_of(machine, ops->right);
+    run->shape = product_shape(machine, shape_of(machine, ops->left), right);
+    bool gives_column = right.order == 1; /* a vector is stored as a row */
+    run->product = (Product){.left = operand_for(machine, ops->left, false),
+                             .right = operand_for(machine, ops->right, gives_column),
+                             .mask_complement = ops->mask.value && graphblas_flag(multiply, "mask_complement")};
+    if (ops->mask.value) {
+        require_same_shape(machine, "the product and its mask", run->shape, shape_of(machine, ops->mask));
+        run->product.mask = operand_for(machine, ops->mask, gives_column);
+    }
+    run->product.multiply = role_operator(machine, (Role){multiply, YIELD_MULT, element, element});
+    run->product.add = role_monoid(machine, multiply, YIELD_ADD, element);
+    run->chain.product = &run->product;
+    if (gives_column && run->shape.order == 1) turn_around(run);
+    if (graphblas_body(multiply, YIELD_TRANSFORM_OUT))
+        add_step(run, STEP_APPLY, (Role){multiply, YIELD_TRANSFORM_OUT, element, element});
+}
+
+static void add_operation(ChainRun *run, const Operation *op) {
+    Machine *machine = run->machine;
+    machine->op = op;
+    const Type *input = graphblas_input(op)->type, *output = result_type(op, 0);
+    ValueType from = sparse_value_type(machine, input), to = sparse_value_type(machine, output);
+    Step *step = &run->steps[run->chain.step_count];
+    switch (op->code) {
+    case GRAPHBLAS_CONVERT_LAYOUT: break;
+    case GRAPHBLAS_CAST:
+        *step = (Step){STEP_APPLY, operator_known(OPERATOR_IDENTITY, from)};
+        step->op.result_type = to;
+        run->chain.step_count++;
+        break;
+    case GRAPHBLAS_TOP_K:
+        *step = (Step){STEP_TOP, .count = datum_bits(machine, captured_datum(machine, operand_of(op, 1)))};
+        run->chain.step_count++;
+        break;
+    case GRAPHBLAS_SELECT:
+    case GRAPHBLAS_SELECT_GENERIC:
+        add_step(run, STEP_SELECT, (Role){op, YIELD_SELECT_OUT, input->element, type_boolean(machine->context)});
+        break;
+    default: add_step(run, STEP_APPLY, (Role){op, YIELD_TRANSFORM_OUT, input->element, output->element});
+    }
+}
+
+static const Type *reduced_type(const Operation *sink) {
+    return type_lane(sink->code == GRAPHBLAS_MULTIPLY_REDUCE_GENERIC ? result_type(sink, 0) : operand_type(sink, 0));
+}
+
+static Reducer reducer_of(Machine *machine, const Operation *sink) {
+    switch (sink->code == GRAPHBLAS_NUM_VALS ? NAMED_COUNT : role_name(machine, sink, YIELD_AGG)) {
+    case NAMED_COUNT: return (Reducer){AGGREGATE_COUNT};
+    case NAMED_FIRST: return (Reducer){AGGREGATE_FIRST};
+    case NAMED_LAST: return (Reducer){AGGREGATE_LAST};
+    case NAMED_ARGMIN: return (Reducer){AGGREGATE_ARGMIN};
+    case NAMED_ARGMAX: return (Reducer){AGGREGATE_ARGMAX};
+    default: return (Reducer){AGGREGATE_FOLD, role_monoid(machine, sink, YIELD_AGG, reduced_type(sink))};
+    }
+}
+
+static bool gives_tensor(const Operation *op) { return result_type(op, 0)->kind == TYPE_TENSOR; }
+
+/* The order in which a chain must visit its entries. */
+typedef enum Order { ORDER_ANY, ORDER_BY_ROWS, ORDER_BY_COLUMNS } Order;
+
+static Order storage_order(const Operation *op) {
+    return type_sparse_layout(graphblas_input(op)->type) == SPARSE_CSC ? ORDER_BY_COLUMNS : ORDER_BY_ROWS;
+}
+
+static Order order_for_sink(const Operation *sink, const Reducer *reducer) {
+    if (!sink || gives_tensor(sink) || reducer->aggregate == AGGREGATE_COUNT) return ORDER_ANY;
+    if (reducer->aggregate != AGGREGATE_FOLD || sink->code == GRAPHBLAS_MULTIPLY_REDUCE_GENERIC) return ORDER_BY_ROWS;
+    const Operator *combine = &reducer->monoid.combine;
+    if (combine->kind == OPERATOR_CUSTOM) return storage_order(sink);
+    return value_kind(combine->type) == VALUE_KIND_INTEGER && combine->kind != OPERATOR_ANY ? ORDER_ANY : ORDER_BY_ROWS;
+}
+
+static bool steps_tell_rows_from_columns(const Chain *chain) {
+    for (const Step *step = chain->steps; step < chain->steps + chain->step_count; step++)
+        if (step->kind == STEP_TOP || (operator_traits(&step->op) & (OPERATOR_READS_ROW | OPERATOR_READS_COLUMN)))
+            return true;
+    return false;
+}
+
+/* Follows the storage wherever nothing can tell, so that no transpose is built. */
+static void start_from_tensor(ChainRun *run, Order order) {
+    FusedOperand input = run->ops->left;
+    Sparse *sparse = value_sparse(run->machine, input.value);
+    sparse_storage(run->machine, sparse);
+    const Operator *first = run->chain.step_count ? &run->steps[0].op : NULL;
+    if (order == ORDER_ANY && first && first->kind == OPERATOR_CUSTOM && first->custom.is_serial)
+        order = storage_order(run->ops->steps.items[0]);
+    if (!steps_tell_rows_from_columns(&run->chain))
+        run->by_columns = order == ORDER_ANY ? sparse->flipped != input.transposed : order == ORDER_BY_COLUMNS;
+    run->chain.input = operand_for(run->machine, input, run->by_columns);
+}
+
+static Datum finish_with_tensor(ChainRun *run) {
+    Machine *machine = run->machine;
+    Storage *storage = build_matrix(run);
+    if (run->shape.order == 0) {
+        const Type *type = result_type(run->op, 0);
+        Element dot = matrix_entries(&storage->matrix) ? element_load(storage->matrix.type, storage->matrix.values, 0)
+                                                       : role_empty_value(machine, run->op, YIELD_ADD, type);
+        return datum_from_element(machine, dot, type);
+    }
+    if (!graphblas_flag(run->op, "in_place"))
+        return datum_of_object(sparse_create(machine, result_type(run->op, 0), storage, run->by_columns));
+    Sparse *target = value_sparse(machine, run->ops->left.value);
+    sparse_replace_storage(machine, target, storage, run->by_columns, true);
+    return datum_of_object(target);
+}
+
+static Datum finish_with_scalar(ChainRun *run, const Reducer *reducer) {
+    Machine *machine = run->machine;
+    const Operation *sink = run->ops->sink;
+    Reduction reduction;
+    machine_check(machine, chain_reduce(machine->task, &run->chain, reducer, &reduction));
+    machine->op = sink;
+    if (reduction.is_empty && (reducer->aggregate == AGGREGATE_FIRST || reducer->aggregate == AGGREGATE_LAST))
+        machine_fail(machine, "an empty vector has no %s value",
+                     reducer->aggregate == AGGREGATE_FIRST ? "first" : "last");
+    if (reduction.is_empty && reducer->aggregate == AGGREGATE_FOLD)
+        reduction.value = role_empty_value(machine, sink, YIELD_AGG, reduced_type(sink));
+    return datum_from_element(machine, reduction.value, result_type(sink, 0));
+}
+
+static Datum finish_with_vector(ChainRun *run, const Reducer *reducer) {
+    Machine *machine = run->machine;
+    const Operation *sink = run->ops->sink;
+    Storage *storage = storage_create(machine);
+    bool by_rows = (graphblas_axis(sink) == 1) != run->by_columns;
+    machine_check(machine, (by_rows ? chain_reduce_rows : chain_reduce_columns)(machine->task, &run->chain, reducer,
+                                                                                &storage->matrix));
+    machine->op = sink;
+    Sparse *vector = sparse_create(machine, result_type(sink, 0), storage, false);
+    return datum_of_object(graphblas_mask(sink) ? sparse_select_mask(machine, vector, sink) : vector);
+}
+
+void execute_chain(Machine *machine, Operation *op) {
+    const FusedChain *ops = chain_of(machine, op);
+    ChainRun run = {machine, op, ops, .steps = temporary_array(machine, ops->steps.count + 1, sizeof(Step))};
+    run.chain.steps = run.steps;
+    machine->chains_run++;
+    if (ops->multiply)
+        start_from_product(&run);
+    else
+        run.shape = shape_of(machine, ops->left);
+    for (uint32_t index = 0; index < ops->steps.count; index++) add_operation(&run, ops->steps.items[index]);
+    if (ops->sink) machine->op = ops->sink;
+    Reducer reducer = ops->sink ? reducer_of(machine, ops->sink) : (Reducer){0};
+    Order order = order_for_sink(ops->sink, &reducer);
+    machine->op = ops->multiply ? ops->multiply : op;
+    if (!ops->multiply) start_from_tensor(&run, order);
+    if (order == ORDER_BY_COLUMNS && !run.by_columns) turn_around(&run);
+    if (machine->watcher) machine->watcher(machine, &run.chain, machine->watcher_user);
+    set_result(machine, op,
+               !ops->sink                ? finish_with_tensor(&run)
+               : gives_tensor(ops->sink) ? finish_with_vector(&run, &reducer)
+                                         : finish_with_scalar(&run, &reducer));
+}

@@ -1,0 +1,341 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "core/dialects/arith/arith.h"
+#include "core/execute/kernels/register_program.h"
+#include "core/execute/operations.h"
+#include "core/sparse/cpu.h"
+
+/* A register may be a batch's own array of doubles or integers. */
+typedef uint64_t __attribute__((may_alias)) Bits;
+
+/* One execution of an op. */
+typedef struct Binding {
+    Machine *machine;
+    const RegisterProgram *program;
+    uint64_t uniforms[];
+} Binding;
+
+/* One thread's. The registers themselves follow, each on a cache line of its own so that no vector straddles two. */
+typedef struct Workspace {
+    size_t work; /* lanes times instructions, since the budget was last polled */
+    Bits *registers[];
+} Workspace;
+
+/* A kernel polls by the number of values, which is too seldom for a long program. */
+enum { WORK_BETWEEN_POLLS = 1 << 18 };
+/* The fault of a task that was cancelled or ran out of time. */
+static const Instruction out_of_time;
+
+enum { CACHE_LINE = 64, REGISTER_BYTES = BATCH_SIZE * sizeof(Bits) };
+
+static size_t scratch_size(const RegisterProgram *program) {
+    return sizeof(Workspace) + program->register_count * (sizeof(Bits *) + REGISTER_BYTES) + CACHE_LINE;
+}
+
+static void prepare(const void *binding_pointer, void *scratch) {
+    const Binding *binding = binding_pointer;
+    const RegisterProgram *program = binding->program;
+    Bits **registers = ((Workspace *)scratch)->registers;
+    char *lanes = (char *)(registers + program->register_count);
+    lanes += -(uintptr_t)lanes % CACHE_LINE;
+    for (size_t number = 0; number < program->register_count; number++)
+        registers[number] = (Bits *)(lanes + number * REGISTER_BYTES);
+    for (uint32_t index = 0; index < program->uniforms.count; index++)
+        for (size_t lane = 0; lane < BATCH_SIZE; lane++)
+            registers[program->uniforms.items[index].target][lane] = binding->uniforms[index];
+}
+
+#define REINTERPRET(name, From, To)                                                                                    \
+    static ALWAYS_INLINE To name(From value) {                                                                         \
+        return (union {                                                                                                \
+                   From from;                                                                                          \
+                   To to;                                                                                              \
+               }){value}                                                                                               \
+            .to;                                                                                                       \
+    }
+REINTERPRET(as_double, uint64_t, double)
+REINTERPRET(as_float, uint32_t, float)
+REINTERPRET(double_bits, double, uint64_t)
+REINTERPRET(float_bits, float, uint32_t)
+
+#define EACH(expression) VECTORIZE for (size_t lane = 0; lane < count; lane++) result[lane] = (expression)
+#define SIGNED(lanes) ((int64_t)((lanes)[lane] << shift) >> shift)
+/* `expression` is over the floats x and y. */
+#define EACH_FLOAT(expression, single_result, double_result)                                                           \
+    if (shift) {                                                                                                       \
+        VECTORIZE for (size_t lane = 0; lane < count; lane++) {                                                        \
+            UNUSED float x = as_float((uint32_t)left[lane]), y = as_float((uint32_t)right[lane]);                      \
+            result[lane] = single_result(expression);                                                                  \
+        }                                                                                                              \
+    } else {                                                                                                           \
+        VECTORIZE for (size_t lane = 0; lane < count; lane++) {                                                        \
+            UNUSED double x = as_double(left[lane]), y = as_double(right[lane]);                                       \
+            result[lane] = double_result(expression);                                                                  \
+        }                                                                                                              \
+    }
+#define EACH_FLOAT_RESULT(expression) EACH_FLOAT(expression, float_bits, double_bits)
+#define EACH_FLOAT_TEST(expression) EACH_FLOAT(expression, (uint64_t), (uint64_t))
+#define ORDER(name) (1U << FLOAT_##name)
+
+static ALWAYS_INLINE void compare_floats(uint64_t orders, unsigned shift, const Bits *left, const Bits *right,
+                                         Bits *result, size_t count) {
+    /* An unordered predicate is the inverse of an ordered one. */
+    uint64_t inverts = (orders & ORDER(UNORDERED)) != 0;
+    switch ((inverts ? ~orders : orders) & (ORDER(LESS) | ORDER(EQUAL) | ORDER(GREATER))) {
+    case 0: EACH(inverts); break;
+    case ORDER(LESS): EACH_FLOAT_TEST((x < y) ^ inverts) break;
+    case ORDER(GREATER): EACH_FLOAT_TEST((x > y) ^ inverts) break;
+    case ORDER(EQUAL): EACH_FLOAT_TEST((x == y) ^ inverts) break;
+    case ORDER(LESS) | ORDER(EQUAL): EACH_FLOAT_TEST((x <= y) ^ inverts) break;
+    case ORDER(GREATER) | ORDER(EQUAL): EACH_FLOAT_TEST((x >= y) ^ inverts) break;
+    case ORDER(LESS) | ORDER(GREATER): EACH_FLOAT_TEST(((x < y) | (x > y)) ^ inverts) break;
+    default: EACH_FLOAT_TEST(((x < y) | (x >= y)) ^ inverts) break;
+    }
+}
+
+static ALWAYS_INLINE void run_plain(const Instruction *instruction, Bits *const *registers, size_t count) {
+    const Bits *left = registers[instruction->inputs[0]], *right = registers[instruction->inputs[1]];
+    const Bits *third = registers[instruction->inputs[2]];
+    Bits *result = registers[instruction->outputs[0]];
+    uint64_t mask = instruction->mask;
+    unsigned shift = instruction->shift;
+    switch (instruction->kind) {
+    case INSTRUCTION_ADD: EACH((left[lane] + right[lane]) & mask); break;
+    case INSTRUCTION_SUBTRACT: EACH((left[lane] - right[lane]) & mask); break;
+    case INSTRUCTION_MULTIPLY: EACH((left[lane] * right[lane]) & mask); break;
+    case INSTRUCTION_AND: EACH(left[lane] & right[lane]); break;
+    case INSTRUCTION_OR: EACH(left[lane] | right[lane]); break;
+    case INSTRUCTION_XOR: EACH(left[lane] ^ right[lane]); break;
+    case INSTRUCTION_SHIFT_LEFT: EACH((left[lane] << right[lane]) & mask); break;
+    case INSTRUCTION_SHIFT_RIGHT_UNSIGNED: EACH(left[lane] >> right[lane]); break;
+    case INSTRUCTION_SHIFT_RIGHT_SIGNED: EACH((uint64_t)(SIGNED(left) >> right[lane]) & mask); break;
+    case INSTRUCTION_RESIZE_SIGNED: EACH((uint64_t)SIGNED(left) & mask); break;
+    case INSTRUCTION_EQUAL: EACH((left[lane] == right[lane]) ^ mask); break;
+    case INSTRUCTION_LESS_UNSIGNED: EACH((left[lane] < right[lane]) ^ mask); break;
+    case INSTRUCTION_LESS_SIGNED:
+        EACH(((int64_t)(left[lane] << shift) < (int64_t)(right[lane] << shift)) ^ mask);
+        break;
+    case INSTRUCTION_SELECT: EACH(third[lane] ^ ((right[lane] ^ third[lane]) & -(uint64_t)(left[lane] != 0))); break;
+    case INSTRUCTION_FLOAT_ADD: EACH_FLOAT_RESULT(x + y) break;
+    case INSTRUCTION_FLOAT_SUBTRACT: EACH_FLOAT_RESULT(x - y) break;
+    case INSTRUCTION_FLOAT_MULTIPLY: EACH_FLOAT_RESULT(x * y) break;
+    case INSTRUCTION_FLOAT_DIVIDE: EACH_FLOAT_RESULT(x / y) break;
+    case INSTRUCTION_FLOAT_ROOT: EACH_FLOAT_RESULT(_Generic(x, float : sqrtf, default : sqrt)(x)) break;
+    case INSTRUCTION_FLOAT_COMPARE: compare_floats(mask, shift, left, right, result, count); break;
+    case INSTRUCTION_FLOAT_RESIZE: EACH_FLOAT(x, double_bits, float_bits) break;
+    default: EACH(shift ? float_bits((float)(int64_t)left[lane]) : double_bits((double)(int64_t)left[lane])); break;
+    }
+}
+
+/* Common ops that are plain but for a few operands. False if the batch has one, and must go through the op's row. */
+static bool take_shortcut(const Instruction *instruction, Bits *const *registers, size_t count) {
+    const Bits *left = registers[instruction->inputs[0]], *right = registers[instruction->inputs[1]];
+    Bits *result = registers[instruction->outputs[0]];
+    uint64_t mask = instruction->mask;
+    unsigned shift = instruction->shift;
+    const Operation *op = instruction->op;
+    bool is_unusual = false;
+    switch (op->code) {
+    case ARITH_DIVSI:
+    case ARITH_DIVUI:
+    case ARITH_REMSI:
+    case ARITH_REMUI:
+        for (size_t lane = 0; lane < count; lane++) is_unusual |= right[lane] == 0 || right[lane] == mask;
+        if (is_unusual || (op->property_count && property_of(op, 0))) return false;
+        for (size_t lane = 0; lane < count; lane++)
+            result[lane] = op->code == ARITH_DIVUI   ? left[lane] / right[lane]
+                           : op->code == ARITH_REMUI ? left[lane] % right[lane]
+                           : op->code == ARITH_DIVSI ? (uint64_t)(SIGNED(left) / SIGNED(right)) & mask
+                                                     : (uint64_t)(SIGNED(left) % SIGNED(right)) & mask;
+        return true;
+    case ARITH_MAXIMUMF:
+    case ARITH_MAXNUMF:
+    case ARITH_MINIMUMF:
+    case ARITH_MINNUMF: {
+        if (shift != 0 && shift != 32) return false;
+        bool is_maximum = op->code == ARITH_MAXIMUMF || op->code == ARITH_MAXNUMF;
+        for (size_t lane = 0; lane < count; lane++) {
+            double x = shift ? as_float((uint32_t)left[lane]) : as_double(left[lane]);
+            double y = shift ? as_float((uint32_t)right[lane]) : as_double(right[lane]);
+            is_unusual |= !((x < y) | (x > y) | ((x == y) & (left[lane] == right[lane]))); /* a NaN, or both zeros */
+            result[lane] = right[lane] ^ ((left[lane] ^ right[lane]) & -(uint64_t)((x > y) == is_maximum));
+        }
+        return !is_unusual;
+    }
+    default: return false;
+    }
+}
+
+static Fault fail(const Instruction *instruction, const void *cause) {
+    ((Instruction *)instruction)->cause = cause;
+    return instruction;
+}
+
+static Fault evaluate_each(const Instruction *instruction, Bits *const *registers, size_t count, Arena *arena) {
+    const Bits *guard = registers[instruction->guard];
+    Bits *poison = registers[instruction->poison_output];
+    Integer operands[MAX_OPERAND_LANES], results[MAX_RESULT_LANES];
+    Evaluation evaluation = {arena, instruction->op, operands, results};
+    for (size_t lane = 0; lane < count; lane++) {
+        if (!guard[lane] || poison[lane]) continue;
+        for (size_t input = 0; input < instruction->input_count; input++)
+            operands[input] = (Integer){instruction->widths[input], {registers[instruction->inputs[input]][lane]}};
+        EvaluationOutcome outcome = evaluate_lanes(&evaluation);
+        if (outcome == EVALUATION_POISON)
+            poison[lane] = (uintptr_t)instruction->op;
+        else if (outcome != EVALUATION_DEFINED)
+            return fail(instruction, evaluation.reason);
+        for (size_t output = 0; outcome == EVALUATION_DEFINED && output < instruction->output_count; output++)
+            registers[instruction->outputs[output]][lane] = results[output].word;
+    }
+    return NULL;
+}
+
+/* A few ops work in twice their width. `arena` lives outside this frame, so that it keeps its value through a jump. */
+static NEVER_INLINE Fault evaluate_with_escape(const Instruction *instruction, Bits *const *registers, size_t count,
+                                               Arena *arena) {
+    if (setjmp(*arena->escape)) return fail(instruction, NULL);
+    return evaluate_each(instruction, registers, count, arena);
+}
+
+static Fault run_evaluation(const Binding *binding, const Instruction *instruction, Bits *const *registers,
+                            size_t count) {
+    memcpy(registers[instruction->poison_output], registers[instruction->poison_input], count * sizeof(Bits));
+    if (take_shortcut(instruction, registers, count)) return NULL;
+    jmp_buf escape;
+    Arena arena = {.budget = &binding->machine->task->budget, .escape = &escape};
+    Fault fault = evaluate_with_escape(instruction, registers, count, &arena);
+    arena_free(&arena);
+    return fault;
+}
+
+static Fault run_load(const Instruction *instruction, Bits *const *registers, size_t count) {
+    const Dense *dense = (const Dense *)(uintptr_t)registers[instruction->inputs[0]][0];
+    const Bits *guard = registers[instruction->guard];
+    if (!dense->data) return fail(instruction, "use after release");
+    for (size_t lane = 0; lane < count; lane++) {
+        if (!guard[lane]) continue;
+        size_t position = 0;
+        for (uint32_t mode = 0; mode + 1 < instruction->input_count; mode++) {
+            uint64_t index = registers[instruction->inputs[mode + 1]][lane];
+            if (index >= (uint64_t)dense->shape[mode]) return fail(instruction, "an index is out of bounds");
+            position = position * (size_t)dense->shape[mode] + index;
+        }
+        registers[instruction->outputs[0]][lane] = bits_load(dense->data, dense->lane_size, position);
+    }
+    return NULL;
+}
+
+static NEVER_INLINE Fault run_guarded(const Binding *binding, const Instruction *instruction, Bits *const *registers,
+                                      size_t count) {
+    if (instruction->kind == INSTRUCTION_EVALUATE) return run_evaluation(binding, instruction, registers, count);
+    if (instruction->kind == INSTRUCTION_LOAD) return run_load(instruction, registers, count);
+    const Bits *poison = registers[instruction->poison_input], *guard = registers[instruction->guard];
+    for (size_t lane = 0; lane < count; lane++)
+        if (poison[lane] && guard[lane]) return fail(instruction, (const void *)(uintptr_t)poison[lane]);
+    return NULL;
+}
+
+static ALWAYS_INLINE void load_argument(const Transfer *transfer, const void *values, Bits **registers, size_t count) {
+    Bits *result = registers[transfer->first];
+    switch (transfer->size) {
+    case 1: EACH(((const uint8_t *)values)[lane]); break;
+    case 4: EACH(((const uint32_t __attribute__((may_alias)) *)values)[lane]); break;
+    case 8: registers[transfer->first] = (Bits *)values; break;
+    default:
+        EACH(((const Bits *)values)[2 * lane]);
+        result = registers[transfer->first + 1];
+        EACH(((const Bits *)values)[2 * lane + 1]);
+    }
+}
+
+static ALWAYS_INLINE void store_result(const RegisterProgram *program, Bits *const *registers, void *values,
+                                       size_t count) {
+    const Bits *first = registers[program->results[0]], *second = registers[program->results[1]];
+    if (program->result_size == 1) {
+        uint8_t *result = values;
+        EACH((uint8_t)first[lane]);
+    } else if (program->result_size == 4) {
+        uint32_t __attribute__((may_alias)) *result = values;
+        EACH((uint32_t)first[lane]);
+    } else if (program->result_size == 16) {
+        Bits *result = values;
+        for (size_t lane = 0; lane < count; lane++) {
+            result[2 * lane] = first[lane];
+            result[2 * lane + 1] = second[lane];
+        }
+    } else if (first != values) {
+        Bits *result = values;
+        EACH(first[lane]);
+    }
+}
+
+static ALWAYS_INLINE Fault run_batch(const Binding *binding, Workspace *workspace, const Batch *batch) {
+    const RegisterProgram *program = binding->program;
+    size_t count = batch->count;
+    Bits **registers = workspace->registers;
+    if (UNLIKELY((workspace->work += count * program->instructions.count) > WORK_BETWEEN_POLLS)) {
+        if (budget_check(&binding->machine->task->budget) != STATUS_OK) return &out_of_time;
+        workspace->work = 0;
+    }
+    const void *ports[PORT_COUNT] = {batch->left, batch->right, batch->rows, batch->columns, batch->middles};
+    for (const Transfer *argument = program->arguments.items, *end = argument + program->arguments.count;
+         argument < end; argument++)
+        load_argument(argument, ports[argument->port], registers, count);
+    for (uint32_t index = 0; index < program->instructions.count; index++) {
+        const Instruction *instruction = &program->instructions.items[index];
+        if (UNLIKELY(instruction->kind >= INSTRUCTION_EVALUATE)) {
+            Fault fault = run_guarded(binding, instruction, registers, count);
+            if (fault) return fault;
+            continue;
+        }
+        /* The last instruction writes straight to the batch, which by then nothing else reads. */
+        if (index + 1 == program->instructions.count && instruction->outputs[0] == program->results[0] &&
+            program->result_size == sizeof(Bits))
+            registers[program->results[0]] = batch->result;
+        run_plain(instruction, registers, count);
+    }
+    store_result(program, registers, batch->result, count);
+    return NULL;
+}
+DEFINE_FOR_BOTH_TARGETS(Fault, run_batch, (const void *binding, void *scratch, const Batch *batch),
+                        return run_batch(binding, scratch, batch))
+
+static Status report(const void *binding_pointer, Task *task, Fault fault) {
+    Machine *machine = ((const Binding *)binding_pointer)->machine;
+    const Instruction *instruction = fault;
+    if (instruction == &out_of_time) return task_check(task);
+    machine->op = instruction->op;
+    if (instruction->kind == INSTRUCTION_REQUIRE_DEFINED) return machine_report_poison(machine, instruction->cause);
+    const char *reason = instruction->cause;
+    return reason ? task_fail(task, STATUS_INVALID, NO_PLACE, "%s", reason) : task_fail_memory(task);
+}
+
+static bool read_uniform(Machine *machine, const Uniform *uniform, uint64_t *bits) {
+    *bits = uniform->bits;
+    if (!uniform->value) return true;
+    const Type *type = uniform->value->type;
+    Datum datum = captured_datum(machine, uniform->value);
+    if (type_is_shaped(type)) {
+        *bits = (uintptr_t)datum.object;
+        return datum_is(datum, &dense_class) && !datum.object->released_by && !((const Dense *)datum.object)->poison;
+    }
+    Lane lane = scalar_lane(datum, type, uniform->part);
+    *bits = lane.bits.word;
+    return !lane.poison;
+}
+
+bool register_program_bind(Machine *machine, const RegisterProgram *program, CustomOperator *custom) {
+    Binding *binding = temporary_array(machine, 1, sizeof *binding + program->uniforms.count * sizeof(uint64_t));
+    binding->machine = machine;
+    binding->program = program;
+    for (uint32_t index = 0; index < program->uniforms.count; index++)
+        if (!read_uniform(machine, &program->uniforms.items[index], &binding->uniforms[index])) return false;
+    custom->program = binding;
+    custom->scratch_size = scratch_size(program);
+    custom->prepare = prepare;
+    custom->evaluate = run_batch_for(cpu_use_avx2(&machine->task->budget));
+    custom->report = report;
+    return true;
+}

@@ -1,0 +1,143 @@
+/* The functions that a program may declare and leave to us. */
+#include <inttypes.h>
+
+#include "core/dialects/func/func.h"
+#include "core/dialects/llvm/llvm.h"
+#include "core/execute/ops/random.h"
+#include "core/execute/sparse.h"
+#include "core/ir/syntax/printer.h"
+
+typedef struct Call {
+    Machine *machine;
+    const Type *type;
+    const Datum *arguments;
+    int variant;
+} Call;
+
+static uint64_t number(const Call *call, size_t index) { return datum_bits(call->machine, call->arguments[index]); }
+static Sparse *tensor(const Call *call) { return datum_sparse(call->machine, call->arguments[0]); }
+static Generator *generator(const Call *call) { return datum_generator(call->machine, call->arguments[0]); }
+
+static Datum create_generator(const Call *call) {
+    return datum_of_object(generator_create(call->machine, number(call, 0)));
+}
+
+static Datum destroy_generator(const Call *call) {
+    object_release_explicitly(call->machine, (Object *)generator(call));
+    return (Datum){0};
+}
+
+static Datum random_double(const Call *call) {
+    return datum_of_bits((Element){.f64 = generator_fraction(generator(call))}.u64);
+}
+
+enum { CHOOSE_FIRST, CHOOSE_UNIFORM, CHOOSE_WEIGHTED };
+
+static Datum choose(const Call *call) {
+    Machine *machine = call->machine;
+    uint64_t count = number(call, 1), length = number(call, 2);
+    Dense *offsets = datum_dense(machine, call->arguments[3]);
+    const Dense *weights = call->variant == CHOOSE_WEIGHTED ? datum_dense(machine, call->arguments[4]) : NULL;
+    if (offsets->width != 64 || offsets->parts != 1 || (weights && !type_fits_datum(weights->element)))
+        machine_fail(machine, "offsets must be i64, and weights real numbers");
+    if (count > length || count > offsets->count || length > (weights ? weights->count : MAX_AXIS_COUNT))
+        machine_fail(machine, "choosing %" PRId64 " of %" PRId64 " entries is out of bounds for these memrefs",
+                     (int64_t)count, (int64_t)length);
+    for (uint64_t index = 0; index < count; index++) dense_set_element(machine, offsets, index, datum_of_bits(index));
+    if (call->variant != CHOOSE_FIRST) choose_offsets(machine, generator(call), count, length, weights, offsets->data);
+    return (Datum){0};
+}
+
+static Datum resize_array(const Call *call) {
+    if (call->variant != RAW_VALUES) sparse_require_compressed_level(call->machine, tensor(call), number(call, 1));
+    sparse_resize_raw(call->machine, tensor(call), call->variant, number(call, call->type->inputs.count - 1));
+    return (Datum){0};
+}
+
+static Datum resize_dimension(const Call *call) {
+    sparse_resize_dimension(call->machine, tensor(call), number(call, 1), number(call, 2));
+    return (Datum){0};
+}
+
+static Datum duplicate_tensor(const Call *call) {
+    return datum_of_object(sparse_duplicate(call->machine, tensor(call)));
+}
+
+static Datum delete_tensor(const Call *call) {
+    object_release_explicitly(call->machine, &tensor(call)->object);
+    return (Datum){0};
+}
+
+static Datum to_pointer(const Call *call) { return datum_of_object(tensor(call)); }
+
+static Datum from_pointer(const Call *call) {
+    sparse_require_type(call->machine, tensor(call), call->type->results.items[0]);
+    return call->arguments[0];
+}
+
+/* A name's `*` stands for any text. A signature has a letter for each type: a pointer, an integer, a double, a sparse
+ * tensor, a memref, or anything. */
+typedef struct RuntimeFunction {
+    const char *name, *inputs, *results;
+    Datum (*run)(const Call *call);
+    int variant;
+} RuntimeFunction;
+
+static const RuntimeFunction runtime_functions[] = {
+    {"create_choose_uniform_context", "i", "p", create_generator},
+    {"create_choose_weighted_context", "i", "p", create_generator},
+    {"destroy_choose_uniform_context", "p", "", destroy_generator},
+    {"destroy_choose_weighted_context", "p", "", destroy_generator},
+    {"random_double", "p", "d", random_double},
+    {"choose_first", "aiimm", "", choose, CHOOSE_FIRST},
+    {"choose_uniform", "piimm", "", choose, CHOOSE_UNIFORM},
+    {"choose_weighted", "piimm", "", choose, CHOOSE_WEIGHTED},
+    {"resize_pointers", "pii", "", resize_array, RAW_POINTERS},
+    {"resize_index", "pii", "", resize_array, RAW_INDICES},
+    {"resize_values", "pi", "", resize_array, RAW_VALUES},
+    {"resize_dim", "pii", "", resize_dimension},
+    {"dup_tensor", "p", "p", duplicate_tensor},
+    {"delSparseTensor", "p", "", delete_tensor},
+    {"*_p64i64_to_ptr8", "t", "p", to_pointer},
+    {"ptr8_to_*_p64i64", "p", "t", from_pointer},
+};
+
+static bool name_matches(Text name, const char *pattern) {
+    Text suffix = text_from(pattern), prefix = text_split(&suffix, '*');
+    if (!strchr(pattern, '*')) return text_equal(name, prefix);
+    return name.length > prefix.length + suffix.length && text_equal((Text){name.data, prefix.length}, prefix) &&
+           text_equal(text_drop(name, name.length - suffix.length), suffix);
+}
+
+static bool type_matches(const Type *type, char letter) {
+    switch (letter) {
+    case 'p': return type_is_llvm_pointer(type);
+    case 'i': return type_fits_datum(type) && !type_is_float(type);
+    case 'd': return type_is_float(type) && type->float_kind == FLOAT_F64;
+    case 't': return type_is_sparse(type);
+    case 'm': return type->kind == TYPE_MEMREF;
+    default: return true;
+    }
+}
+
+static bool types_match(TypeList types, const char *letters) {
+    if (types.count != strlen(letters)) return false;
+    for (uint32_t index = 0; index < types.count; index++)
+        if (!type_matches(types.items[index], letters[index])) return false;
+    return true;
+}
+
+void call_runtime(Machine *machine, const Operation *function, const Datum *arguments, Datum *results) {
+    Text name = function_name(function);
+    const Type *type = function_type(function);
+    for (const RuntimeFunction *row = runtime_functions; row < runtime_functions + COUNT_OF(runtime_functions); row++) {
+        if (!name_matches(name, row->name)) continue;
+        if (!types_match(type->inputs, row->inputs) || !types_match(type->results, row->results))
+            machine_fail_unsupported(machine, "the runtime's @%s does not have the type '%s'", name.data,
+                                     type_string(machine->context, type));
+        Datum result = row->run(&(Call){machine, type, arguments, row->variant});
+        if (type->results.count) results[0] = result;
+        return;
+    }
+    machine_fail_unsupported(machine, "@%s has no body, and is not a function of the runtime", name.data);
+}

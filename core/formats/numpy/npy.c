@@ -1,0 +1,235 @@
+#include "core/formats/numpy/npy.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/sparse/parallel.h"
+
+/* The first rows are the value types, in their order. */
+static const struct {
+    const char *dtype, *c_name;
+} number_dtypes[] = {
+    [VALUE_I8] = {"|i1", "int8_t"},
+    [VALUE_I32] = {"<i4", "int32_t"},
+    [VALUE_I64] = {"<i8", "int64_t"},
+    [VALUE_U64] = {"<u8", "uint64_t"},
+    [VALUE_F32] = {"<f4", "float"},
+    [VALUE_F64] = {"<f8", "double"},
+    [VALUE_C128] = {"<c16", "double complex"},
+    {"<c8", "float complex"},
+    {"|b1", "bool"},
+    {"<i2", "int16_t"},
+    {"|u1", "uint8_t"},
+    {"<u2", "uint16_t"},
+    {"<u4", "uint32_t"},
+};
+
+const char *npy_dtype(ValueType type) { return number_dtypes[type].dtype; }
+
+bool npy_domain(const NpyArray *array, Domain *domain) {
+    for (size_t index = 0; array->kind && index < COUNT_OF(number_dtypes); index++)
+        if (strcmp(array->dtype + 1, number_dtypes[index].dtype + 1) == 0)
+            return domain_from_c_name(text_from(number_dtypes[index].c_name), domain);
+    return false;
+}
+
+/* ---- The header ---- */
+
+static bool take(Text *text, const char *token) {
+    while (text->length && ends_field(text->data[0])) *text = text_drop(*text, 1);
+    if (!text_starts_with(*text, token)) return false;
+    *text = text_drop(*text, strlen(token));
+    return true;
+}
+
+static bool take_string(Text *text, Text *string) {
+    if (!take(text, "'") && !take(text, "\"")) return false;
+    const char *end = memchr(text->data, text->data[-1], text->length);
+    if (!end) return false;
+    *string = text_between(text->data, end);
+    *text = text_drop(*text, string->length + 1);
+    return true;
+}
+
+static bool take_number(Text *text, uint64_t *number) {
+    take(text, "");
+    Text digits = {text->data, 0};
+    while (digits.length < text->length && is_digit(text->data[digits.length])) digits.length++;
+    *text = text_drop(*text, digits.length);
+    take(text, "L"); /* Python 2 */
+    return !field_parse_size(digits, number);
+}
+
+static bool take_shape(Text *text, NpyArray *array) {
+    if (!take(text, "(")) return false;
+    array->count = 1;
+    for (array->dimensions = 0; !take(text, ")"); array->dimensions++) {
+        if (array->dimensions == MAX_NPY_DIMENSIONS || !take_number(text, &array->shape[array->dimensions]))
+            return false;
+        array->count = saturating_multiply(array->count, array->shape[array->dimensions]);
+        take(text, ",");
+    }
+    return true;
+}
+
+static void set_dtype(NpyArray *array, Text dtype) {
+    snprintf(array->dtype, sizeof array->dtype, "%.*s", TEXT_ARGUMENTS(dtype));
+    array->kind = 0;
+    uint64_t size;
+    if (dtype.length < 3 || !strchr("<>|=", dtype.data[0]) || !strchr("biufcSU", dtype.data[1])) return;
+    Text rest = text_drop(dtype, 2);
+    if (!take_number(&rest, &size) || rest.length || size == 0 || size > 64) return;
+    array->kind = dtype.data[1];
+    array->item_size = array->kind == 'U' ? 4 * size : size;
+    array->is_big_endian = dtype.data[0] == '>';
+}
+
+bool npy_parse_header(Text header, NpyArray *array) {
+    enum { HAS_DTYPE = 1, HAS_ORDER = 2, HAS_SHAPE = 4 };
+    unsigned seen = 0;
+    if (!take(&header, "{")) return false;
+    while (!take(&header, "}")) {
+        Text key, dtype;
+        if (!take_string(&header, &key) || !take(&header, ":")) return false;
+        if (text_is(key, "descr") && take(&header, "[")) {
+            set_dtype(array, TEXT("(structured)"));
+            return true;
+        }
+        if (text_is(key, "descr") && take_string(&header, &dtype)) {
+            set_dtype(array, dtype);
+            seen |= HAS_DTYPE;
+        } else if (text_is(key, "fortran_order")) {
+            array->is_fortran = take(&header, "True");
+            if (!array->is_fortran && !take(&header, "False")) return false;
+            seen |= HAS_ORDER;
+        } else if (text_is(key, "shape") && take_shape(&header, array)) {
+            seen |= HAS_SHAPE;
+        } else {
+            return false;
+        }
+        take(&header, ",");
+    }
+    return seen == (HAS_DTYPE | HAS_ORDER | HAS_SHAPE);
+}
+
+static Status read_header(Input *input, NpyArray *array) {
+    enum { VERSION_OFFSET = sizeof NPY_MAGIC - 1, LENGTH_OFFSET = VERSION_OFFSET + 2, LONGEST_HEADER = 1 << 16 };
+    TRY(input_fill(input, LONGEST_HEADER));
+    Text head = input->window;
+    uint32_t length = 0;
+    if (head.length < LENGTH_OFFSET + sizeof length || !text_starts_with(head, NPY_MAGIC))
+        return input_refuse(input, "the member %s is not a NumPy array", array->name);
+    size_t length_size = head.data[VERSION_OFFSET] == 1 ? 2 : 4;
+    memcpy(&length, head.data + LENGTH_OFFSET, length_size);
+    head = text_drop(head, LENGTH_OFFSET + length_size);
+    Text header = {head.data, MINIMUM(length, head.length)};
+    if (length > head.length || length > LONGEST_HEADER || !npy_parse_header(header, array))
+        return input_refuse(input, "the member %s has a header that cannot be read: %s", array->name,
+                            quote(header).text);
+    input_consume(input, LENGTH_OFFSET + length_size + length);
+    Domain domain;
+    if (array->kind == 'S' || array->kind == 'U' || npy_domain(array, &domain)) return STATUS_OK;
+    return npy_refuse_dtype(input, array);
+}
+
+Status npy_refuse_dtype(const Input *input, const NpyArray *array) {
+    return input_refuse(input,
+                        "the member %s has dtype %s; only bool, integers, float32, float64, complex64 and "
+                        "complex128 are read",
+                        array->name, quote(text_from(array->dtype)).text);
+}
+
+/* ---- The data ---- */
+
+/* The shape is a claim: memory is taken only as far as the upload's size, or the data so far, bears it out. */
+static Status read_data(Input *input, NpyArray *array) {
+    size_t claimed = saturating_multiply(array->count, array->item_size), length = 0, capacity = 0;
+    do {
+        capacity = MINIMUM(claimed, MAXIMUM(4 * capacity, tensor_file_length(input->file)));
+        void *data = memory_resize(&input->task->budget, array->data, capacity, 1);
+        if (!data) return task_fail_memory(input->task);
+        array->data = data;
+        size_t more;
+        TRY(input_read(input, (char *)data + length, capacity - length, &more));
+        length += more;
+    } while (length == capacity && length < claimed);
+    TRY(input_fill(input, 1));
+    if (length == claimed && input->window.length == 0) return STATUS_OK;
+    return input_refuse(input, "the member %s is %s than the %" PRIu64 " elements that its header declares",
+                        array->name, length < claimed ? "shorter" : "longer", array->count);
+}
+
+typedef struct Rewrite {
+    const NpyArray *array;
+    ValueType type;
+    void *target;
+} Rewrite;
+
+static void swap_bytes(void *context, size_t begin, size_t end, UNUSED int worker) {
+    const NpyArray *array = ((const Rewrite *)context)->array;
+    size_t unit = array->kind == 'c' ? array->item_size / 2 : array->kind == 'U' ? 4 : array->item_size;
+    char *data = array->data;
+    for (char *first = data + begin * array->item_size; first < data + end * array->item_size; first += unit)
+        for (size_t low = 0, high = unit - 1; low < high; low++, high--) {
+            char byte = first[low];
+            first[low] = first[high];
+            first[high] = byte;
+        }
+}
+
+static void gather_from_fortran(void *context, size_t begin, size_t end, UNUSED int worker) {
+    const Rewrite *job = context;
+    const NpyArray *array = job->array;
+    for (size_t index = begin; index < end; index++) {
+        size_t source = 0, rest = index;
+        for (int dimension = array->dimensions - 1; dimension >= 0; dimension--) {
+            source = source * array->shape[dimension] + rest % array->shape[dimension];
+            rest /= array->shape[dimension];
+        }
+        memcpy((char *)job->target + index * array->item_size, (const char *)array->data + source * array->item_size,
+               array->item_size);
+    }
+}
+
+/* Replaces the data by what `function` makes of it. */
+static Status rewrite(Task *task, NpyArray *array, ValueType type, size_t item_size, RangeFunction *function) {
+    Rewrite job = {array, type, memory_allocate(&task->budget, array->count, item_size)};
+    if (!job.target) return task_fail_memory(task);
+    Status status = parallel_for(task, array->count, LIGHT_GRAIN, function, &job);
+    memory_free(array->data);
+    array->data = job.target;
+    return status;
+}
+
+Status npy_load(Input *input, NpyArray *array) {
+    TRY(read_header(input, array));
+    TRY(read_data(input, array));
+    if (array->is_big_endian && array->kind != 'S')
+        TRY(parallel_for(input->task, array->count, LIGHT_GRAIN, swap_bytes, &(Rewrite){array}));
+    if (!array->is_fortran || array->dimensions < 2) return STATUS_OK;
+    return rewrite(input->task, array, VALUE_I8, array->item_size, gather_from_fortran);
+}
+
+static void widen(void *context, size_t begin, size_t end, UNUSED int worker) {
+    const Rewrite *job = context;
+    const NpyArray *array = job->array;
+    for (size_t index = begin; index < end; index++) {
+        Element value;
+        if (array->kind == 'c') {
+            const float *parts = (const float *)array->data + 2 * index;
+            value.c128 = (Complex){parts[0], parts[1]};
+        } else {
+            int64_t number = npy_integer(array, index);
+            value = element_from_integer(job->type, array->kind == 'b' ? number != 0 : number);
+        }
+        element_store(job->type, job->target, index, value);
+    }
+}
+
+Status npy_take_values(Task *task, NpyArray *array, ValueType type, void **values) {
+    if (array->kind == 'b' || array->item_size != value_size(type))
+        TRY(rewrite(task, array, type, value_size(type), widen));
+    *values = array->data;
+    array->data = NULL;
+    return STATUS_OK;
+}

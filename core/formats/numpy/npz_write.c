@@ -1,0 +1,217 @@
+/* A zip of stored .npy members, as scipy.sparse.load_npz reads it. */
+#include <archive.h>
+#include <archive_entry.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/formats/numpy/npy.h"
+#include "core/formats/text/runs.h"
+
+typedef struct NpzWriter {
+    Task *task;
+    const Contents *contents;
+    Output output;
+    Status output_status;
+    struct archive *zip;
+
+    Matrix outline; /* only its rows and row_start */
+    Offset count;
+    size_t index_size;
+} NpzWriter;
+
+/* ---- Members ---- */
+
+/* A failure is kept from libarchive, which leaks once it has seen one. */
+static la_ssize_t emit(UNUSED struct archive *zip, void *context, const void *data, size_t length) {
+    NpzWriter *writer = context;
+    if (writer->output_status == STATUS_OK) writer->output_status = output_write(writer->output, data, length);
+    return (la_ssize_t)length;
+}
+
+/* With our arguments, libarchive can fail for no other reasons. */
+static Status zip_status(const NpzWriter *writer, bool has_failed) {
+    return has_failed && writer->output_status == STATUS_OK ? STATUS_OUT_OF_MEMORY : writer->output_status;
+}
+
+static Status append_piece(void *context, const void *data, size_t length) {
+    NpzWriter *writer = context;
+    TRY(budget_check(&writer->task->budget));
+    return zip_status(writer, archive_write_data(writer->zip, data, length) != (la_ssize_t)length);
+}
+
+static Status append(void *writer, Text bytes) {
+    return output_write((Output){append_piece, writer}, bytes.data, bytes.length);
+}
+
+static Status begin_member(NpzWriter *writer, const char *name, const char *dtype, size_t item_size, Shape shape) {
+    enum { HEADER_SIZE = 128, PREFIX_SIZE = 10 };
+    char sizes[48] = "", header[2 * HEADER_SIZE] = NPY_MAGIC "\1\0";
+    uint64_t bytes = item_size;
+    for (int mode = 0, length = 0; mode < shape.order; mode++) {
+        length += snprintf(sizes + length, sizeof sizes - length, "%" PRIu64 ",", shape.sizes[mode]);
+        bytes *= shape.sizes[mode];
+    }
+    header[PREFIX_SIZE - 2] = HEADER_SIZE - PREFIX_SIZE;
+    int length = PREFIX_SIZE + snprintf(header + PREFIX_SIZE, sizeof header - PREFIX_SIZE,
+                                        "{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", dtype, sizes);
+    memset(header + length, ' ', HEADER_SIZE - length);
+    header[HEADER_SIZE - 1] = '\n';
+
+    struct archive_entry *entry = archive_entry_new();
+    if (!entry) return STATUS_OUT_OF_MEMORY;
+    archive_entry_set_pathname(entry, name);
+    archive_entry_set_mode(entry, AE_IFREG | 0644);
+    archive_entry_set_size(entry, (la_int64_t)(HEADER_SIZE + bytes));
+    int outcome = archive_write_header(writer->zip, entry);
+    archive_entry_free(entry);
+    TRY(zip_status(writer, outcome != ARCHIVE_OK));
+    return append(writer, (Text){header, HEADER_SIZE});
+}
+
+static Status begin_indices(NpzWriter *writer, const char *name, uint64_t count) {
+    const char *dtype = npy_dtype(writer->index_size == 4 ? VALUE_I32 : VALUE_I64);
+    return begin_member(writer, name, dtype, writer->index_size, (Shape){1, {count}});
+}
+
+/* ---- Rows, from the outline ---- */
+
+typedef struct IndexBatch {
+    NpzWriter *writer;
+    size_t count;
+    uint64_t items[4096];
+} IndexBatch;
+
+static Status flush_batch(IndexBatch *batch) {
+    Text bytes = {(const char *)batch->items, batch->count * batch->writer->index_size};
+    batch->count = 0;
+    return append(batch->writer, bytes);
+}
+
+static Status repeat_index(IndexBatch *batch, uint64_t index, uint64_t times) {
+    for (; times; times--) {
+        value_copy(batch->writer->index_size == 4 ? 4 : 8, batch->items, batch->count++, &index, 0);
+        if (batch->count == COUNT_OF(batch->items)) TRY(flush_batch(batch));
+    }
+    return STATUS_OK;
+}
+
+static Status write_rows(NpzWriter *writer, bool is_compressed) {
+    const Matrix *outline = &writer->outline;
+    const Axis *rows = &outline->rows;
+    TRY(is_compressed ? begin_indices(writer, "indptr.npy", rows->extent + 1)
+                      : begin_indices(writer, "row.npy", writer->count));
+    IndexBatch batch = {writer};
+    uint64_t next = 0;
+    for (Index row = 0; row < rows->count; row++) {
+        uint64_t coordinate = axis_coordinate(rows, row);
+        TRY(is_compressed ? repeat_index(&batch, outline->row_start[row], coordinate + 1 - next)
+                          : repeat_index(&batch, coordinate, matrix_row_length(outline, row)));
+        next = coordinate + 1;
+    }
+    if (is_compressed) TRY(repeat_index(&batch, writer->count, rows->extent + 1 - next));
+    return flush_batch(&batch);
+}
+
+static Status outline_block(void *context, const RowBlock *block, UNUSED Text none) {
+    Matrix *outline = &((NpzWriter *)context)->outline;
+    Budget *budget = &((NpzWriter *)context)->task->budget;
+    if (!outline->row_start) {
+        const Axis *rows = block->rows;
+        outline->rows = (Axis){rows->extent, rows->count};
+        outline->row_start = memory_allocate_zeroed(budget, (size_t)rows->count + 1, sizeof(Offset));
+        if (rows->labels) outline->rows.labels = memory_allocate(budget, rows->count, sizeof *rows->labels);
+        if (!outline->row_start || (rows->labels && !outline->rows.labels)) return budget->memory_failure;
+        if (rows->labels) memcpy(outline->rows.labels, rows->labels, rows->count * sizeof *rows->labels);
+    }
+    for (Index row = 0; row < block->row_count; row++)
+        outline->row_start[block->first_row + row + 1] = block->row_start[row + 1] - block->row_start[row];
+    return STATUS_OK;
+}
+
+static Status make_outline(NpzWriter *writer) {
+    const Contents *contents = writer->contents;
+    Matrix *outline = &writer->outline;
+    if (contents->tensor) {
+        *outline = matrix_borrow(&contents->tensor->matrix);
+        writer->count = tensor_entries(contents->tensor);
+        return STATUS_OK;
+    }
+    outline->rows.extent = contents->shape.sizes[0];
+    TRY(survey_chain(writer->task, contents->chain, outline_block, writer));
+    for (Index row = 0; row < outline->rows.count; row++)
+        writer->count = outline->row_start[row + 1] += outline->row_start[row];
+    return STATUS_OK;
+}
+
+/* ---- Columns and values, from the runs ---- */
+
+static void format_columns(const void *context, const Run *run, Buffer *bytes) {
+    size_t size = ((const NpzWriter *)context)->index_size, count = run->end - run->begin;
+    const RowBlock *block = run->rows;
+    if (size == sizeof(Index) && !block->columns->labels) {
+        buffer_append(bytes, block->indices + run->begin, count * size);
+        return;
+    }
+    for (Offset entry = run->begin; entry < run->end; entry++)
+        buffer_append(bytes, &(uint64_t){axis_coordinate(block->columns, block->indices[entry])}, size == 4 ? 4 : 8);
+}
+
+static void format_values(const void *context, const Run *run, Buffer *bytes) {
+    ValueType type = ((const NpzWriter *)context)->contents->type;
+    const void *values = run->rows ? run->rows->values : run->list->values;
+    buffer_append(bytes, values_at(type, values, run->begin), (run->end - run->begin) * value_size(type));
+}
+
+static Status write_matrix_indices(NpzWriter *writer, bool is_compressed) {
+    const uint64_t *sizes = writer->contents->shape.sizes;
+    writer->index_size = MAXIMUM(MAXIMUM(sizes[0], sizes[1]), writer->count) > INT32_MAX ? 8 : 4;
+    TRY(write_rows(writer, is_compressed));
+    TRY(begin_indices(writer, is_compressed ? "indices.npy" : "col.npy", writer->count));
+    return write_runs(writer->task, writer->contents, writer->count, &(RunWriter){writer, format_columns, append});
+}
+
+static Status write_list_indices(NpzWriter *writer) {
+    const EntryList *list = &writer->contents->tensor->list;
+    TRY(begin_member(writer, "_is_array.npy", "|b1", 1, (Shape){0}));
+    TRY(append(writer, TEXT("\1")));
+    TRY(begin_member(writer, "coords.npy", npy_dtype(VALUE_I64), 8, (Shape){2, {list->shape.order, list->count}}));
+    for (int mode = 0; mode < list->shape.order; mode++)
+        TRY(append(writer, (Text){list->coordinates[mode], list->count * sizeof(uint64_t)}));
+    return STATUS_OK;
+}
+
+/* Past this many rows, nearly all of them empty, `indptr` would dwarf the entries. */
+enum { MOST_EMPTY_ROWS = 1 << 24 };
+
+static Status write_members(NpzWriter *writer) {
+    const Contents *contents = writer->contents;
+    const Shape *shape = &contents->shape;
+    TRY(make_outline(writer));
+    bool is_compressed =
+        shape->order == 2 && (shape->sizes[0] <= MOST_EMPTY_ROWS || !axis_wants_labels(shape->sizes[0], writer->count));
+    bool is_open = archive_write_set_format_zip(writer->zip) == ARCHIVE_OK &&
+                   archive_write_zip_set_compression_store(writer->zip) == ARCHIVE_OK &&
+                   archive_write_set_bytes_per_block(writer->zip, 0) == ARCHIVE_OK &&
+                   archive_write_open(writer->zip, writer, NULL, emit, NULL) == ARCHIVE_OK;
+    TRY(zip_status(writer, !is_open));
+    TRY(begin_member(writer, "format.npy", "|S3", 3, (Shape){0}));
+    TRY(append(writer, is_compressed ? TEXT("csr") : TEXT("coo")));
+    TRY(begin_member(writer, "shape.npy", npy_dtype(VALUE_I64), 8, (Shape){1, {shape->order}}));
+    TRY(append(writer, (Text){(const char *)shape->sizes, shape->order * sizeof *shape->sizes}));
+    TRY(shape->order == 2 ? write_matrix_indices(writer, is_compressed) : write_list_indices(writer));
+    TRY(begin_member(writer, "data.npy", npy_dtype(contents->type), value_size(contents->type),
+                     (Shape){1, {writer->count}}));
+    TRY(write_runs(writer->task, contents, writer->count, &(RunWriter){writer, format_values, append}));
+    return zip_status(writer, archive_write_close(writer->zip) != ARCHIVE_OK);
+}
+
+Status write_npz(Task *task, const Contents *contents, Output output) {
+    NpzWriter writer = {task, contents, output, .zip = archive_write_new()};
+    if (!writer.zip) return task_fail_memory(task);
+    Status status = write_members(&writer);
+    /* Freeing an unfinished zip would give it a directory, and make it look whole. */
+    writer.output_status = STATUS_CANCELLED;
+    archive_write_free(writer.zip);
+    matrix_free(&writer.outline);
+    return status;
+}

@@ -1,0 +1,17 @@
+/* The lines that nearly every matrix file consists of, read with vectors: two indices, then no value or one decimal
+ * number, in 63 characters. It refuses nothing: at any other line it just stops, and text_entries.c takes over. */
+#pragma once
+
+#include "core/formats/text/text_header.h"
+
+/* One thread's memory of the shapes of a file's lines. */
+typedef struct LineShapes LineShapes;
+
+bool plain_read_applies(const Budget *budget, const TextLayout *layout, const EntryList *list);
+/* NULL if the memory is refused. It goes with memory_free. */
+LineShapes *line_shapes_create(Budget *budget);
+
+/* Reads from `*at`, a line's start before `end`, and moves it on. The entries go to `entry` and after, where there must
+ * be room. Returns how many there were. */
+Offset plain_read(LineShapes *shapes, const TextLayout *layout, const char **at, const char *end, const EntryList *list,
+                  Offset entry);

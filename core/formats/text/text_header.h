@@ -1,0 +1,45 @@
+/* What the header of a text format says about the lines after it. */
+#pragma once
+
+#include "core/formats/text/field.h"
+#include "core/formats/text/lines.h"
+
+typedef enum Symmetry { SYMMETRY_GENERAL, SYMMETRY_SYMMETRIC, SYMMETRY_SKEW, SYMMETRY_HERMITIAN } Symmetry;
+
+typedef enum ValueUse {
+    VALUES_READ,
+    VALUES_IGNORED, /* every entry is 1, whatever its value fields hold */
+    VALUES_ALL_ONE, /* every entry is 1, and says so */
+} ValueUse;
+
+typedef struct TextLayout {
+    char comment;
+    Shape shape; /* in the file's order of modes; each size is MAX_EXTENT unless `has_sizes` */
+    bool has_sizes, has_count;
+    Offset count;
+    bool is_array;     /* no indices: values run down the columns */
+    bool lacks_banner; /* so the symmetry is a guess */
+    Symmetry symmetry;
+
+    int index_fields, value_fields; /* on each line */
+    int index_base;
+    int targets[MAX_ORDER]; /* the permutation */
+    ValueUse use;
+    Domain domain;
+    Element one;
+    bool is_boolean; /* duplicates collapse */
+} TextLayout;
+
+/* Each consumes the header, and fills in all but `index_base`, `targets` and `one`. */
+Status market_read_header(Lines *lines, TextLayout *layout);
+Status frostt_read_header(Lines *lines, TextLayout *layout);
+
+bool market_is_banner(Text line);
+#define FROSTT_MARKER "# extended FROSTT format"
+bool frostt_is_marker(Text line);
+/* The comments that give the exact value type, each followed by its name. */
+#define MARKET_TYPE_COMMENT "%%GraphBLAS type"
+#define FROSTT_TYPE_COMMENT "# sinterd type"
+
+/* Reads one size from each field of the line, which has `count` of them. */
+Status read_sizes(Lines *lines, Text line, const char *what, uint64_t *sizes, int count);

@@ -1,0 +1,88 @@
+#include "core/passes/general/call_graph.h"
+
+#include "core/dialects/func/func.h"
+
+Callable *call_graph_target(CallGraph *graph, const Operation *op) {
+    if (op->code != FUNC_CALL) return NULL;
+    const Operation *function = symbol_resolve(&graph->references.symbols, op, call_callee(op));
+    return function ? map_get(&graph->by_function, function) : NULL;
+}
+
+static void add_edge(Arena *arena, Callable *from, Callable *to) {
+    if (map_get(&from->targets, to)) return;
+    map_put(arena, &from->targets, to, to);
+    list_push(arena, &from->edges, to);
+}
+
+static void add_edges_from(Context *context, CallGraph *graph, Callable *callable) {
+    const Operation *function = callable->function;
+    for (const Operation *op = walk_next(function, function); op;) {
+        context_step(context);
+        Callable *child = op->code == FUNC_FUNC ? map_get(&graph->by_function, op) : NULL;
+        Callable *target = child ? child : call_graph_target(graph, op);
+        if (target) add_edge(&context->arena, callable, target);
+        callable->has_children |= child != NULL;
+        op = child ? walk_skip(op, function) : walk_next(op, function);
+    }
+}
+
+/* Tarjan's algorithm, with its recursion in a list. */
+
+typedef struct Search {
+    Arena *arena;
+    CallableList path, open; /* `open` holds those visited that are in no component yet */
+    uint32_t visited;
+} Search;
+
+static void visit(Search *search, Callable *callable) {
+    callable->position = callable->lowest = ++search->visited;
+    list_push(search->arena, &search->path, callable);
+    list_push(search->arena, &search->open, callable);
+}
+
+static CallableList close_component(Search *search, const Callable *first) {
+    CallableList component = {0};
+    do {
+        list_push(search->arena, &component, list_pop(&search->open));
+        list_last(&component)->position = UINT32_MAX;
+    } while (list_last(&component) != first);
+    return component;
+}
+
+static void find_components_from(Search *search, CallGraph *graph, Callable *start) {
+    visit(search, start);
+    while (search->path.count) {
+        Callable *top = list_last(&search->path);
+        if (top->next_edge < top->edges.count) {
+            Callable *next = top->edges.items[top->next_edge++];
+            if (next->position)
+                top->lowest = MINIMUM(top->lowest, next->position);
+            else
+                visit(search, next);
+            continue;
+        }
+        search->path.count--;
+        if (top->lowest == top->position)
+            list_push(search->arena, &graph->components, close_component(search, top));
+        else
+            list_last(&search->path)->lowest = MINIMUM(list_last(&search->path)->lowest, top->lowest);
+    }
+}
+
+CallGraph call_graph_build(Context *context, Operation *root) {
+    CallGraph graph = {.references = {.symbols = {context}}};
+    FOR_EACH_NESTED (op, root) {
+        if (op->code != FUNC_FUNC || !function_entry(op)) continue;
+        Callable *callable = ARENA_NEW(&context->arena, Callable);
+        callable->function = op;
+        list_push(&context->arena, &graph.callables, callable);
+        map_put(&context->arena, &graph.by_function, op, callable);
+    }
+    for (uint32_t index = 0; index < graph.callables.count; index++)
+        add_edges_from(context, &graph, graph.callables.items[index]);
+    Search search = {&context->arena};
+    for (uint32_t index = 0; index < graph.callables.count; index++)
+        if (!graph.callables.items[index]->position)
+            find_components_from(&search, &graph, graph.callables.items[index]);
+    return graph;
+}
