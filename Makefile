@@ -28,7 +28,7 @@ objects = $(patsubst %,$(BUILD)/objects/%.o,$(call sources,$(1)))
 
 CORE_OBJECTS    := $(call objects,core)
 SERVICE_OBJECTS := $(filter-out %/server/main.c.o,$(call objects,server api storage))
-UNIT_TESTS      := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
+UNIT_TESTS      := $(patsubst %.c,$(BUILD)/%,$(shell find tests -name 'test_*.c'))
 TEST_TOOLS      := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))
 BENCHMARKS      := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/bench/*.c))
 PROGRAMS        := $(BUILD)/sinterd $(BUILD)/sinter-opt $(BUILD)/sinter
@@ -55,7 +55,7 @@ test-integration:
 	@$(MAKE) --no-print-directory -j$$(nproc) all
 	SINTER_BUILD=$(BUILD) $(PYTHON) -m pytest --numprocesses=auto --dist=loadfile tests/integration $(TESTS)
 
-# Too slow for CI. docs/deploying.md says what each covers.
+# Too slow for CI. docs/guides/deploying.md says what each covers.
 test-image:
 	@deploy/install-dependencies.sh image
 	deploy/test-image.sh
@@ -63,9 +63,9 @@ test-image:
 test-kubernetes:
 	deploy/test-kubernetes.sh $(abspath $(BUILD))/kubernetes
 
-# Each line is one comparison of docs/performance.md.
+# Each line is one comparison of docs/reference/performance.md.
 bench: export SINTER_BUILD = $(BUILD)
-bench: export PYTHONPATH = tests:tests/http
+bench: export PYTHONPATH = tests:tests/support
 bench:
 	@deploy/install-dependencies.sh build test bench
 	@deploy/install-peers.sh $(PEERS)
@@ -80,7 +80,7 @@ bench:
 screenshot:
 	@deploy/install-dependencies.sh build test integration
 	@$(MAKE) --no-print-directory -j$$(nproc) $(BUILD)/sinterd
-	SINTER_BUILD=$(BUILD) PYTHONPATH=tests:tests/http $(PYTHON) tests/tools/screenshot.py
+	SINTER_BUILD=$(BUILD) PYTHONPATH=tests:tests/support $(PYTHON) tests/tools/screenshot.py
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
@@ -115,10 +115,10 @@ $(BUILD)/sinter-opt: $(call objects,clients/sinter-opt) $(BUILD)/libsinter.a
 $(BUILD)/sinter: $(call objects,clients/sinter) $(BUILD)/libsinter.a
 	$(CC) $(LINK_FLAGS) $^ -lcurl -lcjson $(CORE_LIBRARIES) -o $@
 
-$(BUILD)/libtesting.a: $(call objects,tests/unit/support)
+$(BUILD)/libtesting.a: $(call objects,tests/support)
 	@rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.c.o $(BUILD)/libtesting.a $(BUILD)/libservice.a \
+$(BUILD)/tests/%: $(BUILD)/objects/tests/%.c.o $(BUILD)/libtesting.a $(BUILD)/libservice.a \
                   $(BUILD)/libsinter.a
 	@mkdir -p $(@D)
 	$(CC) $(LINK_FLAGS) $^ -lcmocka $(DAEMON_LIBRARIES) $(CORE_LIBRARIES) -o $@

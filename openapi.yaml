@@ -8,7 +8,7 @@ info:
     A parameter may come in the query, as a form field, or as a member of a JSON body; this document lists each in the
     query. An unknown one is a 400. The reply mirrors the request: a file gets a file and JSON gets JSON, unless
     `format` or `Accept` says otherwise. Requests may have `Content-Encoding: gzip`, and replies honour
-    `Accept-Encoding: gzip`. docs/http.md is the manual.
+    `Accept-Encoding: gzip`. docs/reference/http.md is the manual.
 servers:
   - url: http://localhost:8080
 security:
@@ -545,7 +545,7 @@ components:
             operations_before: {type: integer}
             operations_after: {type: integer}
     Matrix:
-      description: The JSON form of a tensor; see docs/formats.md.
+      description: The JSON form of a tensor; see docs/reference/formats.md.
       type: object
       required: [shape, data]
       properties:

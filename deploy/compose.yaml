@@ -1,4 +1,4 @@
-# docs/deploying.md says how to start this.
+# docs/guides/deploying.md says how to start this.
 services:
   sinterd:
     build:

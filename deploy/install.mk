@@ -18,7 +18,7 @@ $(SHARED_LIBRARY): $(PUBLIC_OBJECTS) $(BUILD)/libsinter.a clients/library/export
 	$(CC) -shared $(LINK_FLAGS) -Wl,-soname,$(SONAME),--version-script=$(filter %.map,$^),--no-undefined \
 	    $(filter-out %.map,$^) $(CORE_LIBRARIES) -o $@
 
-$(BUILD)/tests/test_library: $(BUILD)/objects/tests/unit/test_library.c.o $(PUBLIC_OBJECTS) $(BUILD)/libsinter.a
+$(BUILD)/tests/clients/test_library: $(BUILD)/objects/tests/clients/test_library.c.o $(PUBLIC_OBJECTS) $(BUILD)/libsinter.a
 	@mkdir -p $(@D)
 	$(CC) $(LINK_FLAGS) $^ -lcmocka $(CORE_LIBRARIES) -o $@
 
@@ -40,7 +40,7 @@ install: all
 	ln -sf sinter '$(DESTDIR)$(DATADIR)/bash-completion/completions/sinterd'
 	install -D -m 644 deploy/completion/sinter.zsh '$(DESTDIR)$(ZSHDIR)/_sinter'
 	install -D -m 644 -t '$(DESTDIR)$(DATADIR)/sinterd' clients/lit/lit.cfg.py
-	install -D -m 644 -t '$(DESTDIR)$(DATADIR)/doc/sinterd' docs/*.md
+	cd docs && find . -type f -exec install -D -m 644 {} '$(DESTDIR)$(DATADIR)/doc/sinterd/{}' ';'
 	install -D -m 644 -t '$(DESTDIR)$(DATADIR)/doc/sinterd/examples' clients/library/example.c tests/examples/programs/*
 
 uninstall:

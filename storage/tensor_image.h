@@ -1,4 +1,5 @@
-/* A stored tensor's file; docs/storage.md specifies it. A failure adds no diagnostic unless it is the budget's. */
+/* A stored tensor's file; docs/reference/storage.md specifies it. A failure adds no diagnostic unless it is the
+ * budget's. */
 #pragma once
 
 #include "storage/tensors.h"

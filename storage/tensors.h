@@ -1,4 +1,4 @@
-/* Users' stored tensors: one synced, checksummed file each, named by its content (docs/storage.md).
+/* Users' stored tensors: one synced, checksummed file each, named by its content (docs/reference/storage.md).
  *
  * Every function may be called from any thread, waits for the disk, and reports its failures to the task. */
 #pragma once

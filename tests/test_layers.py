@@ -6,15 +6,18 @@ from project import ROOT
 
 BELOW = {
     "server": ["api"],
-    "api": ["storage", "core/execute"],
+    "api": ["storage", "core/driver"],
     "storage": ["core/formats"],
-    "clients": ["core/execute", "core/formats"],
+    "clients": ["core/driver"],
+    "core/driver": ["core/frontend", "core/execute", "core/formats"],
+    "core/frontend": ["core/dialects"],
     "core/execute": ["core/passes", "core/sparse"],
     "core/passes": ["core/dialects"],
     "core/dialects": ["core/ir"],
-    "core/ir": ["core/support"],
+    "core/ir": ["core/numbers"],
     "core/formats": ["core/sparse"],
-    "core/sparse": ["core/support"],
+    "core/sparse": ["core/numbers"],
+    "core/numbers": ["core/support"],
     "core/support": [],
 }
 LIBRARY_HOMES = {"microhttpd.h": ["server"], "uv.h": ["server"], "sqlite3.h": ["storage"], "curl/curl.h": ["clients"]}

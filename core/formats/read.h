@@ -1,4 +1,4 @@
-/* Reads a tensor from a file in any format, compressed or archived; docs/formats.md has the rules.
+/* Reads a tensor from a file in any format, compressed or archived; docs/reference/formats.md has the rules.
  *
  * A bad file is STATUS_INVALID, with an error at the operand and line. Whatever was accepted but is worth knowing is a
  * SEVERITY_REMARK. */

@@ -1,4 +1,4 @@
-"""Times /multiply beside SuiteSparse:GraphBLAS, MKL and scipy, and prints the tables of docs/performance.md.
+"""Times /multiply beside SuiteSparse:GraphBLAS, MKL and scipy, and prints the tables of docs/reference/performance.md.
 
 Run it as `make bench`, or `make bench BENCH="shapes --only banded"`. Ours is the daemon's `compute` time; a peer's is
 its call, with the operands already in its own form. All take turns, and each keeps its best time.

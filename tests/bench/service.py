@@ -23,7 +23,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-sys.path[:0] = [str(Path(__file__).parent.parent / folder) for folder in (".", "http")]
+sys.path[:0] = [str(Path(__file__).parent.parent / folder) for folder in (".", "support")]
 
 import samples  # noqa: E402
 from harness import AS_JOB, NO_STORE, Daemon, multipart, wait_until  # noqa: E402

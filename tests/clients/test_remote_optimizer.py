@@ -108,7 +108,7 @@ def optimizations(daemon):
 
 
 def test_our_filecheck_tests_through_the_daemon(daemon):
-    shutil.copytree(ROOT / "tests/lit", "suite")
+    shutil.copytree(ROOT / "tests/core/passes/lit", "suite")
     shutil.copy(CONFIGURATION, "suite")
     before, count = optimizations(daemon), len(list(Path("suite").rglob("*.mlir")))
     done = lit("suite", url=daemon.url)

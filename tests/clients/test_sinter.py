@@ -376,7 +376,7 @@ def test_a_signal_cancels_the_work(daemon, flags, number):
 
 def test_the_examples_of_the_manual():
     shutil.copytree(EXAMPLES, "tests/examples")
-    script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/command-line.md").read_text(), re.DOTALL)[1]
+    script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/guides/command-line.md").read_text(), re.DOTALL)[1]
     subprocess.run(["bash", "-ec", f'PATH="$0:$PATH"\n{script}', BUILD], check=True, capture_output=True)
     grid = read((EXAMPLES / "grid.mtx").read_bytes())
     assert abs(read(Path("tests/examples/fourth.npz").read_bytes()) - grid @ grid @ grid @ grid).max() < 1e-9

@@ -11,7 +11,7 @@ import scipy.io
 from harness import Daemon
 from project import BUILD, EXAMPLES, ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -54,12 +54,12 @@ def test_readme(daemon, tmp_path):
 
 
 def test_programs(daemon):
-    assert "graphblas.fused" in run_shell_blocks("docs/programs.md", EXAMPLES / "programs", daemon)
+    assert "graphblas.fused" in run_shell_blocks("docs/guides/programs.md", EXAMPLES / "programs", daemon)
 
 
-@pytest.mark.parametrize("index", range(len(blocks("docs/python.md", "python"))))
+@pytest.mark.parametrize("index", range(len(blocks("docs/guides/python.md", "python"))))
 def test_python(index, daemon, tmp_path):
-    run([sys.executable, "-c", blocks("docs/python.md", "python")[index]], tmp_path, daemon)
+    run([sys.executable, "-c", blocks("docs/guides/python.md", "python")[index]], tmp_path, daemon)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -69,4 +69,4 @@ def test_links(page):
 
 
 def test_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in PAGES[0].read_text()] == []

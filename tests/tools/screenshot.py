@@ -10,4 +10,4 @@ with Daemon() as daemon, chromium() as driver:
     page.choose("#product-example", "Most friends in common")
     page.multiply()
     page.await_plots(2)
-    (ROOT / "docs" / "web.png").write_bytes(driver.get_screenshot_as_png())
+    (ROOT / "docs" / "guides" / "web.png").write_bytes(driver.get_screenshot_as_png())

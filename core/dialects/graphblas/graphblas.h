@@ -1,4 +1,4 @@
-/* The graphblas dialect: its ops, and what they hold. docs/graphblas.md describes it. */
+/* The graphblas dialect: its ops, and what they hold. docs/reference/graphblas.md describes it. */
 #pragma once
 
 #include "core/dialects/registry.h"

@@ -1,4 +1,4 @@
-/* The passes over the graphblas dialect; docs/graphblas.md says what each does. */
+/* The passes over the graphblas dialect; docs/reference/graphblas.md says what each does. */
 #pragma once
 
 #include "core/dialects/graphblas/graphblas.h"

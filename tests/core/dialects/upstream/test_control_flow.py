@@ -1,0 +1,44 @@
+"""Random control flow, held to mlir-opt-22. For a longer search, SINTER_SEEDS sets the number of programs."""
+
+import os
+
+import pytest
+from core.dialects.upstream.control_flow_programs import program
+from core.dialects.upstream.test_upstream import MARKER, run
+from project import BUILD
+
+SEEDS = int(os.environ.get("SINTER_SEEDS", "40"))
+BATCH = 200
+RETRIES = 20
+
+
+def outputs(tool, programs, flags):
+    done = run(tool, MARKER.join(programs), *flags.split())
+    assert done.returncode == 0, done.stderr
+    return [output.strip() for output in done.stdout.split(MARKER)]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--mlir-print-op-generic",
+        "--canonicalize",
+        "--canonicalize=region-simplify=aggressive",
+        "--canonicalize=region-simplify=disabled",
+        "--canonicalize=top-down=false",
+        "--loop-invariant-code-motion --symbol-dce",
+        "--inline",
+        "--inline=inlining-threshold=60",
+        "--inline=max-iterations=1",
+        "--inline=default-pipeline=",
+        "--inline=op-pipelines=func.func(cse)",
+    ],
+)
+def test_random_programs(flags):
+    for first in range(0, SEEDS, BATCH):
+        programs = [program(seed) for seed in range(first, min(first + BATCH, SEEDS))]
+        all_ours, all_theirs = outputs(BUILD / "sinter-opt", programs, flags), outputs("mlir-opt-22", programs, flags)
+        for text, ours, theirs in zip(programs, all_ours, all_theirs, strict=True):
+            # Upstream visits some values in the order of their addresses, so a few programs have several outputs.
+            if not any(ours == theirs or [ours] == outputs("mlir-opt-22", [text], flags) for _ in range(RETRIES)):
+                assert ours == theirs, text

@@ -1,0 +1,213 @@
+/* A module gives the same output, diagnostics and counts in batches, on any number of threads, as it does whole. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include <glob.h>
+#include <stdio.h>
+
+#include "core/driver/optimize.h"
+#include "core/driver/transcript.h"
+
+#define WHOLE SIZE_MAX
+enum { EACH_FUNCTION = 1 };
+
+static Budget unlimited;
+
+typedef struct Outcome {
+    Status status;
+    Buffer said;
+    size_t batches, allocations, peak;
+} Outcome;
+
+static Outcome run_task(Task *task, Text text, OptimizeOptions options, size_t batch_bytes) {
+    OptimizeResult result;
+    options.batch_bytes = batch_bytes;
+    options.allow_unregistered = true;
+    Outcome outcome = {optimize(task, (Source){TEXT("test"), text}, &options, NULL, &result), {&unlimited}};
+    buffer_append_text(&outcome.said, buffer_text(&result.output));
+    transcript_render_diagnostics(&task->diagnostics, "", &outcome.said);
+    buffer_format(&outcome.said, "%zu to %zu", result.statistics.operations_before, result.statistics.operations_after);
+    outcome.batches = result.statistics.batches;
+    outcome.allocations = task->budget.allocation_count;
+    outcome.peak = task->budget.peak;
+    optimize_result_free(&result);
+    diagnostics_clear(&task->diagnostics);
+    assert_int_equal(task->budget.used, 0);
+    return outcome;
+}
+
+/* Returns the number of batches. */
+static size_t compare(Text text, OptimizeOptions options) {
+    Outcome whole = run_task(&(Task){0}, text, options, WHOLE);
+    size_t batches = whole.batches;
+    assert_int_equal(batches, 0);
+    for (int threads = 1; threads <= 3; threads += 2) {
+        Outcome batched = run_task(&(Task){.budget.threads = threads}, text, options, EACH_FUNCTION);
+        assert_int_equal(batched.status, whole.status);
+        assert_string_equal(buffer_string(&batched.said), buffer_string(&whole.said));
+        batches = batched.batches;
+        buffer_free(&batched.said);
+    }
+    buffer_free(&whole.said);
+    return batches;
+}
+
+static size_t count_batches(const char *text, const char *passes) {
+    return compare(text_from(text), (OptimizeOptions){text_from(passes)});
+}
+
+#define EMPTY(name) "func.func @" name "() {\n return\n}\n"
+#define MAP(expression) "affine_map<(i) -> (" expression ")>"
+#define HOLDING(name, attribute) "func.func @" name "() {\n \"t.op\"() {a = " attribute "} : () -> ()\n return\n}\n"
+#define CALLER                                                                                                         \
+    "func.func @caller(%x: i32) -> i32 {\n %y = call @callee(%x) : (i32) -> i32\n"                                     \
+    " %z = arith.subi %y, %y : i32\n return %z : i32\n}\n"
+#define CALLEE(type) "func.func private @callee(" type ") -> i32\n"
+
+static const char linked[] = "#given = " MAP(
+    "i + 7") "\n!long = memref<4xf32, #given>\n"
+             "module @m attributes {t.a = " MAP("i + 3") "} {\n" CALLER HOLDING("f", "[" MAP("i + 2") ", #given]")
+                 CALLEE("i32") HOLDING(
+                     "g", "[!long, " MAP("i + 1") ", " MAP("i + 2") "]") "} loc(#later)\n#later = loc(\"a\":1:2)\n";
+
+static void test_what_goes_in_batches(UNUSED void **state) {
+    assert_int_equal(count_batches(linked, ""), 4);
+    assert_int_equal(count_batches(linked, DEFAULT_OPTIMIZE_PASSES), 4);
+    assert_int_equal(count_batches(linked, "func.func(canonicalize{top-down=false}),loop-invariant-code-motion"), 4);
+    assert_int_equal(compare(TEXT(CALLER CALLEE("i32")), (OptimizeOptions){TEXT("cse"), .skip_verify_each = true}), 2);
+    assert_int_equal(compare(text_from(linked), (OptimizeOptions){.print.local_scope = true}), 4);
+    assert_int_equal(count_batches(EMPTY("f") "func.func @g() {\n return loc(#l)\n}\n#l = loc(unknown)", "cse"), 2);
+    assert_int_equal(count_batches(EMPTY("f") HOLDING("g", "loc(\"a\")") HOLDING("h", "loc(\"a\")"), "cse"), 3);
+}
+
+static void test_what_is_taken_whole(UNUSED void **state) {
+    static const char *const modules[] = {
+        CALLER CALLEE("i64"),
+        CALLER EMPTY("f"),
+        EMPTY("f") EMPTY("g") EMPTY("f"),
+        EMPTY("f") "func.func @g() {\n}\n"
+                   "func.func @h() {\n %x = arith.constant 1 : i32\n}\n",
+        EMPTY("f") "func.func @g() {\n \"t.op\"(%x) : (i1) -> ()\n return\n}\n",
+        EMPTY("f") "func.func @g() {\n return loc(#never)\n}\n",
+        EMPTY("f") "func.func @g() {\n \"t.op\"() ({\n func.call @f() : () -> ()\n}) : () -> ()\n return\n}\n",
+        EMPTY("f") "func.func @g() {\n \"func.return\"() <{dropped}> : () -> ()\n}\n",
+        EMPTY("f") "module {\n" EMPTY("g") "}\n",
+        "module {\n" EMPTY("f") EMPTY("g") "}\n" EMPTY("h"),
+        "module {\n}\n" EMPTY("f") EMPTY("g"),
+        EMPTY("f") EMPTY("g") "%x = arith.constant 1 : i32\n",
+        EMPTY("f") "#late = 1\n" HOLDING("g", "#late"),
+        HOLDING("f", "distinct[0]<1>") HOLDING("g", "distinct[0]<1>"),
+        "#d = distinct[5]<>\n" HOLDING("f", "#d") HOLDING("g", "#d"),
+        EMPTY("f") HOLDING("g", "dense_resource<r> : tensor<1xi8>"),
+        HOLDING("f", MAP("i + 1")) "func.func @g() {\n \"t.op\"() <{a = " MAP("i + 1") "}> : () -> ()\n return\n}\n",
+        EMPTY("f") "func.func @g() {\n %s = shape.const_size 1\n return\n}\n",
+        EMPTY("f") HOLDING("g", "#sparse_tensor.encoding<{dimLevelType = [\"compressed\"]}>"),
+    };
+    for (size_t index = 0; index < COUNT_OF(modules); index++)
+        assert_int_equal(count_batches(modules[index], "canonicalize"), 0);
+    assert_int_equal(count_batches(linked, "symbol-dce"), 0);
+    assert_int_equal(count_batches(linked, "canonicalize{max-num-rewrites=1}"), 0);
+    assert_int_equal(compare(text_from(linked), (OptimizeOptions){.print.generic = true}), 0);
+    assert_int_equal(compare(text_from(linked), (OptimizeOptions){.print.debug_info = true}), 0);
+}
+
+static void test_every_lit_file(UNUSED void **state) {
+    glob_t found;
+    size_t batches = 0;
+    assert_int_equal(glob("tests/core/passes/lit/*/*.mlir", 0, NULL, &found), 0);
+    for (size_t index = 0; index < found.gl_pathc; index++) {
+        static char content[MEBIBYTE];
+        FILE *file = fopen(found.gl_pathv[index], "r");
+        assert_non_null(file);
+        Text text = {content, fread(content, 1, sizeof content, file)};
+        fclose(file);
+        batches += compare(text, (OptimizeOptions){TEXT(DEFAULT_OPTIMIZE_PASSES), .split_input = true});
+    }
+    globfree(&found);
+    assert_true(batches > 20);
+}
+
+static void test_each_refused_allocation(UNUSED void **state) {
+    OptimizeOptions options = {TEXT("canonicalize")};
+    Outcome whole = run_task(&(Task){0}, text_from(linked), options, WHOLE);
+    for (size_t failing = 1, allocations = 1; failing <= allocations; failing++) {
+        Outcome outcome = run_task(&(Task){.budget = {.threads = 2, .failing_allocation = failing}}, text_from(linked),
+                                   options, EACH_FUNCTION);
+        if (outcome.status == STATUS_OK)
+            assert_string_equal(buffer_string(&outcome.said), buffer_string(&whole.said));
+        else
+            assert_int_equal(outcome.status, STATUS_OUT_OF_MEMORY);
+        allocations = outcome.allocations;
+        buffer_free(&outcome.said);
+    }
+    buffer_free(&whole.said);
+}
+
+static void test_the_budget_holds(UNUSED void **state) {
+    Buffer text = {&unlimited};
+    for (int function = 0; function < 1000; function++) {
+        buffer_format(&text, "func.func @f%d(%%v0: i32) -> i32 {\n", function);
+        for (int op = 0; op < 100; op++) buffer_format(&text, "%%v%d = arith.addi %%v%d, %%v0 : i32\n", op + 1, op);
+        buffer_append_string(&text, "return %v0 : i32\n}\n");
+    }
+    static const struct {
+        size_t limit, batch_bytes;
+        bool is_cancelled;
+        Status status;
+    } cases[] = {{8 * MEBIBYTE, 0, false, STATUS_OK},
+                 {8 * MEBIBYTE, WHOLE, false, STATUS_TOO_LARGE},
+                 {256 * KIBIBYTE, 0, false, STATUS_TOO_LARGE},
+                 {8 * MEBIBYTE, 0, true, STATUS_CANCELLED}};
+    for (size_t index = 0; index < COUNT_OF(cases); index++) {
+        MemoryPool pool = {.limit = cases[index].limit};
+        Task task = {.budget = {&pool, .threads = 2, .cancelled = cases[index].is_cancelled}};
+        Outcome outcome =
+            run_task(&task, buffer_text(&text), (OptimizeOptions){TEXT("canonicalize")}, cases[index].batch_bytes);
+        assert_int_equal(outcome.status, cases[index].status);
+        assert_true(outcome.peak <= pool.limit);
+        buffer_free(&outcome.said);
+        memory_pool_trim(&pool);
+    }
+    buffer_free(&text);
+}
+
+static void test_a_long_output_fits_as_it_does_whole(UNUSED void **state) {
+    for (int parts = 1; parts <= 2; parts++) {
+        Buffer text = {&unlimited};
+        buffer_append_string(&text, parts == 2 ? EMPTY("first") "// -----\n#long = \"" : "#long = \"");
+        buffer_append_repeated(&text, 'x', 10000);
+        buffer_append_string(&text, "\"\n");
+        for (int function = 0; function < 400; function++)
+            buffer_format(&text, "func.func private @f%d() attributes {t.a = #long}\n", function);
+        OptimizeOptions options = {.split_input = true};
+        size_t fitted = 0;
+        for (size_t limit = 4 * MEBIBYTE; limit <= 16 * MEBIBYTE; limit += MEBIBYTE) {
+            MemoryPool pool = {.limit = limit};
+            Outcome whole = run_task(&(Task){.budget = {&pool}}, buffer_text(&text), options, WHOLE);
+            Outcome batched = run_task(&(Task){.budget = {&pool}}, buffer_text(&text), options, KIBIBYTE);
+            if (whole.status == STATUS_OK) {
+                assert_int_equal(batched.status, STATUS_OK);
+                assert_true(text_equal(buffer_text(&batched.said), buffer_text(&whole.said)));
+                fitted += batched.batches == 0;
+            }
+            buffer_free(&whole.said);
+            buffer_free(&batched.said);
+            memory_pool_trim(&pool);
+        }
+        assert_true(fitted > 0);
+        buffer_free(&text);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_what_goes_in_batches), cmocka_unit_test(test_what_is_taken_whole),
+        cmocka_unit_test(test_every_lit_file),       cmocka_unit_test(test_each_refused_allocation),
+        cmocka_unit_test(test_the_budget_holds),     cmocka_unit_test(test_a_long_output_fits_as_it_does_whole),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
