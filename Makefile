@@ -20,7 +20,7 @@ COMMON_FLAGS := $(OPTIMIZE) -g1 -ffp-contract=off -fno-math-errno -fopenmp -fvis
 PREPROCESSOR := -I. -D_GNU_SOURCE -DSINTER_VERSION='"$(VERSION)"' $(CPPFLAGS)
 LINK_FLAGS   := -fopenmp -Wl,--as-needed,--build-id $(SANITIZER_FLAGS) $(LDFLAGS)
 
-CORE_LIBRARIES   := -larchive -lz -l:libstdc++.a -lm
+CORE_LIBRARIES   := -larchive -lz -lbz2 -llzma -lzstd -l:libstdc++.a -lm
 DAEMON_LIBRARIES := -lmicrohttpd -luv -lcjson -lsqlite3 -lcrypto
 
 sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp' 2>/dev/null))

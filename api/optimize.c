@@ -4,8 +4,8 @@
 #include "api/problem.h"
 #include "core/dialects/registry.h"
 #include "core/driver/transcript.h"
+#include "core/driver/validate.h"
 #include "core/execute/invoke.h"
-#include "core/execute/validate.h"
 
 static const Parameter parameters[] = {
     {"ir", PARAMETER_SOURCE, .is_required = true},

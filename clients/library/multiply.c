@@ -1,5 +1,6 @@
 #include "clients/library/context.h"
 #include "core/execute/run.h"
+#include "core/passes/pass.h"
 
 static Status set_option(Task *task, void *target, Text name, Text value) {
     MultiplyRequest *request = target;

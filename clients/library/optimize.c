@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "clients/library/context.h"
-#include "core/execute/validate.h"
+#include "core/driver/validate.h"
 
 typedef struct Settings {
     OptimizeOptions options;

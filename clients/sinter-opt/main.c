@@ -13,8 +13,8 @@
 #include "clients/sinter-opt/remote.h"
 #include "core/driver/batches.h"
 #include "core/driver/transcript.h"
+#include "core/driver/validate.h"
 #include "core/execute/run.h"
-#include "core/execute/validate.h"
 
 static Status fail_file(Task *task, const char *verb, const char *name) {
     return task_fail(task, STATUS_IO, NO_PLACE, "cannot %s '%s': %s", verb, name, strerror(errno));

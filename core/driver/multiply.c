@@ -2,6 +2,7 @@
 #include "core/dialects/func/func.h"
 #include "core/execute/invoke.h"
 #include "core/frontend/multiply_program.h"
+#include "core/ir/syntax/printer.h"
 
 typedef struct MultiplyRun {
     const MultiplyRequest *request;

@@ -5,7 +5,6 @@
 #include "core/passes/pipeline.h"
 
 #define DEFAULT_OPTIMIZE_PASSES "graphblas-structuralize,graphblas-optimize,canonicalize,cse"
-#define DEFAULT_RUN_PASSES "graphblas-structuralize,graphblas-optimize,graphblas-fuse"
 
 typedef enum Syntax { SYNTAX_AUTO, SYNTAX_CURRENT, SYNTAX_2022 } Syntax;
 
@@ -20,7 +19,7 @@ typedef struct OptimizeOptions {
     Text elide_if_larger, hexadecimal_if_larger; /* each a count of elements, or -1 for no count */
     Text split_marker, output_marker;            /* if not `// -----` */
     Text print_before, print_after;              /* names of passes, with commas between */
-    bool validate;                               /* needs `hooks`: see core/execute/validate.h */
+    bool validate;                               /* needs `hooks`: see core/driver/validate.h */
     size_t batch_bytes; /* for tests: the least text in a batch (see batches.h), if not the usual */
 } OptimizeOptions;
 

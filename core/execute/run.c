@@ -6,6 +6,7 @@
 #include "core/execute/operations.h"
 #include "core/ir/syntax/parser.h"
 #include "core/ir/verify/verifier.h"
+#include "core/passes/pipeline.h"
 
 /* No client holds what sinter-opt prints, but an endless loop must not take all memory. */
 #define MAX_COMMAND_LINE_OUTPUT GIBIBYTE

@@ -1,9 +1,10 @@
 /* Text and matrices in, results out: what /run, /multiply and `sinter-opt --run` share. */
 #pragma once
 
-#include "core/driver/optimize.h"
+#include "core/ir/context.h"
 #include "core/sparse/chain.h"
 
+#define DEFAULT_RUN_PASSES "graphblas-structuralize,graphblas-optimize,graphblas-fuse"
 enum { DEFAULT_MAX_OUTPUT = 16 << 20 };
 
 /* A matrix, or else a scalar as text: `3`, `-2.5`, `inf`, `true`. The parameter's type says what it becomes: a matrix

@@ -82,7 +82,7 @@ def test_nearest_neighbours(daemon, rows):
 
 
 def test_the_documented_commands_run(daemon):
-    commands = re.findall(r"^curl .*", (ROOT / "docs" / "programs.md").read_text(), re.MULTILINE)
+    commands = re.findall(r"^curl .*", (ROOT / "docs" / "guides" / "programs.md").read_text(), re.MULTILINE)
     assert len(commands) == len(list(PROGRAMS.glob("*.mlir")))
     for command in commands:
         command = command.replace("localhost:8080", daemon.url).replace("curl", "curl --fail --silent --noproxy '*'")

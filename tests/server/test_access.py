@@ -56,7 +56,7 @@ def test_the_environment_sets_flags_and_flags_win(start):
 
 def test_the_manual_lists_every_flag():
     usage = subprocess.run([BUILD / "sinterd", "--help"], capture_output=True, text=True, check=True).stdout
-    manual = (ROOT / "docs" / "operations.md").read_text()
+    manual = (ROOT / "docs" / "guides" / "operations.md").read_text()
     assert set(re.findall(r"^  (--[a-z-]+) ", usage, re.M)) == set(re.findall(r"^\| `(--[a-z-]+)", manual, re.M))
 
 

@@ -1,7 +1,7 @@
 """Where mlir-graphblas is wrong or limited, we give the right answer: as written, and after the passes.
 
-The tests are numbered as the corrections in docs/reference/graphblas.md are. W25 is in test_verifier.py, and the refusals to fuse
-are also shown in tests/core/passes/lit/graphblas.
+The tests are numbered as the corrections in docs/reference/graphblas.md are. W25 is in test_verifier.py, and the
+refusals to fuse are also shown in tests/core/passes/lit/graphblas.
 """
 
 import re

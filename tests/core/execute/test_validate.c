@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 #include "core/dialects/arith/arith.h"
-#include "core/execute/validate.h"
+#include "core/driver/validate.h"
 #include "core/passes/passes.h"
 
 /* (x % C1) % C2 -> x % C2, under a condition on the two divisors. */

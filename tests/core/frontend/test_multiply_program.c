@@ -7,6 +7,7 @@
 #include <cmocka.h>
 
 #include "core/driver/optimize.h"
+#include "core/execute/run.h"
 #include "core/frontend/multiply_program.h"
 #include "core/ir/verify/verifier.h"
 

@@ -1,9 +1,9 @@
 /* A run is recorded as text: what it prints, its results, and what is left in its mutable arguments. The passes are
  * right on an input if the record after them is the one before, except that poison may become anything. */
-#include "core/execute/validate.h"
+#include "core/driver/validate.h"
 
 #include "core/dialects/func/func.h"
-#include "core/execute/samples.h"
+#include "core/driver/samples.h"
 #include "core/execute/sparse.h"
 #include "core/ir/verify/verifier.h"
 

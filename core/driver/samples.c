@@ -1,4 +1,4 @@
-#include "core/execute/samples.h"
+#include "core/driver/samples.h"
 
 #include <math.h>
 
