@@ -97,6 +97,7 @@ paths:
             and last `reduce:plus`, `reduce_rows:max` or `reduce_columns:plus`.
           schema: {type: string}
         - {name: type, in: query, description: "The type to compute in. By default the narrowest of i64, f64 and c128 that holds the operands and constants, or f32 if both operands are.", schema: {$ref: "#/components/schemas/ValueType"}}
+        - {name: overflow, in: query, description: "`exact` refuses an integer that its type cannot hold; `wrap` lets it wrap around.", schema: {type: string, enum: [exact, wrap], default: exact}}
         - {name: format, in: query, description: "The result's format; by default that of `a`. `tensor` stores it. A scalar is always JSON.", schema: {$ref: "#/components/schemas/ResultFormat"}}
         - {name: explain, in: query, description: "Compute nothing; give the plan and estimates.", schema: {type: boolean}}
         - $ref: "#/components/parameters/Cache-Control"

@@ -11,6 +11,7 @@ static const Parameter parameters[] = {
     {"semiring", .is_normalized = true},
     {"then", .is_normalized = true},
     {"type", .is_normalized = true},
+    {"overflow", .choices = CHOICES("exact", "wrap"), .is_normalized = true},
     {"transpose_a", PARAMETER_SWITCH, .is_normalized = true},
     {"transpose_b", PARAMETER_SWITCH, .is_normalized = true},
     {"mask_complement", PARAMETER_SWITCH, .is_normalized = true},
@@ -31,6 +32,7 @@ static MultiplyRequest settings_of(const Request *request) {
     return (MultiplyRequest){.semiring = request_text(request, "semiring"),
                              .then = request_text(request, "then"),
                              .type = request_text(request, "type"),
+                             .overflow = request_text(request, "overflow"),
                              .transpose_left = request_switch(request, "transpose_a"),
                              .transpose_right = request_switch(request, "transpose_b"),
                              .mask_complement = request_switch(request, "mask_complement")};
@@ -45,6 +47,7 @@ static Status prepare(Request *request, Buffer *key) {
     MultiplyParameters written = {.semiring = given.semiring,
                                   .then = given.then,
                                   .type = given.type,
+                                  .overflow = given.overflow,
                                   .transpose_a = given.transpose_left,
                                   .transpose_b = given.transpose_right,
                                   .has_mask = request_field(request, "mask") != NULL,

@@ -50,6 +50,7 @@ static Status read_arguments(Call *call, Arguments *arguments) {
         if (!tensor_has_matrix(&input->tensor))
             TRY(tensor_require_order(call->task, &input->tensor, 2, (Place){.file = text_from(field->name)}));
         value->matrix = &input->tensor.matrix;
+        value->type_advice = "declare the function's argument with values of ";
     }
     call_mark_notes(call);
     return STATUS_OK;

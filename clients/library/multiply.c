@@ -12,6 +12,7 @@ static Status set_option(Task *task, void *target, Text name, Text value) {
         {"semiring", &request->semiring},
         {"then", &request->then},
         {"type", &request->type},
+        {"overflow", &request->overflow},
         {"transpose_a", .is_on = &request->transpose_left},
         {"transpose_b", .is_on = &request->transpose_right},
         {"mask_complement", .is_on = &request->mask_complement},

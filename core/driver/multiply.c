@@ -79,7 +79,9 @@ static void build_and_run(Context *context, void *argument) {
     if (run->explanation) print_program(context, module, &run->explanation->after);
     run->result->optimize_seconds = clock_seconds() - start;
     run->invocation = (Invocation){.function = find_entry(context, module, TEXT(MULTIPLY_ENTRY)),
-                                   .arguments = (RunArgument[]){{request->left}, {request->right}, {&mask}},
+                                   .arguments = (RunArgument[]){{request->left, .type_advice = "use type="},
+                                                                {request->right, .type_advice = "use type="},
+                                                                {&mask}},
                                    .argument_names = (const char *[]){"a", "b", "mask"},
                                    .argument_count = request->mask ? 3 : 2,
                                    .output = &run->result->output,
@@ -96,6 +98,7 @@ static Status multiply(Task *task, MultiplyRun *run) {
     MultiplyParameters parameters = {.semiring = request->semiring,
                                      .then = request->then,
                                      .type = request->type,
+                                     .overflow = request->overflow,
                                      .transpose_a = request->transpose_left,
                                      .transpose_b = request->transpose_right,
                                      .has_mask = request->mask != NULL,

@@ -13,6 +13,7 @@ enum { DEFAULT_MAX_OUTPUT = 16 << 20 };
 typedef struct RunArgument {
     const Matrix *matrix;
     Text text;
+    const char *type_advice; /* for a matrix whose values do not fit: what goes before the name of a type that does */
 } RunArgument;
 
 typedef struct RunRequest {
@@ -52,7 +53,7 @@ void run_result_free(RunResult *result);
 typedef struct MultiplyRequest {
     const Matrix *left, *right; /* borrowed, and may be the same */
     const Matrix *mask;         /* or NULL */
-    Text semiring, then, type;
+    Text semiring, then, type, overflow;
     bool transpose_left, transpose_right, mask_complement;
 } MultiplyRequest;
 

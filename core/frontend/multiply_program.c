@@ -198,6 +198,9 @@ Status multiply_program_parse(Task *task, const MultiplyParameters *parameters, 
                                  .transpose_b = parameters->transpose_b,
                                  .has_mask = parameters->has_mask,
                                  .mask_complement = parameters->has_mask && parameters->mask_complement};
+    program->wraps = text_is(parameters->overflow, "wrap");
+    if (!program->wraps && parameters->overflow.length && !text_is(parameters->overflow, "exact"))
+        return task_fail(task, STATUS_MALFORMED, NO_PLACE, "'overflow' must be exact or wrap");
     TRY(parse_semiring(task, parameters->semiring, program));
     TRY(parse_type_name(task, parameters->type, program));
     return parse_steps(task, parameters->then.length ? text_trim(parameters->then) : TEXT(""), program);
@@ -226,6 +229,7 @@ void then_step_format(const ThenStep *step, char text[THEN_STEP_ROOM]) {
 }
 
 void multiply_program_normalize(const MultiplyProgram *program, Buffer *output) {
+    if (program->wraps) buffer_append_string(output, "overflow=wrap&");
     buffer_format(output, "semiring=%s_%s&type=%s&transpose_a=%d&transpose_b=%d&mask=%d&mask_complement=%d&then=",
                   named_operator_name(program->add), named_operator_name(program->multiply),
                   program->type ? program->type : "", program->transpose_a, program->transpose_b, program->has_mask,

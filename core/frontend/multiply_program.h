@@ -9,7 +9,7 @@ enum { MAX_MULTIPLY_STEPS = 64 };
 
 /* As the request gave them; an empty text is the default. */
 typedef struct MultiplyParameters {
-    Text semiring, then, type;
+    Text semiring, then, type, overflow;
     bool transpose_a, transpose_b, has_mask, mask_complement;
 } MultiplyParameters;
 
@@ -41,6 +41,7 @@ typedef struct MultiplyProgram {
     NamedOperator add, multiply;
     const char *type; /* NULL until it is given or chosen */
     bool transpose_a, transpose_b, has_mask, mask_complement;
+    bool wraps; /* overflow=wrap; otherwise an integer result is exact or refused */
     size_t step_count;
     ThenStep steps[MAX_MULTIPLY_STEPS];
 } MultiplyProgram;
