@@ -87,8 +87,30 @@ Status disk_list(Disk *disk, const char *directory, FileVisitor *visit, void *co
     return status;
 }
 
+/* The directory may hold the user's files too, so this is a name that none of them would have. */
+#define TEMPORARY_PREFIX "temporary-sinterd-"
+#define TEMPORARY_PATTERN TEMPORARY_PREFIX "XXXXXX"
+
+typedef struct Sweep {
+    Disk *disk;
+    const char *directory;
+} Sweep;
+
+/* One that cannot be removed now costs only its space. */
+static Status remove_if_temporary(void *context, const char *name, UNUSED uint64_t size) {
+    Sweep *sweep = context;
+    if (text_starts_with(text_from(name), TEMPORARY_PREFIX) && strlen(name) == strlen(TEMPORARY_PATTERN))
+        disk_remove(sweep->disk, path_join(sweep->directory, name).text);
+    return STATUS_OK;
+}
+
+Status disk_prepare_directory(Disk *disk, const char *directory) {
+    TRY(disk_make_directory(disk, directory));
+    return disk_list(disk, directory, remove_if_temporary, &(Sweep){disk, directory});
+}
+
 Status disk_create_temporary(Disk *disk, const char *directory, Path *path, int *descriptor) {
-    *path = path_join(directory, TEMPORARY_PREFIX "XXXXXX");
+    *path = path_join(directory, TEMPORARY_PATTERN);
     *descriptor = is_injected(disk) ? -1 : mkostemp(path->text, O_CLOEXEC);
     return *descriptor < 0 ? failure() : STATUS_OK;
 }

@@ -34,8 +34,8 @@ Status disk_remove(Disk *disk, const char *path);
 typedef Status FileVisitor(void *context, const char *name, uint64_t size);
 Status disk_list(Disk *disk, const char *directory, FileVisitor *visit, void *context);
 
-/* Files made by disk_create_temporary have names that start with this. */
-#define TEMPORARY_PREFIX "temporary-"
+/* Makes the directory, and removes the temporary files that a crash left in it. */
+Status disk_prepare_directory(Disk *disk, const char *directory);
 /* A new file in `directory`, open to read and write. */
 Status disk_create_temporary(Disk *disk, const char *directory, Path *path, int *descriptor);
 /* To read. `size` may be NULL. */

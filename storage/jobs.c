@@ -83,8 +83,7 @@ Status job_store_open(JobStore *store, Spool *spool, const char *directory, uint
     store->quota = quota;
     store->lifetime = lifetime;
     pthread_mutex_init(&store->lock, NULL);
-    TRY(disk_make_directory(spool->disk, store->directory.text));
-    TRY(sweep_temporary_files(spool->disk, store->directory.text));
+    TRY(disk_prepare_directory(spool->disk, store->directory.text));
     return disk_list(spool->disk, store->directory.text, load_job, store);
 }
 

@@ -2,27 +2,10 @@
 
 #include <errno.h>
 
-typedef struct Sweep {
-    Disk *disk;
-    const char *directory;
-} Sweep;
-
-static Status remove_if_temporary(void *context, const char *name, UNUSED uint64_t size) {
-    Sweep *sweep = context;
-    if (!text_starts_with(text_from(name), TEMPORARY_PREFIX)) return STATUS_OK;
-    Path path = path_join(sweep->directory, name);
-    return disk_remove(sweep->disk, path.text);
-}
-
-Status sweep_temporary_files(Disk *disk, const char *directory) {
-    return disk_list(disk, directory, remove_if_temporary, &(Sweep){disk, directory});
-}
-
 Status spool_open(Spool *spool, Disk *disk, const char *directory, size_t memory) {
     *spool = (Spool){.disk = disk, .directory = path_join(directory, "spool"), .pool.limit = memory};
     spool->budget.pool = &spool->pool;
-    TRY(disk_make_directory(disk, spool->directory.text));
-    return sweep_temporary_files(disk, spool->directory.text);
+    return disk_prepare_directory(disk, spool->directory.text);
 }
 
 bool spool_has_room(const Spool *spool, size_t size) { return spool->pool.used + size <= spool->pool.limit / 4 * 3; }

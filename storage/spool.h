@@ -19,7 +19,5 @@ bool spool_has_room(const Spool *spool, size_t size);
 /* A file that vanishes when it is closed. */
 Status spool_create_file(Spool *spool, int *descriptor);
 
-/* Removes the temporary files that a crash left in a directory. */
-Status sweep_temporary_files(Disk *disk, const char *directory);
 /* Reports a failure of storage/files.h, while errno still has its cause. */
 Status fail_on_disk(Task *task, Status status, const char *action);

@@ -17,7 +17,7 @@ struct TensorStore {
     Disk *disk;
     Path directory;
     uint64_t quota;
-    pthread_mutex_t naming; /* held while a name comes or goes, so that the totals stay true */
+    pthread_mutex_t naming; /* held while names come or go, and while a put looks for one */
     _Atomic uint64_t tensors;
     _Atomic uint64_t bytes; /* including files still being written */
 };
@@ -50,9 +50,6 @@ static Status take_stock(void *context, const char *name, uint64_t size) {
         store->tensors++;
         store->bytes += size;
     }
-    /* One that cannot be removed now costs only its space. */
-    if (text_starts_with(text_from(name), TEMPORARY_PREFIX))
-        disk_remove(store->disk, path_join(store->directory.text, name).text);
     return STATUS_OK;
 }
 
@@ -63,7 +60,7 @@ Status tensor_store_open(Task *task, Disk *disk, const char *directory, uint64_t
     store->directory = path_join(directory, ".");
     store->quota = quota;
     pthread_mutex_init(&store->naming, NULL);
-    Status status = disk_make_directory(disk, directory);
+    Status status = disk_prepare_directory(disk, directory);
     if (status == STATUS_OK) status = disk_list(disk, directory, take_stock, store);
     if (status == STATUS_OK) {
         *result = store;
@@ -197,72 +194,77 @@ Status tensor_store_list(TensorStore *store, Task *task, Text after, TensorInfo 
 
 /* ---- Changing ---- */
 
-/* Renames `temporary` to the id or, if that is NULL, removes the id. What bore the name leaves the totals. */
+/* Under `naming`. Renames `temporary` to the id or, if that is NULL, removes the id. What bore the name leaves the
+ * totals, and stays open in `old`: closing it frees its blocks, which is too slow to do under the lock. */
 static Status change_name(TensorStore *store, Text id, const Path *temporary, OpenTensor *old) {
-    pthread_mutex_lock(&store->naming);
     Status status = open_tensor(store, id, old);
-    bool exists = old->descriptor >= 0;
     if ((status == STATUS_DAMAGED && !image_is_newer(&old->image)) || (status == STATUS_NOT_FOUND && temporary))
         status = STATUS_OK;
-    if (status == STATUS_OK)
-        status = temporary ? disk_rename(store->disk, temporary->text, path_of(store, id).text)
-                           : disk_remove(store->disk, path_of(store, id).text);
-    if (status == STATUS_OK) {
-        store->tensors += (uint64_t)((temporary != NULL) - exists);
-        store->bytes -= MINIMUM(old->size, store->bytes);
-    }
-    pthread_mutex_unlock(&store->naming);
-    /* Only now are the old file's blocks freed, which is slow. */
-    disk_close(old->descriptor);
-    return status;
+    TRY(status);
+    TRY(temporary ? disk_rename(store->disk, temporary->text, path_of(store, id).text)
+                  : disk_remove(store->disk, path_of(store, id).text));
+    store->tensors += (uint64_t)((temporary != NULL) - (old->descriptor >= 0));
+    store->bytes -= MINIMUM(old->size, store->bytes);
+    return STATUS_OK;
 }
 
 Status tensor_store_delete(TensorStore *store, Task *task, Text id) {
     OpenTensor old;
+    pthread_mutex_lock(&store->naming);
     Status status = change_name(store, id, NULL, &old);
+    pthread_mutex_unlock(&store->naming);
+    disk_close(old.descriptor);
     if (status == STATUS_OK) status = disk_sync_directory(store->disk, store->directory.text);
     return report(task, status, id, &old.image);
 }
 
-static Status write_file(TensorStore *store, Task *task, const Image *image, const Tensor *tensor, OpenTensor *old) {
+/* A tensor that is on its way in. */
+typedef struct StagedTensor {
+    Path temporary; /* empty if it needs no file, or no longer has one */
+    uint64_t bytes; /* that it has added to the store's */
+    bool is_new;    /* it has its name, which nothing bore before */
+    OpenTensor old;
+} StagedTensor;
+
+static Status write_file(TensorStore *store, Task *task, const Image *image, const Tensor *tensor, Path *path) {
     Path temporary;
     int descriptor;
     Status status = disk_create_temporary(store->disk, store->directory.text, &temporary, &descriptor);
     if (status != STATUS_OK) return status == STATUS_NOT_FOUND ? STATUS_IO : status;
+    *path = temporary;
     status = image_write(task, store->disk, descriptor, image, tensor);
     if (status == STATUS_OK) status = disk_sync(store->disk, descriptor);
     disk_close(descriptor);
-    if (status == STATUS_OK) status = change_name(store, text_from(image->info.id.text), &temporary, old);
-    int cause = errno;
-    if (status != STATUS_OK) disk_remove(store->disk, temporary.text);
-    errno = cause;
     return status;
 }
 
-static Status put_canonical(TensorStore *store, Task *task, const Tensor *tensor, const Diagnostics *notes,
-                            TensorInfo *info) {
+/* Writes it under a temporary name, unless the store has it whole or it is among those from `first` up to `info`. */
+static Status stage_canonical(TensorStore *store, Task *task, const Tensor *tensor, const Diagnostics *notes,
+                              const TensorInfo *first, TensorInfo *info, StagedTensor *staged) {
     Image image;
     TRY(image_describe(task, tensor, notes, &image));
     Text id = text_from(image.info.id.text);
+    for (; first < info; first++)
+        if (text_is(id, first->id.text)) return *info = *first, STATUS_OK;
     OpenTensor old;
+    /* Without the lock this could find a name that another put is about to take back. */
+    pthread_mutex_lock(&store->naming);
     Status status = open_tensor(store, id, &old);
+    pthread_mutex_unlock(&store->naming);
     if (status == STATUS_OK) status = image_read_tensor(task, store->disk, old.descriptor, &old.image, NULL);
     disk_close(old.descriptor);
     *info = status == STATUS_OK ? old.image.info : image.info;
 
     if (status == STATUS_NOT_FOUND || (status == STATUS_DAMAGED && !image_is_newer(&old.image))) {
+        staged->bytes = info->bytes;
         uint64_t used = atomic_fetch_add(&store->bytes, info->bytes);
-        bool is_over = store->quota && used + info->bytes > store->quota + old.size;
-        status = is_over ? STATUS_DISK_FULL : write_file(store, task, &image, tensor, &old);
-        if (status != STATUS_OK) store->bytes -= info->bytes;
-        if (is_over)
-            return task_fail(task, status, NO_PLACE,
+        if (store->quota && used + info->bytes > store->quota + old.size)
+            return task_fail(task, STATUS_DISK_FULL, NO_PLACE,
                              "this tensor needs %" PRIu64 " bytes, and stored tensors already take %" PRIu64
                              " of their quota of %" PRIu64 " (--max-stored); delete some",
                              info->bytes, used, store->quota);
+        status = write_file(store, task, &image, tensor, &staged->temporary);
     }
-    /* Also when it was there, since whoever put it there may not have got this far. */
-    if (status == STATUS_OK) status = disk_sync_directory(store->disk, store->directory.text);
     return report(task, status, id, &old.image);
 }
 
@@ -270,19 +272,59 @@ static bool is_plain(const Axis *axis, Offset entries) {
     return !axis->labels && !axis_wants_labels(axis->extent, entries);
 }
 
-Status tensor_store_put(TensorStore *store, Task *task, const Tensor *tensor, const Diagnostics *notes,
-                        TensorInfo *info) {
+static Status stage(TensorStore *store, Task *task, const Tensor *tensor, const Diagnostics *notes,
+                    const TensorInfo *first, TensorInfo *info, StagedTensor *staged) {
     const Matrix *matrix = &tensor->matrix;
     Offset entries = tensor_entries(tensor);
     if (is_plain(&matrix->rows, entries) && is_plain(&matrix->columns, entries))
-        return put_canonical(store, task, tensor, notes, info);
+        return stage_canonical(store, task, tensor, notes, first, info, staged);
     /* Which coordinates have labels depends on how the matrix was made, and the id must not. */
     EntryList list;
     Tensor canonical;
     TRY(tensor_list_entries(task, tensor, &list));
     TRY(assemble_tensor(task, &list, &(AssembleOptions){0}, &canonical));
     canonical.inferred_modes = tensor->inferred_modes;
-    Status status = put_canonical(store, task, &canonical, notes, info);
+    Status status = stage_canonical(store, task, &canonical, notes, first, info, staged);
     tensor_free(&canonical);
+    return status;
+}
+
+/* Under `naming`. */
+static Status name_all(TensorStore *store, Task *task, StagedTensor *all, const TensorInfo *infos, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        StagedTensor *staged = &all[index];
+        Text id = text_from(infos[index].id.text);
+        if (!*staged->temporary.text) continue;
+        TRY(report(task, change_name(store, id, &staged->temporary, &staged->old), id, &staged->old.image));
+        *staged->temporary.text = '\0';
+        staged->bytes = 0;
+        staged->is_new = staged->old.descriptor < 0;
+    }
+    /* Also when all were there, since a crash may have kept whoever put them there from getting this far. */
+    return report(task, disk_sync_directory(store->disk, store->directory.text), text_from(infos->id.text),
+                  &all->old.image);
+}
+
+Status tensor_store_put_all(TensorStore *store, Task *task, const Tensor *tensors, size_t count,
+                            const Diagnostics *notes, TensorInfo *infos) {
+    if (count == 0) return STATUS_OK;
+    StagedTensor *all = memory_allocate(&task->budget, count, sizeof *all);
+    if (!all) return task_fail_memory(task);
+    Status status = STATUS_OK;
+    for (size_t index = 0; index < count; index++) {
+        all[index] = (StagedTensor){.old.descriptor = -1};
+        if (status == STATUS_OK) status = stage(store, task, &tensors[index], notes, infos, &infos[index], &all[index]);
+    }
+    pthread_mutex_lock(&store->naming);
+    if (status == STATUS_OK) status = name_all(store, task, all, infos, count);
+    for (size_t index = 0; index < count && status != STATUS_OK; index++)
+        if (all[index].is_new) change_name(store, text_from(infos[index].id.text), NULL, &all[index].old);
+    pthread_mutex_unlock(&store->naming);
+    for (StagedTensor *staged = all; staged < all + count; staged++) {
+        if (*staged->temporary.text) disk_remove(store->disk, staged->temporary.text);
+        store->bytes -= staged->bytes;
+        disk_close(staged->old.descriptor);
+    }
+    memory_free(all);
     return status;
 }

@@ -34,10 +34,14 @@ typedef struct TensorStore TensorStore;
 Status tensor_store_open(Task *task, Disk *disk, const char *directory, uint64_t quota, TensorStore **result);
 void tensor_store_close(TensorStore *store);
 
-/* Durable on return. The remarks in `notes`, which may be NULL, are kept with it. Storing it again mends a damaged
- * copy and otherwise changes nothing. Past the quota it is STATUS_DISK_FULL. */
-Status tensor_store_put(TensorStore *store, Task *task, const Tensor *tensor, const Diagnostics *notes,
-                        TensorInfo *info);
+/* Stores all of them, durably, or none. The remarks in `notes`, which may be NULL, are kept with each. Storing a tensor
+ * again mends a damaged copy and otherwise changes nothing. Past the quota it is STATUS_DISK_FULL. */
+Status tensor_store_put_all(TensorStore *store, Task *task, const Tensor *tensors, size_t count,
+                            const Diagnostics *notes, TensorInfo *infos);
+static inline Status tensor_store_put(TensorStore *store, Task *task, const Tensor *tensor, const Diagnostics *notes,
+                                      TensorInfo *info) {
+    return tensor_store_put_all(store, task, tensor, 1, notes, info);
+}
 Status tensor_store_describe(TensorStore *store, Task *task, Text id, TensorInfo *info);
 /* The result is the caller's own copy, verified against the id. `info` may be NULL. */
 Status tensor_store_load(TensorStore *store, Task *task, Text id, Tensor *result, TensorInfo *info);

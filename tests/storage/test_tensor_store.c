@@ -202,6 +202,29 @@ static void the_quota_holds_and_leftovers_are_swept(void **state) {
     tensor_free(&second);
 }
 
+static void several_tensors_are_stored_all_or_none(void **state) {
+    Fixture *fixture = *state;
+    Tensor kept = small_matrix(fixture), first = small_matrix(fixture), second = small_matrix(fixture);
+    Tensor tensors[] = {first, kept, first, second};
+    TensorInfo info = put(fixture, &kept), infos[COUNT_OF(tensors)];
+    reopen(fixture, 2 * info.bytes + 100);
+    assert_int_equal(tensor_store_put_all(fixture->store, &fixture->task, tensors, 4, NULL, infos), STATUS_DISK_FULL);
+    assert_error(&fixture->task, "quota");
+    reopen(fixture, 3 * info.bytes + 100); /* the tensor that is there twice needs room once */
+    for (size_t failing = 1; checked_count(fixture) == 1; failing++) {
+        fixture->disk = (Disk){failing, EIO};
+        Status status = tensor_store_put_all(fixture->store, &fixture->task, tensors, 4, NULL, infos);
+        assert_int_equal(status, fixture->disk.call_count >= failing ? STATUS_IO : STATUS_OK);
+        fixture->disk = (Disk){0};
+        assert_int_equal(checked_count(fixture), status == STATUS_OK ? 3 : 1);
+        assert_holds(fixture, &info, &kept);
+    }
+    for (size_t index = 0; index < COUNT_OF(tensors); index++) assert_holds(fixture, &infos[index], &tensors[index]);
+    tensor_free(&kept);
+    tensor_free(&first);
+    tensor_free(&second);
+}
+
 static Status put_load_delete(TensorStore *store, Task *task, const Tensor *tensor) {
     TensorInfo info;
     Tensor loaded;
@@ -291,6 +314,7 @@ int main(void) {
                                        STORE_TEST(any_damaged_byte_is_noticed_and_mended),
                                        STORE_TEST(a_newer_version_is_left_alone),
                                        STORE_TEST(the_quota_holds_and_leftovers_are_swept),
+                                       STORE_TEST(several_tensors_are_stored_all_or_none),
                                        STORE_TEST(every_fault_is_reported_and_leaves_nothing),
                                        STORE_TEST(threads_may_race_on_one_id),
                                        STORE_TEST(version_1_is_still_read)};
