@@ -1,5 +1,6 @@
 #include "core/support/budget.h"
 
+#include <float.h>
 #include <time.h>
 
 double clock_seconds(void) {
@@ -8,12 +9,24 @@ double clock_seconds(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+/* Replaces a deadline that has been reported, so that it can no longer be extended. */
+#define EXPIRED DBL_MIN
+
 Status budget_check(Budget *budget) {
     if (atomic_load_explicit(&budget->cancelled, memory_order_relaxed)) return STATUS_CANCELLED;
-    if (budget->deadline <= 0) return STATUS_OK;
+    if (atomic_load_explicit(&budget->requeued, memory_order_relaxed)) return STATUS_REQUEUED;
+    double deadline = atomic_load_explicit(&budget->deadline, memory_order_relaxed);
+    if (deadline <= 0) return STATUS_OK;
     double now = clock_seconds(), rest = atomic_load_explicit(&budget->rest_until, memory_order_relaxed) - now;
     if (rest > 0) nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * rest)}, NULL);
-    return now > budget->deadline ? STATUS_DEADLINE : STATUS_OK;
+    while (now > deadline)
+        if (atomic_compare_exchange_weak(&budget->deadline, &deadline, EXPIRED)) return STATUS_DEADLINE;
+    return STATUS_OK;
+}
+
+bool budget_extend(Budget *budget, double deadline) {
+    double earlier = budget->deadline;
+    return earlier != EXPIRED && atomic_compare_exchange_strong(&budget->deadline, &earlier, deadline);
 }
 
 static bool refuse(Budget *budget, Status reason) {

@@ -18,13 +18,15 @@ static inline void memory_pool_trim(MemoryPool *pool) { page_cache_trim(&pool->s
 
 /* All zeros is a budget with no limits and one thread. */
 typedef struct Budget {
-    MemoryPool *pool;          /* optional */
-    size_t max_result;         /* bytes; 0 for no limit */
-    double deadline;           /* on clock_seconds(); 0 for none */
-    int threads;               /* see budget_threads */
-    bool portable;             /* keeps kernels off AVX2, so that tests reach the other path */
-    atomic_bool cancelled;     /* set from any thread */
-    _Atomic double rest_until; /* likewise: with a deadline, budget_check sleeps until then, for under a second */
+    MemoryPool *pool;               /* optional */
+    size_t max_result;              /* bytes; 0 for no limit */
+    _Atomic double deadline;        /* on clock_seconds(); 0 for none */
+    int threads;                    /* see budget_threads */
+    struct ThreadPool *thread_pool; /* optional: without one, each parallel step starts and ends its own threads */
+    bool portable;                  /* keeps kernels off AVX2, so that tests reach the other path */
+    atomic_bool cancelled;          /* set from any thread */
+    atomic_bool requeued;           /* likewise */
+    _Atomic double rest_until;      /* likewise: with a deadline, budget_check sleeps until then, for under a second */
 
     atomic_size_t used, peak;
     _Atomic Status memory_failure; /* why the last allocation was refused */
@@ -39,8 +41,11 @@ double clock_seconds(void);
 
 static inline int budget_threads(const Budget *budget) { return budget->threads > 0 ? budget->threads : 1; }
 
-/* STATUS_CANCELLED, STATUS_DEADLINE or STATUS_OK. Long loops call it at least every few milliseconds. */
+/* STATUS_CANCELLED, STATUS_REQUEUED, STATUS_DEADLINE or STATUS_OK. Once it has failed it goes on failing. Long loops
+ * call it at least every few milliseconds. */
 Status budget_check(Budget *budget);
+/* Moves the deadline later, from any thread. False if budget_check has already reported the earlier one. */
+bool budget_extend(Budget *budget, double deadline);
 
 /* Accounts for memory. On refusal `memory_failure` says why. */
 bool budget_charge(Budget *budget, size_t size);

@@ -10,8 +10,11 @@ typedef enum Status {
     STATUS_TOO_LARGE,     /* past a documented limit, the memory budget included */
     STATUS_MEMORY_BUSY,   /* would fit in the memory pool alone, but other work holds it now */
     STATUS_OUT_OF_MEMORY, /* the system refused an allocation */
-    STATUS_CANCELLED,
-    STATUS_DEADLINE,
+    STATUS_UNAVAILABLE,   /* the daemon takes no more work now: a queue is full, or it is draining */
+    STATUS_CANCELLED,     /* nobody wants the result any more */
+    STATUS_REQUEUED,      /* stopped to give way to other work, and will be run again from the start */
+    STATUS_DEADLINE,      /* ran out of time */
+    STATUS_ABANDONED,     /* left on purpose, for a caller that goes on another way; never reaches a user */
     STATUS_DISK_FULL,
     STATUS_IO,
     STATUS_DAMAGED,  /* stored data fails its checksum, or comes from a newer version */
