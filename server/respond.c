@@ -171,6 +171,7 @@ static void add_exchange_headers(const Exchange *exchange, Reply *reply) {
         const char *name, *value;
     } headers[] = {
         {true, "Server", "sinterd/" SINTER_VERSION},
+        {true, "Sinter-Version", SINTER_VERSION}, /* a proxy may replace Server */
         {true, "X-Request-Id", exchange->id},
         {true, "X-Content-Type-Options", "nosniff"},
         {!exchange->ticket.result, "Content-Type", "application/problem+json"},

@@ -1,7 +1,7 @@
 /* A reply, shared by count: what a handler makes, the cache keeps and a job leaves behind. */
 #pragma once
 
-#include "core/formats/output.h"
+#include "core/formats/write.h"
 #include "storage/body.h"
 
 enum { TIMING_SIZE = 96 };

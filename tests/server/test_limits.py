@@ -165,7 +165,7 @@ def test_an_error_that_carries_a_long_module(daemon):
         (lambda: xz(comments(40), 2**26), lambda: xz(comments(40), 2**20)),
         (
             lambda: xz(comments(1), 2**16) + xz(comments(40).removeprefix(comments(0)), 2**26),
-            lambda: xz(comments(1), 2**26),
+            lambda: xz(comments(1), 2**20),
         ),
         (lambda: zstd_comments(40, 27), lambda: zstd_comments(40, 20)),
         (
