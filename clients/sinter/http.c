@@ -1,6 +1,7 @@
 #include "clients/sinter/http.h"
 
-#include <strings.h>
+#include <fnmatch.h>
+#include <netdb.h>
 #include <unistd.h>
 
 #include "clients/sinter/progress.h"
@@ -22,7 +23,36 @@ typedef struct Transfer {
     char error[CURL_ERROR_SIZE];
 } Transfer;
 
+static bool is_own_address(const struct sockaddr *address) {
+    const struct in6_addr *six = &((const struct sockaddr_in6 *)address)->sin6_addr;
+    bool is_six = address->sa_family == AF_INET6;
+    if (is_six && !IN6_IS_ADDR_V4MAPPED(six)) return IN6_IS_ADDR_LOOPBACK(six) || IN6_IS_ADDR_UNSPECIFIED(six);
+    uint32_t four = ntohl(is_six ? six->s6_addr32[3] : ((const struct sockaddr_in *)address)->sin_addr.s_addr);
+    return four >> 24 == IN_LOOPBACKNET || four == INADDR_ANY;
+}
+
+static bool names_this_machine(const char *url) {
+    CURLU *parts = curl_url();
+    char *host = NULL;
+    struct addrinfo *found = NULL;
+    bool is_own = false;
+    if (parts && !curl_url_set(parts, CURLUPART_URL, url, CURLU_GUESS_SCHEME) &&
+        !curl_url_get(parts, CURLUPART_HOST, &host, 0)) {
+        host[strcspn(host, "]")] = '\0';
+        is_own = !fnmatch("?(*.)localhost?(.)", host, FNM_EXTMATCH | FNM_CASEFOLD) ||
+                 (!getaddrinfo(host + (*host == '['), NULL, NULL, &found) && is_own_address(found->ai_addr));
+    }
+    if (found) freeaddrinfo(found);
+    curl_free(host);
+    curl_url_cleanup(parts);
+    return is_own;
+}
+
 Outcome connection_open(Connection *connection) {
+    /* A proxy would learn the token, and could not reach this machine. Without a proxy, no look-up is needed. */
+    char **variable = environ;
+    while (*variable && !strcasestr(*variable, "_proxy=")) variable++;
+    connection->skips_proxy = *variable && names_this_machine(connection->url);
     connection->handle = curl_easy_init();
     connection->transfers = curl_multi_init();
     return connection->handle && connection->transfers ? OUTCOME_DONE : fail_memory();
@@ -37,6 +67,10 @@ void connection_close(Connection *connection) {
 void reply_free(Reply *reply) {
     buffer_free(&reply->body);
     buffer_free(&reply->notes);
+}
+
+Outcome fail_stranger(Outcome outcome, const Reply *reply) {
+    return fail(outcome, "HTTP status %ld, from something that is not sinterd; is SINTER_URL right?", reply->status);
 }
 
 /* ---- Sending ---- */
@@ -140,29 +174,46 @@ static bool set_url_and_body(Transfer *transfer) {
 
 /* ---- Receiving ---- */
 
-static size_t receive_header(char *data, UNUSED size_t size, size_t length, void *context) {
-    static const char name[] = "Sinter-Note";
-    Buffer *notes = &((Transfer *)context)->reply->notes;
-    Text value = {data, length}, key = text_split(&value, ':');
-    if (key.length == strlen(name) && strncasecmp(key.data, name, key.length) == 0)
-        buffer_format(notes, "%.*s\n", TEXT_ARGUMENTS(text_trim(value)));
-    return length;
+/* The value of the reply's header of this name and index, or NULL. */
+static const char *reply_header(const Transfer *transfer, const char *name, size_t index) {
+    struct curl_header *header;
+    return curl_easy_header(transfer->connection->handle, name, index, CURLH_HEADER, -1, &header) ? NULL
+                                                                                                  : header->value;
 }
 
-static bool goes_to_output(const Transfer *transfer) {
+/* Some proxies replace Server, and the first release sends nothing else. */
+static const char *daemon_version(const Transfer *transfer) {
+    const char *version = reply_header(transfer, "Sinter-Version", 0), *server = reply_header(transfer, "Server", 0);
+    return version || !server || !text_starts_with(text_from(server), "sinterd/") ? version : strchr(server, '/') + 1;
+}
+
+/* Before any of the body is kept, decides whether to believe the reply and where its body goes. */
+static Outcome receive_head(const Transfer *transfer) {
     Reply *reply = transfer->reply;
-    const char *type = NULL;
+    const char *version = daemon_version(transfer), *required = transfer->connection->version;
+    const char *type = reply_header(transfer, "Content-Type", 0);
+    long protocol = 0;
+    curl_easy_getinfo(transfer->connection->handle, CURLINFO_HTTP_VERSION, &protocol);
     curl_easy_getinfo(transfer->connection->handle, CURLINFO_RESPONSE_CODE, &reply->status);
-    curl_easy_getinfo(transfer->connection->handle, CURLINFO_CONTENT_TYPE, &type);
-    bool is_json = type && text_starts_with(text_from(type), "application/json");
-    return transfer->request->output && reply_is_success(reply) && reply->status != 202 &&
-           !(is_json && transfer->request->keeps_json);
+    reply->is_from_daemon = version != NULL;
+    for (size_t index = 0; reply_header(transfer, "Sinter-Note", index); index++)
+        buffer_format(&reply->notes, "%s\n", reply_header(transfer, "Sinter-Note", index));
+    if (!reply_is_success(reply)) return OUTCOME_DONE;
+    if (!version) return fail_stranger(OUTCOME_DAEMON_FAULT, reply);
+    if (required && strcmp(version, required) != 0)
+        return fail(OUTCOME_REFUSED, "this is sinterd %s, and the request is for version %s", version, required);
+    if (protocol < CURL_HTTP_VERSION_2_0 && reply->status != 204 && !reply_header(transfer, "Content-Length", 0) &&
+        !reply_header(transfer, "Transfer-Encoding", 0))
+        return fail(OUTCOME_UNAVAILABLE, "a proxy removed the reply's length, so a cut one would look whole");
+    bool is_kept = transfer->request->keeps_json && type && text_starts_with(text_from(type), "application/json");
+    reply->is_written = transfer->request->output && reply->status != 202 && !is_kept;
+    return OUTCOME_DONE;
 }
 
 static size_t receive_piece(char *data, UNUSED size_t size, size_t length, void *context) {
     Transfer *transfer = context;
     Reply *reply = transfer->reply;
-    reply->is_written = reply->is_written || goes_to_output(transfer);
+    if (!reply->status && (transfer->outcome = receive_head(transfer)) != OUTCOME_DONE) return 0;
     if (reply->is_written) {
         OutputFile *output = transfer->request->output;
         if (output->is_terminal) progress_clear();
@@ -180,7 +231,6 @@ static bool prepare(Transfer *transfer) {
     const Connection *connection = transfer->connection;
     const Request *request = transfer->request;
     CURL *handle = connection->handle;
-    curl_easy_reset(handle);
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "sinter/" SINTER_VERSION);
     curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
@@ -189,14 +239,11 @@ static bool prepare(Transfer *transfer) {
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, TRANSFER_PIECE);
     curl_easy_setopt(handle, CURLOPT_UPLOAD_BUFFERSIZE, TRANSFER_PIECE);
-    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, receive_header);
-    curl_easy_setopt(handle, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive_piece);
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
     if (request->is_cleanup) curl_easy_setopt(handle, CURLOPT_TIMEOUT, (long)CLEANUP_SECONDS);
     if (connection->authority_file) curl_easy_setopt(handle, CURLOPT_CAINFO, connection->authority_file);
-    /* The default is this machine, which a proxy named in the environment cannot reach. */
-    if (strcmp(connection->url, DEFAULT_URL) == 0) curl_easy_setopt(handle, CURLOPT_PROXY, "");
+    if (connection->skips_proxy) curl_easy_setopt(handle, CURLOPT_PROXY, "");
     return set_url_and_body(transfer) && add_header(transfer, "Authorization: Bearer ", connection->token) &&
            add_header(transfer, "Sinter-Version: ", connection->version) &&
            add_header(transfer, "Cache-Control: ", connection->cache_control) &&
@@ -279,11 +326,10 @@ Outcome http_exchange(Connection *connection, const Request *request, Reply *rep
                         : CURLE_OUT_OF_MEMORY;
     /* Before its end this closes the connection, which cancels the work. */
     curl_multi_remove_handle(connection->transfers, connection->handle);
-    curl_easy_getinfo(connection->handle, CURLINFO_RESPONSE_CODE, &reply->status);
+    if (code == CURLE_OK && !reply->status) transfer.outcome = receive_head(&transfer); /* it had no body */
     reply->retry_after = (double)measure(&transfer, CURLINFO_RETRY_AFTER);
-    reply->is_written = goes_to_output(&transfer);
     curl_easy_reset(connection->handle);
     curl_slist_free_all(transfer.headers);
     curl_mime_free(transfer.form);
-    return code == CURLE_OK ? OUTCOME_DONE : explain_failure(&transfer, code);
+    return code == CURLE_OK ? transfer.outcome : explain_failure(&transfer, code);
 }

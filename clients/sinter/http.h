@@ -13,6 +13,7 @@ typedef struct Connection {
     const char *url, *token, *version, *authority_file, *cache_control;
     CURL *handle;
     CURLM *transfers;
+    bool skips_proxy;
 } Connection;
 
 typedef struct Field {
@@ -40,14 +41,15 @@ typedef struct Reply {
     double retry_after;
     Buffer body;
     Buffer notes; /* a line for each Sinter-Note */
-    bool is_written;
+    bool is_written, is_from_daemon;
 } Reply;
 
 /* Close it whatever the outcome. */
 Outcome connection_open(Connection *connection);
 void connection_close(Connection *connection);
 
-/* Any whole reply is OUTCOME_DONE, whatever its status. It replaces what `reply` held. */
+/* Any whole reply is OUTCOME_DONE, but for a success that is not the daemon's. It replaces what `reply` held. */
 Outcome http_exchange(Connection *connection, const Request *request, Reply *reply);
 void reply_free(Reply *reply);
+Outcome fail_stranger(Outcome outcome, const Reply *reply);
 static inline bool reply_is_success(const Reply *reply) { return reply->status / 100 == 2; }

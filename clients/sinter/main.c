@@ -6,23 +6,23 @@
 
 #include "clients/sinter/arguments.h"
 #include "clients/sinter/progress.h"
+#include "core/numbers/decimal.h"
 
-#define DEFAULT_PATIENCE 300.0
+#define DEFAULT_PATIENCE "300"
 enum { MAX_TOKEN = 4096 };
 
-/* There is no flag for the token itself, since other users can read a command line. */
+/* The first token of a file such as the daemon reads. No flag gives the token itself, since others can read flags. */
 static Outcome read_token(const char *path, char token[MAX_TOKEN]) {
-    const char *variable = getenv("SINTER_TOKEN");
-    char line[MAX_TOKEN] = "";
-    if (path) {
-        FILE *file = fopen(path, "r");
-        if (!file) return fail_file("open", path);
-        bool has_line = fgets(line, sizeof line, file);
-        fclose(file);
-        if (!has_line) return fail(OUTCOME_FAILED, "'%s' holds no token", path);
+    FILE *file = fopen(path, "r");
+    if (!file) return fail_file("open", path);
+    char *line = NULL;
+    for (size_t capacity = 0; !*token && getline(&line, &capacity, file) > 0;) {
+        Text text = text_trim(text_from(line + (text_starts_with(text_from(line), "\xEF\xBB\xBF") ? 3 : 0)));
+        if (!text_starts_with(text, "#")) snprintf(token, MAX_TOKEN, "%.*s", TEXT_ARGUMENTS(text));
     }
-    snprintf(token, MAX_TOKEN, "%.*s", TEXT_ARGUMENTS(text_trim(text_from(path || !variable ? line : variable))));
-    return OUTCOME_DONE;
+    free(line);
+    fclose(file);
+    return *token ? OUTCOME_DONE : fail(OUTCOME_FAILED, "'%s' holds no token", path);
 }
 
 static Outcome require_one_line(const char *what, const char *value) {
@@ -31,7 +31,9 @@ static Outcome require_one_line(const char *what, const char *value) {
 
 static Outcome apply_settings(Invocation *invocation, char token[MAX_TOKEN]) {
     const char **settings = invocation->settings, *cache = settings[SETTING_CACHE];
-    REQUIRE(read_token(settings[SETTING_TOKEN_FILE], token));
+    const char *variable = getenv("SINTER_TOKEN");
+    if (settings[SETTING_TOKEN_FILE]) REQUIRE(read_token(settings[SETTING_TOKEN_FILE], token));
+    if (!*token && variable) snprintf(token, MAX_TOKEN, "%.*s", TEXT_ARGUMENTS(text_trim(text_from(variable))));
     REQUIRE(require_one_line("the token", token));
     REQUIRE(require_one_line("the required version", settings[SETTING_VERSION]));
     if (cache && strcmp(cache, "no-cache") != 0 && strcmp(cache, "no-store") != 0)
@@ -42,9 +44,8 @@ static Outcome apply_settings(Invocation *invocation, char token[MAX_TOKEN]) {
                                           .authority_file = settings[SETTING_CA_FILE],
                                           .cache_control = cache};
 
-    char *end = "";
-    invocation->patience = settings[SETTING_RETRY_FOR] ? strtod(settings[SETTING_RETRY_FOR], &end) : DEFAULT_PATIENCE;
-    if (*end || !(invocation->patience >= 0))
+    Text seconds = text_from(settings[SETTING_RETRY_FOR] ? settings[SETTING_RETRY_FOR] : DEFAULT_PATIENCE);
+    if (!decimal_take_double(&seconds, &invocation->patience) || seconds.length || !(invocation->patience >= 0))
         return fail(OUTCOME_MISUSED, "--retry-for must be seconds, not '%s'", settings[SETTING_RETRY_FOR]);
 
     if (settings[SETTING_OUTPUT] && strcmp(settings[SETTING_OUTPUT], "-") == 0) settings[SETTING_OUTPUT] = NULL;
@@ -68,7 +69,7 @@ static bool is_watched(const Invocation *invocation) {
 
 int main(int count, char **arguments) {
     static Invocation invocation;
-    char token[MAX_TOKEN];
+    char token[MAX_TOKEN] = "";
     REQUIRE(invocation_read(count, arguments, &invocation));
     if (!invocation.command) return OUTCOME_DONE;
     REQUIRE(apply_settings(&invocation, token));

@@ -78,14 +78,14 @@ static const struct Failure {
     {0, OUTCOME_DAEMON_FAULT},
 };
 
-static Outcome report_problem(const Request *request, long status, const cJSON *problem) {
+static Outcome report_problem(const Request *request, const Reply *reply, const cJSON *problem) {
     const struct Failure *failure = failures;
-    while (failure->status && failure->status != status) failure++;
+    while (failure->status && failure->status != reply->status) failure++;
     const char *detail = string_in(problem, "detail");
-    /* A proxy speaks for itself only when it has no daemon to give the request to. */
-    if (!*detail)
-        return fail(status == 404 ? OUTCOME_DAEMON_FAULT : failure->outcome,
-                    "HTTP status %ld, from something that is not sinterd; is SINTER_URL right?", status);
+    /* A proxy may refuse a request, but only the daemon can judge the input. */
+    if (!reply->is_from_daemon && failure->outcome <= OUTCOME_MISUSED)
+        return fail_stranger(OUTCOME_DAEMON_FAULT, reply);
+    if (!*detail) return fail_stranger(failure->outcome, reply);
     fputs(string_in(problem, "output"), stdout);
     fflush(stdout);
     if (!member(problem, "diagnostics"))
@@ -99,7 +99,7 @@ Outcome reply_report(const Request *request, const Reply *reply) {
     for (Text notes = buffer_text(&reply->notes); notes.length > 0;) print_note(request, text_split(&notes, '\n'));
     cJSON *json = reply_parse(reply);
     print_diagnostics(request, member(json, "remarks"));
-    Outcome outcome = reply_is_success(reply) ? OUTCOME_DONE : report_problem(request, reply->status, json);
+    Outcome outcome = reply_is_success(reply) ? OUTCOME_DONE : report_problem(request, reply, json);
     cJSON_Delete(json);
     return outcome;
 }

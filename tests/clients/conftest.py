@@ -1,13 +1,6 @@
 import os
 
 import pytest
-from harness import Daemon
-
-
-@pytest.fixture(scope="module")
-def daemon():
-    with Daemon() as started:
-        yield started
 
 
 @pytest.fixture(autouse=True)

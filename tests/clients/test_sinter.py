@@ -2,7 +2,6 @@
 
 import contextlib
 import gzip
-import http.server
 import json
 import os
 import pty
@@ -12,14 +11,13 @@ import shutil
 import signal
 import socket
 import subprocess
-import threading
-import time
 from pathlib import Path
 
 import pytest
 from harness import Daemon, wait_until
 from project import BUILD, EXAMPLES, ROOT
 from samples import COUNTER, FOLDABLE, FOLDED, SQUARE, assert_equal, column, mtx, random_matrix, read
+from scripted import STRANGER, json_reply, scripted
 
 A, B = random_matrix(30, 20), random_matrix(20, 25, seed=2)
 SQUARE_MATRIX = random_matrix(20, seed=3)
@@ -194,7 +192,7 @@ def test_without_a_daemon_it_says_how_to_start_one():
 
 
 def test_tokens_limits_and_tls(monkeypatch):
-    Path("token").write_text("0123456789abcdef0123\r\n")
+    Path("token").write_text(f"\ufeff# the team's{' long' * 1000}\r\n\r\n 0123456789abcdef0123\r\nsecond")
     certify = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=test"
     subprocess.run(
         ["openssl", *certify.split(), "-addext", "subjectAltName=IP:127.0.0.1"], check=True, capture_output=True
@@ -205,7 +203,9 @@ def test_tokens_limits_and_tls(monkeypatch):
         monkeypatch.setenv("SINTER_CA_FILE", "cert")
         assert "SINTER_TOKEN" in sinter("tensors", status=4).errors
         sinter("tensors", "--token-file", "token")
-        monkeypatch.setenv("SINTER_TOKEN", Path("token").read_text())
+        Path("comments").write_text("# none yet\n\n")
+        assert "holds no token" in sinter("tensors", "--token-file", "comments", status=1).errors
+        monkeypatch.setenv("SINTER_TOKEN", "second\n")
         assert "--max-upload" in sinter("multiply", "-", input=bytes(3 << 20), status=5).errors
 
 
@@ -236,45 +236,12 @@ def test_a_reader_that_leaves_ends_it_quietly():
 # A scripted server.
 
 
-@contextlib.contextmanager
-def scripted(*replies):
-    """Each reply is (status, headers, body). Gives the --url flag, and each request's (time, path, body)."""
-    received, remaining = [], list(replies)
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def answer(self):
-            received.append((time.monotonic(), self.path, self.rfile.read(int(self.headers["Content-Length"] or 0))))
-            status, headers, body = remaining.pop(0)
-            self.send_response(status)
-            for name, value in {"Content-Length": len(body), **headers}.items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(body)
-
-        do_GET = do_POST = do_DELETE = answer  # noqa: N815
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield f"--url=http://127.0.0.1:{server.server_port}", received
-        finally:
-            server.shutdown()
-
-
-def json_reply(status, headers=None, **members):
-    return (
-        status,
-        {"Content-Type": "application/json", **(headers or {})},
-        json.dumps(members, separators=(",", ":")).encode(),
-    )
-
-
 BUSY = json_reply(503, {"Retry-After": 2}, detail="the queue is full")
 
 
 def test_a_busy_daemon_gets_the_whole_request_again():
     with scripted(BUSY, (200, {}, b"product")) as (url, received):
-        done = sinter("multiply", "-", url, input=mtx(A))
+        done = sinter("multiply", "-", "--url", url, input=mtx(A))
     assert (done.stdout, done.errors) == (b"product", "")
     assert received[1][0] - received[0][0] >= 2 and all(mtx(A) in body for _, _, body in received)
 
@@ -285,19 +252,70 @@ def test_a_busy_daemon_gets_the_whole_request_again():
         (BUSY, 3, "the queue is full"),
         ((200, {"Content-Length": 1 << 20}, bytes(100_000)), 3, "no whole reply"),
         (json_reply(500, detail="the disk failed"), 6, "the disk failed"),
-        ((404, {}, b"<html>"), 6, "not sinterd"),
+        ((200, {"Content-Length": None, "Transfer-Encoding": "chunked"}, b"4\r\nhalf\r\n"), 3, "no whole reply"),
+        ((200, {"Content-Length": None}, b"half"), 3, "would look whole"),
+        ((404, STRANGER, b"<html>"), 6, "not sinterd"),
+        (json_reply(422, STRANGER, detail="field required"), 6, "not sinterd"),
+        ((200, STRANGER, b""), 6, "not sinterd"),
         (json_reply(202, id="../tensors"), 6, "not one that sinterd would give"),
     ],
 )
 def test_bad_replies_leave_no_file(reply, status, message):
     with scripted(reply) as (url, _):
-        assert message in sinter("multiply", "S.mtx", "-o", "C.mtx", "--retry-for=1", url, status=status).errors
+        assert (
+            message in sinter("multiply", "S.mtx", "-o", "C.mtx", "--retry-for=1", "--url", url, status=status).errors
+        )
     assert new_files() == set()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "multiply S.mtx",
+        "multiply S.mtx --require-version 0.1.0",
+        "optimize counter.mlir --format text",
+        "run counter.mlir 1",
+        "tensors add S.mtx --json",
+        "tensors get id",
+        "tensors spy id",
+        "tensors delete id",
+        "jobs result id",
+    ],
+)
+def test_another_servers_success_is_no_result(words):
+    Path("old").write_text("old")
+    for output in ("old", "-"):
+        with scripted((200, STRANGER, b"<html>")) as (url, _):
+            done = sinter(*words.split(), "-o", output, "--url", url, status=6)
+        assert "not sinterd" in done.errors and done.stdout == b"" and Path("old").read_text() == "old"
+
+
+def test_the_version_is_checked_behind_a_proxy_that_rewrites_headers():
+    with scripted(*[(200, {**STRANGER, "Sinter-Version": "7.0.0"}, b"product")] * 2) as (url, _):
+        assert lines("multiply", "S.mtx", "--url", url, "--require-version=7.0.0") == ["product"]
+        assert "7.0.0" in sinter("multiply", "S.mtx", "--url", url, "--require-version=7.0.1", status=4).errors
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "127.1", "LocalHost", "me@localhost", "[::ffff:127.0.0.1]", "0.0.0.0"])
+def test_no_proxy_stands_before_a_daemon_on_this_machine(daemon, monkeypatch, host):
+    monkeypatch.setenv("SINTER_URL", f"http://{host}:{daemon.port}")
+    with scripted() as (proxy, received):
+        for variable in ("http_proxy", "ALL_PROXY"):
+            environment = {**os.environ, variable: proxy, "SINTER_TOKEN": "secret"}
+            sinter("tensors", env=environment)
+            subprocess.run([BUILD / "sinter-opt"], input=b"", env=environment, check=True)
+    assert received == []
+
+
+def test_a_redirect_is_not_followed():
+    with scripted() as (elsewhere, received), scripted((307, {"Location": elsewhere}, b"")) as (url, _):
+        assert "307" in sinter("multiply", "S.mtx", "--url", url, status=6).errors
+    assert received == []
 
 
 def test_a_proxy_can_see_the_values_and_the_first_operand():
     with scripted((200, {}, b"product")) as (url, received):
-        sinter("multiply", "--mask", "S.mtx", "A.mtx", "0" * 64, "--then", "apply:plus:1e+3", url)
+        sinter("multiply", "--mask", "S.mtx", "A.mtx", "0" * 64, "--then", "apply:plus:1e+3", "--url", url)
     _, path, body = received[0]
     assert path == f"/multiply?b={'0' * 64}&then=apply%3Aplus%3A1e%2B3"
     assert re.findall(rb' name="(\w+)"', body) == [b"a", b"mask"]
@@ -309,7 +327,7 @@ def test_listing_follows_the_pages():
         json_reply(200, tensors=[{"id": "bb", "shape": [2**60 - 1, 2], "entries": 1, "type": "i8"}]),
     )
     with scripted(*pages) as (url, received):
-        assert lines("tensors", "list", url) == ["aa\tdamaged", f"bb\t{2**60 - 1}x2\t1\ti8"]
+        assert lines("tensors", "list", "--url", url) == ["aa\tdamaged", f"bb\t{2**60 - 1}x2\t1\ti8"]
     assert "after=aa" in received[1][1]
 
 
@@ -339,7 +357,7 @@ class Terminal:
 def test_progress_shows_each_phase():
     states = [json_reply(200, id="j1", state=state, progress=0.42) for state in ("queued", "running", "done")]
     with scripted(json_reply(202, id="j1"), *states, (200, {}, b"product"), (204, {}, b"")) as (url, received):
-        terminal = Terminal("multiply", "S.mtx", "-o", "C.mtx", url)
+        terminal = Terminal("multiply", "S.mtx", "-o", "C.mtx", "--url", url)
         assert terminal.finish() == 0
     assert re.search(rb"uploading.*queued.*computing +\[=+ +\] +42%.*downloading.*100%.*\r\x1b\[K$", terminal.screen)
     assert b"\n" not in terminal.screen and Path("C.mtx").read_text() == "product" and received[-1][1] == "/jobs/j1"
