@@ -27,9 +27,13 @@ if not config.test_format:
     config.test_format = lit.formats.ShTest()
     config.suffixes = {".mlir"}
 
-# First in the list, so that it wins over a suite's own substitution for mlir-opt.
-config.substitutions.insert(0, (r"(?<![\w./%-])mlir-opt(?![\w./-])", shlex.quote(os.path.abspath(program or ""))))
+name, command = r"(?<![\w./%-])mlir-opt(?![\w./-])", shlex.quote(os.path.abspath(program or ""))
+# LLVM's `not` would take a daemon that is down for the expected failure. Only status 1 means that the input is bad.
+expects_failure = """sh -c '"$@"; test $? = 1' not"""
+# First in the list, so that they win over a suite's own substitution for mlir-opt.
+config.substitutions[:0] = [(rf"(?<![\w./%-])not\s+{name}", f"{expects_failure} {command}"), (name, command)]
 
 # lit hides most of the environment from tests.
-passed_on = ("SINTER_", "http_proxy", "https_proxy", "no_proxy")
-config.environment.update({name: value for name, value in os.environ.items() if name.startswith(passed_on)})
+config.environment.update(
+    {key: value for key, value in os.environ.items() if key.startswith("SINTER_") or key.lower().endswith("_proxy")}
+)
