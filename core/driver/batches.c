@@ -1,34 +1,33 @@
 #include "core/driver/batches.h"
 
-#include "core/dialects/registry.h"
 #include "core/ir/analysis/symbols.h"
 #include "core/ir/syntax/parser.h"
 #include "core/ir/verify/verifier.h"
+#include "core/passes/mutable_tensors.h"
+#include "core/support/threads.h"
 
 /* Its IR takes about six times that, which a core's own cache holds. */
 #define USUAL_BATCH_BYTES (128 * KIBIBYTE)
 
-/* Where any op of these is, passes treat the other ops of the module differently. */
-enum { FAR_REACHING_DIALECTS = 1 << DIALECT_GRAPHBLAS | 1 << DIALECT_SHAPE };
-
-typedef struct Batch {
+typedef struct FunctionBatch {
     struct Batches *all;
     const char *start, *end; /* the last has no end until it is parsed */
     PrintedBatch *printed;
     Operation *module;
     OperationList symbol_users;
     OptimizeStatistics statistics;
-} Batch;
+} FunctionBatch;
 
 typedef struct Batches {
     const PipelineStep *steps;
     const OptimizeOptions *options;
     OptimizeResult *result;
     const Parser *parser; /* the trunk's, waiting at the first batch */
-    LIST_OF(Batch) list;
+    LIST_OF(FunctionBatch) list;
     PrintedBatch *printed;
     Operation *outline; /* a module of the symbols and their uses, with no bodies */
     bool syntax_was_2022;
+    atomic_uint next; /* the first that no thread has taken */
     atomic_bool has_failed;
 } Batches;
 
@@ -60,7 +59,7 @@ static void cut(Context *context, Batches *batches, const char *start) {
     const char *end = context->source.text.data + context->source.text.length;
     while (start) {
         const char *next = find_function(text_between(start, end), batch_bytes(batches->options));
-        list_push(&context->arena, &batches->list, (Batch){batches, start, next});
+        list_push(&context->arena, &batches->list, (FunctionBatch){batches, start, next});
         start = next;
     }
     if (batches->list.count < 2) context_give_up(context);
@@ -72,21 +71,23 @@ static void cut(Context *context, Batches *batches, const char *start) {
 /* One batch, in a branch of the module's context. */
 
 static void add_to_outline(Context *trunk, void *argument) {
-    const Batch *batch = argument;
+    const FunctionBatch *batch = argument;
     Block *outline = body_of(batch->all->outline, 0);
     FOR_EACH_OPERATION (op, body_of(batch->module, 0)) operation_append(operation_outline(trunk, op), outline);
     for (uint32_t index = 0; index < batch->symbol_users.count; index++)
         operation_append(operation_outline(trunk, batch->symbol_users.items[index]), outline);
 }
 
-static void read_batch(Context *context, Batch *batch) {
+static void read_batch(Context *context, FunctionBatch *batch) {
     const char *stop = batch->end;
     batch->module = parse_batch(context, batch->all->parser, batch->start, &stop);
-    if ((batch->end && stop != batch->end) || (context->dialects_used & FAR_REACHING_DIALECTS) ||
-        context->saw_2022_encoding != batch->all->syntax_was_2022 || !pipeline_can_split(batch->module))
+    if ((batch->end && stop != batch->end) || context->saw_2022_encoding != batch->all->syntax_was_2022 ||
+        !pipeline_can_split(batch->module))
         context_give_up(context);
     batch->end = stop;
     batch->statistics.operations_before = verify_batch(context, batch->module, &batch->symbol_users);
+    survey_module(context, batch->module);
+    if (!context->sparse_tensors_are_values) context_give_up(context); /* that holds for other batches too */
     for (uint32_t index = 0; index < batch->symbol_users.count; index++)
         if (symbol_nearest_table(batch->symbol_users.items[index]) != batch->module) context_give_up(context);
     context_ask_trunk(context, add_to_outline, batch);
@@ -97,7 +98,7 @@ static void verify_function(Context *context, UNUSED const Pass *pass, Operation
 }
 
 static void optimize_batch(Context *context, void *argument) {
-    Batch *batch = argument;
+    FunctionBatch *batch = argument;
     const Batches *batches = batch->all;
     OptimizeStatistics *statistics = &batch->statistics;
     double start = clock_seconds();
@@ -118,6 +119,13 @@ static void optimize_batch(Context *context, void *argument) {
 
 /* The module. */
 
+static void take_batches(void *argument, UNUSED int thread) {
+    Batches *batches = argument;
+    for (uint32_t index; !batches->has_failed && (index = batches->next++) < batches->list.count;)
+        if (context_run_branch(batches->parser->context, optimize_batch, &batches->list.items[index]) != STATUS_OK)
+            batches->has_failed = true;
+}
+
 static const char *run_batches(const Parser *parser, void *argument) {
     Batches *batches = argument;
     Context *trunk = parser->context;
@@ -125,11 +133,8 @@ static const char *run_batches(const Parser *parser, void *argument) {
     batches->syntax_was_2022 = trunk->saw_2022_encoding;
     cut(trunk, batches, parser->token.text.data);
     batches->outline = module_create(trunk, block_create(trunk, NO_TYPES, UNKNOWN_LOCATION));
-#pragma omp parallel for schedule(dynamic)                                                                             \
-    num_threads(MINIMUM(budget_threads(&trunk->task->budget), (int)batches->list.count))
-    for (uint32_t index = 0; index < batches->list.count; index++)
-        if (!batches->has_failed && context_run_branch(trunk, optimize_batch, &batches->list.items[index]) != STATUS_OK)
-            batches->has_failed = true;
+    const Budget *budget = &trunk->task->budget;
+    threads_run(budget->thread_pool, MINIMUM(budget_threads(budget), (int)batches->list.count), take_batches, batches);
     if (batches->has_failed) context_give_up(trunk);
     return list_last(&batches->list).end;
 }
@@ -170,7 +175,7 @@ static void optimize_around_batches(Context *context, void *argument) {
 void optimize_in_batches(Context *context, const PipelineStep *steps, const OptimizeOptions *options,
                          OptimizeResult *result) {
     /* These two number values or locations across functions. */
-    if (options->print.generic || options->print.debug_info || !pipeline_is_local(steps, FAR_REACHING_DIALECTS))
+    if (options->print.generic || options->print.debug_info || !pipeline_is_local(steps, 1U << DIALECT_GRAPHBLAS))
         context_give_up(context);
     Batches batches = {steps, options, result};
     Status status = context_run(context, optimize_around_batches, &batches);

@@ -11,6 +11,7 @@ void context_destroy(Context *context) { arena_free(&context->arena); }
 
 Status context_run(Context *context, void (*work)(Context *, void *), void *argument) {
     jmp_buf escape, *outer = context->arena.escape;
+    const unsigned claimed_scratch = context->claimed_scratch;
     context->arena.escape = &escape;
     if (setjmp(escape) == 0) {
         work(context, argument);
@@ -18,6 +19,7 @@ Status context_run(Context *context, void (*work)(Context *, void *), void *argu
         return STATUS_OK;
     }
     context->arena.escape = outer;
+    context->claimed_scratch = claimed_scratch;
     Status status = context->failure;
     context->failure = STATUS_OK;
     if (status != STATUS_OK) return status;
@@ -30,8 +32,7 @@ void context_escape(Context *context, Status status) {
     longjmp(*context->arena.escape, 1);
 }
 
-/* Not STATUS_INVALID, after which a verifier would carry on. */
-void context_give_up(Context *context) { context_escape(context, STATUS_CANCELLED); }
+void context_give_up(Context *context) { context_escape(context, STATUS_ABANDONED); }
 
 void context_fail_memory(Context *context) { context_escape(context, STATUS_OK); }
 
@@ -42,6 +43,7 @@ Status context_run_branch(Context *trunk, void (*work)(Context *, void *), void 
     branch.allow_unregistered = trunk->allow_unregistered;
     branch.prints_locations = trunk->prints_locations;
     branch.saw_2022_encoding = trunk->saw_2022_encoding;
+    branch.skips_line_cache = trunk->skips_line_cache;
     branch.source = trunk->source;
     branch.is_tentative = true;
     branch.trunk = trunk;

@@ -27,6 +27,10 @@ struct Context {
     bool prints_locations;  /* otherwise passes need not work out more than where to put an error */
     bool saw_2022_encoding; /* the input had a dimLevelType encoding */
     uint32_t dialects_used; /* a bit for each dialect of which an op was made */
+    /* What the module holds as the current pass begins; see survey_module. Zeros are safe for any module. */
+    uint32_t dialects_erased;       /* those of dialects_used that have no op left */
+    bool sparse_tensors_are_values; /* no op can change or free one */
+    bool skips_line_cache;          /* for tests; see line_cache.h */
     Source source;
     bool is_tentative;     /* it reports nothing, and gives up instead: the work can be done again in another context */
     struct Context *trunk; /* of a branch; see context_run_branch */
@@ -39,6 +43,7 @@ struct Context {
     Status failure;
     uint32_t steps;
     uint32_t last_mark;
+    unsigned claimed_scratch; /* see scratch_claim */
 };
 
 void context_initialize(Context *context, Task *task, const Registry *registry);

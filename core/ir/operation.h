@@ -16,7 +16,7 @@ struct Value {
     Use *uses;
     void *owner; /* see value_definition and value_block */
     uint32_t index : 31, is_argument : 1;
-    uint32_t scratch; /* free for the current walk: the printer's number, the interpreter's slot */
+    uint32_t scratch; /* see scratch_claim */
 };
 
 typedef struct BlockArgument {
@@ -40,7 +40,7 @@ struct Block {
     Edge *predecessors;
     const struct DominatorNode *dominator_node; /* for the Dominance with this mark */
     uint32_t dominance_mark;
-    uint32_t scratch; /* free for the current walk */
+    uint32_t scratch; /* see scratch_claim */
     bool order_is_valid;
 };
 
@@ -60,7 +60,7 @@ struct Operation {
     uint32_t operand_count, result_count, successor_count;
     uint32_t order;         /* see operation_is_before */
     uint32_t worklist_mark; /* the rewriter's */
-    uint32_t scratch;       /* free for the current walk */
+    uint32_t scratch;       /* see scratch_claim */
     Opcode code;
     uint16_t region_count;
     uint8_t property_count;
@@ -290,5 +290,17 @@ Operation *walk_skip(const Operation *op, const Operation *root);
 Operation *walk_first_post_order(const Operation *root);
 Operation *walk_next_post_order(const Operation *op, const Operation *root);
 
-/* A number that no `scratch` field holds as a mark yet: a set of ops or blocks that costs nothing to clear. */
+/* A number that no op, block or value holds as a mark yet, so a set of them costs nothing to clear. */
 static inline uint32_t context_new_mark(Context *context) { return --context->last_mark; }
+
+/* Values, ops and blocks each have a `scratch` number, which spares an analysis a hash table. Each kind has one user at
+ * a time: a second claim is an internal error. What a field holds means nothing before a claim or after its release,
+ * and an escape releases the claims made since its context_run began. Returns a new mark. */
+enum { SCRATCH_OF_VALUES = 1, SCRATCH_OF_OPERATIONS = 2, SCRATCH_OF_BLOCKS = 4 };
+static inline uint32_t scratch_claim(Context *context, unsigned kinds) {
+    if (UNLIKELY(context->claimed_scratch & kinds))
+        context_fail(context, STATUS_INTERNAL, UNKNOWN_LOCATION, "two analyses want the IR's scratch fields at once");
+    context->claimed_scratch |= kinds;
+    return context_new_mark(context);
+}
+static inline void scratch_release(Context *context, unsigned kinds) { context->claimed_scratch &= ~kinds; }

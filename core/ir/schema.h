@@ -25,7 +25,7 @@ typedef struct Schema {
     Part type_source[2][MAX_GROUPS];
     const Attribute *defaults[MAX_PROPERTIES];
     const void *last_accepted[MAX_REMEMBERED_PARTS]; /* the verifier's; see signature.h */
-    const struct Format *format;                     /* compiled on first use */
+    const struct OperationFormat *format;            /* compiled on first use */
 } Schema;
 
 Schema *schema_build(Context *context, Opcode code);

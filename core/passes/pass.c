@@ -1,7 +1,6 @@
 #include "core/passes/pass.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#include "core/numbers/decimal.h"
 
 static _Noreturn void fail_option(Context *context, const Pass *pass, size_t index, const char *wanted) {
     context_fail(context, STATUS_MALFORMED, UNKNOWN_LOCATION, "option '%s' of pass '%s' must be %s, not '%.*s'",
@@ -9,18 +8,11 @@ static _Noreturn void fail_option(Context *context, const Pass *pass, size_t ind
                  TEXT_ARGUMENTS(pass->options[index]));
 }
 
-bool read_decimal(Text text, int64_t *value) {
-    char digits[24] = "", *end;
-    if (text.length == 0 || text.length >= sizeof digits) return false;
-    memcpy(digits, text.data, text.length);
-    errno = 0;
-    *value = strtoll(digits, &end, 10);
-    return !errno && end == digits + text.length;
-}
+bool read_decimal(Text text, int64_t *value) { return decimal_parse_signed(text, value); }
 
 int64_t pass_integer_option(Context *context, const Pass *pass, size_t index) {
     int64_t value;
-    if (!read_decimal(pass->options[index], &value)) fail_option(context, pass, index, "an integer");
+    if (!decimal_parse_signed(pass->options[index], &value)) fail_option(context, pass, index, "an integer");
     return value;
 }
 

@@ -1,4 +1,4 @@
-/* A pass is one row of the table in passes.c. */
+/* A pass is one row of the table in registry/passes.c. */
 #pragma once
 
 #include "core/ir/operation.h"
@@ -26,10 +26,12 @@ struct Pass {
     const PassDefinition *definition;
     Text options[MAX_PASS_OPTIONS];
     bool has_given_options;
+    const PassDefinition *const *available; /* the table that it was found in, for a pass that runs a pipeline */
 };
 
 static inline bool pass_is_idle(const Context *context, const Pass *pass) {
-    return pass->definition->only_for && !(pass->definition->only_for & context->dialects_used);
+    return pass->definition->only_for &&
+           !(pass->definition->only_for & context->dialects_used & ~context->dialects_erased);
 }
 
 /* Each escapes with STATUS_MALFORMED if the option's text is not of its kind. */

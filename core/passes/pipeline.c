@@ -1,6 +1,7 @@
 #include "core/passes/pipeline.h"
 
 #include "core/ir/schema.h"
+#include "core/passes/mutable_tensors.h"
 
 enum { MAX_PIPELINE_DEPTH = 32, MAX_PIPELINE_STEPS = 1000 };
 
@@ -78,6 +79,7 @@ static void set_option(Context *context, Pass *pass, Text name, Text value) {
 
 static void parse_pass(PipelineParser *parser, Pass *pass, Text name) {
     pass->definition = find_pass(parser, name);
+    pass->available = parser->passes;
     const PassOption *options = pass->definition->options;
     for (size_t index = 0; options && options[index].name; index++)
         pass->options[index] = text_from(options[index].default_value ? options[index].default_value : "");
@@ -184,15 +186,28 @@ static void run_local_passes(Context *context, const PipelineStep *first, Operat
             run_pass(context, &step->pass, root, observer);
 }
 
+/* Runs each pass of a nested pipeline over the whole module before the next begins. */
+static void run_one_by_one(Context *context, const PipelineStep *outer, Operation *module,
+                           const PipelineObserver *observer) {
+    for (const PipelineStep *inner = outer->nested; inner; inner = inner->next) {
+        survey_module(context, module);
+        PipelineStep alone = {inner->pass, inner->anchor, inner->nested};
+        run_nested(context, &(PipelineStep){.anchor = outer->anchor, .nested = &alone}, module, observer);
+    }
+}
+
 void pipeline_run(Context *context, const PipelineStep *steps, Operation *root, const PipelineObserver *observer) {
     for (const PipelineStep *step = steps; step; step = step->next) {
-        if (is_local(step) && (!observer || observer->allows_splitting)) {
+        if (!root->block) survey_module(context, root);
+        /* A pass that erases the last writer of sparse tensors changes what the next may do in every function. */
+        bool may_interleave = root->block || context->sparse_tensors_are_values;
+        if (may_interleave && is_local(step) && (!observer || observer->allows_splitting)) {
             run_local_passes(context, step, root, observer);
             while (is_local(step->next)) step = step->next;
         } else if (step->pass.definition) {
             run_pass(context, &step->pass, root, observer);
         } else {
-            run_nested(context, step, root, observer);
+            (may_interleave ? run_nested : run_one_by_one)(context, step, root, observer);
         }
     }
 }

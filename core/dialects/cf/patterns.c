@@ -67,7 +67,7 @@ enum { SHORT_CHAIN = 64 };
 static bool can_skip(Rewriter *rewriter, Block *block) {
     if (!is_forwarder(block)) return false;
     Context *context = rewriter->context;
-    uint32_t seen = context_new_mark(context);
+    uint32_t seen = scratch_claim(context, SCRATCH_OF_BLOCKS);
     BlockList chain = {0};
     bool only_forwarders = true, cyclic = false;
     for (size_t steps = 0; block->last->code == CF_BR && !cyclic; block = successor_of(block->last, 0), steps++) {
@@ -80,6 +80,7 @@ static bool can_skip(Rewriter *rewriter, Block *block) {
         else if (steps > SHORT_CHAIN)
             break;
     }
+    scratch_release(context, SCRATCH_OF_BLOCKS);
     if (!cyclic && chain.count > SHORT_CHAIN) shorten_chain(rewriter, chain);
     list_release(&context->arena, &chain);
     return !cyclic;

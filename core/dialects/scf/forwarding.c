@@ -11,24 +11,24 @@ typedef struct Channel {
 } Channel;
 
 /* scf.while has two channels: into its first region, and out of it. */
-typedef struct Flow {
+typedef struct Forwarding {
     Operation *op;
     Channel channels[2];
     uint32_t channel_count, slots;
-} Flow;
+} Forwarding;
 
-static Flow flow_of(Operation *op) {
+static Forwarding flow_of(Operation *op) {
     Channel out = {.slots = op->result_count, .reaches_results = true};
     if (op->code == SCF_FOR) out.block = body_of(op, 0);
-    if (op->code != SCF_WHILE) return (Flow){op, {out}, 1, out.slots};
+    if (op->code != SCF_WHILE) return (Forwarding){op, {out}, 1, out.slots};
     out.block = body_of(op, WHILE_AFTER);
     out.first_slot = op->operand_count;
     Channel in = {.slots = op->operand_count, .block = body_of(op, WHILE_BEFORE)};
-    return (Flow){op, {in, out}, 2, in.slots + out.slots};
+    return (Forwarding){op, {in, out}, 2, in.slots + out.slots};
 }
 
 /* The channel that an op of the flow, or a terminator directly inside it, feeds; NULL for any other op. */
-static const Channel *channel_fed_by(const Flow *flow, const Operation *source) {
+static const Channel *channel_fed_by(const Forwarding *flow, const Operation *source) {
     if (source == flow->op) return flow->channels[0].block ? &flow->channels[0] : NULL;
     if ((source->code != SCF_YIELD && source->code != SCF_CONDITION) || operation_parent(source) != flow->op)
         return NULL;
@@ -36,7 +36,7 @@ static const Channel *channel_fed_by(const Flow *flow, const Operation *source) 
 }
 
 /* The channel's source after `source`; its first after NULL. */
-static Operation *next_source(const Flow *flow, const Channel *channel, const Operation *source) {
+static Operation *next_source(const Forwarding *flow, const Channel *channel, const Operation *source) {
     Operation *op = flow->op;
     if (!source && channel_fed_by(flow, op) == channel) return op;
     const Block *block = source == op || !source ? NULL : source->block;
@@ -57,16 +57,16 @@ static Value *forwarded(const Channel *channel, const Operation *source, uint32_
     return operand_of(source, source->operand_count - channel->slots + slot);
 }
 
-typedef enum Sink { SINK_ARGUMENT, SINK_RESULT, SINK_COUNT } Sink;
+typedef enum SlotSink { SINK_ARGUMENT, SINK_RESULT, SINK_COUNT } SlotSink;
 
 /* NULL if the channel has no such sink. */
-static Value *sink_of(const Flow *flow, const Channel *channel, Sink sink, uint32_t slot) {
+static Value *sink_of(const Forwarding *flow, const Channel *channel, SlotSink sink, uint32_t slot) {
     if (sink == SINK_RESULT) return channel->reaches_results ? result_of(flow->op, slot) : NULL;
     return channel->block ? argument_of(channel->block, channel->block->arguments.count - channel->slots + slot) : NULL;
 }
 
-static bool slot_is_used(const Flow *flow, const Channel *channel, uint32_t slot) {
-    for (Sink sink = 0; sink < SINK_COUNT; sink++) {
+static bool slot_is_used(const Forwarding *flow, const Channel *channel, uint32_t slot) {
+    for (SlotSink sink = 0; sink < SINK_COUNT; sink++) {
         const Value *value = sink_of(flow, channel, sink, slot);
         if (value && value->uses) return true;
     }
@@ -82,7 +82,7 @@ static bool replace_sink(Rewriter *rewriter, Value *sink, Value *value) {
 
 /* Slots that hold one value only */
 
-static bool is_slot_argument(const Flow *flow, const Value *value) {
+static bool is_slot_argument(const Forwarding *flow, const Value *value) {
     if (!value->is_argument) return false;
     FOR_EACH_CHANNEL (channel, flow)
         if (value->owner == channel->block) return value->index >= channel->block->arguments.count - channel->slots;
@@ -95,7 +95,7 @@ static Value *const varying = (Value *)sizeof(Value);
 static Value *join(Value *known, Value *value) { return !known || known == value ? value : varying; }
 
 /* Of the values that come to a slot straight from a source, and not out of another slot. */
-static Value *join_direct_values(const Flow *flow, const Channel *channel, uint32_t slot) {
+static Value *join_direct_values(const Forwarding *flow, const Channel *channel, uint32_t slot) {
     Value *known = NULL;
     FOR_EACH_SOURCE (source, flow, channel) {
         Value *value = forwarded(channel, source, slot);
@@ -106,7 +106,7 @@ static Value *join_direct_values(const Flow *flow, const Channel *channel, uint3
     return known;
 }
 
-static bool may_have_constant_slot(const Flow *flow) {
+static bool may_have_constant_slot(const Forwarding *flow) {
     FOR_EACH_CHANNEL (channel, flow)
         for (uint32_t slot = 0; slot < channel->slots; slot++)
             if (join_direct_values(flow, channel, slot) != varying) return true;
@@ -114,7 +114,7 @@ static bool may_have_constant_slot(const Flow *flow) {
 }
 
 /* Spreads what is known from each slot to those that its argument is forwarded to. A slot changes at most twice. */
-static void propagate(Context *context, const Flow *flow, Value **known) {
+static void propagate(Context *context, const Forwarding *flow, Value **known) {
     NumberList pending = {0};
     for (uint32_t slot = 0; slot < flow->slots; slot++)
         if (known[slot]) list_push(&context->arena, &pending, slot);
@@ -137,7 +137,7 @@ static void propagate(Context *context, const Flow *flow, Value **known) {
 
 /* A slot that only one value from outside can reach is that value. */
 bool use_only_forwarded_value(Rewriter *rewriter, Operation *op) {
-    Flow flow = flow_of(op);
+    Forwarding flow = flow_of(op);
     if (!may_have_constant_slot(&flow)) return false;
     Arena *arena = &rewriter->context->arena;
     Value **known = arena_borrow(arena, flow.slots * sizeof *known);
@@ -150,7 +150,7 @@ bool use_only_forwarded_value(Rewriter *rewriter, Operation *op) {
     FOR_EACH_CHANNEL (channel, &flow)
         for (uint32_t slot = 0; slot < channel->slots; slot++) {
             Value *value = known[channel->first_slot + slot];
-            for (Sink sink = 0; sink < SINK_COUNT && value && value != varying; sink++)
+            for (SlotSink sink = 0; sink < SINK_COUNT && value && value != varying; sink++)
                 changed |= replace_sink(rewriter, sink_of(&flow, channel, sink, slot), value);
         }
     arena_give_back(arena, known, flow.slots * sizeof *known);
@@ -159,30 +159,30 @@ bool use_only_forwarded_value(Rewriter *rewriter, Operation *op) {
 
 /* Equal slots */
 
-typedef struct Slot {
-    const Flow *flow;
+typedef struct ChannelSlot {
+    const Forwarding *flow;
     const Channel *channel;
     uint32_t index;
-} Slot;
+} ChannelSlot;
 
 /* A slot's item in a table is its index plus one. */
 static bool slots_are_equal(const void *item, const void *key) {
-    const Slot *slot = key;
+    const ChannelSlot *slot = key;
     FOR_EACH_SOURCE (source, slot->flow, slot->channel)
         if (forwarded(slot->channel, source, (uintptr_t)item - 1) != forwarded(slot->channel, source, slot->index))
             return false;
     return true;
 }
 
-static bool merge_equal_slots(Rewriter *rewriter, const Flow *flow, const Channel *channel) {
+static bool merge_equal_slots(Rewriter *rewriter, const Forwarding *flow, const Channel *channel) {
     Table firsts = {0};
     bool changed = false;
     for (uint32_t index = 0; index < channel->slots; index++) {
         uint64_t hash = 0;
         FOR_EACH_SOURCE (source, flow, channel) hash = hash_pointer(hash, forwarded(channel, source, index));
-        uintptr_t first = (uintptr_t)table_find(&firsts, hash, slots_are_equal, &(Slot){flow, channel, index});
+        uintptr_t first = (uintptr_t)table_find(&firsts, hash, slots_are_equal, &(ChannelSlot){flow, channel, index});
         if (!first) table_insert(&rewriter->context->arena, &firsts, hash, (void *)((uintptr_t)index + 1));
-        for (Sink sink = 0; sink < SINK_COUNT && first; sink++)
+        for (SlotSink sink = 0; sink < SINK_COUNT && first; sink++)
             changed |=
                 replace_sink(rewriter, sink_of(flow, channel, sink, index), sink_of(flow, channel, sink, first - 1));
     }
@@ -192,7 +192,7 @@ static bool merge_equal_slots(Rewriter *rewriter, const Flow *flow, const Channe
 
 /* Two slots to which every source sends the same value hold the same value. */
 bool use_first_of_equal_slots(Rewriter *rewriter, Operation *op) {
-    Flow flow = flow_of(op);
+    Forwarding flow = flow_of(op);
     bool changed = false;
     FOR_EACH_CHANNEL (channel, &flow)
         if (channel->slots > 1 && next_source(&flow, channel, NULL))
@@ -202,14 +202,14 @@ bool use_first_of_equal_slots(Rewriter *rewriter, Operation *op) {
 
 /* Unused slots */
 
-static bool has_unused_slot(const Flow *flow) {
+static bool has_unused_slot(const Forwarding *flow) {
     FOR_EACH_CHANNEL (channel, flow)
         for (uint32_t slot = 0; slot < channel->slots; slot++)
             if (!slot_is_used(flow, channel, slot)) return next_source(flow, channel, NULL) != NULL;
     return false;
 }
 
-static void drop_operands(Rewriter *rewriter, const Flow *flow, const Channel *channel, const bool *unused) {
+static void drop_operands(Rewriter *rewriter, const Forwarding *flow, const Channel *channel, const bool *unused) {
     FOR_EACH_SOURCE (source, flow, channel) {
         ValueList kept = {0};
         for (uint32_t slot = 0; slot < channel->slots; slot++)
@@ -242,7 +242,7 @@ static bool drop_results(Rewriter *rewriter, Operation *op, const bool *unused) 
 }
 
 bool remove_unused_slots(Rewriter *rewriter, Operation *op) {
-    Flow flow = flow_of(op);
+    Forwarding flow = flow_of(op);
     if (!has_unused_slot(&flow)) return false;
     bool *unused = ARENA_ARRAY(&rewriter->context->arena, bool, flow.slots);
     FOR_EACH_CHANNEL (channel, &flow)

@@ -117,6 +117,13 @@ static bool else_does_nothing(const Operation *op) {
     return !body_of(op, IF_ELSE) || is_only_terminator(body_of(op, IF_ELSE));
 }
 
+/* `second` is tested only when `first` is true, and may be poison otherwise. arith.andi would pass that poison on. */
+static Value *build_both(Rewriter *rewriter, Value *first, Value *second) {
+    bool is_safe = integer_constant(second) || second == first || negated(second) == first || negated(first) == second;
+    return is_safe ? build_binary(rewriter, ARITH_ANDI, first, second)
+                   : build_select(rewriter, first, second, build_boolean_constant(rewriter, false));
+}
+
 /* if (c) { if (d) A } -> if (c and d) A
  * A result of the inner op must be, when d is false, what the outer one gives when c is. Any other is a select on c. */
 static bool merge_with_nested(Rewriter *rewriter, Operation *op) {
@@ -130,7 +137,7 @@ static bool merge_with_nested(Rewriter *rewriter, Operation *op) {
     }
 
     Context *context = rewriter->context;
-    Value *both = build_binary(rewriter, ARITH_ANDI, condition_of(op), condition_of(inner));
+    Value *both = build_both(rewriter, condition_of(op), condition_of(inner));
     Operation *merged = build_if(rewriter, both, result_types(context, op));
     ValueList results = result_list(context, merged), then = yielded_values(context, body_of(op, IF_THEN));
     builder_move_before(rewriter, merged);

@@ -2,6 +2,7 @@
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/scf/patterns.h"
 #include "core/dialects/tensor/hooks.h"
+#include "core/ir/schema.h"
 
 typedef enum Trips { TRIPS_UNKNOWN, TRIPS_NONE, TRIPS_ONE, TRIPS_MANY } Trips;
 
@@ -101,11 +102,33 @@ static bool carry_as(Rewriter *rewriter, Operation *op, uint32_t index, Value *p
     return rewriter_replace_all(rewriter, op, values);
 }
 
-/* A tensor that is cast to a vaguer shape to enter the loop keeps its own, as upstream assumes that the loop does. */
+/* An operand that has the same extents as the op's one result when it runs; NULL if its row promises none. */
+static const Value *operand_of_same_shape(Context *context, const Operation *op) {
+    if (!op || op->result_count != 1 || op->operand_count == 0 || op->code == OPCODE_UNREGISTERED) return NULL;
+    if (has_trait(op, TRAIT_CAST | TRAIT_ELEMENTWISE))
+        return operand_type(op, 0)->kind == TYPE_TENSOR ? operand_of(op, 0) : NULL;
+    Part source = schema_of(context, op->code)->type_source[PART_RESULT][0];
+    bool is_tied = source.kind == PART_OPERAND && !op->definition->results[0].derive;
+    return is_tied ? operand_of(op, operand_group(op, source.index).start) : NULL;
+}
+
+/* Whether the body yields a tensor with the extents of the one that it was given, or of type `precise`. */
+static bool keeps_shape(Context *context, const Operation *op, uint32_t index, const Type *precise) {
+    enum { MAX_OPERATIONS_FOLLOWED = 64 };
+    const Value *value = operand_of(terminator_of(op, 0), index);
+    for (size_t count = 0; value && count < MAX_OPERATIONS_FOLLOWED; count++) {
+        if (value == for_carried(op, index) || value == for_initial(op, index) || value->type == precise) return true;
+        value = operand_of_same_shape(context, value_definition(value));
+    }
+    return false;
+}
+
+/* A tensor that is cast to a vaguer shape to enter the loop keeps its own, unless a trip could change its extents. */
 static bool carry_uncast_tensor(Rewriter *rewriter, Operation *op) {
     for (uint32_t index = 0; index < op->result_count; index++) {
         Value *precise = before_vague_cast(for_initial(op, index));
-        if (precise && precise->type != result_type(op, index) && value_has_one_use(result_of(op, index)))
+        if (precise && precise->type != result_type(op, index) && value_has_one_use(result_of(op, index)) &&
+            keeps_shape(rewriter->context, op, index, precise->type))
             return carry_as(rewriter, op, index, precise);
     }
     return false;

@@ -46,15 +46,16 @@ static bool propagate_comparison(Rewriter *rewriter, Operation *op) {
 /* Whether scf.condition passes each argument of the first region once, in another order. */
 static bool passes_permuted_arguments(Context *context, const Operation *op) {
     if (op->result_count != op->operand_count) return false;
-    uint32_t seen = context_new_mark(context);
-    bool in_order = true;
-    for (uint32_t index = 0; index < op->result_count; index++) {
+    uint32_t seen = scratch_claim(context, SCRATCH_OF_VALUES);
+    bool in_order = true, is_permutation = true;
+    for (uint32_t index = 0; index < op->result_count && is_permutation; index++) {
         Value *value = passed(op, index);
-        if (!value->is_argument || value->owner != body_of(op, WHILE_BEFORE) || value->scratch == seen) return false;
+        is_permutation = value->is_argument && value->owner == body_of(op, WHILE_BEFORE) && value->scratch != seen;
         value->scratch = seen;
         in_order &= value->index == index;
     }
-    return !in_order;
+    scratch_release(context, SCRATCH_OF_VALUES);
+    return is_permutation && !in_order;
 }
 
 static Operation *build_while(Rewriter *rewriter, const Operation *like, TypeList results) {

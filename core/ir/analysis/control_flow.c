@@ -11,8 +11,9 @@ bool region_has_dominance(const Region *region) {
            !has_trait(region->owner, TRAIT_GRAPH_REGIONS | TRAIT_UNREGISTERED);
 }
 
-bool region_flows_forward(Context *context, const Region *region) {
-    uint32_t reached = region->first->scratch = context_new_mark(context);
+/* Whether each block but the entry has a predecessor above it: a quick proof that all are reachable. */
+static bool flows_forward(const Region *region, uint32_t reached) {
+    region->first->scratch = reached;
     FOR_EACH_BLOCK (block, region) {
         if (block->scratch != reached) return false;
         for (uint32_t index = 0; block->last && index < block->last->successor_count; index++)
@@ -22,19 +23,19 @@ bool region_flows_forward(Context *context, const Region *region) {
 }
 
 /* A depth-first search from the entry. Afterwards a block's `scratch` is its index in `entered` plus one, or 0. */
-typedef struct Search {
-    BlockList entered, left;
+typedef struct BlockSearch {
+    BlockList entered;
     NumberList parents; /* of each entered block, by index */
-} Search;
+} BlockSearch;
 
-static Search search_region(Context *context, const Region *region, uint32_t dominance_mark) {
-    typedef struct Frame {
+static BlockSearch search_region(Context *context, const Region *region, uint32_t dominance_mark) {
+    typedef struct SearchStep {
         Block *block;
         uint32_t next_successor;
-    } Frame;
+    } SearchStep;
     Arena *arena = &context->arena;
-    LIST_OF(Frame) stack = {0};
-    Search search = {0};
+    LIST_OF(SearchStep) stack = {0};
+    BlockSearch search = {0};
     FOR_EACH_BLOCK (block, region) {
         block->scratch = 0;
         block->dominance_mark = dominance_mark;
@@ -47,25 +48,48 @@ static Search search_region(Context *context, const Region *region, uint32_t dom
             prefetch_lines(found, PREFETCH_DISTANCE, LINES_A_BLOCK);
             list_push(arena, &search.entered, found);
             found->scratch = search.entered.count;
-            list_push(arena, &stack, (Frame){found, 0});
+            list_push(arena, &stack, (SearchStep){found, 0});
         }
-        Frame *top = &list_last(&stack);
+        SearchStep *top = &list_last(&stack);
         const Operation *terminator = top->block->last;
         bool has_more = terminator && top->next_successor < terminator->successor_count;
         found = has_more ? successor_of(terminator, top->next_successor++) : NULL;
-        if (!has_more) list_push(arena, &search.left, list_pop(&stack).block);
+        if (!has_more) stack.count--;
     }
     list_release(arena, &stack);
     return search;
 }
 
-BlockList region_reverse_post_order(Context *context, const Region *region) {
-    Search search = search_region(context, region, 0);
-    for (uint32_t index = 0; index < search.left.count; index++)
-        search.entered.items[index] = search.left.items[search.left.count - 1 - index];
-    list_release(&context->arena, &search.left);
-    list_release(&context->arena, &search.parents);
-    return search.entered;
+BlockList region_unreachable_blocks(Context *context, const Region *region) {
+    BlockList unreachable = {0};
+    if (!flows_forward(region, scratch_claim(context, SCRATCH_OF_BLOCKS))) {
+        BlockSearch search = search_region(context, region, 0);
+        list_release(&context->arena, &search.entered);
+        list_release(&context->arena, &search.parents);
+        FOR_EACH_BLOCK (block, region)
+            if (!block->scratch) list_push(&context->arena, &unreachable, block);
+    }
+    scratch_release(context, SCRATCH_OF_BLOCKS);
+    return unreachable;
+}
+
+bool block_may_repeat(Context *context, Block *block) {
+    enum { MAX_EDGES_FOLLOWED = 1024 }; /* it may be asked of every block in turn */
+    uint32_t seen = scratch_claim(context, SCRATCH_OF_BLOCKS), followed = 0;
+    BlockList pending = BLOCKS(block);
+    bool repeats = false;
+    while (pending.count && !repeats) {
+        const Block *later = list_pop(&pending);
+        for (const Edge *edge = later->predecessors; edge && !repeats; edge = edge->next) {
+            Block *earlier = edge->owner->block;
+            repeats = earlier == block || ++followed > MAX_EDGES_FOLLOWED;
+            if (earlier->scratch != seen) list_push(&context->arena, &pending, earlier);
+            earlier->scratch = seen;
+        }
+    }
+    list_release(&context->arena, &pending);
+    scratch_release(context, SCRATCH_OF_BLOCKS);
+    return repeats;
 }
 
 /* Lengauer and Tarjan's algorithm with path compression, which stays near linear on any graph. Blocks go by their
@@ -90,7 +114,7 @@ static uint32_t best_on_path(Arena *arena, Vertex *vertices, uint32_t start, Num
     return vertices[start].best;
 }
 
-static void find_dominators(Context *context, const Search *search, Vertex *vertices) {
+static void find_dominators(Context *context, const BlockSearch *search, Vertex *vertices) {
     Arena *arena = &context->arena;
     uint32_t count = search->entered.count;
     NumberList path = {0};
@@ -121,7 +145,8 @@ static void find_dominators(Context *context, const Search *search, Vertex *vert
 static void build_tree(Dominance *dominance, const Region *region) {
     Context *context = dominance->context;
     Arena *arena = &context->arena;
-    Search search = search_region(context, region, dominance->mark);
+    scratch_claim(context, SCRATCH_OF_BLOCKS);
+    BlockSearch search = search_region(context, region, dominance->mark);
     uint32_t count = search.entered.count;
     Vertex *vertices = arena_borrow(arena, count * sizeof *vertices);
     find_dominators(context, &search, vertices);
@@ -147,8 +172,8 @@ static void build_tree(Dominance *dominance, const Region *region) {
     }
     arena_give_back(arena, vertices, count * sizeof *vertices);
     list_release(arena, &search.entered);
-    list_release(arena, &search.left);
     list_release(arena, &search.parents);
+    scratch_release(context, SCRATCH_OF_BLOCKS);
 }
 
 const DominatorNode *dominator_node(Dominance *dominance, const Block *block) {

@@ -9,10 +9,10 @@ static inline bool operation_is_branch(const Operation *op) {
 }
 Range successor_operands(const Operation *op, uint32_t successor);
 
-/* The reachable blocks in reverse post-order. Leaves `scratch` 0 in the other blocks, and only in those. */
-BlockList region_reverse_post_order(Context *context, const Region *region);
-/* Whether each block but the entry has a predecessor above it: a quick proof that all are reachable. Uses `scratch`. */
-bool region_flows_forward(Context *context, const Region *region);
+/* In the order of the text. */
+BlockList region_unreachable_blocks(Context *context, const Region *region);
+/* Whether control may come back to `block` once it has left. True as well if that would take too long to rule out. */
+bool block_may_repeat(Context *context, Block *block);
 /* Whether definitions must come before their uses there. */
 bool region_has_dominance(const Region *region);
 

@@ -28,13 +28,13 @@ uint64_t operation_hash(const Operation *root) {
     return hash;
 }
 
-typedef struct Comparison {
+typedef struct Equivalence {
     Context *context;
     const Operation *root;
     Map counterparts; /* from the left's values and blocks to the right's */
-} Comparison;
+} Equivalence;
 
-static const void *counterpart(const Comparison *comparison, const void *left) {
+static const void *counterpart(const Equivalence *comparison, const void *left) {
     const void *right = map_get(&comparison->counterparts, left);
     return right ? right : left;
 }
@@ -52,7 +52,7 @@ static bool same_headers(const Operation *left, const Operation *right) {
 }
 
 /* Counts each operand up for the left and down for the right. */
-static bool same_operands_in_any_order(Comparison *comparison, const Operation *left, const Operation *right) {
+static bool same_operands_in_any_order(Equivalence *comparison, const Operation *left, const Operation *right) {
     Arena *arena = &comparison->context->arena;
     Map counts = {0};
     for (uint32_t index = 0; index < 2 * left->operand_count; index++) {
@@ -65,7 +65,7 @@ static bool same_operands_in_any_order(Comparison *comparison, const Operation *
     return is_same;
 }
 
-static bool same_operands(Comparison *comparison, const Operation *left, const Operation *right) {
+static bool same_operands(Equivalence *comparison, const Operation *left, const Operation *right) {
     for (uint32_t index = 0; index < left->operand_count; index++)
         if (counterpart(comparison, operand_of(left, index)) != operand_of(right, index))
             return left == comparison->root && has_trait(left, TRAIT_COMMUTATIVE) &&
@@ -73,9 +73,9 @@ static bool same_operands(Comparison *comparison, const Operation *left, const O
     return true;
 }
 
-static bool same_operations(Comparison *comparison, const Operation *left, const Operation *right);
+static bool same_operations(Equivalence *comparison, const Operation *left, const Operation *right);
 
-static bool pair_blocks(Comparison *comparison, const Block *left, const Block *right) {
+static bool pair_blocks(Equivalence *comparison, const Block *left, const Block *right) {
     Arena *arena = &comparison->context->arena;
     for (; left && right; left = left->next, right = right->next) {
         if (left->arguments.count != right->arguments.count) return false;
@@ -88,7 +88,7 @@ static bool pair_blocks(Comparison *comparison, const Block *left, const Block *
     return left == right;
 }
 
-static bool same_blocks(Comparison *comparison, const Block *left_block, const Block *right_block) {
+static bool same_blocks(Equivalence *comparison, const Block *left_block, const Block *right_block) {
     const Operation *left = left_block->first, *right = right_block->first;
     for (; left && right; left = left->next, right = right->next) {
         context_step(comparison->context);
@@ -100,7 +100,7 @@ static bool same_blocks(Comparison *comparison, const Block *left_block, const B
     return left == right;
 }
 
-static bool same_operations(Comparison *comparison, const Operation *left, const Operation *right) {
+static bool same_operations(Equivalence *comparison, const Operation *left, const Operation *right) {
     if (!same_headers(left, right) || !same_operands(comparison, left, right)) return false;
     for (uint32_t index = 0; index < left->successor_count; index++)
         if (counterpart(comparison, successor_of(left, index)) != successor_of(right, index)) return false;
@@ -114,7 +114,7 @@ static bool same_operations(Comparison *comparison, const Operation *left, const
 }
 
 bool operations_are_equivalent(Context *context, const Operation *left, const Operation *right) {
-    Comparison comparison = {context, left};
+    Equivalence comparison = {context, left};
     bool is_same = same_operations(&comparison, left, right);
     map_release(&context->arena, &comparison.counterparts);
     return is_same;

@@ -25,15 +25,22 @@ Operation *symbol_find(SymbolTables *symbols, const Operation *table, const Attr
     return map_get(index, name);
 }
 
+static bool may_be_table(const Operation *op) { return has_trait(op, TRAIT_UNREGISTERED) && op->region_count == 1; }
+
 const Operation *symbol_nearest_table(const Operation *op) {
     for (; op && !has_trait(op, TRAIT_SYMBOL_TABLE); op = operation_parent(op))
-        if (has_trait(op, TRAIT_UNREGISTERED) && op->region_count == 1) return NULL;
+        if (may_be_table(op)) return NULL;
     return op;
 }
 
 Operation *symbol_resolve(SymbolTables *symbols, const Operation *from, const Attribute *reference) {
-    Operation *found = (Operation *)symbol_nearest_table(from);
-    for (uint32_t index = 0; found && index < reference->items.count; index++)
+    Operation *found = NULL;
+    for (const Operation *table = from; table && !found; table = operation_parent(table)) {
+        if (has_trait(table, TRAIT_SYMBOL_TABLE) || may_be_table(table))
+            found = symbol_find(symbols, table, reference->items.items[0]);
+        if (has_trait(table, TRAIT_SYMBOL_TABLE)) break;
+    }
+    for (uint32_t index = 1; found && index < reference->items.count; index++)
         found =
             has_trait(found, TRAIT_SYMBOL_TABLE) ? symbol_find(symbols, found, reference->items.items[index]) : NULL;
     return found;

@@ -14,7 +14,8 @@ const Attribute *symbol_name(const Operation *op);
 bool symbol_is_public(const Operation *op);
 /* The symbol directly inside `table` that the string attribute `name` names, or NULL. */
 Operation *symbol_find(SymbolTables *symbols, const Operation *table, const Attribute *name);
-/* Resolves a symbol reference, nested or not, in the nearest table at or around `from`; NULL if it names nothing. */
+/* Resolves a symbol reference, nested or not, in the nearest table at or around `from`; NULL if it names nothing.
+ * An unregistered op on the way counts as that table if it holds a symbol of that name. */
 Operation *symbol_resolve(SymbolTables *symbols, const Operation *from, const Attribute *reference);
 /* At or around `op`. NULL inside an unregistered op with one region, which may be a table of its own. */
 const Operation *symbol_nearest_table(const Operation *op);

@@ -94,8 +94,10 @@ static FoldOutcome fold_and_replace(Rewriter *rewriter, Operation *op, Value **f
     size_t results_size = op->result_count > FEW ? op->result_count * sizeof *few_results : 0;
     const Attribute **constants = constants_size ? arena_borrow(arena, constants_size) : few_constants;
     Folded *results = results_size ? memset(arena_borrow(arena, results_size), 0, results_size) : few_results;
-    for (uint32_t index = 0; index < op->operand_count; index++)
-        constants[index] = value_constant(operand_of(op, index));
+    for (uint32_t index = 0; index < op->operand_count; index++) {
+        const Operation *source = value_definition(operand_of(op, index));
+        constants[index] = source && is_shareable_constant(rewriter->context, source) ? property_of(source, 0) : NULL;
+    }
 
     Fold fold = {rewriter->context, op, constants, results};
     FoldOutcome outcome = run_folders(&fold);

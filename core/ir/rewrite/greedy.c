@@ -63,16 +63,17 @@ static void seed_worklist(Driver *driver) {
     const GreedyOptions *options = driver->worklist.options;
     const Operation *root = driver->worklist.root;
     worklist_clear(&driver->worklist);
-    driver->hoist_mark = context_new_mark(context);
+    driver->hoist_mark = scratch_claim(context, SCRATCH_OF_OPERATIONS);
     for (Operation *op = options->bottom_up ? walk_first_post_order(root) : walk_next(root, root), *next; op;
          op = next) {
         next = options->bottom_up ? walk_next_post_order(op, root) : walk_next(op, root);
         context_step(context);
         if (UNLIKELY(!op->previous) && !op->block->previous && op->block->next)
             list_push(&context->arena, &driver->branching, op->block->region);
-        if (options->no_folding || !has_trait(op, TRAIT_CONSTANT) || place_constant(driver, op))
+        if (options->no_folding || !is_shareable_constant(context, op) || place_constant(driver, op))
             worklist_add(&driver->worklist, op);
     }
+    scratch_release(context, SCRATCH_OF_OPERATIONS);
     table_release(&context->arena, &driver->constants);
     if (!options->bottom_up) worklist_reverse(&driver->worklist);
 }

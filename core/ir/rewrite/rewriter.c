@@ -59,16 +59,11 @@ void rewriter_erase_block(Rewriter *rewriter, Block *block) {
 
 bool rewriter_erase_unreachable_blocks(Rewriter *rewriter, Region *region) {
     if (!region->first || !region->first->next || region->owner->erased) return false;
-    if (region_flows_forward(rewriter->context, region)) return false;
-    BlockList reachable = region_reverse_post_order(rewriter->context, region);
-    list_release(&rewriter->context->arena, &reachable);
-    bool changed = false;
-    for (Block *block = region->first, *next; block; block = next) {
-        next = block->next;
-        if (block->scratch) continue;
-        rewriter_erase_block(rewriter, block);
-        changed = true;
-    }
+    BlockList unreachable = region_unreachable_blocks(rewriter->context, region);
+    bool changed = unreachable.count > 0;
+    for (uint32_t index = 0; index < unreachable.count; index++)
+        rewriter_erase_block(rewriter, unreachable.items[index]);
+    list_release(&rewriter->context->arena, &unreachable);
     return changed;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/ir/builder.h"
+#include "core/ir/types.h"
 
 typedef Builder Rewriter;
 
@@ -25,6 +26,15 @@ void rewriter_inline_block(Rewriter *rewriter, Block *source, Block *block, Oper
 void rewriter_erase_block(Rewriter *rewriter, Block *block);
 /* Not those of the regions inside it. Returns whether there were any. */
 bool rewriter_erase_unreachable_blocks(Rewriter *rewriter, Region *region);
+
+/* Whether a value of this type is a handle to something that an op may change, whatever the traits of its users say. */
+static inline bool type_is_mutable(const Context *context, const Type *type) {
+    return !context->sparse_tensors_are_values && type->kind == TYPE_TENSOR && type->encoding;
+}
+/* A mutable constant makes a new object each time it runs, so it is not merged, moved or folded into its users. */
+static inline bool is_shareable_constant(const Context *context, const Operation *op) {
+    return has_trait(op, TRAIT_CONSTANT) && !type_is_mutable(context, result_type(op, 0));
+}
 
 /* Folds once, by the op's hook and then its traits, and replaces it if that is the outcome. */
 FoldOutcome rewriter_fold(Rewriter *rewriter, Operation *op);

@@ -29,15 +29,15 @@ typedef struct FormatElement {
     Text text;
 } FormatElement;
 
-typedef struct Format {
+typedef struct OperationFormat {
     const FormatElement *elements, *end;
     unsigned printed_properties; /* a bit for each that attr-dict leaves out */
-} Format;
+} OperationFormat;
 
 /* Escapes with STATUS_INTERNAL if the format does not fit its row. */
-const Format *format_compile(Context *context, const Schema *schema);
+const OperationFormat *format_compile(Context *context, const Schema *schema);
 
-static inline const Format *format_of(Context *context, Schema *schema) {
+static inline const OperationFormat *format_of(Context *context, Schema *schema) {
     return LIKELY(schema->format) ? schema->format : (schema->format = format_compile(context, schema));
 }
 

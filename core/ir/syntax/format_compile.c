@@ -5,7 +5,7 @@
 
 enum { MAX_ELEMENTS = 64 };
 
-typedef struct Compiler {
+typedef struct FormatCompiler {
     Context *context;
     const Schema *schema;
     const char *cursor;
@@ -13,14 +13,14 @@ typedef struct Compiler {
     uint8_t count, regions, successors;
     unsigned printed_properties, printed_operands;
     bool wants_space, after_punctuation; /* what the element before leaves for the next */
-} Compiler;
+} FormatCompiler;
 
-static _Noreturn void fail(Compiler *compiler, const char *fault) {
+static _Noreturn void fail(FormatCompiler *compiler, const char *fault) {
     context_fail(compiler->context, STATUS_INTERNAL, UNKNOWN_LOCATION, "the format of '%s' %s at \"%s\"",
                  compiler->schema->definition->name, fault, compiler->cursor);
 }
 
-static bool take(Compiler *compiler, const char *text) {
+static bool take(FormatCompiler *compiler, const char *text) {
     while (character_is(*compiler->cursor, CHARACTER_BLANK) && *compiler->cursor) compiler->cursor++;
     const char *cursor = compiler->cursor;
     for (; *text; text++, cursor++)
@@ -29,17 +29,17 @@ static bool take(Compiler *compiler, const char *text) {
     return true;
 }
 
-static void require(Compiler *compiler, const char *text) {
+static void require(FormatCompiler *compiler, const char *text) {
     if (!take(compiler, text)) fail(compiler, "is malformed");
 }
 
-static Text take_name(Compiler *compiler) {
+static Text take_name(FormatCompiler *compiler) {
     const char *start = compiler->cursor;
     while (isalnum((unsigned char)*compiler->cursor) || *compiler->cursor == '_') compiler->cursor++;
     return text_between(start, compiler->cursor);
 }
 
-static Part take_values(Compiler *compiler) {
+static Part take_values(FormatCompiler *compiler) {
     if (take(compiler, "operands")) return (Part){PART_OPERAND, EVERY_GROUP};
     if (take(compiler, "results")) return (Part){PART_RESULT, EVERY_GROUP};
     require(compiler, "$");
@@ -48,13 +48,13 @@ static Part take_values(Compiler *compiler) {
     return part;
 }
 
-static FormatElement *add(Compiler *compiler, FormatElement element) {
+static FormatElement *add(FormatCompiler *compiler, FormatElement element) {
     if (compiler->count == MAX_ELEMENTS) fail(compiler, "is too long");
     compiler->elements[compiler->count] = element;
     return &compiler->elements[compiler->count++];
 }
 
-static void add_spaced(Compiler *compiler, FormatElement element) {
+static void add_spaced(FormatCompiler *compiler, FormatElement element) {
     element.space_before = compiler->wants_space || !compiler->after_punctuation;
     compiler->wants_space = true;
     compiler->after_punctuation = false;
@@ -64,7 +64,7 @@ static void add_spaced(Compiler *compiler, FormatElement element) {
 }
 
 /* Brackets hug what they enclose, and an opening one hugs a word before it. */
-static void compile_literal(Compiler *compiler) {
+static void compile_literal(FormatCompiler *compiler) {
     const char *end = strchr(compiler->cursor, '`');
     if (!end) fail(compiler, "leaves a literal open");
     Text text = text_between(compiler->cursor, end);
@@ -88,7 +88,7 @@ static void compile_literal(Compiler *compiler) {
     compiler->after_punctuation = !is_word;
 }
 
-static FormatElement compile_variable(Compiler *compiler) {
+static FormatElement compile_variable(FormatCompiler *compiler) {
     const OperationDefinition *definition = compiler->schema->definition;
     Part part = definition_find_part(definition, take_name(compiler));
     if (part.kind == PART_OPERAND) return (FormatElement){ELEMENT_OPERANDS, .part = part};
@@ -103,7 +103,7 @@ static FormatElement compile_variable(Compiler *compiler) {
     fail(compiler, "has a name that cannot stand");
 }
 
-static FormatElement compile_directive(Compiler *compiler) {
+static FormatElement compile_directive(FormatCompiler *compiler) {
     if (take(compiler, "$")) return compile_variable(compiler);
     if (take(compiler, "operands")) return (FormatElement){ELEMENT_OPERANDS, .part = {PART_OPERAND, EVERY_GROUP}};
     if (take(compiler, "regions")) return (FormatElement){ELEMENT_REGIONS, .part.index = EVERY_GROUP};
@@ -124,9 +124,9 @@ static FormatElement compile_directive(Compiler *compiler) {
     return element;
 }
 
-static void compile_element(Compiler *compiler);
+static void compile_element(FormatCompiler *compiler);
 
-static void compile_optional_group(Compiler *compiler) {
+static void compile_optional_group(FormatCompiler *compiler) {
     uint8_t start = compiler->count;
     FormatElement *group = add(compiler, (FormatElement){ELEMENT_OPTIONAL});
     while (!take(compiler, ")")) {
@@ -148,7 +148,7 @@ static void compile_optional_group(Compiler *compiler) {
     group->length = compiler->count - 1 - start;
 }
 
-static void compile_element(Compiler *compiler) {
+static void compile_element(FormatCompiler *compiler) {
     if (take(compiler, "`")) {
         compile_literal(compiler);
     } else if (take(compiler, "(")) {
@@ -162,13 +162,13 @@ static void compile_element(Compiler *compiler) {
     }
 }
 
-const Format *format_compile(Context *context, const Schema *schema) {
-    Compiler compiler = {context, schema, schema->definition->format, .wants_space = true};
+const OperationFormat *format_compile(Context *context, const Schema *schema) {
+    FormatCompiler compiler = {context, schema, schema->definition->format, .wants_space = true};
     while (take(&compiler, "") && *compiler.cursor) compile_element(&compiler);
     unsigned all_operands = (1U << schema->group_count[PART_OPERAND]) - 1;
     if (compiler.printed_operands != all_operands && compiler.printed_operands != 1U << EVERY_GROUP)
         fail(&compiler, "leaves out an operand");
-    Format *format = ARENA_NEW(&context->arena, Format);
+    OperationFormat *format = ARENA_NEW(&context->arena, OperationFormat);
     format->elements = arena_copy(&context->arena, compiler.elements, compiler.count * sizeof(FormatElement));
     format->end = format->elements + compiler.count;
     format->printed_properties = compiler.printed_properties;

@@ -299,7 +299,7 @@ static void record_segment_sizes(Reading *reading) {
 void format_parse(Parser *parser, OperationState *state) {
     Context *context = parser->context;
     Schema *schema = schema_of(context, state->code);
-    const Format *format = format_of(context, schema);
+    const OperationFormat *format = format_of(context, schema);
     Reading reading = {parser, state, schema};
     state->definition = schema->definition;
     for (const FormatElement *element = format->elements; element < format->end; element++)

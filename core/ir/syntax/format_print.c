@@ -61,7 +61,7 @@ static bool is_present(const Schema *schema, const Operation *op, const FormatEl
 
 void format_print(Printer *printer, const Operation *op) {
     Schema *schema = schema_of(printer->context, op->code);
-    const Format *format = format_of(printer->context, schema);
+    const OperationFormat *format = format_of(printer->context, schema);
     for (const FormatElement *element = format->elements; element < format->end; element++) {
         Part part = element->part;
         if (element->space_before) print_character(printer, ' ');

@@ -33,36 +33,36 @@ const uint8_t character_classes[256] = {
     ['|'] = CHARACTER_SINGLE,
 };
 
-typedef struct Scanner {
+typedef struct TokenScanner {
     Context *context;
     const char *start, *end; /* of the token, and of the source */
-} Scanner;
+} TokenScanner;
 
-static inline bool is_at(const Scanner *scanner, const char *cursor, unsigned wanted) {
+static inline bool is_at(const TokenScanner *scanner, const char *cursor, unsigned wanted) {
     return cursor < scanner->end && character_is(*cursor, wanted);
 }
-static inline char character_at(const Scanner *scanner, const char *cursor) {
+static inline char character_at(const TokenScanner *scanner, const char *cursor) {
     return cursor < scanner->end ? *cursor : '\0';
 }
-static inline const char *skip(const Scanner *scanner, const char *cursor, unsigned wanted) {
+static inline const char *skip(const TokenScanner *scanner, const char *cursor, unsigned wanted) {
     while (is_at(scanner, cursor, wanted)) cursor++;
     return cursor;
 }
-static inline Token token_until(const Scanner *scanner, TokenKind kind, const char *end) {
+static inline Token token_until(const TokenScanner *scanner, TokenKind kind, const char *end) {
     return (Token){kind, text_between(scanner->start, end)};
 }
-static bool starts_with(const Scanner *scanner, const char *prefix) {
+static bool starts_with(const TokenScanner *scanner, const char *prefix) {
     return text_starts_with(text_between(scanner->start, scanner->end), prefix);
 }
 
-static _Noreturn void fail(const Scanner *scanner, const char *position, const char *message) {
+static _Noreturn void fail(const TokenScanner *scanner, const char *position, const char *message) {
     Context *context = scanner->context;
     context_fail(context, STATUS_INVALID, location_at_offset((size_t)(position - context->source.text.data)), "%s",
                  message);
 }
 
 /* `cursor` is just past the opening quote; returns what follows the closing one. */
-static const char *skip_string(const Scanner *scanner, const char *cursor) {
+static const char *skip_string(const TokenScanner *scanner, const char *cursor) {
     while (true) {
         if (cursor == scanner->end || *cursor == '\n' || *cursor == '\v' || *cursor == '\f')
             fail(scanner, cursor, "expected '\"' in string literal");
@@ -79,7 +79,7 @@ static const char *skip_string(const Scanner *scanner, const char *cursor) {
     }
 }
 
-static Token lex_number(const Scanner *scanner) {
+static Token lex_number(const TokenScanner *scanner) {
     const char *cursor = scanner->start;
     if (*cursor == '0' && character_at(scanner, cursor + 1) == 'x' && is_at(scanner, cursor + 2, CHARACTER_HEX))
         return token_until(scanner, TOKEN_INTEGER, skip(scanner, cursor + 2, CHARACTER_HEX));
@@ -94,13 +94,13 @@ static Token lex_number(const Scanner *scanner) {
     return token_until(scanner, TOKEN_FLOAT, cursor);
 }
 
-static Token lex_prefixed_name(const Scanner *scanner, TokenKind kind, const char *error) {
+static Token lex_prefixed_name(const TokenScanner *scanner, TokenKind kind, const char *error) {
     const char *cursor = scanner->start + 1;
     if (!is_at(scanner, cursor, CHARACTER_IN_NAME)) fail(scanner, scanner->start, error);
     return token_until(scanner, kind, skip_name(cursor, scanner->end));
 }
 
-static Token lex_symbol(const Scanner *scanner) {
+static Token lex_symbol(const TokenScanner *scanner) {
     const char *cursor = scanner->start + 1;
     if (character_at(scanner, cursor) == '"')
         return token_until(scanner, TOKEN_SYMBOL, skip_string(scanner, cursor + 1));
@@ -110,7 +110,7 @@ static Token lex_symbol(const Scanner *scanner) {
 }
 
 static NEVER_INLINE Token lex_rare_token(Context *context, const char *start, const char *end) {
-    Scanner scanner = {context, start, end};
+    TokenScanner scanner = {context, start, end};
     switch (*start) {
     case '"': return token_until(&scanner, TOKEN_STRING, skip_string(&scanner, start + 1));
     case '%': fail(&scanner, start, "invalid SSA name");
@@ -139,7 +139,7 @@ static NEVER_INLINE Token lex_rare_token(Context *context, const char *start, co
 }
 
 static ALWAYS_INLINE Token lex(Context *context, const char *cursor) {
-    Scanner scanner = {context, NULL, context->source.text.data + context->source.text.length};
+    TokenScanner scanner = {context, NULL, context->source.text.data + context->source.text.length};
     while (true) {
         cursor = skip(&scanner, cursor, CHARACTER_BLANK);
         if (UNLIKELY(cursor == scanner.end)) return (Token){TOKEN_END, {cursor, 0}};

@@ -2,8 +2,8 @@
 #include "core/ir/attributes.h"
 #include "core/ir/builder.h"
 #include "core/ir/syntax/format.h"
+#include "core/ir/syntax/line_cache.h"
 #include "core/ir/syntax/parse_builtin.h"
-#include "core/ir/syntax/precedents.h"
 #include "core/ir/syntax/printer.h"
 
 /* An op's name as the source spells it, resolved once. */
@@ -244,7 +244,7 @@ static NEVER_INLINE void parse_new_operation(Parser *parser, Block *block) {
     Operation *op = operation_create(context, &state);
     operation_append(op, block);
     if (!is_custom || op->region_count) list_push(arena, &parser->upgradable, op);
-    precedent_note_operation(parser, op, names, !is_custom);
+    line_cache_note_operation(parser, op, names, !is_custom);
     if (peek_word(parser, "loc")) parse_optional_location(parser, &op->location);
 
     if (names.count && op->result_count == 0)
@@ -285,7 +285,7 @@ static void parse_operation(Parser *parser, Block *block) {
     context_step(parser->context);
     if (UNLIKELY(parser->handover) && (parser->depth > 0 || !peek_module(parser)))
         hand_over(parser, block);
-    else if (!precedent_follow(parser, block))
+    else if (parser->context->skips_line_cache || !line_cache_replay(parser, block))
         parse_new_operation(parser, block);
 }
 
@@ -380,11 +380,11 @@ static Operation *parse_source(Context *context, Handover *handover) {
                      "this is MLIR bytecode; only the text form is read");
 
     NameScopes scopes = {0};
-    Precedents precedents = {0};
+    LineCache cache = {0};
     Parser parser = {.context = context,
                      .default_dialect = "builtin",
                      .scopes = &scopes,
-                     .precedents = &precedents,
+                     .line_cache = &cache,
                      .handover = handover};
     RegionScope scope;
     scope_open(&parser, &scope);
@@ -432,13 +432,13 @@ static void defer_to_trunk(Context *trunk, void *argument) {
 
 Operation *parse_batch(Context *context, const Parser *outer, const char *start, const char **stop) {
     NameScopes scopes = {0};
-    Precedents precedents = {0};
+    LineCache cache = {0};
     ParsedAliases aliases = {.definitions = outer->aliases->definitions};
     Parser parser = {.context = context,
                      .depth = outer->depth,
                      .default_dialect = outer->default_dialect,
                      .scopes = &scopes,
-                     .precedents = &precedents,
+                     .line_cache = &cache,
                      .aliases = &aliases};
     RegionScope scope;
     scope_open(&parser, &scope);

@@ -1,15 +1,13 @@
 /* The parts of an op that custom forms share: operands, arguments, successors and attributes. */
 #include "core/ir/attributes.h"
 #include "core/ir/schema.h"
-#include "core/ir/syntax/precedents.h"
+#include "core/ir/syntax/line_cache.h"
+#include "core/numbers/decimal.h"
 
 uint32_t parse_result_number(Parser *parser) {
-    uint64_t number = 0;
-    for (size_t index = 1; index < parser->token.text.length; index++) {
-        unsigned digit = (unsigned)(parser->token.text.data[index] - '0');
-        number = number * 10 + digit;
-        if (digit > 9 || number > UINT32_MAX) parser_error(parser, "invalid SSA value result number");
-    }
+    uint64_t number;
+    if (!decimal_parse(text_drop(parser->token.text, 1), UINT32_MAX, &number))
+        parser_error(parser, "invalid SSA value result number");
     advance(parser);
     return (uint32_t)number;
 }
@@ -22,7 +20,7 @@ void parse_references(Parser *parser, ReferenceList *references) {
 
 Value *resolve_reference(Parser *parser, Reference reference, const Type *type) {
     Value *value = scope_use_value(parser, hashed_name(reference.name), reference.number, type);
-    precedent_note_operand(parser->precedents, reference, value);
+    line_cache_note_operand(parser->line_cache, reference, value);
     return value;
 }
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "core/ir/syntax/parser.h"
+#include "core/numbers/integer.h"
 
 static _Noreturn void fail_at(Parser *parser, Location location, const char *format, va_list arguments) {
     context_report_list(parser->context, SEVERITY_ERROR, location, format, arguments);
@@ -80,18 +81,11 @@ int64_t parse_int64(Parser *parser) {
     Location location = current_location(parser);
     bool is_negative = accept_token(parser, '-');
     if (!peek(parser, TOKEN_INTEGER)) parser_custom_error(parser, current_location(parser), "expected integer value");
-    Text digits = advance(parser).text;
-    bool is_hex = text_starts_with(digits, "0x"), overflowed = false;
-    uint64_t magnitude = 0;
-    for (size_t index = is_hex ? 2 : 0; index < digits.length; index++) {
-        char digit = digits.data[index];
-        overflowed |= __builtin_mul_overflow(magnitude, is_hex ? 16 : 10, &magnitude);
-        overflowed |=
-            __builtin_add_overflow(magnitude, digit <= '9' ? digit - '0' : (digit | 0x20) - 'a' + 10, &magnitude);
-    }
-    if (overflowed || magnitude > (uint64_t)INT64_MAX + is_negative)
+    Integer magnitude;
+    if (!integer_read(&parser->context->arena, advance(parser).text, 64, &magnitude) ||
+        magnitude.word > (uint64_t)INT64_MAX + is_negative)
         parser_error_at(parser, location, "integer value too large");
-    return (int64_t)(is_negative ? 0 - magnitude : magnitude);
+    return (int64_t)(is_negative ? 0 - magnitude.word : magnitude.word);
 }
 
 static bool accept_choice(Parser *parser, const char *const *words, size_t *index) {

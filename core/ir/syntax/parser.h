@@ -13,7 +13,7 @@ struct Parser {
     const char *default_dialect;
     OperationList upgradable;  /* the ops in generic form or with regions */
     struct NameScopes *scopes; /* values and blocks */
-    struct Precedents *precedents;
+    struct LineCache *line_cache;
     struct ParsedAliases *aliases; /* attribute, type and location aliases; made on first use */
     struct Handover *handover;     /* see parse_module_around; NULL once it has happened */
 };

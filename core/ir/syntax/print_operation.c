@@ -285,6 +285,7 @@ void print_module_around(Context *context, const Operation *root, PrintedBatchLi
     print_operation(&printer, root);
     print_character(&printer, '\n');
     aliases_print_trailing(&printer);
+    scratch_release(context, SCRATCH_OF_NAMES);
     if (output->failed) context_fail_memory(context);
 }
 
@@ -313,6 +314,7 @@ void print_batch(Context *context, const Operation *module, PrintOptions options
         aliases_note_found(&printer);
     }
     print_each_operation(&printer, body_of(module, 0));
+    scratch_release(context, SCRATCH_OF_NAMES);
     if (printed->text.failed || printed->found.failed || printed->gaps.failed) context_fail_memory(context);
 }
 

@@ -38,7 +38,7 @@ struct Printer {
     TypeSpelling spellings[64];
 };
 
-/* Appends `root`, with its aliases and a final newline. Overwrites the `scratch` of values and blocks. */
+/* Appends `root`, with its aliases and a final newline. Claims the scratch of values and blocks. */
 void print_module(Context *context, const Operation *root, PrintOptions options, Buffer *output);
 /* In a branch: the ops of `module`. Free `printed` whatever happens. */
 void print_batch(Context *context, const Operation *module, PrintOptions options, PrintedBatch *printed);

@@ -111,6 +111,7 @@ static void name_regions(Printer *printer, const Operation *op) {
 }
 
 void name_values(Printer *printer, const Operation *root) {
+    scratch_claim(printer->context, SCRATCH_OF_NAMES);
     printer->names = ARENA_NEW(&printer->context->arena, ValueNames);
     name_results(printer, root);
     name_regions(printer, root);

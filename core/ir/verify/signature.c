@@ -182,6 +182,10 @@ static void check_parent(Context *context, const Operation *op) {
     const Opcode *allowed = op->definition->parents;
     for (const Opcode *code = allowed; *code; code++)
         if (parent && parent->code == *code) return;
+    /* A row lists only the parents that we know: tensor.yield also ends a tensor.pad. */
+    if (parent && parent->code == OPCODE_UNREGISTERED &&
+        text_equal(dialect_of_name(text_from(operation_name(parent))), dialect_of_name(text_from(operation_name(op)))))
+        return;
     const char *names = "";
     for (const Opcode *code = allowed; *code; code++) {
         const Dialect *dialect = context->registry->dialects[*code / OPCODES_PER_DIALECT];

@@ -48,17 +48,17 @@ static _Noreturn void end_with_note(Context *context, Location location, const c
 typedef struct Unit {
     Context *context;
     const Operation *root;
-    struct Tally *tally;
+    struct VerifierTotals *totals;
     uint32_t depth;
     OperationList suspects; /* ops with an operand that is not plainly defined before them */
 } Unit;
 
 /* What all units share. */
-typedef struct Tally {
+typedef struct VerifierTotals {
     size_t operation_count;
     OperationList symbol_users; /* those whose table is still being verified, innermost last */
     const Operation *batch;
-} Tally;
+} VerifierTotals;
 
 static bool is_unit(const Operation *op) { return op->region_count && has_trait(op, TRAIT_ISOLATED); }
 
@@ -193,8 +193,8 @@ static void verify_block(Unit *unit, const Block *block, OperationList *inner_un
         if (op->successor_count && op != last)
             operation_plain_error(context, op, "operation with block successors must terminate its parent block");
         note_operands(unit, op);
-        unit->tally->operation_count++;
-        if (op->definition->verify_symbol_uses) list_push(&context->arena, &unit->tally->symbol_users, op);
+        unit->totals->operation_count++;
+        if (op->definition->verify_symbol_uses) list_push(&context->arena, &unit->totals->symbol_users, op);
         if (is_unit(op))
             list_push(&context->arena, inner_units, op);
         else
@@ -213,7 +213,7 @@ static void verify_inner_units(const Unit *outer, OperationList *roots) {
     bool failed = false;
     for (uint32_t index = 0; index < roots->count; index++) {
         Status status = context_run(outer->context, verify_unit,
-                                    &(Unit){outer->context, roots->items[index], outer->tally, outer->depth});
+                                    &(Unit){outer->context, roots->items[index], outer->totals, outer->depth});
         if (status != STATUS_OK && status != STATUS_INVALID) context_escape(outer->context, status);
         failed |= status != STATUS_OK;
     }
@@ -230,14 +230,14 @@ static NEVER_INLINE void verify_regions(Unit *unit, const Operation *op) {
         if (entry && entry->predecessors)
             operation_plain_error(context, op, "entry block of region may not have predecessors");
     }
-    OperationList inner_units = {0}, *symbol_users = &unit->tally->symbol_users;
+    OperationList inner_units = {0}, *symbol_users = &unit->totals->symbol_users;
     uint32_t first_user = symbol_users->count;
     for (size_t index = 0; index < op->region_count; index++)
         FOR_EACH_BLOCK (block, region_of(op, index)) verify_block(unit, block, &inner_units);
     verify_inner_units(unit, &inner_units);
     unit->depth--;
     if (op->definition->implicit_terminator) check_implicit_terminators(context, op);
-    if (has_trait(op, TRAIT_SYMBOL_TABLE) && op != unit->tally->batch)
+    if (has_trait(op, TRAIT_SYMBOL_TABLE) && op != unit->totals->batch)
         check_symbol_table(context, op, symbol_users, first_user);
 }
 
@@ -269,17 +269,17 @@ static void verify_unit(Context *context, void *argument) {
 }
 
 size_t verify_operation(Context *context, const Operation *root) {
-    Tally tally = {0};
-    verify_unit(context, &(Unit){context, root, &tally});
-    list_release(&context->arena, &tally.symbol_users);
-    return tally.operation_count;
+    VerifierTotals totals = {0};
+    verify_unit(context, &(Unit){context, root, &totals});
+    list_release(&context->arena, &totals.symbol_users);
+    return totals.operation_count;
 }
 
 size_t verify_batch(Context *context, const Operation *module, OperationList *symbol_users) {
-    Tally tally = {.batch = module};
-    verify_unit(context, &(Unit){context, module, &tally});
-    *symbol_users = tally.symbol_users;
-    return tally.operation_count;
+    VerifierTotals totals = {.batch = module};
+    verify_unit(context, &(Unit){context, module, &totals});
+    *symbol_users = totals.symbol_users;
+    return totals.operation_count;
 }
 
 void verify_outline(Context *context, const Operation *outline) {

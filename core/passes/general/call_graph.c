@@ -3,7 +3,7 @@
 #include "core/dialects/func/func.h"
 
 Callable *call_graph_target(CallGraph *graph, const Operation *op) {
-    if (op->code != FUNC_CALL) return NULL;
+    if (op->code != FUNC_CALL || !symbol_nearest_table(op)) return NULL;
     const Operation *function = symbol_resolve(&graph->references.symbols, op, call_callee(op));
     return function ? map_get(&graph->by_function, function) : NULL;
 }
@@ -28,19 +28,19 @@ static void add_edges_from(Context *context, CallGraph *graph, Callable *callabl
 
 /* Tarjan's algorithm, with its recursion in a list. */
 
-typedef struct Search {
+typedef struct ComponentSearch {
     Arena *arena;
     CallableList path, open; /* `open` holds those visited that are in no component yet */
     uint32_t visited;
-} Search;
+} ComponentSearch;
 
-static void visit(Search *search, Callable *callable) {
+static void visit(ComponentSearch *search, Callable *callable) {
     callable->position = callable->lowest = ++search->visited;
     list_push(search->arena, &search->path, callable);
     list_push(search->arena, &search->open, callable);
 }
 
-static CallableList close_component(Search *search, const Callable *first) {
+static CallableList close_component(ComponentSearch *search, const Callable *first) {
     CallableList component = {0};
     do {
         list_push(search->arena, &component, list_pop(&search->open));
@@ -49,7 +49,7 @@ static CallableList close_component(Search *search, const Callable *first) {
     return component;
 }
 
-static void find_components_from(Search *search, CallGraph *graph, Callable *start) {
+static void find_components_from(ComponentSearch *search, CallGraph *graph, Callable *start) {
     visit(search, start);
     while (search->path.count) {
         Callable *top = list_last(&search->path);
@@ -80,7 +80,7 @@ CallGraph call_graph_build(Context *context, Operation *root) {
     }
     for (uint32_t index = 0; index < graph.callables.count; index++)
         add_edges_from(context, &graph, graph.callables.items[index]);
-    Search search = {&context->arena};
+    ComponentSearch search = {&context->arena};
     for (uint32_t index = 0; index < graph.callables.count; index++)
         if (!graph.callables.items[index]->position)
             find_components_from(&search, &graph, graph.callables.items[index]);

@@ -28,5 +28,6 @@ typedef struct CallGraph {
 } CallGraph;
 
 CallGraph call_graph_build(Context *context, Operation *root);
-/* NULL unless `op` is a call to a function with a body. */
+/* NULL unless `op` is a call to a function with a body, and no unregistered op around it could give the name another
+ * meaning. */
 Callable *call_graph_target(CallGraph *graph, const Operation *op);

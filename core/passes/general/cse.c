@@ -11,7 +11,7 @@ typedef struct Eliminator {
     Dominance dominance;
     Table known;
     LIST_OF(TableSlot) added; /* to `known`, innermost scope last */
-    OperationList doomed;     /* erased at the end, so that no op seems dead because its users went first */
+    OperationList redundant;  /* erased at the end, so that no op seems dead because its users went first */
     uint32_t known_mark;
 } Eliminator;
 
@@ -40,7 +40,7 @@ static void merge(Eliminator *eliminator, Operation *op, Operation *existing, bo
             if (has_dominance || use->owner->scratch != eliminator->known_mark)
                 use_set(use, result_of(existing, index));
         }
-    if (operation_is_unused(op)) list_push(&eliminator->context->arena, &eliminator->doomed, op);
+    if (operation_is_unused(op)) list_push(&eliminator->context->arena, &eliminator->redundant, op);
     if (!existing->location.bits) existing->location = op->location;
 }
 
@@ -55,7 +55,7 @@ static void eliminate(Eliminator *eliminator, Operation *op, Traits effects, con
     Context *context = eliminator->context;
     if (has_trait(op, TRAIT_TERMINATOR)) return;
     if (operation_is_dead(op)) {
-        list_push(&context->arena, &eliminator->doomed, op);
+        list_push(&context->arena, &eliminator->redundant, op);
         return;
     }
     bool is_plain_read = effects == TRAIT_READS && !has_trait(op, TRAIT_RECURSIVE_EFFECTS);
@@ -125,10 +125,13 @@ static void simplify_regions_of(Eliminator *eliminator, const Operation *op) {
 }
 
 static void cse(Context *context, Operation *root, const Pass *pass UNUSED) {
-    Eliminator eliminator = {context, {.context = context}, .known_mark = context_new_mark(context)};
+    Eliminator eliminator = {
+        context, {.context = context}, .known_mark = scratch_claim(context, SCRATCH_OF_OPERATIONS)};
     simplify_regions_of(&eliminator, root);
-    for (uint32_t index = 0; index < eliminator.doomed.count; index++) operation_erase(eliminator.doomed.items[index]);
-    list_release(&context->arena, &eliminator.doomed);
+    scratch_release(context, SCRATCH_OF_OPERATIONS);
+    for (uint32_t index = 0; index < eliminator.redundant.count; index++)
+        operation_erase(eliminator.redundant.items[index]);
+    list_release(&context->arena, &eliminator.redundant);
     list_release(&context->arena, &eliminator.added);
 }
 

@@ -21,11 +21,11 @@ typedef struct History {
     const struct History *before;
 } History;
 
-typedef struct Call {
+typedef struct CallSite {
     Operation *op;
     Callable *source, *target;
     const History *history;
-} Call;
+} CallSite;
 
 typedef struct Inliner {
     Context *context;
@@ -34,7 +34,7 @@ typedef struct Inliner {
     const PipelineStep *pipeline;
     int64_t max_iterations;
     uint32_t threshold;
-    LIST_OF(Call) calls;
+    LIST_OF(CallSite) calls;
     size_t copied, moved;
     bool may_defer;
 } Inliner;
@@ -83,7 +83,7 @@ static bool is_straight_line(const Operation *function) {
     return region_has_one_block(region_of(function, 0)) && function_entry(function)->last->code == FUNC_RETURN;
 }
 
-static bool is_recursive(const Call *call) {
+static bool is_recursive(const CallSite *call) {
     const Callable *target = call->target;
     if (target == call->source || map_get(&target->targets, target) || map_get(&target->targets, call->source))
         return true;
@@ -92,7 +92,7 @@ static bool is_recursive(const Call *call) {
     return false;
 }
 
-static bool should_inline(const Inliner *inliner, const Call *call) {
+static bool should_inline(const Inliner *inliner, const CallSite *call) {
     const Operation *parent = operation_parent(call->op);
     if (!call->target->is_inlinable || property_of(call->op, CALL_NO_INLINE) || is_recursive(call)) return false;
     if (!may_move(parent) || (has_trait(parent, TRAIT_SINGLE_BLOCK) && !is_straight_line(call->target->function)))
@@ -103,7 +103,7 @@ static bool should_inline(const Inliner *inliner, const Call *call) {
 
 /* Up a chain of functions that are each called once, every body would move once for each level. When that has cost
  * enough, such calls wait for the top of the chain, which takes them all in one go. */
-static bool should_defer(const Inliner *inliner, const Call *call) {
+static bool should_defer(const Inliner *inliner, const CallSite *call) {
     return inliner->may_defer && inliner->moved > EAGER_MOVES && is_last_use(inliner, call->target) &&
            is_last_use(inliner, call->source);
 }
@@ -118,7 +118,7 @@ static void collect_calls(Inliner *inliner, const Region *region, Callable *sour
         const Block *block = list_pop(&blocks);
         FOR_EACH_OPERATION (op, block) {
             Callable *target = call_graph_target(&inliner->graph, op);
-            if (target) list_push(arena, &inliner->calls, (Call){op, source, target, history});
+            if (target) list_push(arena, &inliner->calls, (CallSite){op, source, target, history});
             for (size_t index = 0; index < op->region_count && op->code != FUNC_FUNC; index++)
                 FOR_EACH_BLOCK (nested, region_of(op, index)) list_push(arena, &blocks, nested);
         }
@@ -174,7 +174,7 @@ static void splice_body(Context *context, Operation *call, Operation *function) 
     operation_erase(exit);
 }
 
-static Operation *copy_function(Inliner *inliner, const Call *call) {
+static Operation *copy_function(Inliner *inliner, const CallSite *call) {
     inliner->copied += call->target->size;
     if (inliner->copied > MAX_COPIED_OPERATIONS)
         context_fail(inliner->context, STATUS_TOO_LARGE, call->op->location,
@@ -202,7 +202,7 @@ static void require_room_to_nest(Context *context, const Operation *call, const 
                          MAX_NESTING);
 }
 
-static void inline_call(Inliner *inliner, Call call) {
+static void inline_call(Inliner *inliner, CallSite call) {
     Context *context = inliner->context;
     Operation *body = call.target->function;
     const History *history = call.history;
@@ -243,7 +243,7 @@ static bool inline_calls_from(Inliner *inliner, CallableList component) {
     }
     bool changed = false;
     for (uint32_t index = 0; index < inliner->calls.count; index++) {
-        Call call = inliner->calls.items[index];
+        CallSite call = inliner->calls.items[index];
         if (call.source->is_dead || !should_inline(inliner, &call)) continue;
         if (should_defer(inliner, &call)) {
             call.source->has_deferred_calls = true;
@@ -275,14 +275,14 @@ static void inline_deferred_calls(Inliner *inliner) {
 }
 
 static const PipelineStep *pipeline_for_functions(Context *context, const Pass *pass) {
-    for (const PipelineStep *step = pipeline_parse(context, standard_passes, pass->options[OPTION_OP_PIPELINES]); step;
+    for (const PipelineStep *step = pipeline_parse(context, pass->available, pass->options[OPTION_OP_PIPELINES]); step;
          step = step->next) {
         if (step->pass.definition)
             context_fail(context, STATUS_MALFORMED, UNKNOWN_LOCATION,
                          "op-pipelines takes pipelines such as func.func(%s)", step->pass.definition->name);
         if (text_is(step->anchor, "func.func")) return step->nested;
     }
-    return pipeline_parse(context, standard_passes, pass->options[OPTION_DEFAULT_PIPELINE]);
+    return pipeline_parse(context, pass->available, pass->options[OPTION_DEFAULT_PIPELINE]);
 }
 
 static void inline_calls(Context *context, Operation *root, const Pass *pass) {

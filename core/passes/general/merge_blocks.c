@@ -55,7 +55,7 @@ static Value *common_incoming(const Block *block, uint32_t index) {
 }
 
 bool drop_redundant_arguments(Rewriter *rewriter, Region *region) {
-    uint32_t kept = context_new_mark(rewriter->context);
+    uint32_t kept = scratch_claim(rewriter->context, SCRATCH_OF_VALUES);
     FOR_EACH_BLOCK (block, region) {
         bool is_known = is_entered_by_branches(block);
         context_step(rewriter->context);
@@ -67,16 +67,18 @@ bool drop_redundant_arguments(Rewriter *rewriter, Region *region) {
                 argument_of(block, index)->scratch = kept;
         }
     }
-    return erase_unmarked_arguments(rewriter->context, region, kept);
+    bool changed = erase_unmarked_arguments(rewriter->context, region, kept);
+    scratch_release(rewriter->context, SCRATCH_OF_VALUES);
+    return changed;
 }
 
 /* The shape of a block is all of it but its locations and which outside values it uses. */
 
-typedef LIST_OF(uintptr_t) Shape;
+typedef LIST_OF(uintptr_t) BlockShape;
 
 /* Blocks of one shape, in the order of the text. The first is the one that stays. */
 typedef struct Cluster {
-    Shape shape;
+    BlockShape shape;
     BlockList blocks;
 } Cluster;
 
@@ -89,13 +91,13 @@ static bool is_used_outside(const Value *value, const Block *block) {
 #define ADD_TO_SHAPE(part) list_push(&context->arena, shape, (uintptr_t)(part))
 
 /* Numbers the value by its place in the shape. Returns false if it keeps its block from being merged. */
-static bool add_definition(Context *context, Shape *shape, Value *value) {
+static bool add_definition(Context *context, BlockShape *shape, Value *value) {
     ADD_TO_SHAPE(value->type);
     value->scratch = shape->count;
     return !is_used_outside(value, value_block(value));
 }
 
-static bool add_operation(Context *context, Shape *shape, const Operation *op) {
+static bool add_operation(Context *context, BlockShape *shape, const Operation *op) {
     for (size_t index = 0; index < op->region_count; index++)
         if (body_of(op, index)) return false;
     ADD_TO_SHAPE(op->definition);
@@ -115,7 +117,7 @@ static bool add_operation(Context *context, Shape *shape, const Operation *op) {
 }
 
 /* False for a block that cannot be merged: it has regions, or a value that another block uses. */
-static bool describe_block(Context *context, const Block *block, Shape *shape) {
+static bool describe_block(Context *context, const Block *block, BlockShape *shape) {
     ADD_TO_SHAPE(block->arguments.count);
     for (uint32_t index = 0; index < block->arguments.count; index++)
         if (!add_definition(context, shape, argument_of(block, index))) return false;
@@ -127,7 +129,7 @@ static bool describe_block(Context *context, const Block *block, Shape *shape) {
 }
 
 static bool has_shape(const void *cluster, const void *key) {
-    const Shape *left = &((const Cluster *)cluster)->shape, *right = key;
+    const BlockShape *left = &((const Cluster *)cluster)->shape, *right = key;
     return left->count == right->count && memcmp(left->items, right->items, left->count * sizeof *left->items) == 0;
 }
 
@@ -144,16 +146,16 @@ static bool has_values(const void *column, const void *key) {
     return memcmp(((const Column *)column)->values.items, values->items, values->count * sizeof(Value *)) == 0;
 }
 
-typedef struct Merge {
+typedef struct BlockMerge {
     Context *context;
     Block *leader;
     Table distinct;
     ColumnList columns;
     Map members; /* from a block to its place in a column, plus one */
-} Merge;
+} BlockMerge;
 
 /* The leader's argument for these values, which equal columns share. */
-static Value *argument_for(Merge *merge, ValueList values) {
+static Value *argument_for(BlockMerge *merge, ValueList values) {
     Arena *arena = &merge->context->arena;
     uint64_t hash = hash_bytes(0, values.items, values.count * sizeof(Value *));
     Column *column = table_find(&merge->distinct, hash, has_values, &values);
@@ -176,7 +178,7 @@ static bool operand_differs(OperationList ops, uint32_t index) {
 }
 
 /* Turns the leader's differing operands into arguments. Fails, before any change, if it must but may not. */
-static bool take_differences_as_arguments(Merge *merge, BlockList blocks) {
+static bool take_differences_as_arguments(BlockMerge *merge, BlockList blocks) {
     Arena *arena = &merge->context->arena;
     OperationList ops = {0};
     bool may_add_arguments = true;
@@ -201,7 +203,7 @@ static bool take_differences_as_arguments(Merge *merge, BlockList blocks) {
 
 static void pass_column(Context *context, const Operation *branch, uint32_t successor, ValueList *operands,
                         const void *user) {
-    const Merge *merge = user;
+    const BlockMerge *merge = user;
     Range passed = successor_operands(branch, successor);
     for (uint32_t index = 0; index < passed.count; index++)
         list_push(&context->arena, operands, operand_of(branch, passed.start + index));
@@ -210,9 +212,9 @@ static void pass_column(Context *context, const Operation *branch, uint32_t succ
         list_push(&context->arena, operands, merge->columns.items[index]->values.items[member - 1]);
 }
 
-static void pass_differences(Merge *merge, BlockList blocks) {
+static void pass_differences(BlockMerge *merge, BlockList blocks) {
     Context *context = merge->context;
-    uint32_t edited = context_new_mark(context);
+    uint32_t edited = scratch_claim(context, SCRATCH_OF_OPERATIONS);
     for (uintptr_t member = 0; member < blocks.count; member++)
         map_put(&context->arena, &merge->members, blocks.items[member], (void *)(member + 1));
     for (uint32_t member = 0; member < blocks.count; member++)
@@ -220,11 +222,12 @@ static void pass_differences(Merge *merge, BlockList blocks) {
             if (edge->owner->scratch != edited) edit_passed_operands(context, edge->owner, pass_column, merge);
             edge->owner->scratch = edited;
         }
+    scratch_release(context, SCRATCH_OF_OPERATIONS);
     map_release(&context->arena, &merge->members);
 }
 
 static bool merge_cluster(Rewriter *rewriter, BlockList blocks) {
-    Merge merge = {rewriter->context, blocks.items[0]};
+    BlockMerge merge = {rewriter->context, blocks.items[0]};
     if (blocks.count < 2 || !take_differences_as_arguments(&merge, blocks)) return false;
     if (merge.columns.count) pass_differences(&merge, blocks);
     for (uint32_t member = 1; member < blocks.count; member++) {
@@ -242,7 +245,7 @@ static BlockList merge_among(Rewriter *rewriter, BlockList candidates) {
     Arena *arena = &rewriter->context->arena;
     Table by_shape = {0};
     LIST_OF(Cluster *) clusters = {0};
-    Shape shape = {0};
+    BlockShape shape = {0};
     for (uint32_t index = 0; index < candidates.count; index++) {
         shape.count = 0;
         if (!describe_block(rewriter->context, candidates.items[index], &shape)) continue;
@@ -251,7 +254,7 @@ static BlockList merge_among(Rewriter *rewriter, BlockList candidates) {
         if (!cluster) {
             cluster = ARENA_NEW(arena, Cluster);
             *cluster = (Cluster){shape};
-            shape = (Shape){0};
+            shape = (BlockShape){0};
             table_insert(arena, &by_shape, hash, cluster);
             list_push(arena, &clusters, cluster);
         }
@@ -311,6 +314,8 @@ static bool merge_from_every_block(Rewriter *rewriter, Region *region) {
 
 bool merge_identical_blocks(Rewriter *rewriter, Region *region) {
     bool changed = false;
+    scratch_claim(rewriter->context, SCRATCH_OF_VALUES | SCRATCH_OF_BLOCKS);
     while (merge_from_every_block(rewriter, region)) changed = true;
+    scratch_release(rewriter->context, SCRATCH_OF_VALUES | SCRATCH_OF_BLOCKS);
     return changed;
 }

@@ -36,7 +36,12 @@ static void mark_operands_between(Liveness *liveness, const Operation *op, uint3
 
 static void mark_operands(Liveness *liveness, const Operation *op) {
     uint32_t start = 0;
-    for (uint32_t successor = 0; successor < op->successor_count && operation_is_branch(op); successor++) {
+    for (uint32_t successor = 0; successor < op->successor_count; successor++) {
+        if (!operation_is_branch(op)) { /* we cannot edit what it passes, so the block keeps all its arguments */
+            ValueList arguments = successor_of(op, successor)->arguments;
+            for (uint32_t index = 0; index < arguments.count; index++) mark_value(liveness, arguments.items[index]);
+            continue;
+        }
         Range passed = successor_operands(op, successor);
         mark_operands_between(liveness, op, start, passed.start);
         start = passed.start + passed.count;
@@ -74,7 +79,7 @@ static void erase_dead_arguments(const Liveness *liveness, const Operation *op) 
 /* As upstream, this reports no change if it only erases arguments. */
 static bool erase_dead(Rewriter *rewriter, Operation *root) {
     Context *context = rewriter->context;
-    Liveness liveness = {context, context_new_mark(context)};
+    Liveness liveness = {context, scratch_claim(context, SCRATCH_OF_VALUES | SCRATCH_OF_OPERATIONS)};
     FOR_EACH_NESTED (op, root) {
         context_step(context);
         if (op->scratch != liveness.mark && !operation_is_removable(op)) mark_live(&liveness, op);
@@ -90,6 +95,7 @@ static bool erase_dead(Rewriter *rewriter, Operation *root) {
             list_push(&context->arena, &dead, op);
         op = is_live ? walk_next(op, root) : walk_skip(op, root);
     }
+    scratch_release(context, SCRATCH_OF_VALUES | SCRATCH_OF_OPERATIONS);
     bool changed = dead.count > 0;
     while (dead.count) rewriter_erase(rewriter, list_pop(&dead));
     list_release(&context->arena, &dead);

@@ -27,14 +27,15 @@ static AttributeList references_within(SymbolReferences *references, const Attri
     return *found;
 }
 
-/* A path that does not resolve to its end names nothing. */
+/* A path whose last name is missing names nothing. One that breaks off earlier may lead through an unregistered table.
+ */
 static void resolve_path(SymbolReferences *references, const Operation *table, AttributeList names) {
     uint32_t before = references->found.count;
     for (uint32_t index = 0; index < names.count; index++) {
         Operation *symbol =
             has_trait(table, TRAIT_SYMBOL_TABLE) ? symbol_find(&references->symbols, table, names.items[index]) : NULL;
         if (!symbol) {
-            references->found.count = before;
+            if (index + 1 == names.count && !has_trait(table, TRAIT_UNREGISTERED)) references->found.count = before;
             return;
         }
         list_push(&references->symbols.context->arena, &references->found, symbol);
@@ -66,7 +67,8 @@ static bool table_is_hidden(const Operation *table, const Operation *root) {
 }
 
 bool symbol_is_discardable(const Operation *op, const Operation *root) {
-    if (!is_named_symbol(op) || symbol_is_public(op)) return false;
+    if (!is_named_symbol(op) || symbol_is_public(op) || !has_trait(operation_parent(op), TRAIT_SYMBOL_TABLE))
+        return false;
     return symbol_is_private(op) || table_is_hidden(operation_parent(op), root);
 }
 

@@ -9,7 +9,7 @@ static void gather_constants(Context *context, Operation *function) {
     for (Operation *op = walk_next(function, function), *next; op; op = next) {
         context_step(context);
         next = has_trait(op, TRAIT_ISOLATED | TRAIT_UNREGISTERED) ? walk_skip(op, function) : walk_next(op, function);
-        if (!has_trait(op, TRAIT_CONSTANT)) continue;
+        if (!is_shareable_constant(context, op)) continue;
         Operation *place = last_gathered ? last_gathered->next : entry->first;
         if (place != op) operation_insert(op, entry, place);
         last_gathered = op;

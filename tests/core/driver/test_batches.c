@@ -66,6 +66,7 @@ static size_t count_batches(const char *text, const char *passes) {
 #define CALLER                                                                                                         \
     "func.func @caller(%x: i32) -> i32 {\n %y = call @callee(%x) : (i32) -> i32\n"                                     \
     " %z = arith.subi %y, %y : i32\n return %z : i32\n}\n"
+#define SPARSE "tensor<4xf64, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>"
 #define CALLEE(type) "func.func private @callee(" type ") -> i32\n"
 
 static const char linked[] = "#given = " MAP(
@@ -104,7 +105,7 @@ static void test_what_is_taken_whole(UNUSED void **state) {
         "#d = distinct[5]<>\n" HOLDING("f", "#d") HOLDING("g", "#d"),
         EMPTY("f") HOLDING("g", "dense_resource<r> : tensor<1xi8>"),
         HOLDING("f", MAP("i + 1")) "func.func @g() {\n \"t.op\"() <{a = " MAP("i + 1") "}> : () -> ()\n return\n}\n",
-        EMPTY("f") "func.func @g() {\n %s = shape.const_size 1\n return\n}\n",
+        EMPTY("f") "func.func @g(%t: " SPARSE ") {\n sparse_tensor.release %t : " SPARSE "\n return\n}\n",
         EMPTY("f") HOLDING("g", "#sparse_tensor.encoding<{dimLevelType = [\"compressed\"]}>"),
     };
     for (size_t index = 0; index < COUNT_OF(modules); index++)

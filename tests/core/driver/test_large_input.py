@@ -26,5 +26,5 @@ def test_same_output(count, tmp_path):
 
     whole = run("--mlir-timing", input=text)
     assert whole.count("arith.muli") == OPERATIONS // 2
-    assert run(source, env={"OMP_NUM_THREADS": "3"}) == whole
+    assert run(source) == whole
     assert run(source, "--mlir-disable-threading") == whole

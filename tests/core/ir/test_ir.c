@@ -129,11 +129,32 @@ static void the_budget_stops_the_optimizer(void **state UNUSED) {
     assert_int_equal(optimize_chain(&(Task){.budget.deadline = clock_seconds() - 1e-3}, 10), STATUS_DEADLINE);
 }
 
+static void claim_blocks(Context *context, void *argument UNUSED) { scratch_claim(context, SCRATCH_OF_BLOCKS); }
+
+static void claim_twice(Context *context, void *argument) {
+    scratch_claim(context, SCRATCH_OF_BLOCKS | SCRATCH_OF_VALUES);
+    claim_blocks(context, argument);
+}
+
+static void scratch_has_one_user_at_a_time(void **state UNUSED) {
+    Task task = {0};
+    Context context;
+    context_initialize(&context, &task, &standard_registry);
+    scratch_claim(&context, SCRATCH_OF_OPERATIONS);
+    assert_int_equal(context_run(&context, claim_twice, NULL), STATUS_INTERNAL);
+    assert_int_equal(context.claimed_scratch, SCRATCH_OF_OPERATIONS);
+    assert_int_equal(context_run(&context, claim_blocks, NULL), STATUS_OK);
+    scratch_release(&context, SCRATCH_OF_BLOCKS);
+    assert_int_equal(context_run(&context, claim_blocks, NULL), STATUS_OK);
+    context_destroy(&context);
+    diagnostics_clear(&task.diagnostics);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_row_is_well_formed),       cmocka_unit_test(dominators_match_their_definition),
         cmocka_unit_test(a_map_matches_an_array),         cmocka_unit_test(each_refused_allocation_is_an_error),
-        cmocka_unit_test(the_budget_stops_the_optimizer),
+        cmocka_unit_test(the_budget_stops_the_optimizer), cmocka_unit_test(scratch_has_one_user_at_a_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

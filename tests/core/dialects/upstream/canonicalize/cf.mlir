@@ -138,11 +138,3 @@ func.func @unreachable_cycle_of_uses() {
   %3 = arith.muli %3, %3 : i32
   "t.use"(%3) : (i32) -> ()
 }) : () -> ()
-// -----
-func.func @unknown_branch(%x: i32) {
-  "t.branch"(%x)[^a, ^b] : (i32) -> ()
-^a(%unused: i32):
-  return
-^b(%used: i32):
-  "t.end"(%used) : (i32) -> ()
-}

@@ -42,8 +42,9 @@ func.func @only_cast_to_a_vaguer_shape_moves(%t: tensor<4xf32>, %v: tensor<?xf32
   %vague = tensor.cast %t : tensor<4xf32> to tensor<?xf32>
   %precise = tensor.cast %v : tensor<?xf32> to tensor<4xf32>
   %0:2 = scf.for %i = %n to %m step %n iter_args(%a = %precise, %b = %vague) -> (tensor<4xf32>, tensor<?xf32>) {
-    %1:2 = "t.step"(%a, %b) : (tensor<4xf32>, tensor<?xf32>) -> (tensor<4xf32>, tensor<?xf32>)
-    scf.yield %1#0, %1#1 : tensor<4xf32>, tensor<?xf32>
+    %1:2 = "t.step"(%a) : (tensor<4xf32>) -> (tensor<4xf32>, f32)
+    %2 = tensor.insert %1#1 into %b[%i] : tensor<?xf32>
+    scf.yield %1#0, %2 : tensor<4xf32>, tensor<?xf32>
   } {a.b}
   return %0#1, %0#0 : tensor<?xf32>, tensor<4xf32>
 }
@@ -67,7 +68,7 @@ func.func @neighbours_merge_only_on_one_condition(%c: i1, %d: i1) -> i32 {
 // -----
 func.func @nested_ifs_merge_only_if_they_fail_alike(%c: i1, %d: i1, %x: i32, %y: i32) -> (i32, i32, i32) {
   %0:2 = scf.if %c -> (i32, i32) {
-    %inner = scf.if %d -> i32 {
+    %inner = scf.if %c -> i32 {
       %a = "t.a"() : () -> i32
       scf.yield %a : i32
     } else {
