@@ -1,7 +1,7 @@
 #include "core/formats/read.h"
 
 #include "core/formats/containers/unpack.h"
-#include "core/formats/listing.h"
+#include "core/formats/common/listing.h"
 #include "core/formats/text/symmetry.h"
 
 static bool is_text(Format format) { return format == FORMAT_MTX || format == FORMAT_TNS; }

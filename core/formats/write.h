@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/formats/format.h"
-#include "core/formats/output.h"
+#include "core/formats/common/output.h"
 #include "core/sparse/chain.h"
 
 /* STATUS_INVALID if the format cannot hold such a tensor, as .mtx cannot hold order 3. */

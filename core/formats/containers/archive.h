@@ -1,7 +1,7 @@
 /* The layers that libarchive unpacks. Nothing is extracted to disk, so a member's name is only ever a label. */
 #pragma once
 
-#include "core/formats/input.h"
+#include "core/formats/common/input.h"
 
 typedef enum ArchiveKind { ARCHIVE_BZIP2, ARCHIVE_XZ, ARCHIVE_ZSTD, ARCHIVE_TAR, ARCHIVE_ZIP } ArchiveKind;
 

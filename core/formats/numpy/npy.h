@@ -1,7 +1,7 @@
 /* One NumPy array: a header that is a Python literal, and raw data. Nothing is evaluated or unpickled. */
 #pragma once
 
-#include "core/formats/input.h"
+#include "core/formats/common/input.h"
 #include "core/formats/text/field.h"
 
 #define NPY_MAGIC "\x93NUMPY"

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "core/formats/containers/archive.h"
-#include "core/formats/listing.h"
+#include "core/formats/common/listing.h"
 #include "core/formats/numpy/npy.h"
 #include "core/sparse/parallel.h"
 

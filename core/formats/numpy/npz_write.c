@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "core/formats/numpy/npy.h"
-#include "core/formats/text/runs.h"
+#include "core/formats/common/runs.h"
 
 typedef struct NpzWriter {
     Task *task;

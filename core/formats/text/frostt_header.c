@@ -1,5 +1,5 @@
 /* FROSTT: a header is optional and need not be marked, so the widths of the first three lines tell. */
-#include "core/formats/options.h"
+#include "core/formats/common/options.h"
 #include "core/formats/text/text_header.h"
 
 bool frostt_is_marker(Text line) { return field_skip_words(&line, FROSTT_MARKER); }

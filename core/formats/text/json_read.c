@@ -1,7 +1,7 @@
 /* {"shape": [2, 2], "type": "f64", "data": [[row, column, value], ...]}
  *
  * Not through cJSON, whose numbers are doubles. The keys may come in any order, so `data` is read in a second pass. */
-#include "core/formats/listing.h"
+#include "core/formats/common/listing.h"
 #include "core/formats/text/lines.h"
 #include "core/sparse/parallel.h"
 

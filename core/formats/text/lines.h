@@ -1,7 +1,7 @@
 /* An input as numbered lines. A line ends in LF, CRLF or CR. */
 #pragma once
 
-#include "core/formats/input.h"
+#include "core/formats/common/input.h"
 
 typedef struct Lines {
     Input *input;

@@ -1,5 +1,5 @@
 /* Matrix Market: the banner, the comments and the size line. */
-#include "core/formats/options.h"
+#include "core/formats/common/options.h"
 #include "core/formats/text/text_header.h"
 
 typedef enum MarketField { MARKET_REAL, MARKET_INTEGER, MARKET_UNSIGNED, MARKET_COMPLEX, MARKET_PATTERN } MarketField;

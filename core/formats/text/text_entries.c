@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "core/formats/options.h"
-#include "core/formats/text/plain_read.h"
+#include "core/formats/common/options.h"
+#include "core/formats/text/simd_read.h"
 #include "core/numbers/number_text.h"
 #include "core/sparse/parallel.h"
 

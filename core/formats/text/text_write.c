@@ -1,8 +1,8 @@
 /* .mtx, .tns and JSON: a header, a line for each entry, and a footer. */
 #include <inttypes.h>
 
-#include "core/formats/text/plain_write.h"
-#include "core/formats/text/runs.h"
+#include "core/formats/text/simd_write.h"
+#include "core/formats/common/runs.h"
 #include "core/formats/text/text_header.h"
 #include "core/numbers/number_text.h"
 

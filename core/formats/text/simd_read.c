@@ -1,6 +1,6 @@
 /* A line's shape is where its digits are and what its other characters are. A file has few, so each is parsed once,
  * into the shuffles that gather its digits, and a line costs no branch on its content. */
-#include "core/formats/text/plain_read.h"
+#include "core/formats/text/simd_read.h"
 
 #include "core/sparse/cpu.h"
 

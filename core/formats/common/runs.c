@@ -1,4 +1,4 @@
-#include "core/formats/text/runs.h"
+#include "core/formats/common/runs.h"
 
 #include "core/sparse/parallel.h"
 

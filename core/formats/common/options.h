@@ -1,7 +1,7 @@
 /* The checks of a file's header against the request's options, the same for every format. */
 #pragma once
 
-#include "core/formats/input.h"
+#include "core/formats/common/input.h"
 #include "core/formats/text/field.h"
 
 /* Replaces the file's own domain by the `type` option, if that can hold its kind of value. A pattern is i64. */

@@ -2,7 +2,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "core/formats/input.h"
+#include "core/formats/common/input.h"
 
 enum { GZIP_WINDOW_BITS = MAX_WBITS + 16 };
 

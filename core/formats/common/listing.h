@@ -1,7 +1,7 @@
 /* The formats that are parsed whole. */
 #pragma once
 
-#include "core/formats/options.h"
+#include "core/formats/common/options.h"
 
 /* What a file lists, before assembly. The caller frees both parts, even on failure. */
 typedef struct Listing {

@@ -1,4 +1,4 @@
-#include "core/formats/output.h"
+#include "core/formats/common/output.h"
 
 Status output_write(Output output, const void *data, size_t length) {
     for (size_t done = 0; done < length; done += OUTPUT_PIECE)

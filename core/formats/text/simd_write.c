@@ -1,4 +1,4 @@
-#include "core/formats/text/plain_write.h"
+#include "core/formats/text/simd_write.h"
 
 #include "core/sparse/cpu.h"
 

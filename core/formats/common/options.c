@@ -1,4 +1,4 @@
-#include "core/formats/options.h"
+#include "core/formats/common/options.h"
 
 Status options_choose_domain(const Input *input, Domain *domain) {
     const ReadOptions *options = &input->file->options;

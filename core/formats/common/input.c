@@ -1,4 +1,4 @@
-#include "core/formats/input.h"
+#include "core/formats/common/input.h"
 
 #include <inttypes.h>
 
