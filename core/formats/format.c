@@ -2,21 +2,6 @@
 
 #include "core/formats/text/field.h"
 
-const FormatInfo formats[FORMAT_COUNT] = {
-    [FORMAT_UNKNOWN] = {"unknown", "", "application/octet-stream"},
-    [FORMAT_MTX] = {"mtx", ".mtx", "text/plain"},
-    [FORMAT_TNS] = {"tns", ".tns", "text/plain"},
-    [FORMAT_TNS_PLAIN] = {"tns-plain", ".tns", "text/plain"},
-    [FORMAT_NPZ] = {"npz", ".npz", "application/zip"},
-    [FORMAT_JSON] = {"json", ".json", "application/json"},
-};
-
-Format format_from_name(Text name) {
-    for (int format = FORMAT_MTX; format < FORMAT_COUNT; format++)
-        if (text_is(name, formats[format].name)) return format;
-    return FORMAT_UNKNOWN;
-}
-
 static bool set_format(ReadOptions *options, Text value) {
     options->format = format_from_name(value);
     return options->format != FORMAT_UNKNOWN;
@@ -61,6 +46,11 @@ static bool set_duplicates(ReadOptions *options, Text value) {
     return false;
 }
 
+static bool set_zeros(ReadOptions *options, Text value) {
+    options->drops_zeros = text_is(value, "drop");
+    return options->drops_zeros || text_is(value, "keep");
+}
+
 static bool set_member(ReadOptions *options, Text value) {
     options->member = value;
     return value.length > 0;
@@ -84,20 +74,23 @@ static bool set_permute(ReadOptions *options, Text value) {
 static const struct {
     const char *name;
     bool (*set)(ReadOptions *options, Text value);
-    const char *expected;
+    const char *expected, *help;
 } read_options[] = {
-    {"format", set_format, "mtx, tns, npz or json"},
-    {"type", set_type, VALUE_TYPES(TYPE_CHOICE) "or pattern"},
-    {"shape", set_shape, "sizes of at most 2^60, such as 3,4"},
-    {"index_base", set_index_base, "0 or 1"},
-    {"duplicates", set_duplicates, "one of:" DUPLICATE_POLICIES(POLICY_CHOICE)},
-    {"member", set_member, "the name of a file in the archive"},
-    {"permute", set_permute, "a permutation of the dimensions, counted from 0, such as 2,0,1"},
+    {"format", set_format, "mtx, tns, npz or json", "mtx, tns, npz or json, where the content does not tell"},
+    {"type", set_type, VALUE_TYPES(TYPE_CHOICE) "or pattern", "The type to read values as, or pattern to drop them"},
+    {"shape", set_shape, "sizes of at most 2^60, such as 3,4", "The sizes, as in 3,4"},
+    {"index_base", set_index_base, "0 or 1", "The first index in the file, 0 or 1"},
+    {"duplicates", set_duplicates, "one of:" DUPLICATE_POLICIES(POLICY_CHOICE), "sum, min, max, first, last or error"},
+    {"zeros", set_zeros, "keep or drop", "keep or drop the entries whose value is 0"},
+    {"member", set_member, "the name of a file in the archive", "Which file of an archive to read"},
+    {"permute", set_permute, "a permutation of the dimensions, counted from 0, such as 2,0,1",
+     "2,0,1 sends the file's first dimension to position 2"},
 };
 #undef TYPE_CHOICE
 #undef POLICY_CHOICE
 
 const char *read_option_name(size_t index) { return index < COUNT_OF(read_options) ? read_options[index].name : NULL; }
+const char *read_option_help(size_t index) { return read_options[index].help; }
 
 Status read_option_set(Task *task, ReadOptions *options, Text prefix, Text name, Text value) {
     for (size_t index = 0; index < COUNT_OF(read_options); index++) {

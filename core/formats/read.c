@@ -1,34 +1,36 @@
 #include "core/formats/read.h"
 
-#include "core/formats/containers/unpack.h"
-#include "core/formats/common/listing.h"
+#include "core/formats/numpy/npz.h"
+#include "core/formats/recognize.h"
+#include "core/formats/text/json_read.h"
 #include "core/formats/text/symmetry.h"
+#include "core/sparse/duplicates.h"
 
 static bool is_text(Format format) { return format == FORMAT_MTX || format == FORMAT_TNS; }
 
-/* ---- Going back for the line of an entry, once assembly has found fault with it ---- */
+/* ---- Reading a text again, to find the line of an entry that assembly refused ---- */
 
-typedef struct Rereader {
+typedef struct TextPass {
     Task *task;
     const TensorFile *file;
     Input *input; /* stays open, as a place points into it */
     TextReader text;
-} Rereader;
+} TextPass;
 
-static Status reread(Rereader *again) {
+static Status start_pass(TextPass *pass) {
     Format format;
-    TRY(unpack(again->task, again->file, &again->input, &format));
-    return text_reader_open(again->input, format, &again->text);
+    TRY(open_and_recognize(pass->task, pass->file, &pass->input, &format));
+    return text_reader_open(pass->input, format, &pass->text);
 }
 
 static Place locate_entry(void *context, const uint64_t *coordinates, Offset occurrence) {
-    Rereader *again = context;
-    bool found = reread(again) == STATUS_OK;
-    for (TensorElement element; found && text_reader_next(&again->text, &element, &found) == STATUS_OK && found;)
-        if (memcmp(element.coordinates, coordinates, again->text.layout.shape.order * sizeof *coordinates) == 0 &&
+    TextPass *pass = context;
+    bool found = start_pass(pass) == STATUS_OK;
+    for (TensorElement element; found && text_reader_next(&pass->text, &element, &found) == STATUS_OK && found;)
+        if (memcmp(element.coordinates, coordinates, pass->text.layout.shape.order * sizeof *coordinates) == 0 &&
             --occurrence == 0)
-            return lines_place(&again->text.lines, again->text.last_line);
-    return (Place){.file = again->file->operand};
+            return lines_place(&pass->text.lines, pass->text.last_line);
+    return (Place){.file = pass->file->operand};
 }
 
 /* ---- A whole tensor ---- */
@@ -40,7 +42,7 @@ static Status finish(Input *input, Status status) {
     return status == STATUS_OK ? finished : status;
 }
 
-static Status judge_guesses(const Input *input, const TextLayout *layout, Tensor *tensor) {
+static Status check_assumptions(const Input *input, const TextLayout *layout, Tensor *tensor) {
     Diagnostics *diagnostics = &input->task->diagnostics;
     if (!layout->has_sizes) {
         tensor->inferred_modes = (1U << tensor->shape.order) - 1;
@@ -59,39 +61,58 @@ static Status judge_guesses(const Input *input, const TextLayout *layout, Tensor
     return STATUS_OK;
 }
 
-static Status assemble_text(const Input *input, const TextLayout *layout, EntryList *list, Tensor *tensor) {
-    Rereader again = {input->task, input->file};
-    AssembleOptions options = options_for_assembly(input, &layout->domain, layout->is_boolean, layout->index_base);
+static AssembleOptions assembly_for(const Input *input, const Listing *listing) {
+    const ReadOptions *options = &input->file->options;
+    return (AssembleOptions){.duplicates = options->duplicates,
+                             .is_boolean = listing->values.is_boolean,
+                             .may_widen = !options->has_type,
+                             .place = input_place(input),
+                             .prefix = input_prefix(input),
+                             .index_base = listing->index_base};
+}
+
+static Status assemble_text(const Input *input, const TextLayout *layout, Listing *listing, Tensor *tensor) {
+    TextPass pass = {input->task, input->file};
+    AssembleOptions options = assembly_for(input, listing);
     options.locate = locate_entry;
-    options.context = &again;
-    Status status = assemble_tensor(input->task, list, &options, tensor);
+    options.context = &pass;
+    Status status = assemble_tensor(input->task, &listing->list, &options, tensor);
     if (status == STATUS_OK && layout->symmetry != SYMMETRY_GENERAL)
         status = mirror_matrix(input->task, layout, &options, &tensor->matrix);
-    input_close(&again.input);
-    return status == STATUS_OK ? judge_guesses(input, layout, tensor) : status;
+    input_close(&pass.input);
+    return status == STATUS_OK ? check_assumptions(input, layout, tensor) : status;
 }
 
 static Status assemble_listing(const Input *input, Listing *listing, Tensor *tensor) {
-    if (listing->rows.row_start) {
-        Matrix matrix = listing->rows;
-        if (!listing->are_rows_sorted) TRY(assemble_rows(input->task, &listing->rows, &listing->assembly, &matrix));
-        listing->rows = (Matrix){0};
-        *tensor = tensor_from_matrix(matrix);
-        return STATUS_OK;
-    }
+    AssembleOptions options = assembly_for(input, listing);
+    if (listing->rows.row_start) return assemble_rows(input->task, &listing->rows, &options, tensor);
     const EntryList listed = listing->list;
     int targets[MAX_ORDER];
     TRY(options_choose_targets(input, listed.shape.order, targets));
     listing->list.shape = permute_shape(&listed.shape, targets);
     for (int mode = 0; mode < listed.shape.order; mode++)
         listing->list.coordinates[targets[mode]] = listed.coordinates[mode];
-    return assemble_tensor(input->task, &listing->list, &listing->assembly, tensor);
+    return assemble_tensor(input->task, &listing->list, &options, tensor);
+}
+
+/* Last, since duplicates and mirrors are judged with their zeros. */
+static Status drop_zeros(const Input *input, Tensor *tensor) {
+    TRY(merge_duplicates(input->task, tensor, &(AssembleOptions){.drops_zeros = true}));
+    if (!input->file->options.drops_values) return STATUS_OK;
+    void **values = tensor_has_matrix(tensor) ? &tensor->matrix.values : &tensor->list.values;
+    memory_free(*values);
+    *(tensor_has_matrix(tensor) ? &tensor->matrix.type : &tensor->list.type) = VALUE_I64;
+    *values = memory_allocate(&input->task->budget, tensor_entries(tensor), sizeof(int64_t));
+    if (!*values) return task_fail_memory(input->task);
+    values_fill(VALUE_I64, *values, tensor_entries(tensor), (Element){.i64 = 1});
+    return STATUS_OK;
 }
 
 static Status parse(Input **input, Format format, TextReader *text, Listing *listing) {
     if (format == FORMAT_NPZ) return npz_read(input, listing);
     if (format == FORMAT_JSON) return json_read(*input, listing);
     TRY(text_reader_open(*input, format, text));
+    *listing = (Listing){.values = text->layout.values, .index_base = text->layout.index_base};
     return text_reader_read_all(text, &listing->list);
 }
 
@@ -101,14 +122,15 @@ Status tensor_read(Task *task, const TensorFile *file, Tensor *result, ReadRepor
     TextReader text;
     Listing listing = {0};
     Tensor tensor = {0};
-    Status status = unpack(task, file, &input, &format);
+    Status status = open_and_recognize(task, file, &input, &format);
     if (status == STATUS_OK) status = parse(&input, format, &text, &listing);
     status = finish(input, status);
 
     double start = clock_seconds();
     if (status == STATUS_OK)
-        status = is_text(format) ? assemble_text(input, &text.layout, &listing.list, &tensor)
+        status = is_text(format) ? assemble_text(input, &text.layout, &listing, &tensor)
                                  : assemble_listing(input, &listing, &tensor);
+    if (status == STATUS_OK && listing.values.drops_zeros) status = drop_zeros(input, &tensor);
     if (report) *report = (ReadReport){format, clock_seconds() - start};
     input_close(&input);
     entry_list_free(&listing.list);
@@ -123,7 +145,7 @@ Status tensor_read(Task *task, const TensorFile *file, Tensor *result, ReadRepor
 /* ---- Element by element ---- */
 
 struct TensorReader {
-    Rereader stream;
+    TextPass stream;
     bool has_mirror;
     TensorElement mirror;
 
@@ -132,13 +154,13 @@ struct TensorReader {
     TensorCursor cursor;
 };
 
-/* What a mirror or a missing banner means depends on entries yet to come. */
+/* What a mirror, a zero or a missing header means depends on entries yet to come. */
 static Status needs_whole(const TensorReader *reader, bool *is_needed) {
     const TextLayout *layout = &reader->stream.text.layout;
-    *is_needed = layout->lacks_banner;
-    if (layout->symmetry == SYMMETRY_GENERAL || layout->is_array) return STATUS_OK;
-    Rereader ahead = {reader->stream.task, reader->stream.file};
-    Status status = reread(&ahead);
+    *is_needed = layout->lacks_banner || layout->may_be_pairs || layout->values.drops_zeros;
+    if (*is_needed || layout->symmetry == SYMMETRY_GENERAL || layout->is_array) return STATUS_OK;
+    TextPass ahead = {reader->stream.task, reader->stream.file};
+    Status status = start_pass(&ahead);
     unsigned triangles = 0;
     for (bool found = true; status == STATUS_OK && found && triangles != TRIANGLES_BOTH;) {
         TensorElement element;
@@ -151,17 +173,17 @@ static Status needs_whole(const TensorReader *reader, bool *is_needed) {
 }
 
 static Status read_header(TensorReader *reader, TensorHeader *header) {
-    Rereader *stream = &reader->stream;
+    TextPass *stream = &reader->stream;
     Format format;
-    TRY(unpack(stream->task, stream->file, &stream->input, &format));
+    TRY(open_and_recognize(stream->task, stream->file, &stream->input, &format));
     reader->is_whole = !is_text(format);
     if (is_text(format)) {
         TRY(text_reader_open(stream->input, format, &stream->text));
         TRY(needs_whole(reader, &reader->is_whole));
         const TextLayout *layout = &stream->text.layout;
         Shape shape = layout->has_sizes ? permute_shape(&layout->shape, layout->targets) : (Shape){layout->shape.order};
-        *header =
-            (TensorHeader){format, shape, layout->domain.type, layout->has_sizes, layout->has_count, layout->count};
+        *header = (TensorHeader){format,       shape, layout->values.domain.type, layout->has_sizes, layout->has_count,
+                                 layout->count};
     }
     if (!reader->is_whole) return STATUS_OK;
     input_close(&stream->input);
@@ -170,13 +192,14 @@ static Status read_header(TensorReader *reader, TensorHeader *header) {
     reader->cursor = tensor_cursor(whole, 0);
     if (!is_text(format))
         *header = (TensorHeader){format, whole->shape, tensor_type(whole), true, true, tensor_entries(whole)};
+    header->type = tensor_type(whole);
     return STATUS_OK;
 }
 
 Status tensor_reader_open(Task *task, const TensorFile *file, TensorReader **reader, TensorHeader *header) {
     TensorReader *opened = memory_allocate_zeroed(&task->budget, 1, sizeof *opened);
     if (!opened) return task_fail_memory(task);
-    opened->stream = (Rereader){task, file};
+    opened->stream = (TextPass){task, file};
     Status status = read_header(opened, header);
     if (status == STATUS_OK)
         *reader = opened;

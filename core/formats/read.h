@@ -6,22 +6,6 @@
 
 #include "core/formats/format.h"
 
-typedef struct TensorFile {
-    Text content;
-    /* Set instead of `content` for a file that is not in memory; text is then read through a window of a few MiB.
-     * It reads all that is asked for or fails, and may be called from several threads at once. */
-    Status (*read)(void *context, uint64_t offset, void *data, size_t length);
-    void *context;
-    uint64_t length;
-
-    Text operand;   /* names the file in diagnostics: "a", "arg0" */
-    Text file_name; /* may be empty; its suffix counts only where the content does not tell the format */
-    ReadOptions options;
-} TensorFile;
-
-/* All that a file's name contributes to its reading. */
-Format format_by_suffix(Text name);
-
 typedef struct ReadReport {
     Format format;
     double assemble_seconds; /* spent after parsing, to sort, merge and mirror */
@@ -40,17 +24,13 @@ typedef struct TensorHeader {
     Offset count; /* as the file claims, before mirroring */
 } TensorHeader;
 
-typedef struct TensorElement {
-    uint64_t coordinates[MAX_ORDER]; /* 0-based and permuted */
-    Element value;
-} TensorElement;
-
 typedef struct TensorReader TensorReader;
 
 /* Reads the header and checks it against the options. `file` must outlive the reader. */
 Status tensor_reader_open(Task *task, const TensorFile *file, TensorReader **reader, TensorHeader *header);
 /* Text files give their entries as listed, duplicates too, each followed by its mirror, in constant memory. Files that
- * must be seen whole (.npz, JSON, a symmetric file that lists both triangles) give them sorted and merged.
+ * must be seen whole give them sorted and merged: .npz, JSON, a symmetric file that lists both triangles, one whose
+ * zeros are dropped, and an .mtx or a vector with no header.
  * *found is false at the end, once the count and checksums have been verified. */
 Status tensor_reader_next(TensorReader *reader, TensorElement *element, bool *found);
 void tensor_reader_close(TensorReader *reader);

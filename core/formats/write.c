@@ -1,6 +1,7 @@
 #include "core/formats/write.h"
 
-#include "core/formats/common/runs.h"
+#include "core/formats/numpy/npz.h"
+#include "core/formats/text/text_write.h"
 
 Status tensor_check_writable(Task *task, const Shape *shape, ValueType type, Format format) {
     if (format == FORMAT_UNKNOWN) return task_fail(task, STATUS_INVALID, NO_PLACE, "no format was chosen");

@@ -1,8 +1,8 @@
 /* Writes tensors as files. The bytes depend on the tensor and the format alone. */
 #pragma once
 
-#include "core/formats/format.h"
 #include "core/formats/common/output.h"
+#include "core/formats/format.h"
 #include "core/sparse/chain.h"
 
 /* STATUS_INVALID if the format cannot hold such a tensor, as .mtx cannot hold order 3. */

@@ -46,18 +46,18 @@ ALWAYS_INLINE char *write_up_to_eight(char *output, uint32_t value) {
 }
 
 /* significand * 10^exponent, where the significand has 16 or 17 digits or is 0. */
-struct Decimal {
+struct ShortestDecimal {
     uint64_t significand;
     int exponent;
 };
 
-struct Digits {
+struct SplitDigits {
     Octets octets;
     char first;
     int point; /* the power of ten of the first */
 };
 
-ALWAYS_INLINE Digits split_digits(Decimal decimal) {
+ALWAYS_INLINE SplitDigits split_digits(ShortestDecimal decimal) {
     int missing = decimal.significand < TEN_TO_16;
     uint64_t significand = decimal.significand * (1 + 9 * missing);
     auto upper = static_cast<uint32_t>(significand / TEN_TO_8);
@@ -66,7 +66,7 @@ ALWAYS_INLINE Digits split_digits(Decimal decimal) {
 }
 
 /* Stores have fixed sizes, so the number of digits costs no branch. */
-ALWAYS_INLINE char *lay_out(char *output, bool is_negative, const Digits &digits) {
+ALWAYS_INLINE char *lay_out(char *output, bool is_negative, const SplitDigits &digits) {
     uint64_t middle = digits.octets[0], last = digits.octets[1];
     auto used_bytes = [](uint64_t bytes) { return static_cast<int>(71U - __builtin_clzll(bytes)) >> 3; };
     int point = digits.point, rest = last ? 8 + used_bytes(last) : middle ? used_bytes(middle) : 0;
@@ -92,7 +92,7 @@ ALWAYS_INLINE char *lay_out(char *output, bool is_negative, const Digits &digits
  * Scale the value by the power of ten that puts the gap between neighbouring doubles in [1, 10). What reads back to
  * the value lies within half that gap, so it includes the nearest integer and at most one multiple of ten. That
  * multiple, if there is one, is the shortest; otherwise the nearest integer is. */
-ALWAYS_INLINE bool find_usual_decimal(double value, Decimal *decimal) {
+ALWAYS_INLINE bool find_usual_decimal(double value, ShortestDecimal *decimal) {
     namespace detail = jkj::dragonbox::detail;
     constexpr uint64_t HIDDEN_BIT = uint64_t{1} << 52, TEN = uint64_t{10} << 60, HALF = uint64_t{1} << 63;
     uint64_t bits;
@@ -117,23 +117,23 @@ ALWAYS_INLINE bool find_usual_decimal(double value, Decimal *decimal) {
     return true;
 }
 
-template <typename Float> NEVER_INLINE Decimal find_any_decimal(Float value) {
+template <typename Float> NEVER_INLINE ShortestDecimal find_any_decimal(Float value) {
     if (value == 0 || !std::isfinite(value)) return {0, -15};
     namespace policy = jkj::dragonbox::policy;
     auto found = jkj::dragonbox::to_decimal(value, policy::sign::ignore, policy::trailing_zero::ignore);
-    Decimal decimal = {found.significand, found.exponent};
+    ShortestDecimal decimal = {found.significand, found.exponent};
     if (decimal.significand < TEN_TO_8 * 10) decimal = {decimal.significand * TEN_TO_8, decimal.exponent - 8};
     while (decimal.significand < TEN_TO_16 / 10) decimal = {decimal.significand * 10, decimal.exponent - 1};
     return decimal;
 }
 
-ALWAYS_INLINE Decimal find_decimal(float value) { return find_any_decimal(value); }
-ALWAYS_INLINE Decimal find_decimal(double value) {
-    Decimal decimal;
+ALWAYS_INLINE ShortestDecimal find_decimal(float value) { return find_any_decimal(value); }
+ALWAYS_INLINE ShortestDecimal find_decimal(double value) {
+    ShortestDecimal decimal;
     return find_usual_decimal(value, &decimal) ? decimal : find_any_decimal(value);
 }
 
-template <typename Float> ALWAYS_INLINE char *write_digits(char *output, Float value, const Digits &digits) {
+template <typename Float> ALWAYS_INLINE char *write_digits(char *output, Float value, const SplitDigits &digits) {
     if (LIKELY(std::isfinite(value))) return lay_out(output, std::signbit(value), digits);
     return stpcpy(output, std::isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
 }
@@ -144,8 +144,8 @@ template <typename Float> char *write_one(char *output, Float value) {
 
 /* One number is a long chain of dependent steps. A loop for each stage lets the processor overlap many. */
 template <typename Float> void write_many(NumberText *texts, const Float *values, size_t count) {
-    Decimal decimals[NUMBER_BATCH];
-    Digits digits[NUMBER_BATCH];
+    ShortestDecimal decimals[NUMBER_BATCH];
+    SplitDigits digits[NUMBER_BATCH];
     for (size_t index = 0; index < count; index++) decimals[index] = find_decimal(values[index]);
     for (size_t index = 0; index < count; index++) digits[index] = split_digits(decimals[index]);
     for (size_t index = 0; index < count; index++)

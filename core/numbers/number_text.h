@@ -13,7 +13,7 @@ extern "C" {
 const char *number_scan_double(const char *begin, const char *end, double *value);
 const char *number_scan_float(const char *begin, const char *end, float *value);
 
-/* The writers below return the end of their text, which has no NUL. They may scribble on this many bytes. */
+/* The writers below return the end of their text, which has no NUL. They may overwrite this many bytes. */
 enum { NUMBER_TEXT_ROOM = 40 };
 
 /* The fewest digits that read back to the same bits: 0.1, 100000, 1e-05, 1e+16, -0, inf, -inf, nan. */

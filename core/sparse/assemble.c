@@ -93,18 +93,27 @@ static void sort_rows_in_range(void *context, size_t begin, size_t end, UNUSED i
     memory_free(scratch);
 }
 
-static Status sort_rows(Task *task, Matrix *matrix, int order, const AssembleOptions *options) {
+static Status sort_rows(Task *task, Tensor *tensor, const AssembleOptions *options) {
+    Matrix *matrix = &tensor->matrix;
     RowSort sort = {&task->budget, matrix};
     TRY(parallel_for(task, matrix_entries(matrix), LIGHT_GRAIN, sort_rows_in_range, &sort));
     TRY(task_check(task));
     if (sort.lacks_memory) return task_fail_memory(task);
-    return sort.has_duplicates ? merge_matrix_duplicates(task, matrix, order, options) : STATUS_OK;
+    return sort.has_duplicates ? merge_duplicates(task, tensor, options) : STATUS_OK;
 }
 
-Status assemble_rows(Task *task, Matrix *unsorted, const AssembleOptions *options, Matrix *result) {
-    Matrix matrix = *unsorted;
+static Status deliver(Status status, Tensor *tensor, Tensor *result) {
+    if (status == STATUS_OK)
+        *result = *tensor;
+    else
+        tensor_free(tensor);
+    return status;
+}
+
+Status assemble_rows(Task *task, Matrix *unsorted, const AssembleOptions *options, Tensor *result) {
+    Tensor tensor = tensor_from_matrix(*unsorted);
     *unsorted = (Matrix){0};
-    return matrix_deliver(sort_rows(task, &matrix, 2, options), &matrix, result);
+    return deliver(sort_rows(task, &tensor, options), &tensor, result);
 }
 
 /* ---- Sorting whole lists, by one mode at a time ---- */
@@ -184,7 +193,8 @@ static void check_list_order(void *context, size_t begin, size_t end, UNUSED int
         }
 }
 
-static Status assemble_list(Task *task, EntryList *list, const AssembleOptions *options) {
+static Status assemble_list(Task *task, Tensor *tensor, const AssembleOptions *options) {
+    EntryList *list = &tensor->list;
     OrderCheck check = {list};
     TRY(parallel_for(task, list->count, LIGHT_GRAIN, check_list_order, &check));
     if (check.is_unsorted) {
@@ -194,7 +204,7 @@ static Status assemble_list(Task *task, EntryList *list, const AssembleOptions *
         memory_free(sort.block);
         TRY(status);
     }
-    return merge_list_duplicates(task, list, options);
+    return merge_duplicates(task, tensor, options);
 }
 
 /* ---- From coordinates to positions on an axis ---- */
@@ -371,7 +381,9 @@ static Status group_by_row(Task *task, Matrix *matrix, const Index *rows, Offset
     return status;
 }
 
-static Status assemble_matrix(Task *task, EntryList *list, const AssembleOptions *options, Matrix *matrix) {
+static Status assemble_matrix(Task *task, Tensor *tensor, const AssembleOptions *options) {
+    EntryList *list = &tensor->list;
+    Matrix *matrix = &tensor->matrix;
     int order = list->shape.order;
     *matrix = (Matrix){.type = list->type, .rows = axis_plain(1), .values = list->values};
     list->values = NULL;
@@ -380,7 +392,7 @@ static Status assemble_matrix(Task *task, EntryList *list, const AssembleOptions
     if (status == STATUS_OK && order == 2) status = take_positions(task, list, 0, &matrix->rows, &rows);
     if (status == STATUS_OK) status = group_by_row(task, matrix, rows, list->count);
     memory_free(rows);
-    return status == STATUS_OK ? sort_rows(task, matrix, order, options) : status;
+    return status == STATUS_OK ? sort_rows(task, tensor, options) : status;
 }
 
 Status assemble_tensor(Task *task, EntryList *list, const AssembleOptions *options, Tensor *result) {
@@ -388,12 +400,8 @@ Status assemble_tensor(Task *task, EntryList *list, const AssembleOptions *optio
     *list = (EntryList){0};
     Status status = entry_list_set_capacity(task, &tensor.list, tensor.list.count);
     if (status == STATUS_OK)
-        status = tensor_has_matrix(&tensor) ? assemble_matrix(task, &tensor.list, options, &tensor.matrix)
-                                            : assemble_list(task, &tensor.list, options);
+        status = tensor_has_matrix(&tensor) ? assemble_matrix(task, &tensor, options)
+                                            : assemble_list(task, &tensor, options);
     if (tensor_has_matrix(&tensor)) entry_list_free(&tensor.list);
-    if (status == STATUS_OK)
-        *result = tensor;
-    else
-        tensor_free(&tensor);
-    return status;
+    return deliver(status, &tensor, result);
 }

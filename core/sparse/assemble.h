@@ -19,12 +19,13 @@ typedef enum Duplicates { DUPLICATE_POLICIES(DUPLICATES_ENUMERATOR) } Duplicates
 /* All zeros sums duplicates and refuses a sum that leaves its integer type. */
 typedef struct AssembleOptions {
     Duplicates duplicates;
-    bool is_boolean; /* a sum is a logical or */
-    /* When `maximum` is not 0, a signed sum must stay in this narrower range. */
-    int64_t minimum, maximum;
+    bool is_boolean;  /* a sum is a logical or */
+    bool may_widen;   /* the tensor becomes i64 or f64 if a sum needs it */
+    bool drops_zeros; /* only for merge_duplicates */
 
     Place place;
-    int index_base; /* added to coordinates in messages */
+    const char *prefix; /* before the name of an option in messages; may be NULL */
+    int index_base;     /* added to coordinates in messages */
     /* Optional: a better place for an error, that of listing number `occurrence` (from 1) of these coordinates. */
     Place (*locate)(void *context, const uint64_t *coordinates, Offset occurrence);
     void *context;
@@ -34,4 +35,4 @@ typedef struct AssembleOptions {
  * merged get a remark. */
 Status assemble_tensor(Task *task, EntryList *list, const AssembleOptions *options, Tensor *result);
 /* For a matrix that owns its arrays, and is valid but for the order and repetition of indices within rows. */
-Status assemble_rows(Task *task, Matrix *unsorted, const AssembleOptions *options, Matrix *result);
+Status assemble_rows(Task *task, Matrix *unsorted, const AssembleOptions *options, Tensor *result);

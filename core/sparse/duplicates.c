@@ -9,143 +9,167 @@
 typedef struct Merger {
     Task *task;
     const AssembleOptions *options;
-    ValueType type;
-    void *values;
-    Offset kept, merged;
-    Offset occurrence; /* how often the last position kept has been listed */
+    Tensor *tensor;
+    ValueType *type; /* the tensor's, which `widen` changes */
+    void **values;
+    Offset count, kept, merged;
+    uint64_t coordinates[MAX_ORDER]; /* of the position being merged */
 } Merger;
 
-static bool add(const Merger *merger, Element *sum, Element next) {
+/* `occurrence` counts the position's entries from 1. The option is the one that settles it. */
+static Status refuse(const Merger *merger, Offset occurrence, const char *reason, const char *option) {
     const AssembleOptions *options = merger->options;
-    int64_t total;
-    switch (merger->type) {
-    case VALUE_I8: total = (int64_t)sum->i8 + next.i8; break;
-    case VALUE_I32: total = (int64_t)sum->i32 + next.i32; break;
-    case VALUE_I64:
-        if (__builtin_add_overflow(sum->i64, next.i64, &total)) return false;
-        break;
-    case VALUE_U64: return !__builtin_add_overflow(sum->u64, next.u64, &sum->u64);
-    case VALUE_F32: sum->f32 += next.f32; return true;
-    case VALUE_F64: sum->f64 += next.f64; return true;
-    default:
-        sum->c128 = (Complex){sum->c128.real + next.c128.real, sum->c128.imaginary + next.c128.imaginary};
-        return true;
+    char position[sizeof(ShapeText)] = "";
+    size_t length = 0;
+    for (int mode = 0; mode < merger->tensor->shape.order; mode++)
+        length += snprintf(position + length, sizeof position - length, "%s%" PRIu64, mode ? ", " : "",
+                           merger->coordinates[mode] + options->index_base);
+    Place place = options->locate ? options->locate(options->context, merger->coordinates, occurrence) : options->place;
+    return task_fail(merger->task, STATUS_INVALID, place, "position (%s) is listed more than once, and %s %s%s",
+                     position, reason, options->prefix ? options->prefix : "", option);
+}
+
+static Status widen(Merger *merger, ValueType type) {
+    void *values = memory_allocate(&merger->task->budget, merger->count, value_size(type));
+    if (!values) return task_fail_memory(merger->task);
+    values_convert(CONVERSION_WRAPPING, *merger->type, *merger->values, type, values, merger->count);
+    memory_free(*merger->values);
+    *merger->values = values;
+    *merger->type = type;
+    return STATUS_OK;
+}
+
+static __int128 integer_of(ValueType type, Element value) {
+    if (type == VALUE_U64) return value.u64;
+    return type == VALUE_I8 ? value.i8 : type == VALUE_I32 ? value.i32 : value.i64;
+}
+
+/* Only the total must fit, so that the order of the entries does not matter. */
+static Status sum_integers(Merger *merger, Offset first, Offset end, Element *sum) {
+    ValueType type = *merger->type;
+    __int128 total = 0;
+    for (Offset entry = first; entry < end; entry++) {
+        if (entry % LIGHT_GRAIN == 0) TRY(task_check(merger->task));
+        Element next = element_load(type, *merger->values, entry);
+        total += integer_of(type, next);
     }
-    if (options->maximum && (total < options->minimum || total > options->maximum)) return false;
-    return values_convert(CONVERSION_CHECKED, VALUE_I64, &total, merger->type, sum, 1) == 1;
+    sum->u64 = (uint64_t)total; /* the narrower members are its low bytes */
+    if (total == integer_of(type, *sum)) return STATUS_OK;
+    if (merger->options->may_widen && total == sum->i64) return widen(merger, VALUE_I64);
+    return refuse(merger, end - first, "the sum of its duplicates overflows the integer type; set", "type=f64");
+}
+
+static Status sum_floats(Merger *merger, Offset first, Offset end, Element *sum) {
+    ValueType type = *merger->type;
+    *sum = element_load(type, *merger->values, first);
+    for (Offset entry = first + 1; entry < end; entry++) {
+        if (entry % LIGHT_GRAIN == 0) TRY(task_check(merger->task));
+        Element next = element_load(type, *merger->values, entry);
+        if (type != VALUE_F32) {
+            sum->c128 = (Complex){sum->c128.real + next.c128.real, sum->c128.imaginary + next.c128.imaginary};
+            continue;
+        }
+        bool are_finite = isfinite(sum->f32) && isfinite(next.f32);
+        sum->f32 += next.f32;
+        if (are_finite && isinf(sum->f32) && merger->options->may_widen) {
+            TRY(widen(merger, VALUE_F64));
+            return sum_floats(merger, first, end, sum);
+        }
+    }
+    return STATUS_OK;
 }
 
 /* Whether `next` wins. As with fmin and fmax, a NaN loses. Only booleans bring complex values here. */
 static bool is_beyond(ValueType type, bool wants_larger, Element kept, Element next) {
-#define BEYOND(member) (wants_larger ? next.member > kept.member : next.member < kept.member)
-    switch (type) {
-    case VALUE_I8: return BEYOND(i8);
-    case VALUE_I32: return BEYOND(i32);
-    case VALUE_I64: return BEYOND(i64);
-    case VALUE_U64: return BEYOND(u64);
-    case VALUE_F32: return BEYOND(f32) || isnan(kept.f32);
-    case VALUE_F64: return BEYOND(f64) || isnan(kept.f64);
-    default: return BEYOND(c128.real);
-    }
+#define BEYOND(left, right) (wants_larger ? (left) > (right) : (left) < (right))
+    if (value_kind(type) == VALUE_KIND_INTEGER) return BEYOND(integer_of(type, next), integer_of(type, kept));
+    return type == VALUE_F32 ? BEYOND(next.f32, kept.f32) || isnan(kept.f32)
+                             : BEYOND(next.f64, kept.f64) || isnan(kept.f64);
 #undef BEYOND
 }
 
-/* Returns why the entry cannot join the last one kept, or NULL. */
-static const char *merge(Merger *merger, Offset entry) {
+/* *value starts as that of the first of two or more entries. */
+static Status combine(Merger *merger, Offset first, Offset end, Element *value) {
+    ValueType type = *merger->type;
     Duplicates policy = merger->options->duplicates;
-    if (policy == DUPLICATES_SUM && merger->options->is_boolean) policy = DUPLICATES_MAX;
-    Element kept = element_load(merger->type, merger->values, merger->kept - 1);
-    Element next = element_load(merger->type, merger->values, entry);
-    merger->merged++;
-    merger->occurrence++;
-    switch (policy) {
-    case DUPLICATES_ERROR: return "and duplicates=error refuses that";
-    case DUPLICATES_FIRST: break;
-    case DUPLICATES_LAST: kept = next; break;
-    case DUPLICATES_SUM:
-        if (!add(merger, &kept, next))
-            return "and the sum of its duplicates overflows the integer type; set type=f64, or another duplicates "
-                   "policy";
-        break;
-    case DUPLICATES_MIN:
-    case DUPLICATES_MAX:
-        if (merger->type == VALUE_C128 && !merger->options->is_boolean)
-            return "and complex values have no order for duplicates=min or max";
-        if (is_beyond(merger->type, policy == DUPLICATES_MAX, kept, next)) kept = next;
+    bool is_boolean = merger->options->is_boolean;
+    if (policy == DUPLICATES_ERROR) return refuse(merger, 2, "that is refused by", "duplicates=error");
+    if (policy == DUPLICATES_LAST) *value = element_load(type, *merger->values, end - 1);
+    if (policy == DUPLICATES_FIRST || policy == DUPLICATES_LAST) return STATUS_OK;
+    if (policy == DUPLICATES_SUM && !is_boolean)
+        return (value_kind(type) == VALUE_KIND_INTEGER ? sum_integers : sum_floats)(merger, first, end, value);
+    if (type == VALUE_C128 && !is_boolean)
+        return refuse(merger, 2, "complex values have no order for", "duplicates=min or max");
+    for (Offset entry = first + 1; entry < end; entry++) {
+        if (entry % LIGHT_GRAIN == 0) TRY(task_check(merger->task));
+        Element next = element_load(type, *merger->values, entry);
+        if (is_beyond(type, policy != DUPLICATES_MIN, *value, next)) *value = next;
     }
-    element_store(merger->type, merger->values, merger->kept - 1, kept);
-    return NULL;
+    return STATUS_OK;
 }
 
-static void keep(Merger *merger, Offset entry) {
-    Element value = element_load(merger->type, merger->values, entry);
-    element_store(merger->type, merger->values, merger->kept++, value);
-    merger->occurrence = 1;
+/* Gives the entries of one position their value at `kept`, where the caller has put their coordinates. */
+static Status merge(Merger *merger, Offset first, Offset end) {
+    if (end % LIGHT_GRAIN < end - first) TRY(task_check(merger->task));
+    Element value = element_load(*merger->type, *merger->values, first);
+    if (end - first > 1) TRY(combine(merger, first, end, &value));
+    merger->merged += end - first - 1;
+    if (!merger->options->drops_zeros || !element_is_zero(*merger->type, value))
+        element_store(*merger->type, *merger->values, merger->kept++, value);
+    return STATUS_OK;
 }
 
-static Status refuse(const Merger *merger, const uint64_t *coordinates, int order, const char *reason) {
-    const AssembleOptions *options = merger->options;
-    char position[sizeof(ShapeText)] = "";
-    size_t length = 0;
-    for (int mode = 0; mode < order; mode++)
-        length += snprintf(position + length, sizeof position - length, "%s%" PRIu64, mode ? ", " : "",
-                           coordinates[mode] + options->index_base);
-    Place place = options->locate ? options->locate(options->context, coordinates, merger->occurrence) : options->place;
-    return task_fail(merger->task, STATUS_INVALID, place, "position (%s) is listed more than once, %s", position,
-                     reason);
+static Status merge_matrix(Merger *merger, Matrix *matrix) {
+    Offset first = 0;
+    for (Index row = 0; row < matrix->rows.count; row++) {
+        merger->coordinates[0] = axis_coordinate(&matrix->rows, row);
+        for (Offset end = first, row_end = matrix->row_start[row + 1]; first < row_end; first = end) {
+            Index column = matrix->indices[first];
+            while (end < row_end && matrix->indices[end] == column) end++;
+            merger->coordinates[merger->tensor->shape.order - 1] = axis_coordinate(&matrix->columns, column);
+            matrix->indices[merger->kept] = column;
+            TRY(merge(merger, first, end));
+        }
+        matrix->row_start[row + 1] = merger->kept;
+    }
+    return matrix_set_capacity(merger->task, matrix, merger->kept);
 }
 
-static void remark(const Merger *merger) {
+static bool is_at(const EntryList *list, Offset entry, const uint64_t *coordinates) {
+    for (int mode = 0; mode < list->shape.order; mode++)
+        if (entry_list_coordinate(list, mode, entry) != coordinates[mode]) return false;
+    return true;
+}
+
+static Status merge_list(Merger *merger, EntryList *list) {
+    for (Offset first = 0, end = 1; first < list->count; first = end++) {
+        for (int mode = 0; mode < list->shape.order; mode++) {
+            merger->coordinates[mode] = entry_list_coordinate(list, mode, first);
+            entry_list_set_coordinate(list, mode, merger->kept, merger->coordinates[mode]);
+        }
+        while (end < list->count && is_at(list, end, merger->coordinates)) end++;
+        TRY(merge(merger, first, end));
+    }
+    list->count = merger->kept;
+    return entry_list_set_capacity(merger->task, list, list->count);
+}
+
+Status merge_duplicates(Task *task, Tensor *tensor, const AssembleOptions *options) {
 #define DUPLICATES_OUTCOME(enumerator, name, outcome) outcome,
     static const char *const outcomes[] = {DUPLICATE_POLICIES(DUPLICATES_OUTCOME)};
 #undef DUPLICATES_OUTCOME
-    const AssembleOptions *options = merger->options;
+    bool has_matrix = tensor_has_matrix(tensor);
+    Merger merger = {task,
+                     options,
+                     tensor,
+                     has_matrix ? &tensor->matrix.type : &tensor->list.type,
+                     has_matrix ? &tensor->matrix.values : &tensor->list.values,
+                     tensor_entries(tensor)};
+    TRY(has_matrix ? merge_matrix(&merger, &tensor->matrix) : merge_list(&merger, &tensor->list));
     bool collapses = options->is_boolean && options->duplicates == DUPLICATES_SUM;
-    if (merger->merged)
-        diagnostics_add(&merger->task->diagnostics, SEVERITY_REMARK, options->place, "%" PRIu64 " duplicate %s %s",
-                        merger->merged, merger->merged == 1 ? "entry was" : "entries were",
+    if (merger.merged)
+        diagnostics_add(&task->diagnostics, SEVERITY_REMARK, options->place, "%" PRIu64 " duplicate %s %s",
+                        merger.merged, merger.merged == 1 ? "entry was" : "entries were",
                         collapses ? "collapsed" : outcomes[options->duplicates]);
-}
-
-Status merge_matrix_duplicates(Task *task, Matrix *matrix, int order, const AssembleOptions *options) {
-    Merger merger = {task, options, matrix->type, matrix->values};
-    Offset entry = 0;
-    for (Index row = 0; row < matrix->rows.count; row++) {
-        for (Offset first = entry; entry < matrix->row_start[row + 1]; entry++) {
-            if (entry % LIGHT_GRAIN == 0) TRY(task_check(task));
-            Index column = matrix->indices[entry];
-            if (entry == first || column != matrix->indices[merger.kept - 1]) {
-                matrix->indices[merger.kept] = column;
-                keep(&merger, entry);
-                continue;
-            }
-            const char *reason = merge(&merger, entry);
-            uint64_t coordinates[] = {axis_coordinate(&matrix->rows, row), axis_coordinate(&matrix->columns, column)};
-            if (reason) return refuse(&merger, coordinates + 2 - order, order, reason);
-        }
-        matrix->row_start[row + 1] = merger.kept;
-    }
-    remark(&merger);
-    return matrix_set_capacity(task, matrix, merger.kept);
-}
-
-Status merge_list_duplicates(Task *task, EntryList *list, const AssembleOptions *options) {
-    Merger merger = {task, options, list->type, list->values};
-    uint64_t coordinates[MAX_ORDER] = {0};
-    for (Offset entry = 0; entry < list->count; entry++) {
-        if (entry % LIGHT_GRAIN == 0) TRY(task_check(task));
-        bool is_new = entry == 0;
-        for (int mode = 0; mode < list->shape.order; mode++) {
-            uint64_t coordinate = entry_list_coordinate(list, mode, entry);
-            is_new |= coordinate != coordinates[mode];
-            coordinates[mode] = coordinate;
-            entry_list_set_coordinate(list, mode, merger.kept, coordinate);
-        }
-        const char *reason = is_new ? NULL : merge(&merger, entry);
-        if (reason) return refuse(&merger, coordinates, list->shape.order, reason);
-        if (is_new) keep(&merger, entry);
-    }
-    remark(&merger);
-    list->count = merger.kept;
-    return entry_list_set_capacity(task, list, list->count);
+    return STATUS_OK;
 }

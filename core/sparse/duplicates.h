@@ -3,5 +3,4 @@
 
 #include "core/sparse/assemble.h"
 
-Status merge_matrix_duplicates(Task *task, Matrix *matrix, int order, const AssembleOptions *options);
-Status merge_list_duplicates(Task *task, EntryList *list, const AssembleOptions *options);
+Status merge_duplicates(Task *task, Tensor *tensor, const AssembleOptions *options);

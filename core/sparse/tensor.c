@@ -105,19 +105,19 @@ void tensor_cursor_next(TensorCursor *cursor, uint64_t *coordinates) {
     coordinates[tensor->shape.order - 1] = axis_coordinate(&matrix->columns, matrix->indices[entry]);
 }
 
-typedef struct Listing {
+typedef struct ListCopy {
     const Tensor *tensor;
     EntryList *list;
-} Listing;
+} ListCopy;
 
 static void list_range(void *context, size_t begin, size_t end, UNUSED int worker) {
-    const Listing *listing = context;
-    TensorCursor cursor = tensor_cursor(listing->tensor, begin);
+    const ListCopy *copy = context;
+    TensorCursor cursor = tensor_cursor(copy->tensor, begin);
     for (Offset entry = begin; entry < end; entry++) {
         uint64_t coordinates[MAX_ORDER];
         tensor_cursor_next(&cursor, coordinates);
-        for (int mode = 0; mode < listing->list->shape.order; mode++)
-            entry_list_set_coordinate(listing->list, mode, entry, coordinates[mode]);
+        for (int mode = 0; mode < copy->list->shape.order; mode++)
+            entry_list_set_coordinate(copy->list, mode, entry, coordinates[mode]);
     }
 }
 
@@ -126,7 +126,7 @@ Status tensor_list_entries(Task *task, const Tensor *tensor, EntryList *result) 
     list.count = tensor_entries(tensor);
     Status status = entry_list_set_capacity(task, &list, list.count);
     if (status == STATUS_OK)
-        status = parallel_for(task, list.count, LIGHT_GRAIN, list_range, &(Listing){tensor, &list});
+        status = parallel_for(task, list.count, LIGHT_GRAIN, list_range, &(ListCopy){tensor, &list});
     if (status == STATUS_OK)
         status = parallel_copy(task, list.values, tensor_values(tensor), list.count * value_size(list.type));
     if (status == STATUS_OK)

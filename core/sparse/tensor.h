@@ -17,6 +17,13 @@ typedef struct ShapeText {
 } ShapeText;
 ShapeText shape_text(const Shape *shape);
 
+static inline bool element_is_zero(ValueType type, Element value) {
+    if (type == VALUE_C128) return value.c128.real == 0 && value.c128.imaginary == 0;
+    return type == VALUE_F64   ? value.f64 == 0
+           : type == VALUE_F32 ? value.f32 == 0
+                               : memcmp(&value, &(uint64_t){0}, value_size(type)) == 0;
+}
+
 /* Entries as one array for each mode and one of values. All zeros is safe to free. */
 typedef struct EntryList {
     Shape shape;

@@ -57,6 +57,7 @@ static inline void fuzz_tensor_file(Text content, const char *name) {
     file.options.has_type = choice % 3 == 0;
     file.options.type = choice / 3 % VALUE_TYPE_COUNT;
     file.options.drops_values = choice % 15 == 1;
+    file.options.drops_zeros = choice % 7 == 1;
     file.options.duplicates = choice / 2 % (DUPLICATES_ERROR + 1);
     file.options.permute_count = choice % 11 == 0 ? 2 : 0;
     file.options.permute[0] = 1;

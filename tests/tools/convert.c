@@ -1,6 +1,7 @@
 /* Reads a tensor file and writes it to standard output, for the format tests and benchmark.
  *
  *   convert FILE FORMAT [NAME=VALUE...] [--in-memory] [--sweep] [--time] [--threads=N] [--inflate=BYTES]
+ *           [--memory=BYTES]
  *
  * FORMAT may also be `spy`, or `elements` for the element-by-element reader. NAME is a reading option. --sweep first
  * refuses each allocation in turn, and exits with 3 if one is ignored or leaks. */
@@ -17,6 +18,7 @@
 typedef struct Command {
     TensorFile file;
     Text format;
+    MemoryPool pool;
     int descriptor, threads;
     bool is_in_memory, sweeps, shows_time;
 } Command;
@@ -92,6 +94,8 @@ static Status parse_argument(Task *task, Text value, Command *command) {
         command->shows_time = true;
     else if (text_is(name, "--threads"))
         command->threads = (int)strtol(value.data, NULL, 10);
+    else if (text_is(name, "--memory"))
+        command->pool.limit = strtoull(value.data, NULL, 10);
     else if (text_is(name, "--inflate"))
         command->file.options.max_inflated = strtoull(value.data, NULL, 10);
     else
@@ -114,6 +118,7 @@ int main(int count, char **arguments) {
     command.format = text_from(arguments[2]);
     command.file =
         (TensorFile){.read = read_at, &command.descriptor, facts.st_size, TEXT("a"), text_from(arguments[1])};
+    command.file.options.prefix = "a.";
     Task task = {0};
     Status status = STATUS_OK;
     for (int index = 3; index < count && status == STATUS_OK; index++)
@@ -121,6 +126,7 @@ int main(int count, char **arguments) {
     if (status == STATUS_OK && command.is_in_memory) status = load(&command.file);
     if (status == STATUS_OK && command.sweeps && !survives_sweep(&command)) return 3;
     task.budget.threads = command.threads;
+    if (command.pool.limit) task.budget.pool = &command.pool;
     setvbuf(stdout, NULL, _IONBF, 0);
     if (status == STATUS_OK) status = convert(&task, &command, stdout);
 
@@ -128,6 +134,7 @@ int main(int count, char **arguments) {
         fprintf(stderr, "%.*s:%" PRIu64 ": %s: %s\n", TEXT_ARGUMENTS(diagnostic->place.file), diagnostic->place.line,
                 severity_name(diagnostic->severity), diagnostic->message);
     diagnostics_clear(&task.diagnostics);
+    memory_pool_trim(&command.pool);
     free((void *)command.file.content.data);
     return status == STATUS_OK ? 0 : 4;
 }

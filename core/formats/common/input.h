@@ -1,7 +1,8 @@
 /* A window that slides over a file's bytes. Layers stack: each one that unpacks reads from the one below. */
 #pragma once
 
-#include "core/formats/read.h"
+#include "core/formats/common/file.h"
+#include "core/formats/common/quote.h"
 
 typedef struct Input Input;
 
@@ -30,6 +31,10 @@ void input_pop(Input **top);
 void input_close(Input **top);
 
 static inline Place input_place(const Input *input) { return (Place){.file = input->file->operand}; }
+/* What a message puts before the name of an option. */
+static inline const char *input_prefix(const Input *input) {
+    return input->file->options.prefix ? input->file->options.prefix : "";
+}
 /* Returns STATUS_INVALID, with an error at the operand. */
 #define input_refuse(input, ...) task_fail((input)->task, STATUS_INVALID, input_place(input), __VA_ARGS__)
 /* Damage explains whatever else looked wrong, so its error replaces all earlier ones. */
@@ -48,5 +53,3 @@ Status input_finish(Input *top);
 
 /* How much a layer asks of the one below at a time. */
 #define INPUT_BLOCK (256 * KIBIBYTE)
-
-Status input_push_gzip(Input **top);

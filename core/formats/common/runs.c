@@ -96,7 +96,7 @@ Status write_runs(Task *task, const Contents *contents, Offset expected, const R
     return task_fail(task, STATUS_INTERNAL, NO_PLACE, "the result changed between being counted and being written");
 }
 
-Status survey_chain(Task *task, const Chain *chain, Status (*visit)(void *context, const RowBlock *block, Text none),
-                    void *context) {
+Status visit_chain_blocks(Task *task, const Chain *chain,
+                          Status (*visit)(void *context, const RowBlock *block, Text none), void *context) {
     return chain_write(task, chain, &(BlockWriter){context, NULL, visit});
 }

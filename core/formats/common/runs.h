@@ -1,7 +1,9 @@
 /* The entries to be written, from memory or from a chain: formatted in parallel, and delivered in order. */
 #pragma once
 
-#include "core/formats/write.h"
+#include "core/formats/common/file.h"
+#include "core/formats/common/output.h"
+#include "core/sparse/chain.h"
 
 typedef struct Contents {
     Shape shape;
@@ -29,8 +31,5 @@ typedef struct RunWriter {
 Status write_runs(Task *task, const Contents *contents, Offset expected, const RunWriter *writer);
 
 /* A first pass, which shows each block to `visit` and heeds max_result. */
-Status survey_chain(Task *task, const Chain *chain, Status (*visit)(void *context, const RowBlock *block, Text none),
-                    void *context);
-
-Status write_text(Task *task, const Contents *contents, Format format, Output output);
-Status write_npz(Task *task, const Contents *contents, Output output);
+Status visit_chain_blocks(Task *task, const Chain *chain,
+                          Status (*visit)(void *context, const RowBlock *block, Text none), void *context);

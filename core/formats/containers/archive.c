@@ -5,12 +5,11 @@
 #include <errno.h>
 #include <locale.h>
 
-#include "core/formats/containers/history.h"
-
 /* libarchive takes no allocator, so the budget is charged with a bound on what it holds: its buffers and a decoder's
- * tables, the output that the decoder remembers, and what it builds from the headers that it is given. */
+ * tables, its dictionary, and what it builds from the headers that it is given. */
 #define LIBRARY_MEMORY (512 * KIBIBYTE)
 #define BZIP2_TABLES (4 * MEBIBYTE)
+#define LARGEST_ZSTD_WINDOW (128 * MEBIBYTE)
 #define LARGEST_PPMD_MODEL (256 * MEBIBYTE)
 /* Bytes held for a byte of header. The worst are a zip's directory, and a tar's map of a sparse file. */
 enum { ZIP_HEADER_GROWTH = 12, TAR_HEADER_GROWTH = 32 };
@@ -27,18 +26,9 @@ typedef struct ArchiveInput {
     uint64_t position;    /* in a zip, whose directory comes last and needs seeking */
     Buffer block;
     bool has_member, is_in_header;
-    uint64_t tables, history, header_bytes, most_header_bytes;
+    uint64_t tables, dictionary, header_bytes, most_header_bytes;
     size_t charged;
 } ArchiveInput;
-
-/* Each library is named, so that libarchive never falls back on running a program. */
-static int (*const enable_kind[])(struct archive *) = {
-    [ARCHIVE_BZIP2] = archive_read_support_filter_bzip2,      [ARCHIVE_XZ] = archive_read_support_filter_xz,
-    [ARCHIVE_ZSTD] = archive_read_support_filter_zstd,        [ARCHIVE_TAR] = archive_read_support_format_tar,
-    [ARCHIVE_ZIP] = archive_read_support_format_zip_seekable,
-};
-
-static bool is_compression(ArchiveKind kind) { return kind < ARCHIVE_TAR; }
 
 static Status refuse(ArchiveInput *layer) {
     Input *input = &layer->input;
@@ -50,16 +40,15 @@ static Status refuse(ArchiveInput *layer) {
     if (layer->is_open && archive_read_has_encrypted_entries(layer->archive) > 0)
         return input_refuse(input, "the archive is encrypted");
     const char *cause = archive_error_string(layer->archive);
-    return input_refuse_damage(input, is_compression(layer->kind) ? "compression" : "archive",
-                               cause ? cause : "it is cut short");
+    return input_refuse_damage(input, "archive", cause ? cause : "it is cut short");
 }
 
-/* A decoder's history takes pages only as output fills it. */
+/* A zip member's dictionary takes pages only as output fills it. */
 static Status charge(ArchiveInput *layer, uint64_t produced) {
     Task *task = layer->input.task;
     uint64_t growth = layer->kind == ARCHIVE_ZIP ? ZIP_HEADER_GROWTH : TAR_HEADER_GROWTH;
     uint64_t bound =
-        LIBRARY_MEMORY + layer->tables + MINIMUM(layer->history, produced) + growth * layer->most_header_bytes;
+        LIBRARY_MEMORY + layer->tables + MINIMUM(layer->dictionary, produced) + growth * layer->most_header_bytes;
     if (bound <= layer->charged) return STATUS_OK;
     if (!budget_charge(&task->budget, bound - layer->charged)) return task_fail_memory(task);
     layer->charged = bound;
@@ -72,8 +61,8 @@ static void expect_method(ArchiveInput *layer) {
     if (!method) return;
     if (strstr(method, "bzip")) layer->tables = MAXIMUM(layer->tables, BZIP2_TABLES);
     if (strstr(method, "ppmd")) layer->tables = LARGEST_PPMD_MODEL;
-    if (strstr(method, "zstd")) layer->history = MAXIMUM(layer->history, LARGEST_ZSTD_HISTORY);
-    if (strstr(method, "lzma") || strstr(method, "xz")) layer->history = UINT64_MAX;
+    if (strstr(method, "zstd")) layer->dictionary = MAXIMUM(layer->dictionary, LARGEST_ZSTD_WINDOW);
+    if (strstr(method, "lzma") || strstr(method, "xz")) layer->dictionary = UINT64_MAX;
 }
 
 static size_t block_limit(const ArchiveInput *layer) { return layer->is_in_header ? HEADER_BLOCK : INPUT_BLOCK; }
@@ -81,14 +70,8 @@ static size_t block_limit(const ArchiveInput *layer) { return layer->is_in_heade
 static Status next_in_order(ArchiveInput *layer, Text *block) {
     Input *source = layer->input.source;
     TRY(task_check(source->task));
-    if (source->window.length < 2 * HISTORY_LOOKAHEAD) TRY(input_fill(source, INPUT_BLOCK));
-    Text window = source->window;
-    size_t ready = source->is_complete ? window.length : (window.length - HISTORY_LOOKAHEAD) / 4 * 4;
-    *block = (Text){window.data, MINIMUM(ready, block_limit(layer))};
-    uint64_t history = layer->kind == ARCHIVE_XZ     ? xz_history(window, block->length)
-                       : layer->kind == ARCHIVE_ZSTD ? zstd_history(window, block->length)
-                                                     : 0;
-    layer->history = MAXIMUM(layer->history, history);
+    if (source->window.length == 0) TRY(input_fill(source, INPUT_BLOCK));
+    *block = (Text){source->window.data, MINIMUM(source->window.length, block_limit(layer))};
     input_consume(source, block->length);
     return STATUS_OK;
 }
@@ -159,7 +142,7 @@ static int read_header(ArchiveInput *layer) {
     /* What is left of the last member is not held, so it must not count as header. */
     if (layer->has_member && archive_read_data_skip(layer->archive) == ARCHIVE_FATAL) return ARCHIVE_FATAL;
     layer->has_member = true;
-    layer->is_in_header = !is_compression(layer->kind);
+    layer->is_in_header = true;
     layer->header_bytes = 0;
     int outcome = archive_read_next_header2(layer->archive, layer->entry);
     layer->is_in_header = false;
@@ -194,25 +177,17 @@ Status input_push_archive(Input **top, ArchiveKind kind) {
     layer->input.produce = produce_unpacked;
     layer->input.release = release_archive;
     layer->kind = kind;
-    layer->tables = kind == ARCHIVE_BZIP2 ? BZIP2_TABLES : 0;
-    layer->is_in_header = !is_compression(kind);
+    layer->is_in_header = true;
     layer->block.budget = &task->budget;
     layer->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     layer->archive = archive_read_new();
     layer->entry = archive_entry_new2(layer->archive);
     if (!layer->archive || !layer->entry) return task_fail_memory(task);
-    if (enable_kind[kind](layer->archive) != ARCHIVE_OK)
-        return archive_errno(layer->archive) == ENOMEM
-                   ? task_fail_memory(task)
-                   : input_refuse(&layer->input, "this build's libarchive cannot unpack such a file");
-    if (is_compression(kind) && (archive_read_support_format_raw(layer->archive) != ARCHIVE_OK ||
-                                 archive_read_support_format_empty(layer->archive) != ARCHIVE_OK))
-        return task_fail_memory(task);
+    int outcome = kind == ARCHIVE_ZIP ? archive_read_support_format_zip_seekable(layer->archive)
+                                      : archive_read_support_format_tar(layer->archive);
+    if (outcome != ARCHIVE_OK) return task_fail_memory(task);
     if (kind == ARCHIVE_ZIP) archive_read_set_seek_callback(layer->archive, seek);
     if (archive_read_open(layer->archive, layer, NULL, give_block, NULL) != ARCHIVE_OK) return refuse(layer);
     layer->is_open = true;
-    if (!is_compression(kind)) return STATUS_OK;
-    if (archive_filter_count(layer->archive) < 2) return input_refuse_damage(*top, "compression", "bad header");
-    Text name;
-    return archive_next_member(*top, &name);
+    return STATUS_OK;
 }

@@ -1,8 +1,15 @@
-/* From a file as it was uploaded to the bytes of the tensor in it, and their format. */
+/* From a file as it was uploaded to the bytes of the tensor in it. */
 #pragma once
 
 #include "core/formats/common/input.h"
 
-/* Peels off compression and archives, which it knows by their content. The caller closes *top, even on failure.
- * FORMAT_NPZ leaves the zip unopened, and text loses its byte-order mark. Never gives FORMAT_TNS_PLAIN. */
-Status unpack(Task *task, const TensorFile *file, Input **top, Format *format);
+typedef struct Unpacked {
+    bool is_npz;         /* the layer is a zip of NumPy arrays, which is left unopened */
+    Format named_format; /* by the suffix of the file, or of the member that was chosen */
+} Unpacked;
+
+/* How much of the start of the bytes is then in the window, if there is that much. */
+enum { HEAD_LENGTH = 4096 };
+
+/* Opens compression and archives, which it knows by their content. The caller closes *top, even on failure. */
+Status unpack(Task *task, const TensorFile *file, Input **top, Unpacked *found);

@@ -3,34 +3,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "core/formats/text/field.h"
+#include "core/numbers/decimal.h"
 #include "core/sparse/parallel.h"
 
-/* The first rows are the value types, in their order. */
-static const struct {
-    const char *dtype, *c_name;
-} number_dtypes[] = {
-    [VALUE_I8] = {"|i1", "int8_t"},
-    [VALUE_I32] = {"<i4", "int32_t"},
-    [VALUE_I64] = {"<i8", "int64_t"},
-    [VALUE_U64] = {"<u8", "uint64_t"},
-    [VALUE_F32] = {"<f4", "float"},
-    [VALUE_F64] = {"<f8", "double"},
-    [VALUE_C128] = {"<c16", "double complex"},
-    {"<c8", "float complex"},
-    {"|b1", "bool"},
-    {"<i2", "int16_t"},
-    {"|u1", "uint8_t"},
-    {"<u2", "uint16_t"},
-    {"<u4", "uint32_t"},
-};
-
-const char *npy_dtype(ValueType type) { return number_dtypes[type].dtype; }
-
-bool npy_domain(const NpyArray *array, Domain *domain) {
-    for (size_t index = 0; array->kind && index < COUNT_OF(number_dtypes); index++)
-        if (strcmp(array->dtype + 1, number_dtypes[index].dtype + 1) == 0)
-            return domain_from_c_name(text_from(number_dtypes[index].c_name), domain);
-    return false;
+const Domain *npy_domain(const NpyArray *array) {
+    for (size_t index = 0; array->kind && index < DOMAIN_COUNT; index++)
+        if (strcmp(array->dtype + 1, domains[index].dtype + 1) == 0) return &domains[index];
+    return NULL;
 }
 
 /* ---- The header ---- */
@@ -53,11 +33,9 @@ static bool take_string(Text *text, Text *string) {
 
 static bool take_number(Text *text, uint64_t *number) {
     take(text, "");
-    Text digits = {text->data, 0};
-    while (digits.length < text->length && is_digit(text->data[digits.length])) digits.length++;
-    *text = text_drop(*text, digits.length);
+    bool is_number = decimal_take(text, number) && *number <= MAX_EXTENT;
     take(text, "L"); /* Python 2 */
-    return !field_parse_size(digits, number);
+    return is_number;
 }
 
 static bool take_shape(Text *text, NpyArray *array) {
@@ -77,14 +55,13 @@ static void set_dtype(NpyArray *array, Text dtype) {
     array->kind = 0;
     uint64_t size;
     if (dtype.length < 3 || !strchr("<>|=", dtype.data[0]) || !strchr("biufcSU", dtype.data[1])) return;
-    Text rest = text_drop(dtype, 2);
-    if (!take_number(&rest, &size) || rest.length || size == 0 || size > 64) return;
+    if (!decimal_parse(text_drop(dtype, 2), 64, &size) || size == 0) return;
     array->kind = dtype.data[1];
     array->item_size = array->kind == 'U' ? 4 * size : size;
     array->is_big_endian = dtype.data[0] == '>';
 }
 
-bool npy_parse_header(Text header, NpyArray *array) {
+static bool parse_header(Text header, NpyArray *array) {
     enum { HAS_DTYPE = 1, HAS_ORDER = 2, HAS_SHAPE = 4 };
     unsigned seen = 0;
     if (!take(&header, "{")) return false;
@@ -123,25 +100,16 @@ static Status read_header(Input *input, NpyArray *array) {
     memcpy(&length, head.data + LENGTH_OFFSET, length_size);
     head = text_drop(head, LENGTH_OFFSET + length_size);
     Text header = {head.data, MINIMUM(length, head.length)};
-    if (length > head.length || length > LONGEST_HEADER || !npy_parse_header(header, array))
+    if (length > head.length || length > LONGEST_HEADER || !parse_header(header, array))
         return input_refuse(input, "the member %s has a header that cannot be read: %s", array->name,
                             quote(header).text);
     input_consume(input, LENGTH_OFFSET + length_size + length);
-    Domain domain;
-    if (array->kind == 'S' || array->kind == 'U' || npy_domain(array, &domain)) return STATUS_OK;
-    return npy_refuse_dtype(input, array);
-}
-
-Status npy_refuse_dtype(const Input *input, const NpyArray *array) {
-    return input_refuse(input,
-                        "the member %s has dtype %s; only bool, integers, float32, float64, complex64 and "
-                        "complex128 are read",
-                        array->name, quote(text_from(array->dtype)).text);
+    return STATUS_OK;
 }
 
 /* ---- The data ---- */
 
-/* The shape is a claim: memory is taken only as far as the upload's size, or the data so far, bears it out. */
+/* The shape may be false, so memory grows with the upload's size and the data read so far. */
 static Status read_data(Input *input, NpyArray *array) {
     size_t claimed = saturating_multiply(array->count, array->item_size), length = 0, capacity = 0;
     do {
@@ -159,14 +127,14 @@ static Status read_data(Input *input, NpyArray *array) {
                         array->name, length < claimed ? "shorter" : "longer", array->count);
 }
 
-typedef struct Rewrite {
+typedef struct ArrayConversion {
     const NpyArray *array;
     ValueType type;
     void *target;
-} Rewrite;
+} ArrayConversion;
 
 static void swap_bytes(void *context, size_t begin, size_t end, UNUSED int worker) {
-    const NpyArray *array = ((const Rewrite *)context)->array;
+    const NpyArray *array = ((const ArrayConversion *)context)->array;
     size_t unit = array->kind == 'c' ? array->item_size / 2 : array->kind == 'U' ? 4 : array->item_size;
     char *data = array->data;
     for (char *first = data + begin * array->item_size; first < data + end * array->item_size; first += unit)
@@ -178,7 +146,7 @@ static void swap_bytes(void *context, size_t begin, size_t end, UNUSED int worke
 }
 
 static void gather_from_fortran(void *context, size_t begin, size_t end, UNUSED int worker) {
-    const Rewrite *job = context;
+    const ArrayConversion *job = context;
     const NpyArray *array = job->array;
     for (size_t index = begin; index < end; index++) {
         size_t source = 0, rest = index;
@@ -192,8 +160,8 @@ static void gather_from_fortran(void *context, size_t begin, size_t end, UNUSED 
 }
 
 /* Replaces the data by what `function` makes of it. */
-static Status rewrite(Task *task, NpyArray *array, ValueType type, size_t item_size, RangeFunction *function) {
-    Rewrite job = {array, type, memory_allocate(&task->budget, array->count, item_size)};
+static Status convert_array(Task *task, NpyArray *array, ValueType type, size_t item_size, RangeFunction *function) {
+    ArrayConversion job = {array, type, memory_allocate(&task->budget, array->count, item_size)};
     if (!job.target) return task_fail_memory(task);
     Status status = parallel_for(task, array->count, LIGHT_GRAIN, function, &job);
     memory_free(array->data);
@@ -203,15 +171,16 @@ static Status rewrite(Task *task, NpyArray *array, ValueType type, size_t item_s
 
 Status npy_load(Input *input, NpyArray *array) {
     TRY(read_header(input, array));
+    if (array->kind != 'S' && array->kind != 'U' && !npy_domain(array)) return STATUS_OK;
     TRY(read_data(input, array));
     if (array->is_big_endian && array->kind != 'S')
-        TRY(parallel_for(input->task, array->count, LIGHT_GRAIN, swap_bytes, &(Rewrite){array}));
+        TRY(parallel_for(input->task, array->count, LIGHT_GRAIN, swap_bytes, &(ArrayConversion){array}));
     if (!array->is_fortran || array->dimensions < 2) return STATUS_OK;
-    return rewrite(input->task, array, VALUE_I8, array->item_size, gather_from_fortran);
+    return convert_array(input->task, array, VALUE_I8, array->item_size, gather_from_fortran);
 }
 
 static void widen(void *context, size_t begin, size_t end, UNUSED int worker) {
-    const Rewrite *job = context;
+    const ArrayConversion *job = context;
     const NpyArray *array = job->array;
     for (size_t index = begin; index < end; index++) {
         Element value;
@@ -228,7 +197,7 @@ static void widen(void *context, size_t begin, size_t end, UNUSED int worker) {
 
 Status npy_take_values(Task *task, NpyArray *array, ValueType type, void **values) {
     if (array->kind == 'b' || array->item_size != value_size(type))
-        TRY(rewrite(task, array, type, value_size(type), widen));
+        TRY(convert_array(task, array, type, value_size(type), widen));
     *values = array->data;
     array->data = NULL;
     return STATUS_OK;

@@ -1,8 +1,7 @@
 /* One NumPy array: a header that is a Python literal, and raw data. Nothing is evaluated or unpickled. */
 #pragma once
 
-#include "core/formats/common/input.h"
-#include "core/formats/text/field.h"
+#include "core/formats/common/options.h"
 
 #define NPY_MAGIC "\x93NUMPY"
 enum { MAX_NPY_DIMENSIONS = 3 };
@@ -18,14 +17,12 @@ typedef struct NpyArray {
     void *data; /* little-endian and in C order, once loaded */
 } NpyArray;
 
-/* The dictionary between the length field and the data. */
-bool npy_parse_header(Text header, NpyArray *array);
-/* Reads the input to its end. The caller sets `name`, and frees `data` even on failure. */
+/* Reads the input to its end, unless the dtype is neither a string nor a number that we read: `data` then stays NULL.
+ * The caller sets `name`, and frees `data` even on failure. */
 Status npy_load(Input *input, NpyArray *array);
 
-/* False if the dtype is no number that we read. */
-bool npy_domain(const NpyArray *array, Domain *domain);
-Status npy_refuse_dtype(const Input *input, const NpyArray *array);
+/* NULL if the dtype is no number that we read. */
+const Domain *npy_domain(const NpyArray *array);
 /* Takes the data as an array of the domain's type. */
 Status npy_take_values(Task *task, NpyArray *array, ValueType type, void **values);
 
@@ -39,6 +36,3 @@ static inline int64_t npy_integer(const NpyArray *array, size_t index) {
     default: return ((const int64_t *)array->data)[index];
     }
 }
-
-/* The dtype in which a value type is written. */
-const char *npy_dtype(ValueType type);

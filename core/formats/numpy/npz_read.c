@@ -1,24 +1,37 @@
-/* scipy.sparse.save_npz, in each of its layouts. */
+/* The layouts of scipy.sparse.save_npz and pydata/sparse's save_npz, and their arrays as numpy.savez saves them. */
 #include <inttypes.h>
 
 #include "core/formats/containers/archive.h"
-#include "core/formats/common/listing.h"
 #include "core/formats/numpy/npy.h"
+#include "core/formats/numpy/npz.h"
 #include "core/sparse/parallel.h"
 
-typedef enum Member { FORMAT, SHAPE, DATA, INDICES, INDPTR, ROW, COL, COORDS, OFFSETS, MEMBER_COUNT } Member;
-static const char *const member_names[MEMBER_COUNT] = {"format.npy",  "shape.npy",  "data.npy",
-                                                       "indices.npy", "indptr.npy", "row.npy",
-                                                       "col.npy",     "coords.npy", "offsets.npy"};
+typedef enum NpzMember {
+    FORMAT,
+    SHAPE,
+    DATA,
+    INDICES,
+    INDPTR,
+    ROW,
+    COL,
+    COORDS,
+    OFFSETS,
+    AXES,
+    FILL,
+    MEMBER_COUNT
+} NpzMember;
+static const char *const member_names[MEMBER_COUNT] = {
+    "format.npy", "shape.npy",  "data.npy",    "indices.npy",         "indptr.npy",    "row.npy",
+    "col.npy",    "coords.npy", "offsets.npy", "compressed_axes.npy", "fill_value.npy"};
 
 typedef struct Npz {
     Input *input;
     NpyArray members[MEMBER_COUNT];
     char names[1024]; /* of all that the zip holds */
-    Shape shape;      /* a vector is 1 x n, as scipy stores it */
+    Shape shape;      /* a vector is n x 1 */
     bool is_vector;
-    Domain domain;
-    void *values; /* `data`, in the domain's type */
+    ValueType type;
+    void *values; /* `data`, in that type */
     Listing *listing;
 } Npz;
 
@@ -41,25 +54,29 @@ static Status load_members(Npz *npz) {
 
 /* ---- Checks ---- */
 
-static Status require_member(const Npz *npz, Member member, int dimensions) {
+static Status require_member(const Npz *npz, NpzMember member, int dimensions) {
     const NpyArray *array = &npz->members[member];
     if (!array->name)
-        return input_refuse(npz->input,
-                            "the zip has no member %s, so scipy.sparse.save_npz did not write it; it holds %s",
+        return input_refuse(npz->input, "the zip has no member %s, which a sparse tensor needs; it holds %s",
                             member_names[member], npz->names);
+    if (!array->data || (member != FORMAT && !npy_domain(array)))
+        return input_refuse(npz->input,
+                            "the member %s has dtype %s; only bool, integers, float32, float64, complex64 and "
+                            "complex128 are read",
+                            array->name, quote(text_from(array->dtype)).text);
     if (array->dimensions == dimensions) return STATUS_OK;
     return input_refuse(npz->input, "the member %s has %d dimensions, not %d", array->name, array->dimensions,
                         dimensions);
 }
 
-static Status require_length(const Npz *npz, Member member, uint64_t length, uint64_t expected) {
+static Status require_length(const Npz *npz, NpzMember member, uint64_t length, uint64_t expected) {
     if (length == expected) return STATUS_OK;
     return input_refuse(npz->input,
                         "lengths disagree: the member %s has %" PRIu64 " elements, where %" PRIu64 " are needed",
                         member_names[member], length, expected);
 }
 
-static Status require_integers(const Npz *npz, Member member, int dimensions) {
+static Status require_integers(const Npz *npz, NpzMember member, int dimensions) {
     const NpyArray *array = &npz->members[member];
     TRY(require_member(npz, member, dimensions));
     if (array->kind == 'i' || array->kind == 'u') return STATUS_OK;
@@ -120,18 +137,52 @@ static Status check_compressed(const Npz *npz, uint64_t outer, uint64_t inner) {
 /* With one entry for each element of `data`. */
 static Status start_list(Npz *npz) {
     EntryList *list = &npz->listing->list;
-    *list = entry_list_start(&npz->shape, npz->domain.type);
+    *list = entry_list_start(&npz->shape, npz->type);
     list->values = npz->values;
     npz->values = NULL;
     list->count = npz->members[DATA].count;
     return entry_list_set_capacity(npz->input->task, list, list->count);
 }
 
-/* CSR is the case of 1 x 1 blocks. */
-static Status expand_blocks(Npz *npz, int outer_mode, uint64_t height, uint64_t width) {
+/* A set of modes is a bit for each. Indices run over them in C order, as over a single mode of this size. */
+static uint64_t size_of_modes(const Shape *shape, unsigned modes) {
+    uint64_t size = 1;
+    for (; modes; modes &= modes - 1) size = saturating_multiply(size, shape->sizes[__builtin_ctz(modes)]);
+    return MINIMUM(size, INT64_MAX);
+}
+
+static ALWAYS_INLINE void set_coordinates(EntryList *list, Offset entry, unsigned modes, uint64_t index) {
+    while (modes & (modes - 1)) {
+        int last = 31 - __builtin_clz(modes);
+        entry_list_set_coordinate(list, last, entry, index % list->shape.sizes[last]);
+        index /= list->shape.sizes[last];
+        modes ^= 1U << last;
+    }
+    entry_list_set_coordinate(list, __builtin_ctz(modes), entry, index);
+}
+
+static Status adopt_rows(Npz *npz) {
+    Matrix *matrix = &npz->listing->rows;
+    *matrix =
+        (Matrix){npz->type, axis_plain(npz->shape.sizes[0]), axis_plain(npz->shape.sizes[1]), .values = npz->values};
+    npz->values = NULL;
+    TRY(npy_take_values(npz->input->task, &npz->members[INDPTR], VALUE_I64, (void **)&matrix->row_start));
+    return npy_take_values(npz->input->task, &npz->members[INDICES], VALUE_I32, (void **)&matrix->indices);
+}
+
+enum { BY_ROWS = 1, BY_COLUMNS = 2 };
+
+/* `indptr` runs over the outer modes and `indices` over the others, both counting blocks of height x width. */
+static Status read_compressed(Npz *npz, unsigned outer_modes, uint64_t height, uint64_t width) {
     const NpyArray *indptr = &npz->members[INDPTR], *indices = &npz->members[INDICES];
+    unsigned inner_modes = ((1U << npz->shape.order) - 1) ^ outer_modes;
+    uint64_t outer_size = size_of_modes(&npz->shape, outer_modes), inner_size = size_of_modes(&npz->shape, inner_modes);
+    TRY(check_compressed(npz, outer_size / height, inner_size / width));
+    if (outer_modes == BY_ROWS && inner_modes == BY_COLUMNS && height == 1 && width == 1 &&
+        !npz->input->file->options.permute_count && !axis_wants_labels(outer_size, indices->count) &&
+        !axis_wants_labels(inner_size, indices->count))
+        return adopt_rows(npz);
     TRY(start_list(npz));
-    EntryList *list = &npz->listing->list;
     Offset entry = 0;
     for (uint64_t block = 0, outer = 0; block < indices->count; block++) {
         while ((uint64_t)npy_integer(indptr, outer + 1) <= block) outer++;
@@ -139,59 +190,24 @@ static Status expand_blocks(Npz *npz, int outer_mode, uint64_t height, uint64_t 
         for (uint64_t row = 0; row < height; row++)
             for (uint64_t column = 0; column < width; column++, entry++) {
                 if (entry % LIGHT_GRAIN == 0) TRY(task_check(npz->input->task));
-                entry_list_set_coordinate(list, outer_mode, entry, outer * height + row);
-                entry_list_set_coordinate(list, 1 - outer_mode, entry, inner * width + column);
+                set_coordinates(&npz->listing->list, entry, outer_modes, outer * height + row);
+                set_coordinates(&npz->listing->list, entry, inner_modes, inner * width + column);
             }
     }
     return STATUS_OK;
 }
 
-typedef struct OrderCheck {
-    const Matrix *matrix;
-    atomic_bool is_unsorted;
-} OrderCheck;
+/* scipy stores a vector as one row, which is our one column. */
+static Status read_csr(Npz *npz) { return read_compressed(npz, npz->is_vector ? BY_COLUMNS : BY_ROWS, 1, 1); }
+static Status read_csc(Npz *npz) { return read_compressed(npz, BY_COLUMNS, 1, 1); }
 
-/* An index may fall only where a row starts. */
-static void check_order(void *context, size_t begin, size_t end, UNUSED int worker) {
-    OrderCheck *check = context;
-    const Matrix *matrix = check->matrix;
-    Index row = matrix_row_of(matrix, begin);
-    bool falls = false;
-    for (; matrix->row_start[row] < end; row++) {
-        Offset last = MINIMUM(matrix->row_start[row + 1], end);
-        for (Offset entry = MAXIMUM(matrix->row_start[row] + 1, begin); entry < last; entry++)
-            falls |= matrix->indices[entry - 1] >= matrix->indices[entry];
-    }
-    if (falls) check->is_unsorted = true;
-}
-
-static Status adopt_rows(Npz *npz) {
-    Task *task = npz->input->task;
-    NpyArray *indices = &npz->members[INDICES];
-    Matrix *matrix = &npz->listing->rows;
-    *matrix = (Matrix){npz->domain.type, axis_plain(npz->shape.sizes[0]), axis_plain(npz->shape.sizes[1]),
-                       .values = npz->values};
-    npz->values = NULL;
-    TRY(npy_take_values(task, &npz->members[INDPTR], VALUE_I64, (void **)&matrix->row_start));
-    TRY(npy_take_values(task, indices, VALUE_I32, (void **)&matrix->indices));
-    OrderCheck check = {matrix};
-    TRY(parallel_for(task, indices->count, LIGHT_GRAIN, check_order, &check));
-    npz->listing->are_rows_sorted = !check.is_unsorted;
-    return STATUS_OK;
-}
-
-static Status read_csr(Npz *npz) {
+/* With no `format`, only the length of `indptr` tells CSC from CSR. */
+static Status read_bare_compressed(Npz *npz) {
     const uint64_t *sizes = npz->shape.sizes;
-    Offset count = npz->members[DATA].count;
-    TRY(check_compressed(npz, sizes[0], sizes[1]));
-    bool is_as_stored = !npz->is_vector && !npz->input->file->options.permute_count &&
-                        !axis_wants_labels(sizes[0], count) && !axis_wants_labels(sizes[1], count);
-    return is_as_stored ? adopt_rows(npz) : expand_blocks(npz, 0, 1, 1);
-}
-
-static Status read_csc(Npz *npz) {
-    TRY(check_compressed(npz, npz->shape.sizes[1], npz->shape.sizes[0]));
-    return expand_blocks(npz, 1, 1, 1);
+    if (sizes[0] == sizes[1])
+        diagnostics_add(&npz->input->task->diagnostics, SEVERITY_REMARK, input_place(npz->input),
+                        "the file names no layout, and was read as CSR; if it is CSC, set permute=1,0");
+    return sizes[0] != sizes[1] && npz->members[INDPTR].count == sizes[1] + 1 ? read_csc(npz) : read_csr(npz);
 }
 
 static Status read_bsr(Npz *npz) {
@@ -201,30 +217,52 @@ static Status read_bsr(Npz *npz) {
         return input_refuse(npz->input,
                             "the blocks of the member data.npy, %" PRIu64 " x %" PRIu64 ", do not tile the shape %s",
                             height, width, shape_text(&npz->shape).text);
-    TRY(check_compressed(npz, sizes[0] / height, sizes[1] / width));
-    return expand_blocks(npz, 0, height, width);
+    return read_compressed(npz, BY_ROWS, height, width);
+}
+
+/* One mode's coordinates are a member, or a row of `coords`. */
+static Status read_coordinates(Npz *npz, NpzMember member, int mode) {
+    EntryList *list = &npz->listing->list;
+    const NpyArray *array = &npz->members[member];
+    bool is_table = member == COORDS;
+    TRY(require_integers(npz, member, 1 + is_table));
+    if (is_table) TRY(require_length(npz, member, array->shape[0], npz->shape.order - npz->is_vector));
+    TRY(require_length(npz, member, array->shape[is_table], list->count));
+    size_t offset = is_table ? mode * list->count : 0;
+    return copy_indices(npz, &(IndexCopy){array, offset, npz->shape.sizes[mode], list, mode}, list->count);
+}
+
+static Status read_vector(Npz *npz, NpzMember member) {
+    EntryList *list = &npz->listing->list;
+    TRY(start_list(npz));
+    memset(list->coordinates[1], 0, list->count * entry_list_coordinate_size(list));
+    return read_coordinates(npz, member, 0);
 }
 
 static Status read_coo(Npz *npz) {
+    bool has_coords = npz->members[COORDS].name || npz->shape.order > 2;
+    if (npz->is_vector) return read_vector(npz, has_coords ? COORDS : COL);
     TRY(start_list(npz));
-    EntryList *list = &npz->listing->list;
-    const NpyArray *coords = &npz->members[COORDS];
-    bool has_coords = coords->name || npz->shape.order > 2;
-    int first_mode = has_coords && npz->is_vector;
-    if (has_coords) {
-        TRY(require_integers(npz, COORDS, 2));
-        TRY(require_length(npz, COORDS, coords->shape[0], npz->shape.order - first_mode));
-    }
-    if (first_mode) memset(list->coordinates[0], 0, list->count * entry_list_coordinate_size(list));
-    for (int mode = first_mode; mode < npz->shape.order; mode++) {
-        Member member = has_coords ? COORDS : mode == 0 ? ROW : COL;
-        const NpyArray *array = &npz->members[member];
-        TRY(require_integers(npz, member, 1 + has_coords));
-        TRY(require_length(npz, member, array->shape[has_coords], list->count));
-        size_t offset = has_coords ? (mode - first_mode) * list->count : 0;
-        TRY(copy_indices(npz, &(IndexCopy){array, offset, npz->shape.sizes[mode], list, mode}, list->count));
-    }
+    for (int mode = 0; mode < npz->shape.order; mode++)
+        TRY(read_coordinates(npz, has_coords ? COORDS : mode == 0 ? ROW : COL, mode));
     return STATUS_OK;
+}
+
+static Status read_gcxs(Npz *npz) {
+    const NpyArray *axes = &npz->members[AXES];
+    if (npz->is_vector) return read_vector(npz, INDICES);
+    TRY(require_integers(npz, AXES, 1));
+    unsigned modes = 0;
+    bool is_valid = axes->count >= 1 && axes->count < (uint64_t)npz->shape.order;
+    for (size_t index = 0; is_valid && index < axes->count; index++) {
+        uint64_t mode = (uint64_t)npy_integer(axes, index);
+        is_valid = mode < (uint64_t)npz->shape.order && modes >> mode == 0;
+        if (is_valid) modes |= 1U << mode;
+    }
+    if (is_valid) return read_compressed(npz, modes, 1, 1);
+    return input_refuse(npz->input,
+                        "the member %s must list some of the %d dimensions, but not all, in ascending order",
+                        axes->name, npz->shape.order);
 }
 
 static Status read_dia(Npz *npz) {
@@ -238,10 +276,7 @@ static Status read_dia(Npz *npz) {
         if (index % LIGHT_GRAIN == 0) TRY(task_check(npz->input->task));
         uint64_t column = index % data->shape[1], row = column - (uint64_t)npy_integer(offsets, index / data->shape[1]);
         Element value = element_load(list->type, list->values, index);
-        Complex number;
-        values_convert(CONVERSION_WRAPPING, list->type, &value, VALUE_C128, &number, 1);
-        if (row >= npz->shape.sizes[0] || column >= npz->shape.sizes[1] || (number.real == 0 && number.imaginary == 0))
-            continue;
+        if (row >= npz->shape.sizes[0] || column >= npz->shape.sizes[1] || element_is_zero(list->type, value)) continue;
         entry_list_set_coordinate(list, 0, list->count, row);
         entry_list_set_coordinate(list, 1, list->count, column);
         element_store(list->type, list->values, list->count++, value);
@@ -249,22 +284,28 @@ static Status read_dia(Npz *npz) {
     return STATUS_OK;
 }
 
-typedef struct Layout {
-    const char *name;
-    int data_dimensions;
-    bool takes_any_order;
+typedef struct NpzLayout {
+    const char *name; /* as the member `format` has it */
+    NpzMember key;    /* with no `format`, the first layout whose member is there is taken */
+    int data_dimensions, least_order, most_order;
     Status (*read)(Npz *npz);
-} Layout;
+} NpzLayout;
 
-static const Layout layouts[] = {
-    {"csr", 1, false, read_csr}, {"csc", 1, false, read_csc}, {"coo", 1, true, read_coo},
-    {"bsr", 3, false, read_bsr}, {"dia", 2, false, read_dia},
+static const NpzLayout layouts[] = {
+    {"gcxs", AXES, 1, 1, MAX_ORDER, read_gcxs}, {"coo", COORDS, 1, 1, MAX_ORDER, read_coo},
+    {"coo", ROW, 1, 1, MAX_ORDER, read_coo},    {"dia", OFFSETS, 2, 2, 2, read_dia},
+    {"csr", FORMAT, 1, 1, 2, read_csr},         {"csc", FORMAT, 1, 2, 2, read_csc},
+    {"bsr", FORMAT, 3, 2, 2, read_bsr},         {"csr or csc", INDPTR, 1, 1, 2, read_bare_compressed},
 };
 
 /* ---- The whole ---- */
 
-static Status find_layout(const Npz *npz, const Layout **layout) {
+static Status find_layout(const Npz *npz, const NpzLayout **layout) {
     const NpyArray *format = &npz->members[FORMAT];
+    for (const NpzLayout *known = layouts; !format->name && known < layouts + COUNT_OF(layouts); known++) {
+        *layout = known;
+        if (npz->members[known->key].name) return STATUS_OK;
+    }
     TRY(require_member(npz, FORMAT, 0));
     char name[16] = "";
     size_t step = format->kind == 'U' ? 4 : 1;
@@ -276,30 +317,49 @@ static Status find_layout(const Npz *npz, const Layout **layout) {
                         quote(text_from(name)).text);
 }
 
-/* Sets npz->shape, and gives the shape as the user sees it. */
-static Status read_shape(Npz *npz, const Layout *layout, Shape *shape) {
+static Status read_shape(Npz *npz, const NpzLayout *layout) {
     const NpyArray *array = &npz->members[SHAPE];
-    TRY(require_integers(npz, SHAPE, 1));
-    int most = layout->takes_any_order ? MAX_ORDER : 2;
-    if (array->count < 1 || array->count > (uint64_t)most)
-        return input_refuse(npz->input, "the member shape.npy has %" PRIu64 " sizes; %s takes 1 to %d", array->count,
-                            layout->name, most);
-    npz->is_vector = array->count == 1;
-    *shape = (Shape){MAXIMUM((int)array->count, 2), {1, 1}};
+    Shape *shape = &npz->shape;
+    *shape = npz->input->file->options.shape;
+    if (!array->name && !shape->order)
+        return input_refuse(npz->input, "the zip has no member shape.npy; set %sshape", input_prefix(npz->input));
+    if (array->name) TRY(require_integers(npz, SHAPE, 1));
+    uint64_t order = array->name ? array->count : (uint64_t)shape->order;
+    if (order < (uint64_t)layout->least_order || order > (uint64_t)layout->most_order)
+        return input_refuse(npz->input, "the shape has %" PRIu64 " sizes; %s takes %d to %d", order, layout->name,
+                            layout->least_order, layout->most_order);
     for (size_t mode = 0; mode < array->count; mode++) {
         shape->sizes[mode] = (uint64_t)npy_integer(array, mode);
         if (shape->sizes[mode] > MAX_EXTENT)
             return input_refuse(npz->input, "the member shape.npy has the size %" PRId64 "; the range is 0 to 2^60",
                                 npy_integer(array, mode));
     }
-    npz->shape = npz->is_vector ? (Shape){2, {1, shape->sizes[0]}} : *shape;
+    npz->is_vector = order == 1;
+    shape->order = MAXIMUM((int)order, 2);
+    if (npz->is_vector) shape->sizes[1] = 1;
     return options_check_shape(npz->input, shape);
 }
 
+/* pydata/sparse lets the positions that are not stored have any one value. */
+static Status check_fill_value(Npz *npz) {
+    NpyArray *fill = &npz->members[FILL];
+    if (!fill->name) return STATUS_OK;
+    TRY(require_member(npz, FILL, 0));
+    ValueType type = npy_domain(fill)->type;
+    void *value;
+    TRY(npy_take_values(npz->input->task, fill, type, &value));
+    bool is_zero = element_is_zero(type, element_load(type, value, 0));
+    memory_free(value);
+    if (is_zero) return STATUS_OK;
+    return input_refuse(npz->input, "the member fill_value.npy is not 0, and a position with no entry cannot have a "
+                                    "value; save the tensor with a fill_value of 0");
+}
+
 /* Gives `count` values the type that the request asks for. */
-static Status retype(const Npz *npz, ValueType wanted, Offset count, ValueType *type, void **values) {
+static Status retype(const Npz *npz, Offset count, ValueType *type, void **values) {
     Task *task = npz->input->task;
-    bool drops_values = npz->input->file->options.drops_values;
+    ValueType wanted = npz->listing->values.domain.type;
+    bool drops_values = npz->listing->values.is_ignored;
     if (wanted == *type && !drops_values) return STATUS_OK;
     void *source = *values, *target = memory_allocate(&task->budget, count, value_size(wanted));
     if (!target) return task_fail_memory(task);
@@ -313,8 +373,8 @@ static Status retype(const Npz *npz, ValueType wanted, Offset count, ValueType *
             done = values_convert(CONVERSION_CHECKED, *type, values_at(*type, source, first), wanted, piece, length);
         status = done == length
                      ? task_check(task)
-                     : input_refuse(npz->input, "value %" PRIu64 " of the member data.npy does not fit type=%s",
-                                    first + done, value_type_name(wanted));
+                     : input_refuse(npz->input, "value %" PRIu64 " of the member data.npy does not fit %stype=%s",
+                                    first + done, input_prefix(npz->input), value_type_name(wanted));
     }
     memory_free(source);
     *values = target;
@@ -323,36 +383,30 @@ static Status retype(const Npz *npz, ValueType wanted, Offset count, ValueType *
 }
 
 static Status read_arrays(Npz *npz) {
-    const Layout *layout = layouts;
-    Shape shape;
+    const NpzLayout *layout = layouts;
     NpyArray *data = &npz->members[DATA];
     TRY(load_members(npz));
     TRY(find_layout(npz, &layout));
-    TRY(read_shape(npz, layout, &shape));
     TRY(require_member(npz, DATA, layout->data_dimensions));
-    if (!npy_domain(data, &npz->domain)) return npy_refuse_dtype(npz->input, data);
-    Domain wanted = npz->domain;
-    TRY(options_choose_domain(npz->input, &wanted));
-    TRY(npy_take_values(npz->input->task, data, npz->domain.type, &npz->values));
+    TRY(read_shape(npz, layout));
+    TRY(check_fill_value(npz));
+    bool has_blocks = data->dimensions == 3 && (data->shape[1] > 1 || data->shape[2] > 1);
+    TRY(options_choose_values(npz->input, *npy_domain(data), has_blocks, &npz->listing->values));
+    npz->type = npy_domain(data)->type;
+    TRY(npy_take_values(npz->input->task, data, npz->type, &npz->values));
     TRY(layout->read(npz));
 
-    npz->listing->assembly = options_for_assembly(npz->input, &wanted, domain_is_boolean(&npz->domain), 0);
     Matrix *rows = &npz->listing->rows;
     EntryList *list = &npz->listing->list;
-    if (rows->row_start) return retype(npz, wanted.type, data->count, &rows->type, &rows->values);
-    if (npz->is_vector) {
-        void *zeros = list->coordinates[0];
-        list->coordinates[0] = list->coordinates[1];
-        list->coordinates[1] = zeros;
-        list->shape = shape;
-    }
-    return retype(npz, wanted.type, list->count, &list->type, &list->values);
+    return rows->row_start ? retype(npz, data->count, &rows->type, &rows->values)
+                           : retype(npz, list->count, &list->type, &list->values);
 }
 
 Status npz_read(Input **top, Listing *listing) {
     const ReadOptions *options = &(*top)->file->options;
     if (options->has_index_base && options->index_base != 0)
-        return input_refuse(*top, "the indices of an .npz are 0-based, so index_base=1 cannot apply");
+        return input_refuse(*top, "the indices of an .npz are 0-based, so %sindex_base=1 cannot apply",
+                            input_prefix(*top));
     TRY(input_push_archive(top, ARCHIVE_ZIP));
     Npz npz = {*top, .listing = listing};
     Status status = read_arrays(&npz);

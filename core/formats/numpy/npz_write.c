@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "core/formats/numpy/npy.h"
-#include "core/formats/common/runs.h"
+#include "core/formats/numpy/npz.h"
 
 typedef struct NpzWriter {
     Task *task;
@@ -14,7 +14,7 @@ typedef struct NpzWriter {
     Status output_status;
     struct archive *zip;
 
-    Matrix outline; /* only its rows and row_start */
+    Matrix row_index; /* only its rows and row_start */
     Offset count;
     size_t index_size;
 } NpzWriter;
@@ -69,11 +69,11 @@ static Status begin_member(NpzWriter *writer, const char *name, const char *dtyp
 }
 
 static Status begin_indices(NpzWriter *writer, const char *name, uint64_t count) {
-    const char *dtype = npy_dtype(writer->index_size == 4 ? VALUE_I32 : VALUE_I64);
+    const char *dtype = domains[writer->index_size == 4 ? VALUE_I32 : VALUE_I64].dtype;
     return begin_member(writer, name, dtype, writer->index_size, (Shape){1, {count}});
 }
 
-/* ---- Rows, from the outline ---- */
+/* ---- Rows, from the row_index ---- */
 
 typedef struct IndexBatch {
     NpzWriter *writer;
@@ -96,50 +96,50 @@ static Status repeat_index(IndexBatch *batch, uint64_t index, uint64_t times) {
 }
 
 static Status write_rows(NpzWriter *writer, bool is_compressed) {
-    const Matrix *outline = &writer->outline;
-    const Axis *rows = &outline->rows;
+    const Matrix *row_index = &writer->row_index;
+    const Axis *rows = &row_index->rows;
     TRY(is_compressed ? begin_indices(writer, "indptr.npy", rows->extent + 1)
                       : begin_indices(writer, "row.npy", writer->count));
     IndexBatch batch = {writer};
     uint64_t next = 0;
     for (Index row = 0; row < rows->count; row++) {
         uint64_t coordinate = axis_coordinate(rows, row);
-        TRY(is_compressed ? repeat_index(&batch, outline->row_start[row], coordinate + 1 - next)
-                          : repeat_index(&batch, coordinate, matrix_row_length(outline, row)));
+        TRY(is_compressed ? repeat_index(&batch, row_index->row_start[row], coordinate + 1 - next)
+                          : repeat_index(&batch, coordinate, matrix_row_length(row_index, row)));
         next = coordinate + 1;
     }
     if (is_compressed) TRY(repeat_index(&batch, writer->count, rows->extent + 1 - next));
     return flush_batch(&batch);
 }
 
-static Status outline_block(void *context, const RowBlock *block, UNUSED Text none) {
-    Matrix *outline = &((NpzWriter *)context)->outline;
+static Status count_block_rows(void *context, const RowBlock *block, UNUSED Text none) {
+    Matrix *row_index = &((NpzWriter *)context)->row_index;
     Budget *budget = &((NpzWriter *)context)->task->budget;
-    if (!outline->row_start) {
+    if (!row_index->row_start) {
         const Axis *rows = block->rows;
-        outline->rows = (Axis){rows->extent, rows->count};
-        outline->row_start = memory_allocate_zeroed(budget, (size_t)rows->count + 1, sizeof(Offset));
-        if (rows->labels) outline->rows.labels = memory_allocate(budget, rows->count, sizeof *rows->labels);
-        if (!outline->row_start || (rows->labels && !outline->rows.labels)) return budget->memory_failure;
-        if (rows->labels) memcpy(outline->rows.labels, rows->labels, rows->count * sizeof *rows->labels);
+        row_index->rows = (Axis){rows->extent, rows->count};
+        row_index->row_start = memory_allocate_zeroed(budget, (size_t)rows->count + 1, sizeof(Offset));
+        if (rows->labels) row_index->rows.labels = memory_allocate(budget, rows->count, sizeof *rows->labels);
+        if (!row_index->row_start || (rows->labels && !row_index->rows.labels)) return budget->memory_failure;
+        if (rows->labels) memcpy(row_index->rows.labels, rows->labels, rows->count * sizeof *rows->labels);
     }
     for (Index row = 0; row < block->row_count; row++)
-        outline->row_start[block->first_row + row + 1] = block->row_start[row + 1] - block->row_start[row];
+        row_index->row_start[block->first_row + row + 1] = block->row_start[row + 1] - block->row_start[row];
     return STATUS_OK;
 }
 
-static Status make_outline(NpzWriter *writer) {
+static Status make_row_index(NpzWriter *writer) {
     const Contents *contents = writer->contents;
-    Matrix *outline = &writer->outline;
+    Matrix *row_index = &writer->row_index;
     if (contents->tensor) {
-        *outline = matrix_borrow(&contents->tensor->matrix);
+        *row_index = matrix_borrow(&contents->tensor->matrix);
         writer->count = tensor_entries(contents->tensor);
         return STATUS_OK;
     }
-    outline->rows.extent = contents->shape.sizes[0];
-    TRY(survey_chain(writer->task, contents->chain, outline_block, writer));
-    for (Index row = 0; row < outline->rows.count; row++)
-        writer->count = outline->row_start[row + 1] += outline->row_start[row];
+    row_index->rows.extent = contents->shape.sizes[0];
+    TRY(visit_chain_blocks(writer->task, contents->chain, count_block_rows, writer));
+    for (Index row = 0; row < row_index->rows.count; row++)
+        writer->count = row_index->row_start[row + 1] += row_index->row_start[row];
     return STATUS_OK;
 }
 
@@ -174,7 +174,7 @@ static Status write_list_indices(NpzWriter *writer) {
     const EntryList *list = &writer->contents->tensor->list;
     TRY(begin_member(writer, "_is_array.npy", "|b1", 1, (Shape){0}));
     TRY(append(writer, TEXT("\1")));
-    TRY(begin_member(writer, "coords.npy", npy_dtype(VALUE_I64), 8, (Shape){2, {list->shape.order, list->count}}));
+    TRY(begin_member(writer, "coords.npy", domains[VALUE_I64].dtype, 8, (Shape){2, {list->shape.order, list->count}}));
     for (int mode = 0; mode < list->shape.order; mode++)
         TRY(append(writer, (Text){list->coordinates[mode], list->count * sizeof(uint64_t)}));
     return STATUS_OK;
@@ -186,7 +186,7 @@ enum { MOST_EMPTY_ROWS = 1 << 24 };
 static Status write_members(NpzWriter *writer) {
     const Contents *contents = writer->contents;
     const Shape *shape = &contents->shape;
-    TRY(make_outline(writer));
+    TRY(make_row_index(writer));
     bool is_compressed =
         shape->order == 2 && (shape->sizes[0] <= MOST_EMPTY_ROWS || !axis_wants_labels(shape->sizes[0], writer->count));
     bool is_open = archive_write_set_format_zip(writer->zip) == ARCHIVE_OK &&
@@ -196,10 +196,10 @@ static Status write_members(NpzWriter *writer) {
     TRY(zip_status(writer, !is_open));
     TRY(begin_member(writer, "format.npy", "|S3", 3, (Shape){0}));
     TRY(append(writer, is_compressed ? TEXT("csr") : TEXT("coo")));
-    TRY(begin_member(writer, "shape.npy", npy_dtype(VALUE_I64), 8, (Shape){1, {shape->order}}));
+    TRY(begin_member(writer, "shape.npy", domains[VALUE_I64].dtype, 8, (Shape){1, {shape->order}}));
     TRY(append(writer, (Text){(const char *)shape->sizes, shape->order * sizeof *shape->sizes}));
     TRY(shape->order == 2 ? write_matrix_indices(writer, is_compressed) : write_list_indices(writer));
-    TRY(begin_member(writer, "data.npy", npy_dtype(contents->type), value_size(contents->type),
+    TRY(begin_member(writer, "data.npy", domains[contents->type].dtype, value_size(contents->type),
                      (Shape){1, {writer->count}}));
     TRY(write_runs(writer->task, contents, writer->count, &(RunWriter){writer, format_values, append}));
     return zip_status(writer, archive_write_close(writer->zip) != ARCHIVE_OK);
@@ -212,6 +212,6 @@ Status write_npz(Task *task, const Contents *contents, Output output) {
     /* Freeing an unfinished zip would give it a directory, and make it look whole. */
     writer.output_status = STATUS_CANCELLED;
     archive_write_free(writer.zip);
-    matrix_free(&writer.outline);
+    matrix_free(&writer.row_index);
     return status;
 }

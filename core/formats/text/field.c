@@ -1,10 +1,10 @@
 #include "core/formats/text/field.h"
 
-#include <math.h>
+#include <float.h>
 #include <stdio.h>
 #include <strings.h>
 
-#include "core/numbers/number_text.h"
+#include "core/numbers/decimal.h"
 
 Text field_next(Text *line) {
     size_t begin = 0;
@@ -36,76 +36,16 @@ bool field_skip_words(Text *line, const char *words) {
     return true;
 }
 
-Quoted quote(Text text) {
-    enum { SHOWN = 100 };
-    Quoted quoted = {"'"};
-    size_t length = 1;
-    for (size_t index = 0; index < MINIMUM(text.length, SHOWN); index++) {
-        unsigned char byte = text.data[index] == '\t' ? ' ' : text.data[index];
-        length += snprintf(quoted.text + length, sizeof quoted.text - length,
-                           byte >= ' ' && byte <= '~' ? "%c" : "\\x%02X", byte);
-    }
-    snprintf(quoted.text + length, sizeof quoted.text - length, "%s'", text.length > SHOWN ? "..." : "");
-    return quoted;
-}
-
-void quote_into_list(char *list, size_t capacity, Text text) {
-    size_t length = strlen(list);
-    if (length && list[length - 1] == '.') return;
-    Quoted quoted = quote(text);
-    bool fits = length + strlen(quoted.text) + 2 * sizeof ", ..." <= capacity;
-    snprintf(list + length, capacity - length, "%s%s", length ? ", " : "", fits ? quoted.text : "...");
-}
-
-/* ---- Domains ---- */
-
-/* The first rows are the value types themselves, in their order. */
-static const Domain domains[] = {
-    [VALUE_I8] = {"int8_t", VALUE_I8, INT8_MIN, INT8_MAX},
-    [VALUE_I32] = {"int32_t", VALUE_I32, INT32_MIN, INT32_MAX},
-    [VALUE_I64] = {"int64_t", VALUE_I64, INT64_MIN, INT64_MAX},
-    [VALUE_U64] = {"uint64_t", VALUE_U64, 0, UINT64_MAX},
-    [VALUE_F32] = {"float", VALUE_F32},
-    [VALUE_F64] = {"double", VALUE_F64},
-    [VALUE_C128] = {"double complex", VALUE_C128},
-    {"float complex", VALUE_C128},
-    {"bool", VALUE_I8, 0, 1},
-    {"int16_t", VALUE_I32, INT16_MIN, INT16_MAX},
-    {"uint8_t", VALUE_I32, 0, UINT8_MAX},
-    {"uint16_t", VALUE_I32, 0, UINT16_MAX},
-    {"uint32_t", VALUE_I64, 0, UINT32_MAX},
-};
-
-Domain domain_of_type(ValueType type) {
-    Domain domain = domains[type];
-    domain.name = value_type_name(type);
-    return domain;
-}
-
-bool domain_from_c_name(Text name, Domain *domain) {
-    for (size_t index = 0; index < COUNT_OF(domains); index++) {
-        Text rest = name;
-        if (!field_skip_words(&rest, domains[index].name) || field_count(rest)) continue;
-        *domain = domains[index];
-        return true;
-    }
-    return false;
-}
-
-const char *domain_c_name(ValueType type) {
-    return type == VALUE_I64 || type == VALUE_F64 || type == VALUE_C128 ? NULL : domains[type].name;
-}
-
 /* ---- Numbers ---- */
 
-typedef struct Decimal {
+typedef struct DecimalParts {
     bool is_negative, is_finite;
     bool is_fortran;  /* its exponent is written with a D, or with no letter */
     Text body;        /* all but the sign */
     Text significand; /* digits, with at most one point */
     size_t fraction_digits;
     int64_t exponent;
-} Decimal;
+} DecimalParts;
 
 static size_t skip_digits(Text *text) {
     size_t count = 0;
@@ -120,7 +60,7 @@ static bool skip_one_of(Text *text, const char *characters) {
     return true;
 }
 
-static bool split_exponent(Text rest, bool has_point, Decimal *decimal) {
+static bool split_exponent(Text rest, bool has_point, DecimalParts *decimal) {
     decimal->is_fortran = !skip_one_of(&rest, "eE");
     bool has_letter = !decimal->is_fortran || skip_one_of(&rest, "dD");
     bool is_negative = text_starts_with(rest, "-"), has_sign = skip_one_of(&rest, "+-");
@@ -128,15 +68,16 @@ static bool split_exponent(Text rest, bool has_point, Decimal *decimal) {
     if (skip_digits(&rest) == 0 || rest.length) return false;
     /* Fortran drops the letter only to make room for a third digit. */
     if (!has_letter && !(has_point && has_sign && digits.length == 3)) return false;
-    for (size_t index = 0; index < digits.length; index++)
-        decimal->exponent = MINIMUM(decimal->exponent * 10 + (digits.data[index] - '0'), INT64_MAX / 100);
-    if (is_negative) decimal->exponent = -decimal->exponent;
+    const uint64_t largest = INT64_MAX / 100; /* beyond any field's length, and safe to add that to */
+    uint64_t size;
+    if (!decimal_parse(digits, largest, &size)) size = largest;
+    decimal->exponent = is_negative ? -(int64_t)size : (int64_t)size;
     return true;
 }
 
-static FieldFault split_decimal(Text field, Decimal *decimal) {
+static FieldFault split_decimal(Text field, DecimalParts *decimal) {
     if (memchr(field.data, ',', field.length)) return FIELD_COMMA;
-    *decimal = (Decimal){.is_negative = text_starts_with(field, "-")};
+    *decimal = (DecimalParts){.is_negative = text_starts_with(field, "-")};
     skip_one_of(&field, "+-");
     decimal->body = field;
     if (field_is_word(field, "inf") || field_is_word(field, "infinity") || field_is_word(field, "nan")) return FIELD_OK;
@@ -149,8 +90,14 @@ static FieldFault split_decimal(Text field, Decimal *decimal) {
     return field.length == 0 || split_exponent(field, has_point, decimal) ? FIELD_OK : FIELD_NOT_A_NUMBER;
 }
 
+static bool scale_up(uint64_t *number, uint64_t power_of_ten) {
+    for (; power_of_ten > 0 && *number > 0; power_of_ten--)
+        if (__builtin_mul_overflow(*number, 10, number)) return false;
+    return true;
+}
+
 /* Exact: no double is involved. */
-static FieldFault whole_magnitude(const Decimal *decimal, uint64_t *magnitude) {
+static FieldFault whole_magnitude(const DecimalParts *decimal, uint64_t *magnitude) {
     if (!decimal->is_finite) return FIELD_NOT_FINITE;
     Text digits = decimal->significand;
     int64_t scale = decimal->exponent - (int64_t)decimal->fraction_digits;
@@ -159,17 +106,16 @@ static FieldFault whole_magnitude(const Decimal *decimal, uint64_t *magnitude) {
     *magnitude = 0;
     if (digits.length == 0) return FIELD_OK;
     if (scale < 0) return FIELD_FRACTION;
-    for (size_t index = 0; index < digits.length; index++)
-        if (digits.data[index] != '.' && (__builtin_mul_overflow(*magnitude, 10, magnitude) ||
-                                          __builtin_add_overflow(*magnitude, digits.data[index] - '0', magnitude)))
-            return FIELD_OUT_OF_RANGE;
-    for (; scale > 0; scale--)
-        if (__builtin_mul_overflow(*magnitude, 10, magnitude)) return FIELD_OUT_OF_RANGE;
-    return FIELD_OK;
+    Text whole = text_split(&digits, '.');
+    uint64_t fraction = 0;
+    bool fits = (whole.length == 0 || decimal_take(&whole, magnitude)) && scale_up(magnitude, digits.length) &&
+                (digits.length == 0 || decimal_take(&digits, &fraction)) &&
+                !__builtin_add_overflow(*magnitude, fraction, magnitude) && scale_up(magnitude, (uint64_t)scale);
+    return fits ? FIELD_OK : FIELD_OUT_OF_RANGE;
 }
 
 FieldFault field_parse_size(Text field, uint64_t *size) {
-    Decimal decimal;
+    DecimalParts decimal;
     FieldFault fault = split_decimal(field, &decimal);
     if (!fault) fault = whole_magnitude(&decimal, size);
     if (fault) return fault;
@@ -177,7 +123,7 @@ FieldFault field_parse_size(Text field, uint64_t *size) {
     return *size > MAX_EXTENT ? FIELD_OUT_OF_RANGE : FIELD_OK;
 }
 
-static FieldFault to_integer(const Decimal *decimal, const Domain *domain, Element *value) {
+static FieldFault to_integer(const DecimalParts *decimal, const Domain *domain, Element *value) {
     uint64_t magnitude;
     FieldFault fault = whole_magnitude(decimal, &magnitude);
     if (fault) return fault;
@@ -186,7 +132,7 @@ static FieldFault to_integer(const Decimal *decimal, const Domain *domain, Eleme
     return FIELD_OK;
 }
 
-static FieldFault to_float(const Decimal *decimal, ValueType type, Element *value) {
+static FieldFault to_float(const DecimalParts *decimal, ValueType type, Element *value) {
     /* No double needs more digits than this to be written out exactly. */
     enum { LONGEST_SIGNIFICAND = 1100 };
     char respelled[LONGEST_SIGNIFICAND + 1 + NUMBER_TEXT_ROOM];
@@ -208,11 +154,22 @@ static FieldFault to_float(const Decimal *decimal, ValueType type, Element *valu
     return decimal->is_finite && isinf(type == VALUE_F32 ? value->f32 : value->f64) ? FIELD_OUT_OF_RANGE : FIELD_OK;
 }
 
+/* Whether the text is only digits, as an integer is written, and the double is another number. */
+static bool is_rounded_integer(Text digits, double value) {
+    Text rest = digits;
+    if (fabs(value) < 0x1p53 || skip_digits(&rest) < digits.length) return false;
+    while (digits.data[0] == '0') digits = text_drop(digits, 1);
+    char exact[DBL_MAX_10_EXP + 2];
+    snprintf(exact, sizeof exact, "%.0f", fabs(value));
+    return !text_is(digits, exact);
+}
+
 FieldFault field_parse_value(Text field, const Domain *domain, Element *value) {
-    Decimal decimal;
+    DecimalParts decimal;
     FieldFault fault = split_decimal(field, &decimal);
     if (fault) return fault;
-    return domain->maximum ? to_integer(&decimal, domain, value) : to_float(&decimal, domain->type, value);
+    fault = domain->maximum ? to_integer(&decimal, domain, value) : to_float(&decimal, domain->type, value);
+    return !fault && domain->is_assumed && is_rounded_integer(decimal.body, value->f64) ? FIELD_ROUNDED : fault;
 }
 
 static const char *const fault_texts[] = {
@@ -225,16 +182,24 @@ static const char *const fault_texts[] = {
     [FIELD_NEGATIVE] = "is negative",
 };
 
-Status field_refuse_size(Task *task, Place place, FieldFault fault, Text field, const char *what) {
-    return task_fail(task, STATUS_INVALID, place, "the %s %s %s%s", what, quote(field).text, fault_texts[fault],
+Status field_refuse_size(const Input *input, Place place, FieldFault fault, Text field, const char *what) {
+    return task_fail(input->task, STATUS_INVALID, place, "the %s %s %s%s", what, quote(field).text, fault_texts[fault],
                      fault == FIELD_OUT_OF_RANGE ? ": the limit is 2^60" : "");
 }
 
-Status field_refuse_value(Task *task, Place place, FieldFault fault, Text field, const Domain *domain) {
+Status field_refuse_value(const Input *input, Place place, FieldFault fault, Text field, const Domain *domain) {
+    const char *prefix = input_prefix(input);
     if (fault == FIELD_NOT_A_NUMBER || fault == FIELD_COMMA)
-        return field_refuse_size(task, place, fault, field, "value");
-    bool would_widen = domain->type != VALUE_F64 && domain->type != VALUE_C128;
-    return task_fail(task, STATUS_INVALID, place, "the value %s %s, and the type is %s%s%s", quote(field).text,
-                     fault_texts[fault], domain->maximum ? "integer " : "", domain->name,
-                     would_widen ? "; set type=f64 on the operand to read it as floating point" : "");
+        return field_refuse_size(input, place, fault, field, "value");
+    if (fault == FIELD_ROUNDED)
+        return task_fail(input->task, STATUS_INVALID, place,
+                         "the value %s has more digits than f64 holds, and the file names no type; set %stype=i64 to "
+                         "keep whole numbers exact, or %stype=f64 to round them",
+                         quote(field).text, prefix, prefix);
+    if (domain->type == VALUE_F64 || domain->type == VALUE_C128)
+        return task_fail(input->task, STATUS_INVALID, place, "the value %s %s, and the type is %s", quote(field).text,
+                         fault_texts[fault], domain->name);
+    return task_fail(input->task, STATUS_INVALID, place,
+                     "the value %s %s, and the type is %s%s; set %stype=f64 to read it as floating point",
+                     quote(field).text, fault_texts[fault], domain->maximum ? "integer " : "", domain->name, prefix);
 }

@@ -1,7 +1,7 @@
 /* The blank-separated fields of a text line, and the numbers in them. A number is its whole field. */
 #pragma once
 
-#include "core/sparse/matrix.h"
+#include "core/formats/common/options.h"
 
 static inline bool is_line_end(char character) { return character == '\n' || character == '\r'; }
 static inline bool is_blank(char character) {
@@ -17,30 +17,6 @@ bool field_is_word(Text field, const char *word); /* in any letter case */
 /* Takes the fields of `words` off the line, if it starts with them all, in any letter case. */
 bool field_skip_words(Text *line, const char *words);
 
-/* A file's text for a message: in quotes, cut short, and with all but printable ASCII escaped. */
-typedef struct Quoted {
-    char text[416];
-} Quoted;
-Quoted quote(Text text);
-/* Adds to a comma-separated list, which ends in "..." once it is full. */
-void quote_into_list(char *list, size_t capacity, Text text);
-
-/* The values that a file may hold, and the type that stores them. */
-typedef struct Domain {
-    const char *name;
-    ValueType type;
-    int64_t minimum; /* the range of an integer domain */
-    uint64_t maximum;
-} Domain;
-
-Domain domain_of_type(ValueType type);
-static inline bool domain_is_unsigned(const Domain *domain) { return domain->maximum && domain->minimum == 0; }
-static inline bool domain_is_boolean(const Domain *domain) { return domain->maximum == 1; }
-/* By the C name that follows "%%GraphBLAS type". */
-bool domain_from_c_name(Text name, Domain *domain);
-/* The name to put there, or NULL if a Matrix Market field says as much. */
-const char *domain_c_name(ValueType type);
-
 typedef enum FieldFault {
     FIELD_OK,
     FIELD_NOT_A_NUMBER,
@@ -49,6 +25,7 @@ typedef enum FieldFault {
     FIELD_NOT_FINITE,
     FIELD_OUT_OF_RANGE,
     FIELD_NEGATIVE,
+    FIELD_ROUNDED,
 } FieldFault;
 
 /* A whole number from 0 to MAX_EXTENT, in any spelling: 3, +3, 3.0, 3e0. */
@@ -57,5 +34,5 @@ FieldFault field_parse_size(Text field, uint64_t *size);
 FieldFault field_parse_value(Text field, const Domain *domain, Element *value);
 
 /* The error for a fault. `what` says what the size is: "index", "entry count". */
-Status field_refuse_size(Task *task, Place place, FieldFault fault, Text field, const char *what);
-Status field_refuse_value(Task *task, Place place, FieldFault fault, Text field, const Domain *domain);
+Status field_refuse_size(const Input *input, Place place, FieldFault fault, Text field, const char *what);
+Status field_refuse_value(const Input *input, Place place, FieldFault fault, Text field, const Domain *domain);

@@ -1,6 +1,5 @@
 #include "core/formats/text/lines.h"
 
-#include "core/formats/text/field.h"
 #include "core/sparse/parallel.h"
 
 typedef signed char Bytes __attribute__((vector_size(16)));
@@ -88,4 +87,13 @@ Place lines_place(const Lines *lines, const char *at) {
     while (end < window.data + window.length && !is_line_end(*end)) end++;
     uint64_t line = lines->passed + count_line_ends(text_between(window.data, begin)) + 1;
     return (Place){lines->input->file->operand, line, (uint64_t)(at - begin) + 1, text_between(begin, end)};
+}
+
+Status lines_read_sizes(const Lines *lines, Text line, const char *what, uint64_t *sizes, int count) {
+    for (int index = 0; index < count; index++) {
+        Text field = field_next(&line);
+        FieldFault fault = field_parse_size(field, &sizes[index]);
+        if (fault) return field_refuse_size(lines->input, lines_place(lines, field.data), fault, field, what);
+    }
+    return STATUS_OK;
 }

@@ -1,7 +1,7 @@
 /* An input as numbered lines. A line ends in LF, CRLF or CR. */
 #pragma once
 
-#include "core/formats/common/input.h"
+#include "core/formats/text/field.h"
 
 typedef struct Lines {
     Input *input;
@@ -29,3 +29,6 @@ Place lines_place(const Lines *lines, const char *at);
 /* Returns STATUS_INVALID, with an error at the start of a text in the window. */
 #define lines_refuse(lines, text, ...)                                                                                 \
     task_fail((lines)->input->task, STATUS_INVALID, lines_place(lines, (text).data), __VA_ARGS__)
+
+/* Reads one size from each of the first `count` fields of a text in the window. `what` names them in an error. */
+Status lines_read_sizes(const Lines *lines, Text line, const char *what, uint64_t *sizes, int count);

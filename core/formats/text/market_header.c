@@ -1,5 +1,4 @@
 /* Matrix Market: the banner, the comments and the size line. */
-#include "core/formats/common/options.h"
 #include "core/formats/text/text_header.h"
 
 typedef enum MarketField { MARKET_REAL, MARKET_INTEGER, MARKET_UNSIGNED, MARKET_COMPLEX, MARKET_PATTERN } MarketField;
@@ -44,9 +43,9 @@ static const struct {
 
 /* All zeros is "matrix coordinate real general". */
 typedef struct Banner {
-    bool is_present, has_domain;
+    bool is_present;
     int meanings[WORD_COUNT];
-    Domain domain;
+    const Domain *domain; /* from the type comment, if any */
 } Banner;
 
 static bool skip_banner_tag(Text *line) {
@@ -87,9 +86,12 @@ static Status read_comment(Lines *lines, Text line, bool is_first, Banner *banne
         return lines_refuse(lines, line, "%s is not a banner; expected %%%%MatrixMarket and four keywords",
                             quote(line).text);
     if (!field_skip_words(&rest, MARKET_TYPE_COMMENT)) return STATUS_OK;
-    banner->has_domain = domain_from_c_name(rest, &banner->domain);
+    for (banner->domain = domains; banner->domain < domains + DOMAIN_COUNT; banner->domain++) {
+        Text after = rest;
+        if (field_skip_words(&after, banner->domain->name) && field_count(after) == 0) return STATUS_OK;
+    }
     rest = text_trim(rest);
-    return banner->has_domain ? STATUS_OK : lines_refuse(lines, rest, "unknown GraphBLAS type %s", quote(rest).text);
+    return lines_refuse(lines, rest, "unknown GraphBLAS type %s", quote(rest).text);
 }
 
 static Offset count_array_values(const TextLayout *layout) {
@@ -109,7 +111,7 @@ static Status read_size_line(Lines *lines, Text line, const Banner *banner, Text
         return lines_refuse(lines, line, "expected a size line with %s, separated by blanks, but found %s%s",
                             expected[is_vector][layout->is_array], quote(line).text,
                             banner->is_present ? "" : ", and there is no banner");
-    TRY(read_sizes(lines, line, "size line's number", numbers, width));
+    TRY(lines_read_sizes(lines, line, "size line's number", numbers, width));
     layout->shape = (Shape){2, {numbers[0], is_vector ? 1 : numbers[1]}};
     layout->count = layout->is_array ? count_array_values(layout) : numbers[dimensions];
     layout->index_fields = layout->is_array ? 0 : dimensions;
@@ -127,37 +129,37 @@ static Status choose_pattern_use(Lines *lines, TextLayout *layout) {
     TRY(lines_peek(lines, '%', &line, 1));
     size_t width = field_count(line), extra = width - MINIMUM(width, (size_t)layout->index_fields);
     layout->use = VALUES_IGNORED;
-    layout->is_boolean = true;
+    layout->values.is_boolean = true;
     if (extra == 0) return STATUS_OK;
     if (extra > 1 && !options->drops_values)
         return lines_refuse(lines, line,
                             "a pattern entry has %d columns, but %s has %zu; the others may be weights, "
-                            "and type=pattern drops them",
-                            layout->index_fields, quote(line).text, width);
+                            "and %stype=pattern drops them",
+                            layout->index_fields, quote(line).text, width, input_prefix(lines->input));
     layout->value_fields = (int)MINIMUM(extra, MAX_ORDER);
     if (!options->drops_values) layout->use = options->has_type ? VALUES_READ : VALUES_ALL_ONE;
-    layout->is_boolean = layout->use != VALUES_READ;
+    layout->values.is_boolean = layout->use != VALUES_READ;
     return STATUS_OK;
 }
 
 static Status choose_values(Lines *lines, const Banner *banner, TextLayout *layout) {
     const Input *input = lines->input;
     MarketField field = banner->meanings[WORD_FIELD];
-    Domain *domain = &layout->domain;
-    *domain = banner->has_domain ? banner->domain : domain_of_type(market_fields[field].type);
+    Domain domain = banner->is_present ? domain_of_type(market_fields[field].type) : ASSUMED_DOMAIN;
+    if (banner->domain) domain = *banner->domain;
     layout->value_fields = market_fields[field].value_fields;
-    layout->is_boolean = domain_is_boolean(domain);
-    if (field == MARKET_COMPLEX && domain->type != VALUE_C128)
-        return input_refuse(input, "the banner says complex, which contradicts the GraphBLAS type %s", domain->name);
+    if (field == MARKET_COMPLEX && domain.type != VALUE_C128)
+        return input_refuse(input, "the banner says complex, which contradicts the GraphBLAS type %s", domain.name);
     if (field == MARKET_PATTERN && layout->is_array)
         return input_refuse(input, "the banner says array and pattern, but an array has nothing but values");
-    bool was_unsigned = domain_is_unsigned(domain);
-    TRY(options_choose_domain(input, domain));
-    if (layout->symmetry == SYMMETRY_SKEW && (field == MARKET_PATTERN || was_unsigned || domain_is_unsigned(domain)))
+    TRY(options_choose_values(input, domain, false, &layout->values));
+    bool is_unsigned = domain_is_unsigned(&domain) || domain_is_unsigned(&layout->values.domain);
+    if (layout->symmetry == SYMMETRY_SKEW && (field == MARKET_PATTERN || is_unsigned))
         return input_refuse(input, "skew-symmetric needs negative values, which contradicts %s",
                             field == MARKET_PATTERN ? "the field pattern" : "an unsigned type");
-    if (input->file->options.drops_values) layout->use = VALUES_IGNORED;
+    if (layout->values.is_ignored) layout->use = VALUES_IGNORED;
     if (field == MARKET_PATTERN) TRY(choose_pattern_use(lines, layout));
+    if (layout->use != VALUES_READ && !input->file->options.drops_values) layout->values.drops_zeros = false;
     if (layout->symmetry == SYMMETRY_HERMITIAN && (field != MARKET_COMPLEX || layout->use != VALUES_READ))
         layout->symmetry = SYMMETRY_SYMMETRIC;
     return STATUS_OK;

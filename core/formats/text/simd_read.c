@@ -32,7 +32,7 @@ struct LineShapes {
     LineShape shapes[1 << SHAPE_BITS];
 };
 
-bool plain_read_applies(const Budget *budget, const TextLayout *layout, const EntryList *list) {
+bool simd_read_applies(const Budget *budget, const TextLayout *layout, const EntryList *list) {
     return cpu_use_avx2(budget) && layout->index_fields == 2 && layout->value_fields == (layout->use == VALUES_READ) &&
            !list->is_wide && list->type != VALUE_C128 && layout->symmetry != SYMMETRY_SKEW;
 }
@@ -48,12 +48,12 @@ LineShapes *line_shapes_create(Budget *budget) {
 
 /* ---- Learning a shape ---- */
 
-typedef struct Digits {
+typedef struct DigitPlaces {
     uint8_t places[LONGEST_LINE];
     size_t count;
-} Digits;
+} DigitPlaces;
 
-static size_t take_digits(const char *line, size_t *at, Digits *digits) {
+static size_t take_digits(const char *line, size_t *at, DigitPlaces *digits) {
     size_t before = digits->count;
     while (is_digit(line[*at])) digits->places[digits->count++] = (uint8_t)(*at)++;
     return digits->count - before;
@@ -72,14 +72,14 @@ static bool take_sign(const char *line, size_t *at) {
 }
 
 /* Makes the digits from `first` to `end` end at byte `target_end` of a window that is placed already. */
-static void gather_digits(LineShape *shape, int window, const Digits *digits, size_t first, size_t end,
+static void gather_digits(LineShape *shape, int window, const DigitPlaces *digits, size_t first, size_t end,
                           size_t target_end) {
     while (end > first)
         shape->shuffles[window][--target_end] = (int8_t)(digits->places[--end] - shape->windows[window]);
 }
 
 static bool learn_index(const char *line, size_t *at, LineShape *shape, int window) {
-    Digits digits = {.count = 0};
+    DigitPlaces digits = {.count = 0};
     shape->windows[window] = (uint8_t)*at;
     if (take_digits(line, at, &digits) - 1 >= WINDOW) return false;
     gather_digits(shape, window, &digits, 0, digits.count, WINDOW);
@@ -87,7 +87,7 @@ static bool learn_index(const char *line, size_t *at, LineShape *shape, int wind
 }
 
 static bool learn_value(const char *line, size_t *at, bool is_whole, LineShape *shape) {
-    Digits digits = {.count = 0}, exponent = {.count = 0};
+    DigitPlaces digits = {.count = 0}, exponent = {.count = 0};
     if (take_sign(line, at)) shape->signs_and_fraction |= VALUE_IS_NEGATIVE;
     take_digits(line, at, &digits);
     if (!is_whole && line[*at] == '.') {
@@ -118,7 +118,7 @@ static bool learn_shape(const TextLayout *layout, const char *line, LineShape *s
     if (!learn_index(line, &at, shape, ROW_WINDOW) || !take_blanks(line, &at) ||
         !learn_index(line, &at, shape, COLUMN_WINDOW))
         return false;
-    bool is_whole = value_kind(layout->domain.type) == VALUE_KIND_INTEGER;
+    bool is_whole = value_kind(layout->values.domain.type) == VALUE_KIND_INTEGER;
     if (layout->value_fields && (!take_blanks(line, &at) || !learn_value(line, &at, is_whole, shape))) return false;
     take_blanks(line, &at);
     at += line[at] == '\r';
@@ -181,7 +181,7 @@ TARGET_DECIMALS static ALWAYS_INLINE __m256i gather_fours(const char *line, cons
                              _mm256_set1_epi32(1 << 16 | 100));
 }
 
-/* From batch->starts[0], over the lines that start by `last`. Returns how many were plain. */
+/* From batch->starts[0], over the lines that start by `last`. Returns how many it could take. */
 TARGET_DECIMALS static size_t gather_lines(LineShapes *shapes, const TextLayout *layout, const char *last,
                                            LineBatch *restrict batch) {
     const __m256i feeds = _mm256_set1_epi8('\n'), minuses = _mm256_set1_epi8('-');
@@ -262,7 +262,7 @@ TARGET_DECIMALS static ALWAYS_INLINE __m256i convert_integers(__m256i upper, __m
 
 /* Integers become i64. Returns how many lines came before the first fault. */
 TARGET_DECIMALS static size_t convert_lines(const TextLayout *layout, LineBatch *restrict batch, size_t count) {
-    ValueType type = layout->domain.type;
+    ValueType type = layout->values.domain.type;
     for (size_t first = 0; first < count; first += DECIMAL_LANES) {
         const __m256i *lines = batch->numbers + first;
         __m256i even[2] = {_mm256_unpacklo_epi64(lines[0], lines[1]), _mm256_unpacklo_epi64(lines[2], lines[3])};
@@ -274,6 +274,9 @@ TARGET_DECIMALS static size_t convert_lines(const TextLayout *layout, LineBatch 
         __m256i upper = join_sixteen(_mm256_permute2x128_si256(even[0], even[1], 0x31));
         __m256i lower = _mm256_permute2x128_si256(odd[0], odd[1], 0x31);
         __m256i signs = _mm256_loadu_si256((const __m256i *)(batch->signs_and_fractions + first));
+        /* An integer that may be past 2^53 is left to field.c, which checks that it is not rounded. */
+        if (layout->values.domain.is_assumed)
+            faults |= (upper >= (1LL << 53) / 100000000) & ((signs & FRACTION_BITS) == 0);
         if (layout->value_fields && type == VALUE_F64)
             _mm256_storeu_pd((double *)batch->values + first, convert_doubles(upper, lower, signs, &faults));
         else if (layout->value_fields && type == VALUE_F32)
@@ -281,7 +284,7 @@ TARGET_DECIMALS static size_t convert_lines(const TextLayout *layout, LineBatch 
                           convert_floats(convert_doubles(upper, lower, signs, &faults), &faults));
         else if (layout->value_fields)
             _mm256_storeu_si256((__m256i *)((int64_t *)batch->values + first),
-                                convert_integers(upper, lower, signs, &layout->domain, &faults));
+                                convert_integers(upper, lower, signs, &layout->values.domain, &faults));
         unsigned fault_bits = _mm256_movemask_pd((__m256d)faults);
         if (UNLIKELY(fault_bits)) return MINIMUM(count, first + _tzcnt_u32(fault_bits));
     }
@@ -302,8 +305,8 @@ static void store_entries(const TextLayout *layout, const LineBatch *batch, size
         memcpy(values, batch->values, count * value_size(list->type));
 }
 
-Offset plain_read(LineShapes *shapes, const TextLayout *layout, const char **at, const char *end, const EntryList *list,
-                  Offset entry) {
+Offset simd_read(LineShapes *shapes, const TextLayout *layout, const char **at, const char *end, const EntryList *list,
+                 Offset entry) {
     enum { REACH = LONGEST_LINE + WINDOW };
     if (end - *at < REACH) return 0;
     const Offset first = entry;
@@ -317,8 +320,8 @@ Offset plain_read(LineShapes *shapes, const TextLayout *layout, const char **at,
     return entry - first;
 }
 #else
-Offset plain_read(UNUSED LineShapes *shapes, UNUSED const TextLayout *layout, UNUSED const char **at,
-                  UNUSED const char *end, UNUSED const EntryList *list, UNUSED Offset entry) {
+Offset simd_read(UNUSED LineShapes *shapes, UNUSED const TextLayout *layout, UNUSED const char **at,
+                 UNUSED const char *end, UNUSED const EntryList *list, UNUSED Offset entry) {
     return 0;
 }
 #endif

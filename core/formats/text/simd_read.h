@@ -4,14 +4,14 @@
 
 #include "core/formats/text/text_header.h"
 
-/* One thread's memory of the shapes of a file's lines. */
+/* One thread's cache of line shapes: where a line's digits are, and what its other characters are. */
 typedef struct LineShapes LineShapes;
 
-bool plain_read_applies(const Budget *budget, const TextLayout *layout, const EntryList *list);
+bool simd_read_applies(const Budget *budget, const TextLayout *layout, const EntryList *list);
 /* NULL if the memory is refused. It goes with memory_free. */
 LineShapes *line_shapes_create(Budget *budget);
 
 /* Reads from `*at`, a line's start before `end`, and moves it on. The entries go to `entry` and after, where there must
  * be room. Returns how many there were. */
-Offset plain_read(LineShapes *shapes, const TextLayout *layout, const char **at, const char *end, const EntryList *list,
-                  Offset entry);
+Offset simd_read(LineShapes *shapes, const TextLayout *layout, const char **at, const char *end, const EntryList *list,
+                 Offset entry);

@@ -2,7 +2,7 @@
 
 #include "core/sparse/cpu.h"
 
-bool plain_write_applies(const Budget *budget, ValueType type) {
+bool simd_write_applies(const Budget *budget, ValueType type) {
     return cpu_use_avx2(budget) && (type == VALUE_F64 || type == VALUE_I64);
 }
 
@@ -11,7 +11,7 @@ bool plain_write_applies(const Budget *budget, ValueType type) {
 
 enum { UNUSUAL = 1 << 20 };
 
-/* ---- Spelling, four numbers at a time ---- */
+/* ---- Formatting, four numbers at a time ---- */
 
 /* Eight digits of each, a byte a digit from the first. They are split into fours, then pairs, then digits. */
 TARGET_DECIMALS static ALWAYS_INLINE __m256i split_digits(__m256i numbers) {
@@ -25,7 +25,7 @@ TARGET_DECIMALS static ALWAYS_INLINE __m256i split_digits(__m256i numbers) {
 
 TARGET_DECIMALS static ALWAYS_INLINE __m256i as_characters(__m256i digits) { return digits | _mm256_set1_epi8('0'); }
 
-TARGET_DECIMALS static void spell_wholes(WholeTexts *wholes, size_t count) {
+TARGET_DECIMALS static void format_wholes(WholeTexts *wholes, size_t count) {
     for (size_t spare = count; spare % DECIMAL_LANES; spare++) wholes->numbers[spare] = 0;
     for (size_t first = 0; first < count; first += DECIMAL_LANES) {
         __m256i numbers = _mm256_loadu_si256((const __m256i *)(wholes->numbers + first));
@@ -56,12 +56,12 @@ TARGET_DECIMALS static ALWAYS_INLINE __m256d take_units(__m256d *numbers, double
 
 /* The method is that of find_usual_decimal in number_text.cpp. First, each size is scaled by the power of ten that puts
  * the gap between neighbouring doubles in [1, 10). */
-typedef struct Stretched {
+typedef struct ScaledDoubles {
     __m256d high, low, half_gaps;
     __m256i exponents, is_far, is_power_of_two;
-} Stretched;
+} ScaledDoubles;
 
-TARGET_DECIMALS static ALWAYS_INLINE Stretched stretch(__m256d values) {
+TARGET_DECIMALS static ALWAYS_INLINE ScaledDoubles scale_doubles(__m256d values) {
     enum { BIAS = 1023, FARTHEST = 700 };
     __m256i biased = _mm256_srli_epi64((__m256i)size_of(values), 52);
     __m256i is_far = (biased < BIAS - FARTHEST) | (biased > BIAS + FARTHEST);
@@ -71,8 +71,8 @@ TARGET_DECIMALS static ALWAYS_INLINE Stretched stretch(__m256d values) {
     __m256i product = _mm256_mul_epu32(_mm256_srli_epi64((__m256i)sizes, 52), _mm256_set1_epi64x(315653));
     __m256i exponents = _mm256_srli_epi64(product + ((400 << 20) - 1075 * 315653), 20) - 400;
     Scaled scaled = scale_by_ten(sizes, _mm256_setzero_pd(), -exponents);
-    return (Stretched){scaled.high, scaled.low, powers_of_two * 0x1p-53 * scaled.power,
-                       exponents,   is_far,     (__m256i)(sizes == powers_of_two)};
+    return (ScaledDoubles){scaled.high, scaled.low, powers_of_two * 0x1p-53 * scaled.power,
+                           exponents,   is_far,     (__m256i)(sizes == powers_of_two)};
 }
 
 /* upper * 10^8 + lower, times ten to the exponent, with 16 or 17 digits. An exponent may have UNUSUAL added. */
@@ -83,7 +83,7 @@ typedef struct Shortest {
 
 /* The scaled value is known to 2^-25, so anything within a wider margin counts as a tie. A power of two has a narrower
  * gap below it, and is usual only if a multiple of ten is well within that. */
-TARGET_DECIMALS static ALWAYS_INLINE Shortest find_shortest(Stretched value) {
+TARGET_DECIMALS static ALWAYS_INLINE Shortest find_shortest(ScaledDoubles value) {
     const double tie = 0x1p-20;
     __m256d upper = _mm256_floor_pd(value.high * 1e-8);
     __m256d exact = _mm256_fnmadd_pd(upper, _mm256_set1_pd(1e8), value.high) + value.low;
@@ -107,7 +107,7 @@ TARGET_DECIMALS static ALWAYS_INLINE Shortest take_first_digits(DoubleTexts *tex
     return (Shortest){upper, lower};
 }
 
-TARGET_DECIMALS static ALWAYS_INLINE void spell_other_digits(DoubleTexts *texts, size_t first, Shortest rest) {
+TARGET_DECIMALS static ALWAYS_INLINE void format_other_digits(DoubleTexts *texts, size_t first, Shortest rest) {
     /* Permuted so that unpacking gives the numbers in order. */
     __m256i middle = _mm256_permute4x64_epi64(split_digits(doubles_to_integers(rest.upper)), 0xD8);
     __m256i last = _mm256_permute4x64_epi64(split_digits(doubles_to_integers(rest.lower)), 0xD8);
@@ -118,33 +118,33 @@ TARGET_DECIMALS static ALWAYS_INLINE void spell_other_digits(DoubleTexts *texts,
 }
 
 /* One number is a long chain of dependent steps. A loop for each stage lets the processor overlap more of them. */
-TARGET_DECIMALS static void spell_doubles(DoubleTexts *texts, const double *values, size_t count) {
+TARGET_DECIMALS static void format_doubles(DoubleTexts *texts, const double *values, size_t count) {
     double padded[NUMBER_BATCH];
     size_t vectors = (count + DECIMAL_LANES - 1) / DECIMAL_LANES;
     texts->values = values;
     if (count % DECIMAL_LANES) values = memcpy(memset(padded, 0, sizeof padded), values, count * sizeof *values);
-    Stretched stretched[NUMBER_BATCH / DECIMAL_LANES];
+    ScaledDoubles scaled[NUMBER_BATCH / DECIMAL_LANES];
     Shortest shortest[NUMBER_BATCH / DECIMAL_LANES];
-    for (size_t at = 0; at < vectors; at++) stretched[at] = stretch(_mm256_loadu_pd(values + DECIMAL_LANES * at));
-    for (size_t at = 0; at < vectors; at++) shortest[at] = find_shortest(stretched[at]);
+    for (size_t at = 0; at < vectors; at++) scaled[at] = scale_doubles(_mm256_loadu_pd(values + DECIMAL_LANES * at));
+    for (size_t at = 0; at < vectors; at++) shortest[at] = find_shortest(scaled[at]);
     for (size_t at = 0; at < vectors; at++) shortest[at] = take_first_digits(texts, DECIMAL_LANES * at, shortest[at]);
-    for (size_t at = 0; at < vectors; at++) spell_other_digits(texts, DECIMAL_LANES * at, shortest[at]);
+    for (size_t at = 0; at < vectors; at++) format_other_digits(texts, DECIMAL_LANES * at, shortest[at]);
 }
 
-TARGET_DECIMALS void plain_spell(PlainBatch *restrict batch, const RowBlock *block, Offset first, size_t count) {
+TARGET_DECIMALS void simd_format(SimdBatch *restrict batch, const RowBlock *block, Offset first, size_t count) {
     const Index *indices = block->indices + first;
     if (block->columns->labels)
         for (size_t index = 0; index < count; index++)
             batch->columns.numbers[index] = block->columns->labels[indices[index]] + 1;
     else
         VECTORIZE for (size_t index = 0; index < count; index++) batch->columns.numbers[index] = indices[index] + 1;
-    spell_wholes(&batch->columns, count);
+    format_wholes(&batch->columns, count);
     batch->type = block->type;
     if (block->type == VALUE_F64) {
-        spell_doubles(&batch->doubles, (const double *)block->values + first, count);
+        format_doubles(&batch->doubles, (const double *)block->values + first, count);
     } else {
         memcpy(batch->integers.numbers, (const int64_t *)block->values + first, count * sizeof(int64_t));
-        spell_wholes(&batch->integers, count);
+        format_wholes(&batch->integers, count);
     }
 }
 
@@ -184,7 +184,7 @@ TARGET_DECIMALS static ALWAYS_INLINE char *join_double(char *at, const DoubleTex
     return number_write_exponent(lay_out(at + (bits >> 63), texts, index, 0), (int)point);
 }
 
-TARGET_DECIMALS static ALWAYS_INLINE char *join_lines(const PlainBatch *batch, ValueType type, size_t begin, size_t end,
+TARGET_DECIMALS static ALWAYS_INLINE char *join_lines(const SimdBatch *batch, ValueType type, size_t begin, size_t end,
                                                       const NumberText *opening, char *restrict at) {
     const __m256i start = _mm256_loadu_si256((const __m256i *)opening->text);
     const size_t start_length = opening->length;
@@ -199,15 +199,14 @@ TARGET_DECIMALS static ALWAYS_INLINE char *join_lines(const PlainBatch *batch, V
     return at;
 }
 
-TARGET_DECIMALS char *plain_join(const PlainBatch *batch, size_t begin, size_t end, const NumberText *opening,
-                                 char *at) {
+TARGET_DECIMALS char *simd_join(const SimdBatch *batch, size_t begin, size_t end, const NumberText *opening, char *at) {
     return batch->type == VALUE_F64 ? join_lines(batch, VALUE_F64, begin, end, opening, at)
                                     : join_lines(batch, VALUE_I64, begin, end, opening, at);
 }
 #else
-void plain_spell(UNUSED PlainBatch *batch, UNUSED const RowBlock *block, UNUSED Offset first, UNUSED size_t count) {}
-char *plain_join(UNUSED const PlainBatch *batch, UNUSED size_t begin, UNUSED size_t end,
-                 UNUSED const NumberText *opening, char *at) {
+void simd_format(UNUSED SimdBatch *batch, UNUSED const RowBlock *block, UNUSED Offset first, UNUSED size_t count) {}
+char *simd_join(UNUSED const SimdBatch *batch, UNUSED size_t begin, UNUSED size_t end, UNUSED const NumberText *opening,
+                char *at) {
     return at;
 }
 #endif

@@ -16,15 +16,15 @@ typedef struct DoubleTexts {
     uint16_t nonzero_digits[NUMBER_BATCH];                            /* a bit for each of the rest */
 } DoubleTexts;
 
-typedef struct PlainBatch {
+typedef struct SimdBatch {
     ValueType type;
     WholeTexts columns, integers;
     DoubleTexts doubles;
-} PlainBatch;
+} SimdBatch;
 
-bool plain_write_applies(const Budget *budget, ValueType type);
+bool simd_write_applies(const Budget *budget, ValueType type);
 /* Up to NUMBER_BATCH entries of the block, from `first` on. */
-void plain_spell(PlainBatch *batch, const RowBlock *block, Offset first, size_t count);
+void simd_format(SimdBatch *batch, const RowBlock *block, Offset first, size_t count);
 /* The lines of the batch's entries from `begin` to `end`, which all start with `opening`. Returns their end, and may
- * scribble on NUMBER_TEXT_ROOM bytes after it. */
-char *plain_join(const PlainBatch *batch, size_t begin, size_t end, const NumberText *opening, char *at);
+ * overwrite NUMBER_TEXT_ROOM bytes after it. */
+char *simd_join(const SimdBatch *batch, size_t begin, size_t end, const NumberText *opening, char *at);

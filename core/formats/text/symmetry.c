@@ -92,7 +92,7 @@ static void merge_rows(void *context, size_t begin, size_t end, UNUSED int worke
     for (size_t row = begin; row < end; row++) merge_row(context, (Index)row);
 }
 
-static Status judge_pairs(Task *task, const Mirroring *job, const AssembleOptions *options) {
+static Status check_pairs(Task *task, const Mirroring *job, const AssembleOptions *options) {
     if (job->first_pair == NO_PAIR) return STATUS_OK;
     bool is_unequal = job->first_unequal != NO_PAIR;
     if (!is_unequal && (!job->has_single || job->layout->use != VALUES_READ)) {
@@ -117,15 +117,30 @@ static Status merge_matrices(Task *task, Mirroring *job, const AssembleOptions *
     size_t grain = 1 + (size_t)LIGHT_GRAIN * row_count / (matrix_entries(&job->listed) + row_count + 1);
     TRY(matrix_create(task, job->listed.type, job->listed.rows, job->listed.columns, 0, whole));
     TRY(parallel_for(task, row_count, grain, merge_rows, job));
-    TRY(judge_pairs(task, job, options));
+    TRY(check_pairs(task, job, options));
     for (Index row = 0; row < row_count; row++) whole->row_start[row + 1] += whole->row_start[row];
     TRY(matrix_set_capacity(task, whole, matrix_entries(whole)));
     job->is_filling = true;
     return parallel_for(task, row_count, grain, merge_rows, job);
 }
 
+/* Reading has refused each listed value that has no negative, but duplicates may sum to one. */
+static Status check_negatives(Task *task, const Matrix *matrix, const AssembleOptions *options) {
+    Element least = element_from_integer(matrix->type, domains[matrix->type].minimum);
+    for (Offset entry = 0; entry < matrix_entries(matrix); entry++)
+        if (is_same_value(matrix->type, element_load(matrix->type, matrix->values, entry), least))
+            return task_fail(task, STATUS_INVALID, options->place,
+                             "the mirror of a sum of duplicates is out of range for %s; set %stype=f64",
+                             value_type_name(matrix->type), options->prefix);
+    return STATUS_OK;
+}
+
 Status mirror_matrix(Task *task, const TextLayout *layout, const AssembleOptions *options, Matrix *matrix) {
-    Mirroring job = {layout, .first_pair = NO_PAIR, .first_unequal = NO_PAIR};
+    if (layout->symmetry == SYMMETRY_SKEW && value_kind(matrix->type) == VALUE_KIND_INTEGER)
+        TRY(check_negatives(task, matrix, options));
+    TextLayout summed = *layout;
+    summed.values.domain.type = matrix->type; /* a sum of duplicates may have widened it */
+    Mirroring job = {&summed, .first_pair = NO_PAIR, .first_unequal = NO_PAIR};
     Matrix transposed;
     TRY(matrix_transpose(task, matrix, &transposed));
     Status status = matrix_align(task, matrix, &transposed, &job.listed, &job.flipped);

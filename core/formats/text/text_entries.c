@@ -1,16 +1,14 @@
 /* Each field has a fast path for its usual spelling; anything else goes to field.c, which knows them all. A fault is
- * only recorded here, and is put into words afterwards, once the first in the file is known. */
+ * only recorded here, and gets its message afterwards, once the first in the file is known. */
 #include "core/formats/text/text_entries.h"
 
 #include <inttypes.h>
-#include <math.h>
 
-#include "core/formats/common/options.h"
 #include "core/formats/text/simd_read.h"
-#include "core/numbers/number_text.h"
+#include "core/numbers/decimal.h"
 #include "core/sparse/parallel.h"
 
-typedef enum Problem {
+typedef enum EntryProblem {
     PROBLEM_NONE,
     PROBLEM_WIDTH,
     PROBLEM_INDEX,
@@ -19,20 +17,20 @@ typedef enum Problem {
     PROBLEM_SKEW_DIAGONAL,
     PROBLEM_NO_NEGATIVE,
     PROBLEM_SECOND_BANNER,
-} Problem;
+} EntryProblem;
 
-typedef struct Scanner {
+typedef struct EntryScanner {
     const char *at, *end; /* after a problem, `at` is the start of the field at fault */
-} Scanner;
+} EntryScanner;
 
 /* ---- One element ---- */
 
-static ALWAYS_INLINE bool is_field_end(const Scanner *scanner, const char *at) {
+static ALWAYS_INLINE bool is_field_end(const EntryScanner *scanner, const char *at) {
     return at == scanner->end || ends_field(*at);
 }
 
 /* Whether the line has another field. */
-static ALWAYS_INLINE bool reach_field(Scanner *scanner) {
+static ALWAYS_INLINE bool reach_field(EntryScanner *scanner) {
     const char *at = scanner->at;
     if (LIKELY(scanner->end - at >= 2 && at[0] == ' ' && at[1] > ' ')) {
         scanner->at++;
@@ -43,30 +41,18 @@ static ALWAYS_INLINE bool reach_field(Scanner *scanner) {
     return at < scanner->end && !is_line_end(*at);
 }
 
-static Text field_at(Scanner scanner) {
+static Text field_at(EntryScanner scanner) {
     Text rest = text_between(scanner.at, scanner.end);
     return field_next(&rest);
 }
 
-/* A field of at most 18 digits, eight at a time. Returns its end, or NULL for any other field. */
-static ALWAYS_INLINE const char *scan_digits(const Scanner *scanner, const char *begin, uint64_t *number) {
-    if (UNLIKELY(scanner->end - begin < 20)) return NULL;
-    uint64_t digits;
-    memcpy(&digits, begin, sizeof digits);
-    digits ^= 0x3030303030303030;
-    uint64_t others = (digits | (digits + 0x7676767676767676)) & 0x8080808080808080;
-    int count = others ? __builtin_ctzll(others) / 8 : 8;
-    if (UNLIKELY(count == 0)) return NULL;
-    digits <<= 64 - 8 * count;
-    digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
-    digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
-    *number = (uint32_t)(digits * 10000 + (digits >> 32));
-    if (UNLIKELY(!others))
-        for (; count < 18 && is_digit(begin[count]); count++) *number = *number * 10 + (begin[count] - '0');
-    return LIKELY(ends_field(begin[count])) ? begin + count : NULL;
+/* Returns the end of a field that is only digits, or NULL for any other field. */
+static ALWAYS_INLINE const char *scan_digits(const EntryScanner *scanner, const char *begin, uint64_t *number) {
+    const char *end = decimal_scan(begin, scanner->end, number);
+    return LIKELY(end && is_field_end(scanner, end)) ? end : NULL;
 }
 
-static ALWAYS_INLINE bool read_index(Scanner *scanner, int base, uint64_t size, uint64_t *coordinate) {
+static ALWAYS_INLINE bool read_index(EntryScanner *scanner, int base, uint64_t size, uint64_t *coordinate) {
     uint64_t index;
     const char *end = scan_digits(scanner, scanner->at, &index);
     if (UNLIKELY(!end)) {
@@ -82,11 +68,12 @@ static ALWAYS_INLINE bool read_index(Scanner *scanner, int base, uint64_t size, 
     return true;
 }
 
-static ALWAYS_INLINE const char *scan_usual_value(const Scanner *scanner, const Domain *domain, Element *value) {
+static ALWAYS_INLINE const char *scan_usual_value(const EntryScanner *scanner, const Domain *domain, Element *value) {
     const char *end;
     if (domain->type == VALUE_F64 || domain->type == VALUE_C128) {
         end = number_scan_double(scanner->at, scanner->end, &value->f64);
-        return end && is_field_end(scanner, end) && isfinite(value->f64) ? end : NULL;
+        return end && is_field_end(scanner, end) && fabs(value->f64) < (domain->is_assumed ? 0x1p53 : HUGE_VAL) ? end
+                                                                                                                : NULL;
     }
     if (domain->type == VALUE_F32) {
         end = number_scan_float(scanner->at, scanner->end, &value->f32);
@@ -100,7 +87,7 @@ static ALWAYS_INLINE const char *scan_usual_value(const Scanner *scanner, const 
     return end;
 }
 
-static ALWAYS_INLINE bool read_number(Scanner *scanner, const Domain *domain, Element *value) {
+static ALWAYS_INLINE bool read_number(EntryScanner *scanner, const Domain *domain, Element *value) {
     const char *end = scan_usual_value(scanner, domain, value);
     if (UNLIKELY(!end)) {
         Text field = field_at(*scanner);
@@ -111,14 +98,14 @@ static ALWAYS_INLINE bool read_number(Scanner *scanner, const Domain *domain, El
     return true;
 }
 
-static ALWAYS_INLINE Problem read_value(Scanner *scanner, const TextLayout *layout, Element *value) {
+static ALWAYS_INLINE EntryProblem read_value(EntryScanner *scanner, const TextLayout *layout, Element *value) {
     if (LIKELY(layout->use == VALUES_READ)) {
         if (!reach_field(scanner)) return PROBLEM_WIDTH;
-        if (!read_number(scanner, &layout->domain, value)) return PROBLEM_VALUE;
+        if (!read_number(scanner, &layout->values.domain, value)) return PROBLEM_VALUE;
         Element imaginary = {.f64 = 0};
         if (layout->value_fields == 2) {
             if (!reach_field(scanner)) return PROBLEM_WIDTH;
-            if (!read_number(scanner, &layout->domain, &imaginary)) return PROBLEM_VALUE;
+            if (!read_number(scanner, &layout->values.domain, &imaginary)) return PROBLEM_VALUE;
         }
         value->c128.imaginary = imaginary.f64;
         return PROBLEM_NONE;
@@ -134,26 +121,24 @@ static ALWAYS_INLINE Problem read_value(Scanner *scanner, const TextLayout *layo
     return PROBLEM_NONE;
 }
 
-static Problem check_skew(const TextLayout *layout, const TensorElement *element) {
-    Complex number;
-    values_convert(CONVERSION_WRAPPING, layout->domain.type, &element->value, VALUE_C128, &number, 1);
+static EntryProblem check_skew(const TextLayout *layout, const TensorElement *element) {
     if (!layout->is_array && element->coordinates[0] == element->coordinates[1])
-        return number.real == 0 && number.imaginary == 0 ? PROBLEM_NONE : PROBLEM_SKEW_DIAGONAL;
-    if (!layout->domain.maximum) return PROBLEM_NONE;
+        return element_is_zero(layout->values.domain.type, element->value) ? PROBLEM_NONE : PROBLEM_SKEW_DIAGONAL;
+    if (!layout->values.domain.maximum) return PROBLEM_NONE;
     int64_t integer;
-    values_convert(CONVERSION_WRAPPING, layout->domain.type, &element->value, VALUE_I64, &integer, 1);
-    return integer == layout->domain.minimum ? PROBLEM_NO_NEGATIVE : PROBLEM_NONE;
+    values_convert(CONVERSION_WRAPPING, layout->values.domain.type, &element->value, VALUE_I64, &integer, 1);
+    return integer == layout->values.domain.minimum ? PROBLEM_NO_NEGATIVE : PROBLEM_NONE;
 }
 
 /* Reads a line: its coordinates, which it permutes, and then its value. */
-static ALWAYS_INLINE Problem read_element(Scanner *scanner, const TextLayout *layout, int index_fields,
-                                          TensorElement *element) {
+static ALWAYS_INLINE EntryProblem read_element(EntryScanner *scanner, const TextLayout *layout, int index_fields,
+                                               TensorElement *element) {
     for (int mode = 0; mode < index_fields; mode++) {
         if (mode > 0 && !reach_field(scanner)) return PROBLEM_WIDTH;
         uint64_t *coordinate = &element->coordinates[layout->targets[mode]];
         if (!read_index(scanner, layout->index_base, layout->shape.sizes[mode], coordinate)) return PROBLEM_INDEX;
     }
-    Problem problem = read_value(scanner, layout, &element->value);
+    EntryProblem problem = read_value(scanner, layout, &element->value);
     if (problem) return problem;
     if (LIKELY(scanner->at < scanner->end && *scanner->at == '\n')) {
         if (LIKELY(layout->symmetry != SYMMETRY_SKEW)) return PROBLEM_NONE;
@@ -164,7 +149,7 @@ static ALWAYS_INLINE Problem read_element(Scanner *scanner, const TextLayout *la
 }
 
 /* Skips blank lines and comments. */
-static ALWAYS_INLINE Problem reach_element(Scanner *scanner, const TextLayout *layout) {
+static ALWAYS_INLINE EntryProblem reach_element(EntryScanner *scanner, const TextLayout *layout) {
     for (;;) {
         while (scanner->at < scanner->end && ends_field(*scanner->at)) scanner->at++;
         if (LIKELY(scanner->at == scanner->end || *scanner->at != layout->comment)) return PROBLEM_NONE;
@@ -178,7 +163,7 @@ static ALWAYS_INLINE Problem reach_element(Scanner *scanner, const TextLayout *l
 Element mirror_value(const TextLayout *layout, Element value) {
     if (layout->symmetry == SYMMETRY_HERMITIAN) value.c128.imaginary = -value.c128.imaginary;
     if (layout->symmetry != SYMMETRY_SKEW || layout->use != VALUES_READ) return value;
-    switch (layout->domain.type) {
+    switch (layout->values.domain.type) {
     case VALUE_F32: return (Element){.f32 = -value.f32};
     case VALUE_F64: return (Element){.f64 = -value.f64};
     case VALUE_C128: return (Element){.c128 = {-value.c128.real, -value.c128.imaginary}};
@@ -197,7 +182,7 @@ static void place_in_array(TextReader *reader, uint64_t *coordinates) {
     *row = layout->symmetry == SYMMETRY_GENERAL ? 0 : *column + (layout->symmetry == SYMMETRY_SKEW);
 }
 
-/* ---- Putting problems into words ---- */
+/* ---- Error messages ---- */
 
 static bool would_fit_swapped(const TextLayout *layout, Text line) {
     uint64_t row, column;
@@ -206,25 +191,26 @@ static bool would_fit_swapped(const TextLayout *layout, Text line) {
            column - layout->index_base < layout->shape.sizes[0];
 }
 
-static Status refuse_index(Task *task, const TextLayout *layout, Place place, Text field) {
+static Status refuse_index(const Input *input, const TextLayout *layout, Place place, Text field) {
     uint64_t index;
     FieldFault fault = field_parse_size(field, &index);
-    if (fault) return field_refuse_size(task, place, fault, field, "index");
+    if (fault) return field_refuse_size(input, place, fault, field, "index");
     if (index < (uint64_t)layout->index_base)
-        return task_fail(task, STATUS_INVALID, place,
-                         "the index %s is below 1: the file looks 0-based, and index_base=0 reads it so",
-                         quote(field).text);
+        return task_fail(input->task, STATUS_INVALID, place,
+                         "the index %s is below 1: the file looks 0-based, and %sindex_base=0 reads it so",
+                         quote(field).text, input_prefix(input));
     return task_fail(
-        task, STATUS_INVALID, place, "the index %s is past the shape %s%s", quote(field).text,
+        input->task, STATUS_INVALID, place, "the index %s is past the shape %s%s", quote(field).text,
         shape_text(&layout->shape).text,
         would_fit_swapped(layout, place.source_line) ? "; the entry would fit with rows and columns swapped" : "");
 }
 
-static Status refuse_line(const TextReader *reader, Problem problem, const char *at) {
+static Status refuse_line(const TextReader *reader, EntryProblem problem, const char *at) {
     const TextLayout *layout = &reader->layout;
-    Task *task = reader->lines.input->task;
+    const Input *input = reader->lines.input;
+    Task *task = input->task;
     Place place = lines_place(&reader->lines, at);
-    Text line = place.source_line, field = field_at((Scanner){at, line.data + line.length});
+    Text line = place.source_line, field = field_at((EntryScanner){at, line.data + line.length});
     size_t width = field_count(line), expected = (size_t)layout->index_fields + layout->value_fields;
     Element value;
     if (problem == PROBLEM_SECOND_BANNER)
@@ -233,22 +219,22 @@ static Status refuse_line(const TextReader *reader, Problem problem, const char 
         return task_fail(task, STATUS_INVALID, place, "expected %zu column%s in each entry, but found %zu in %s",
                          expected, expected == 1 ? "" : "s", width, quote(line).text);
     switch (problem) {
-    case PROBLEM_INDEX: return refuse_index(task, layout, place, field);
+    case PROBLEM_INDEX: return refuse_index(input, layout, place, field);
     case PROBLEM_VALUE:
-        return field_refuse_value(task, place, field_parse_value(field, &layout->domain, &value), field,
-                                  &layout->domain);
+        return field_refuse_value(input, place, field_parse_value(field, &layout->values.domain, &value), field,
+                                  &layout->values.domain);
     case PROBLEM_NOT_ONE:
         return task_fail(task, STATUS_INVALID, place,
                          "the banner says pattern, but the extra column holds %s, which "
-                         "may be a weight; type=f64 reads it and type=pattern drops it",
-                         quote(field).text);
+                         "may be a weight; %stype=f64 reads it and %stype=pattern drops it",
+                         quote(field).text, input_prefix(input), input_prefix(input));
     case PROBLEM_SKEW_DIAGONAL:
         return task_fail(task, STATUS_INVALID, place,
                          "the nonzero diagonal entry %s contradicts the banner's skew-symmetric", quote(line).text);
     case PROBLEM_NO_NEGATIVE:
-        return task_fail(task, STATUS_INVALID, place, "the mirror of %s is out of range for %s; set type=f64",
-                         quote(line).text, layout->domain.name);
-    default: return field_refuse_value(task, place, FIELD_COMMA, field, &layout->domain);
+        return task_fail(task, STATUS_INVALID, place, "the mirror of %s is out of range for %s; set %stype=f64",
+                         quote(line).text, layout->values.domain.name, input_prefix(input));
+    default: return field_refuse_value(input, place, FIELD_COMMA, field, &layout->values.domain);
     }
 }
 
@@ -270,7 +256,7 @@ Status text_reader_open(Input *input, Format format, TextReader *reader) {
     TextLayout *layout = &reader->layout;
     TRY(format == FORMAT_MTX ? market_read_header(&reader->lines, layout) : frostt_read_header(&reader->lines, layout));
     layout->index_base = options->has_index_base ? options->index_base : 1;
-    layout->one = element_from_integer(layout->domain.type, 1);
+    layout->one = element_from_integer(layout->values.domain.type, 1);
     reader->view = (Text){input->window.data, 0};
     reader->array_position[0] = layout->symmetry == SYMMETRY_SKEW;
     return options_choose_targets(input, layout->shape.order, layout->targets);
@@ -279,8 +265,8 @@ Status text_reader_open(Input *input, Format format, TextReader *reader) {
 Status text_reader_next(TextReader *reader, TensorElement *element, bool *found) {
     const TextLayout *layout = &reader->layout;
     for (;;) {
-        Scanner scanner = {reader->view.data, reader->view.data + reader->view.length};
-        Problem problem = reach_element(&scanner, layout);
+        EntryScanner scanner = {reader->view.data, reader->view.data + reader->view.length};
+        EntryProblem problem = reach_element(&scanner, layout);
         *found = scanner.at < scanner.end;
         *element = (TensorElement){0};
         reader->last_line = scanner.at;
@@ -300,27 +286,27 @@ Status text_reader_next(TextReader *reader, TensorElement *element, bool *found)
 
 /* ---- All at once ---- */
 
-/* A slab is as much as is in memory at a time, and stays in the last-level cache between its passes. */
+/* Each thread parses a chunk. A group of chunks is in memory at a time, and stays in cache between its two passes. */
 #define CHUNK_BYTES (128 * KIBIBYTE)
-enum { SLAB_CHUNKS = 64 };
-/* After a shorter run of plain lines, the next try comes twice as far off. */
-enum { WORTHWHILE_PLAIN_LINES = 16 };
+enum { GROUP_CHUNKS = 64 };
+/* After a shorter run of lines that simd_read takes, the next try comes twice as far off. */
+enum { WORTHWHILE_SIMD_LINES = 16 };
 
-typedef struct Chunk {
+typedef struct TextChunk {
     Text text;
     size_t line_ends;
     Offset first, count; /* in the list; until the chunk is parsed, `count` is the most that it can have */
-    Problem problem;
+    EntryProblem problem;
     const char *problem_at;
-} Chunk;
+} TextChunk;
 
-typedef struct Slab {
+typedef struct ChunkGroup {
     const TextLayout *layout;
     EntryList *list;
-    LineShapes **shapes; /* for each thread; NULL if plain_read is not tried */
-    Chunk chunks[SLAB_CHUNKS];
+    LineShapes **shapes; /* for each thread; NULL if simd_read is not tried */
+    TextChunk chunks[GROUP_CHUNKS];
     size_t chunk_count;
-} Slab;
+} ChunkGroup;
 
 /* A field takes at least a digit and a separator. */
 static Offset most_entries(const TextLayout *layout, uint64_t bytes) {
@@ -328,21 +314,22 @@ static Offset most_entries(const TextLayout *layout, uint64_t bytes) {
 }
 
 static void measure_chunk(void *context, size_t index, UNUSED size_t end, UNUSED int worker) {
-    Slab *slab = context;
-    Chunk *chunk = &slab->chunks[index];
+    ChunkGroup *group = context;
+    TextChunk *chunk = &group->chunks[index];
     chunk->line_ends = count_line_ends(chunk->text);
     size_t line_count = chunk->line_ends + !is_line_end(chunk->text.data[chunk->text.length - 1]);
-    chunk->count = MINIMUM(line_count, most_entries(slab->layout, chunk->text.length));
+    chunk->count = MINIMUM(line_count, most_entries(group->layout, chunk->text.length));
 }
 
-static ALWAYS_INLINE void parse_lines(const Slab *slab, Chunk *chunk, LineShapes *shapes, int index_fields, int order) {
-    const TextLayout layout = *slab->layout;
-    EntryList list = *slab->list;
+static ALWAYS_INLINE void parse_lines(const ChunkGroup *group, TextChunk *chunk, LineShapes *shapes, int index_fields,
+                                      int order) {
+    const TextLayout layout = *group->layout;
+    EntryList list = *group->list;
     size_t size = value_size(list.type);
-    Scanner scanner = {chunk->text.data, chunk->text.data + chunk->text.length};
+    EntryScanner scanner = {chunk->text.data, chunk->text.data + chunk->text.length};
     TensorElement element = {0};
     Offset entry = chunk->first, next_try = 0, pause = 0;
-    Problem problem;
+    EntryProblem problem;
     while (!(problem = reach_element(&scanner, &layout)) && scanner.at < scanner.end &&
            !(problem = read_element(&scanner, &layout, index_fields, &element))) {
         for (int mode = 0; mode < order; mode++)
@@ -351,10 +338,10 @@ static ALWAYS_INLINE void parse_lines(const Slab *slab, Chunk *chunk, LineShapes
         if (!shapes || entry < next_try) continue;
         scanner.at += next_line_offset(text_between(scanner.at, scanner.end), 0);
         const char *at = scanner.at;
-        Offset count = plain_read(shapes, slab->layout, &at, scanner.end, slab->list, entry);
+        Offset count = simd_read(shapes, group->layout, &at, scanner.end, group->list, entry);
         scanner.at = at;
         entry += count;
-        pause = count >= WORTHWHILE_PLAIN_LINES ? 0 : 2 * pause + 1;
+        pause = count >= WORTHWHILE_SIMD_LINES ? 0 : 2 * pause + 1;
         next_try = entry + pause;
     }
     chunk->count = entry - chunk->first;
@@ -363,14 +350,14 @@ static ALWAYS_INLINE void parse_lines(const Slab *slab, Chunk *chunk, LineShapes
 }
 
 static void parse_chunk(void *context, size_t index, UNUSED size_t end, int worker) {
-    Slab *slab = context;
-    if (slab->layout->index_fields == 2)
-        parse_lines(slab, &slab->chunks[index], slab->shapes ? slab->shapes[worker] : NULL, 2, 2);
+    ChunkGroup *group = context;
+    if (group->layout->index_fields == 2)
+        parse_lines(group, &group->chunks[index], group->shapes ? group->shapes[worker] : NULL, 2, 2);
     else
-        parse_lines(slab, &slab->chunks[index], NULL, slab->layout->index_fields, slab->layout->shape.order);
+        parse_lines(group, &group->chunks[index], NULL, group->layout->index_fields, group->layout->shape.order);
 }
 
-/* The declared count is trusted only as far as the file, or twice what has been read of it, bears it out. */
+/* The declared count may be false, so it reserves no more than the file's size allows, or twice what has been read. */
 static Status make_room(const TextReader *reader, EntryList *list, Offset needed) {
     if (needed <= list->capacity) return STATUS_OK;
     const TextLayout *layout = &reader->layout;
@@ -384,7 +371,7 @@ static Status make_room(const TextReader *reader, EntryList *list, Offset needed
 }
 
 /* Closes the gap that blank lines and comments left before a chunk's entries. */
-static void append_chunk(EntryList *list, const Chunk *chunk) {
+static void append_chunk(EntryList *list, const TextChunk *chunk) {
     if (chunk->first != list->count)
         for (int mode = 0; mode <= list->shape.order; mode++) {
             size_t size;
@@ -394,23 +381,23 @@ static void append_chunk(EntryList *list, const Chunk *chunk) {
     list->count += chunk->count;
 }
 
-static Status read_slab(TextReader *reader, Text view, LineShapes **shapes, EntryList *list) {
+static Status read_group(TextReader *reader, Text view, LineShapes **shapes, EntryList *list) {
     Task *task = reader->lines.input->task;
-    Slab slab = {&reader->layout, list, shapes};
-    while (view.length && slab.chunk_count < SLAB_CHUNKS) {
+    ChunkGroup group = {&reader->layout, list, shapes};
+    while (view.length && group.chunk_count < GROUP_CHUNKS) {
         size_t length = next_line_offset(view, CHUNK_BYTES);
-        slab.chunks[slab.chunk_count++].text = (Text){view.data, length};
+        group.chunks[group.chunk_count++].text = (Text){view.data, length};
         view = text_drop(view, length);
     }
-    TRY(parallel_for(task, slab.chunk_count, 1, measure_chunk, &slab));
+    TRY(parallel_for(task, group.chunk_count, 1, measure_chunk, &group));
     Offset needed = list->count;
-    for (Chunk *chunk = slab.chunks; chunk < slab.chunks + slab.chunk_count; chunk++) {
+    for (TextChunk *chunk = group.chunks; chunk < group.chunks + group.chunk_count; chunk++) {
         chunk->first = needed;
         needed += chunk->count;
     }
     TRY(make_room(reader, list, needed));
-    TRY(parallel_for(task, slab.chunk_count, 1, parse_chunk, &slab));
-    for (const Chunk *chunk = slab.chunks; chunk < slab.chunks + slab.chunk_count; chunk++) {
+    TRY(parallel_for(task, group.chunk_count, 1, parse_chunk, &group));
+    for (const TextChunk *chunk = group.chunks; chunk < group.chunks + group.chunk_count; chunk++) {
         if (chunk->problem) return refuse_line(reader, chunk->problem, chunk->problem_at);
         append_chunk(list, chunk);
         lines_skip_counted(&reader->lines, chunk->text.length, chunk->line_ends);
@@ -437,21 +424,36 @@ static Status complete_list(TextReader *reader, EntryList *list) {
     return STATUS_OK;
 }
 
-static Status read_slabs(TextReader *reader, LineShapes **shapes, EntryList *list) {
+static Status refuse_if_pairs(const Input *input, const EntryList *list) {
+    for (Offset entry = 0; entry < list->count; entry++) {
+        if (entry % LIGHT_GRAIN == 0) TRY(task_check(input->task));
+        uint64_t index;
+        if (!values_convert(CONVERSION_CHECKED, list->type, values_at(list->type, list->values, entry), VALUE_U64,
+                            &index, 1))
+            return STATUS_OK;
+    }
+    return input_refuse(
+        input,
+        "every line is two whole numbers and there is no header, so the file could be a list of edges or "
+        "a vector; set %sshape=ROWS,COLUMNS for edges, or %sshape=LENGTH for a vector",
+        input_prefix(input), input_prefix(input));
+}
+
+static Status read_groups(TextReader *reader, LineShapes **shapes, EntryList *list) {
     for (;;) {
         Text view;
-        TRY(lines_view(&reader->lines, SLAB_CHUNKS * CHUNK_BYTES, &view));
+        TRY(lines_view(&reader->lines, GROUP_CHUNKS * CHUNK_BYTES, &view));
         if (view.length == 0) return STATUS_OK;
-        TRY(read_slab(reader, view, shapes, list));
+        TRY(read_group(reader, view, shapes, list));
     }
 }
 
-static Status read_slabs_by_shape(TextReader *reader, EntryList *list) {
+static Status read_groups_with_simd(TextReader *reader, EntryList *list) {
     Task *task = reader->lines.input->task;
     int threads = budget_threads(&task->budget), made = 0;
     LineShapes **shapes = memory_allocate(&task->budget, threads, sizeof(LineShapes *));
     while (shapes && made < threads && (shapes[made] = line_shapes_create(&task->budget))) made++;
-    Status status = made == threads ? read_slabs(reader, shapes, list) : task_fail_memory(task);
+    Status status = made == threads ? read_groups(reader, shapes, list) : task_fail_memory(task);
     while (made--) memory_free(shapes[made]);
     memory_free(shapes);
     return status;
@@ -459,11 +461,12 @@ static Status read_slabs_by_shape(TextReader *reader, EntryList *list) {
 
 Status text_reader_read_all(TextReader *reader, EntryList *list) {
     Shape shape = permute_shape(&reader->layout.shape, reader->layout.targets);
-    *list = entry_list_start(&shape, reader->layout.domain.type);
-    TRY(plain_read_applies(&reader->lines.input->task->budget, &reader->layout, list)
-            ? read_slabs_by_shape(reader, list)
-            : read_slabs(reader, NULL, list));
+    *list = entry_list_start(&shape, reader->layout.values.domain.type);
+    TRY(simd_read_applies(&reader->lines.input->task->budget, &reader->layout, list)
+            ? read_groups_with_simd(reader, list)
+            : read_groups(reader, NULL, list));
     reader->count = list->count;
     TRY(check_count(reader));
+    if (reader->layout.may_be_pairs) TRY(refuse_if_pairs(reader->lines.input, list));
     return complete_list(reader, list);
 }

@@ -1,7 +1,6 @@
 /* What the header of a text format says about the lines after it. */
 #pragma once
 
-#include "core/formats/text/field.h"
 #include "core/formats/text/lines.h"
 
 typedef enum Symmetry { SYMMETRY_GENERAL, SYMMETRY_SYMMETRIC, SYMMETRY_SKEW, SYMMETRY_HERMITIAN } Symmetry;
@@ -19,15 +18,15 @@ typedef struct TextLayout {
     Offset count;
     bool is_array;     /* no indices: values run down the columns */
     bool lacks_banner; /* so the symmetry is a guess */
+    bool may_be_pairs; /* it is read as a vector, which is wrong if every value could be an index */
     Symmetry symmetry;
 
     int index_fields, value_fields; /* on each line */
     int index_base;
     int targets[MAX_ORDER]; /* the permutation */
     ValueUse use;
-    Domain domain;
+    ValueRules values;
     Element one;
-    bool is_boolean; /* duplicates collapse */
 } TextLayout;
 
 /* Each consumes the header, and fills in all but `index_base`, `targets` and `one`. */
@@ -40,6 +39,3 @@ bool frostt_is_marker(Text line);
 /* The comments that give the exact value type, each followed by its name. */
 #define MARKET_TYPE_COMMENT "%%GraphBLAS type"
 #define FROSTT_TYPE_COMMENT "# sinterd type"
-
-/* Reads one size from each field of the line, which has `count` of them. */
-Status read_sizes(Lines *lines, Text line, const char *what, uint64_t *sizes, int count);

@@ -1,14 +1,15 @@
 /* .mtx, .tns and JSON: a header, a line for each entry, and a footer. */
+#include "core/formats/text/text_write.h"
+
 #include <inttypes.h>
 
 #include "core/formats/text/simd_write.h"
-#include "core/formats/common/runs.h"
 #include "core/formats/text/text_header.h"
 #include "core/numbers/number_text.h"
 
 typedef struct TextWriter {
     const Contents *contents;
-    bool is_json, is_plain;
+    bool is_json, uses_simd;
     Output output;
     Buffer header; /* held back until the first entries, so that a refusal comes before any output */
     bool has_begun;
@@ -21,11 +22,11 @@ typedef struct TextWriter {
 
 /* Numbers become text a batch at a time, each in a slot of its own, and only then are joined into lines. Written
  * straight into its line, each would have to wait for the length of the one before. */
-typedef struct Spellings {
+typedef struct NumberTexts {
     size_t count;
     NumberText values[2 * NUMBER_BATCH]; /* a complex value takes two */
     NumberText indices[NUMBER_BATCH];
-} Spellings;
+} NumberTexts;
 
 static void quote_if_not_finite(NumberText *number) {
     if (is_digit(number->text[number->length - 1])) return;
@@ -34,7 +35,7 @@ static void quote_if_not_finite(NumberText *number) {
     number->length += 2;
 }
 
-static void spell_values(Spellings *batch, ValueType type, const void *values, bool is_json) {
+static void format_values(NumberTexts *batch, ValueType type, const void *values, bool is_json) {
     size_t count = batch->count;
     NumberText *texts = batch->values;
     if (type == VALUE_F32) {
@@ -61,7 +62,7 @@ static ALWAYS_INLINE char *join(char *at, const NumberText *number, char separat
     return at + length + 1;
 }
 
-static ALWAYS_INLINE char *join_value(char *at, const Spellings *batch, size_t index, bool is_complex, bool is_json) {
+static ALWAYS_INLINE char *join_value(char *at, const NumberTexts *batch, size_t index, bool is_complex, bool is_json) {
     if (is_complex) at = join(at, &batch->values[2 * index], is_json ? ',' : ' ');
     return join(at, &batch->values[is_complex ? 2 * index + 1 : index], is_json ? ']' : '\n');
 }
@@ -91,7 +92,7 @@ static void enter_row(const TextWriter *writer, const RowBlock *block, Offset en
 }
 
 static ALWAYS_INLINE char *join_rows(const TextWriter *writer, const RowBlock *block, Offset first, RowCursor *cursor,
-                                     Spellings *batch, char *at, bool is_complex, bool is_json) {
+                                     NumberTexts *batch, char *at, bool is_complex, bool is_json) {
     uint64_t columns[NUMBER_BATCH];
     for (size_t index = 0; index < batch->count; index++)
         columns[index] = axis_coordinate(block->columns, block->indices[first + index]) + !is_json;
@@ -109,19 +110,19 @@ static ALWAYS_INLINE char *join_rows(const TextWriter *writer, const RowBlock *b
     return at;
 }
 
-static char *write_plain_rows(const TextWriter *writer, const RowBlock *block, Offset first, size_t count,
-                              RowCursor *cursor, char *at) {
-    PlainBatch batch;
-    plain_spell(&batch, block, first, count);
+static char *write_rows_with_simd(const TextWriter *writer, const RowBlock *block, Offset first, size_t count,
+                                  RowCursor *cursor, char *at) {
+    SimdBatch batch;
+    simd_format(&batch, block, first, count);
     for (size_t index = 0, end; index < count; index = end) {
         if (cursor->row_end <= first + index) enter_row(writer, block, first + index, cursor);
         end = MINIMUM(count, cursor->row_end - first);
-        at = plain_join(&batch, index, end, &cursor->opening, at);
+        at = simd_join(&batch, index, end, &cursor->opening, at);
     }
     return at;
 }
 
-static char *join_list(const EntryList *list, Offset first, const Spellings *batch, char *at, bool is_json) {
+static char *join_list(const EntryList *list, Offset first, const NumberTexts *batch, char *at, bool is_json) {
     for (size_t index = 0; index < batch->count; index++) {
         at = open_entry(at, is_json);
         for (int mode = 0; mode < list->shape.order; mode++)
@@ -133,12 +134,12 @@ static char *join_list(const EntryList *list, Offset first, const Spellings *bat
 
 static char *write_batch(const TextWriter *writer, const Run *run, Offset first, size_t count, RowCursor *cursor,
                          char *at) {
-    if (run->rows && writer->is_plain) return write_plain_rows(writer, run->rows, first, count, cursor, at);
+    if (run->rows && writer->uses_simd) return write_rows_with_simd(writer, run->rows, first, count, cursor, at);
     ValueType type = writer->contents->type;
     bool is_json = writer->is_json, is_complex = type == VALUE_C128;
-    Spellings batch;
+    NumberTexts batch;
     batch.count = count;
-    spell_values(&batch, type, values_at(type, run->rows ? run->rows->values : run->list->values, first), is_json);
+    format_values(&batch, type, values_at(type, run->rows ? run->rows->values : run->list->values, first), is_json);
     if (!run->rows) return join_list(run->list, first, &batch, at, is_json);
     return is_json || is_complex ? join_rows(writer, run->rows, first, cursor, &batch, at, is_complex, is_json)
                                  : join_rows(writer, run->rows, first, cursor, &batch, at, false, false);
@@ -178,7 +179,8 @@ static void append_header(Buffer *header, const Contents *contents, Format forma
     ValueType type = contents->type;
     if (format == FORMAT_MTX) {
         buffer_format(header, "%%%%MatrixMarket matrix coordinate %s general\n", fields[value_kind(type)]);
-        if (domain_c_name(type)) buffer_format(header, "%s %s\n", MARKET_TYPE_COMMENT, domain_c_name(type));
+        if (type != VALUE_I64 && type != VALUE_F64 && type != VALUE_C128)
+            buffer_format(header, "%s %s\n", MARKET_TYPE_COMMENT, domains[type].name);
         append_sizes(header, &contents->shape, " ");
         buffer_format(header, " %" PRIu64 "\n", count);
     } else if (format == FORMAT_TNS) {
@@ -203,10 +205,10 @@ Status write_text(Task *task, const Contents *contents, Format format, Output ou
     Offset count = contents->tensor ? tensor_entries(contents->tensor) : UNCOUNTED;
     if (count == UNCOUNTED && (format == FORMAT_MTX || format == FORMAT_TNS)) {
         count = 0;
-        TRY(survey_chain(task, contents->chain, count_block, &count));
+        TRY(visit_chain_blocks(task, contents->chain, count_block, &count));
     }
-    bool is_plain = format != FORMAT_JSON && plain_write_applies(&task->budget, contents->type);
-    TextWriter writer = {contents, format == FORMAT_JSON, is_plain, output, {.budget = &task->budget}};
+    bool uses_simd = format != FORMAT_JSON && simd_write_applies(&task->budget, contents->type);
+    TextWriter writer = {contents, format == FORMAT_JSON, uses_simd, output, {.budget = &task->budget}};
     append_header(&writer.header, contents, format, count);
     Status status = writer.header.failed
                         ? task_fail_memory(task)

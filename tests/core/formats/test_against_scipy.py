@@ -46,10 +46,10 @@ def test_layout(converter, make, compressed):
     assert converter.read(saved(matrix, compressed)) == {
         "shape": [4, 6],
         "type": "i64",
-        "data": entries(matrix),
+        "data": entries(sp.csr_matrix(DENSE)),
         "notes": "",
     }
-    assert converter.read(saved(matrix), "a", "permute=1,0", "type=f32")["data"] == entries(matrix.tocsr().T)
+    assert converter.read(saved(matrix), "a", "permute=1,0", "type=f32")["data"] == entries(sp.csr_matrix(DENSE.T))
 
 
 DTYPES = {
@@ -77,11 +77,12 @@ def test_dtype(converter, dtype, value_type, byte_order):
     tensor = converter.read(arrays(members))
     assert (tensor["type"], tensor["data"]) == (
         value_type,
-        entries(sp.csr_matrix((data, CSR["indices"], CSR["indptr"]))),
+        entries(sp.csr_matrix((data, CSR["indices"], CSR["indptr"])))[kind == "b" :],  # False is no entry
     )
 
 
 COO = {"format": "coo", "data": [5, 6], "_is_array": True}
+PYDATA = {"data": [5, 6], "fill_value": 0}
 BLOCKS = np.asfortranarray(np.arange(8).reshape(2, 2, 2))
 
 
@@ -99,8 +100,21 @@ BLOCKS = np.asfortranarray(np.arange(8).reshape(2, 2, 2))
         (
             {"format": b"bsr", "shape": [2, 4], "indptr": [0, 2], "indices": [0, 1], "data": BLOCKS},
             [2, 4],
-            [[row, column, int(BLOCKS[column // 2, row, column % 2])] for row in range(2) for column in range(4)],
+            [[row, column, int(BLOCKS[column // 2, row, column % 2])] for row in range(2) for column in range(4)][1:],
         ),
+        (CSR | {"format": b"bsr", "data": [[[0]], [[2]], [[3]]]}, [2, 3], [[0, 0, 0], [0, 2, 2], [1, 1, 3]]),
+        (CSR | {"format": None}, [2, 3], [[0, 0, 1], [0, 2, 2], [1, 1, 3]]),
+        (CSR | {"format": None, "shape": [3, 2]}, [3, 2], [[0, 0, 1], [1, 1, 3], [2, 0, 2]]),
+        ({"shape": [2, 3], "row": [1, 0], "col": [2, 1], "data": [5, 6]}, [2, 3], [[0, 1, 6], [1, 2, 5]]),
+        (COO | {"shape": [4], "row": [0, 0], "col": [3, 1]}, [4, 1], [[1, 0, 6], [3, 0, 5]]),
+        (PYDATA | {"shape": [2, 3], "coords": [[0, 1], [2, 1]]}, [2, 3], [[0, 2, 5], [1, 1, 6]]),
+        (
+            PYDATA | {"shape": [4], "indices": [1, 3], "indptr": (), "compressed_axes": np.array(None)},
+            [4, 1],
+            [[1, 0, 5], [3, 0, 6]],
+        ),
+        (COO | {"shape": [1, 1], "row": [0, 0], "col": [0, 0], "data": np.int8([100, 100])}, [1, 1], [[0, 0, 200]]),
+        (CSR | {"indices": [2, 2, 1], "data": np.int32([2**31 - 1, 1, -3])}, [2, 3], [[0, 2, 2**31], [1, 1, -3]]),
     ],
 )
 def test_unusual_npz(converter, members, shape, expected):
@@ -115,7 +129,14 @@ def test_unusual_npz(converter, members, shape, expected):
         ({"data": ["a", "b", "c"]}, "dtype '<U1'"),
         ({"data": np.zeros(3, [("x", "f8")])}, "structured"),
         ({"data": np.zeros(3, np.longdouble)}, "dtype '<f16'"),
-        ({"format": None}, "it holds 'shape.npy', 'indptr.npy'"),
+        ({"format": None, "indptr": None}, "it holds 'shape.npy', 'indices.npy'"),
+        ({"shape": None}, "set a.shape"),
+        *[({"fill_value": fill}, "fill_value.npy is not 0") for fill in (1, np.nan, True, np.complex64(1j))],
+        *[({"format": None, "compressed_axes": axes}, "ascending") for axes in ([2], [-1], [0, 1])],
+        (
+            {"format": None, "compressed_axes": [0, 1], "shape": [2**60, 2**60, 2], "indptr": np.zeros(0, int)},
+            "lengths disagree",
+        ),
         ({"format": b"lil"}, "unknown layout 'lil'"),
         ({"indices": None}, "no member indices.npy"),
         ({"indices": [0.0, 2.0, 1.0]}, "not integers"),
@@ -133,6 +154,31 @@ def test_unusual_npz(converter, members, shape, expected):
 )
 def test_refused_npz(converter, changes, words):
     assert words in converter.refusal(arrays(CSR | changes))
+
+
+@pytest.mark.parametrize("axes", [(0,), (1,), (2,), (0, 1), (0, 2), (1, 2)])
+def test_gcxs(converter, axes):
+    """pydata/sparse puts the compressed axes first, and stores the result as CSR."""
+    dense = DENSE.reshape(2, 3, 4)
+    moved = dense.transpose(*axes, *(axis for axis in range(3) if axis not in axes))
+    rows = sp.csr_matrix(moved.reshape(np.prod(moved.shape[: len(axes)]), -1))
+    members = {"data": rows.data, "indices": rows.indices.astype("u1"), "indptr": rows.indptr, "compressed_axes": axes}
+    tensor = converter.read(arrays(PYDATA | members | {"shape": dense.shape}))
+    assert tensor["data"] == [[*position, dense[tuple(position)]] for position in np.argwhere(dense).tolist()]
+
+
+def test_square_arrays_with_no_format_are_csr_with_a_note(converter):
+    matrix = sp.csr_matrix(DENSE[:, :4])
+    content = arrays({"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr})
+    tensor = converter.read(content, "a", "shape=4,4")
+    assert tensor["data"] == entries(matrix) and "read as CSR" in tensor["notes"]
+
+
+@pytest.mark.parametrize(
+    "matrix", [sp.bsr_matrix(DENSE, blocksize=(2, 2)), sp.dia_matrix(DENSE), sp.bsr_matrix(DENSE > 0)]
+)
+def test_padding_is_no_entry_of_a_pattern(converter, matrix):
+    assert converter.read(saved(matrix), "a", "type=pattern")["data"] == entries(sp.csr_matrix(1 * (DENSE > 0)))
 
 
 def test_npz_values_are_checked_against_type(converter):

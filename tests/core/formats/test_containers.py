@@ -14,9 +14,14 @@ OTHER = MATRIX.replace(b"7", b"8")
 ENTRIES = [[1, 0, 7]]
 
 
-def zstd(content):
+def zstd(content, window_log=17):
     """One frame of one raw block."""
-    return b"\x28\xb5\x2f\xfd\x00\x38" + (len(content) << 3 | 1).to_bytes(3, "little") + content
+    return (
+        b"\x28\xb5\x2f\xfd\x00"
+        + bytes([window_log - 10 << 3])
+        + (len(content) << 3 | 1).to_bytes(3, "little")
+        + content
+    )
 
 
 def tar(members, mode="w"):
@@ -59,6 +64,38 @@ def test_compression_is_known_by_content(converter, compress):
 @pytest.mark.parametrize("compress", COMPRESSORS)
 def test_cut_short(converter, compress):
     assert "damaged compression" in converter.refusal(compress(MATRIX)[:-3])
+
+
+@pytest.mark.parametrize("compress", COMPRESSORS)
+def test_second_stream_cut_short_anywhere(converter, compress):
+    first, second = compress(b"1 1 1\n"), compress(b"2 2 2\n")
+    for length in range(1, len(second)):
+        assert "damaged compression" in converter.run(first + second[:length], "a.tns", "json")[2], length
+    assert "damaged compression" in converter.refusal(first + b"2 2 2\n" * 10, "a.tns")
+    assert converter.read(first + bytes(8) + second + bytes(512), "a.tns")["data"] == [[0, 0, 1], [1, 1, 2]]
+
+
+@pytest.mark.parametrize("length", [1024 + 100, 1536, 1536 + 30])
+def test_later_member_cut_short(converter, length):
+    assert "damaged archive" in converter.refusal(tar({"m/m.mtx": MATRIX, "m/m_b.mtx": OTHER})[:length])
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [
+        lambda content, log: lzma.compress(
+            content, filters=[{"id": lzma.FILTER_LZMA2, "preset": 0, "dict_size": 2**log}]
+        ),
+        zstd,
+    ],
+)
+def test_declared_dictionary_counts_against_memory(converter, pack):
+    def outcome(log):
+        return converter.run(pack(MATRIX[:55], 16) + pack(MATRIX[55:], log), "a", "json", f"--memory={2**24}")
+
+    assert outcome(22)[0] == 0
+    assert "memory budget of 16 MiB" in outcome(24)[2]
+    assert "memory budget of 16 MiB" in outcome(26)[2]
 
 
 @pytest.mark.parametrize(("compress", "checksum"), [(gzip.compress, -6), (bz2.compress, 11), (lzma.compress, -26)])
@@ -112,8 +149,8 @@ def test_member_is_found(converter, pack, members, options):
 @pytest.mark.parametrize(
     ("members", "options", "words"),
     [
-        ({"a.mtx": MATRIX, "b.mtx": OTHER, "c.txt": b""}, [], "set member to one of 'a.mtx', 'b.mtx'"),
-        ({"a/a.mtx": MATRIX, "b/b.mtx": OTHER}, [], "set member to one of 'a/a.mtx', 'b/b.mtx'"),
+        ({"a.mtx": MATRIX, "b.mtx": OTHER, "c.txt": b""}, [], "set a.member to one of 'a.mtx', 'b.mtx'"),
+        ({"a/a.mtx": MATRIX, "b/b.mtx": OTHER}, [], "set a.member to one of 'a/a.mtx', 'b/b.mtx'"),
         ({"a.mtx": MATRIX}, ["member=b.mtx"], "no member 'b.mtx'; it holds 'a.mtx'"),
         ({"folder/": b""}, [], "no files"),
         ({f"{index}.mtx": b"" for index in range(300)}, [], "300 files"),

@@ -1,0 +1,9 @@
+/* A sparse tensor as a zip of NumPy arrays. */
+#pragma once
+
+#include "core/formats/common/options.h"
+#include "core/formats/common/runs.h"
+
+/* *top is the unopened zip. */
+Status npz_read(Input **top, Listing *listing);
+Status write_npz(Task *task, const Contents *contents, Output output);

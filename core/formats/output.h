@@ -1,3 +1,0 @@
-#pragma once
-
-#include "core/formats/common/output.h"

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "core/formats/common/options.h"
+
+Status json_read(Input *input, Listing *listing);
