@@ -74,7 +74,8 @@ typedef enum Aggregate {
     AGGREGATE_COUNT, /* gives i64 */
     AGGREGATE_FIRST,
     AGGREGATE_LAST,
-    AGGREGATE_ARGMIN, /* these two give the i64 coordinate of the first extreme; for a scalar, its column */
+    AGGREGATE_ARGMIN, /* these two give the i64 coordinate of the first extreme, passing over NaNs; for a scalar, its
+                         column */
     AGGREGATE_ARGMAX,
 } Aggregate;
 

@@ -283,9 +283,14 @@ void oracle_multiply(const Product *product, const Dense *left, const Dense *rig
     }
 }
 
+static bool is_nan(ValueType type, Element value) { return !is_integer(type) && isnan(as_real(type, value)); }
+
 static bool outranks(ValueType type, Element left, Element right) {
-    if (!is_integer(type) && isnan(as_real(type, right))) return !isnan(as_real(type, left));
-    return is_less(type, right, left);
+    return is_nan(type, right) ? !is_nan(type, left) : is_less(type, right, left);
+}
+
+static bool undercuts(ValueType type, Element left, Element right) {
+    return is_nan(type, right) ? !is_nan(type, left) : is_less(type, left, right);
 }
 
 static void keep_largest(Dense *dense, size_t row, uint64_t count) {
@@ -333,8 +338,8 @@ static Reduction reduce_range(const Reducer *reducer, const Dense *dense, size_t
             if (aggregate == AGGREGATE_FOLD) {
                 held = oracle_evaluate(&reducer->monoid.combine, held, value, 0, 0, 0);
             } else if (count == 0 || aggregate == AGGREGATE_LAST ||
-                       (aggregate == AGGREGATE_ARGMIN && is_less(dense->type, value, held)) ||
-                       (aggregate == AGGREGATE_ARGMAX && is_less(dense->type, held, value))) {
+                       (aggregate == AGGREGATE_ARGMIN && undercuts(dense->type, value, held)) ||
+                       (aggregate == AGGREGATE_ARGMAX && outranks(dense->type, value, held))) {
                 held = value;
                 coordinate = (int64_t)(column * dense->stride);
             }

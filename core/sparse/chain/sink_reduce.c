@@ -5,17 +5,17 @@
 #include "core/sparse/flags.h"
 
 /* The reduction of a sequence so far. */
-typedef struct Tally {
+typedef struct PartialReduction {
     Element value;
     uint64_t count, coordinate;
-} Tally;
+} PartialReduction;
 
 typedef struct Reducing {
     const Plan *plan;
     const Reducer *reducer;
     ValueType type, result_type;
-    Tally row;   /* of a row that comes in pieces */
-    Tally total; /* for a scalar */
+    PartialReduction row;   /* of a row that comes in pieces */
+    PartialReduction total; /* for a scalar */
     Matrix vector;
     Scratch flags, extremes; /* by column: whether it has an entry, and for argmin and argmax its value */
 } Reducing;
@@ -24,50 +24,54 @@ static bool finds_extreme(Aggregate aggregate) {
     return aggregate == AGGREGATE_ARGMIN || aggregate == AGGREGATE_ARGMAX;
 }
 
-static bool beats(Aggregate aggregate, ValueType type, Element challenger, Element holder) {
+/* A NaN is passed over, unless there is nothing else. */
+static bool is_more_extreme(Aggregate aggregate, ValueType type, Element candidate, Element held) {
     OperatorKind comparison = aggregate == AGGREGATE_ARGMIN ? OPERATOR_LT : OPERATOR_GT;
 #define COMPARE_TYPE(enumerator, name, Native)                                                                         \
-    if (type == enumerator) return compare_##name(comparison, challenger.name, holder.name);
+    if (type == enumerator)                                                                                            \
+        return compare_##name(comparison, candidate.name, held.name) ||                                                \
+               (!compare_##name(OPERATOR_EQ, held.name, held.name) &&                                                  \
+                compare_##name(OPERATOR_EQ, candidate.name, candidate.name));
     REAL_TYPES(COMPARE_TYPE)
 #undef COMPARE_TYPE
     return false;
 }
 
 /* For the aggregates that pick one entry: whether a later one takes the place of the one held. */
-static bool replaces(const Reducing *work, Element challenger, Element holder) {
+static bool replaces(const Reducing *work, Element candidate, Element held) {
     Aggregate aggregate = work->reducer->aggregate;
     return aggregate == AGGREGATE_LAST ||
-           (finds_extreme(aggregate) && beats(aggregate, work->type, challenger, holder));
+           (finds_extreme(aggregate) && is_more_extreme(aggregate, work->type, candidate, held));
 }
 
-static Tally empty_tally(const Reducer *reducer) {
+static PartialReduction empty_partial(const Reducer *reducer) {
     Element zero = {.c128 = {0, 0}};
-    return (Tally){reducer->aggregate == AGGREGATE_FOLD ? reducer->monoid.identity : zero, 0, UINT64_MAX};
+    return (PartialReduction){reducer->aggregate == AGGREGATE_FOLD ? reducer->monoid.identity : zero, 0, UINT64_MAX};
 }
 
-static Status tally_entries(const Reducing *work, Worker *worker, Tally *tally, const RowBlock *block, Offset begin,
-                            Offset end) {
+static Status reduce_entries(const Reducing *work, Worker *worker, PartialReduction *partial, const RowBlock *block,
+                             Offset begin, Offset end) {
     Aggregate aggregate = work->reducer->aggregate;
-    bool was_empty = tally->count == 0;
-    tally->count += end - begin;
+    bool was_empty = partial->count == 0;
+    partial->count += end - begin;
     if (begin == end || aggregate == AGGREGATE_COUNT) return STATUS_OK;
     if (aggregate == AGGREGATE_FOLD)
-        return fold_values(&worker->folder, &tally->value, values_at(block->type, block->values, begin), end - begin);
+        return fold_values(&worker->folder, &partial->value, values_at(block->type, block->values, begin), end - begin);
     if (aggregate == AGGREGATE_FIRST) end = begin + 1;
     if (aggregate == AGGREGATE_LAST) begin = end - 1;
     for (Offset entry = begin; entry < end; entry++, was_empty = false) {
         Element value = element_load(block->type, block->values, entry);
-        if (!was_empty && !replaces(work, value, tally->value)) continue;
-        tally->value = value;
-        tally->coordinate = axis_coordinate(block->columns, block->indices[entry]);
+        if (!was_empty && !replaces(work, value, partial->value)) continue;
+        partial->value = value;
+        partial->coordinate = axis_coordinate(block->columns, block->indices[entry]);
     }
     return STATUS_OK;
 }
 
-static Element tally_result(const Reducing *work, const Tally *tally) {
+static Element partial_result(const Reducing *work, const PartialReduction *partial) {
     Aggregate aggregate = work->reducer->aggregate;
-    if (aggregate == AGGREGATE_COUNT) return (Element){.u64 = tally->count};
-    return finds_extreme(aggregate) ? (Element){.u64 = tally->coordinate} : tally->value;
+    if (aggregate == AGGREGATE_COUNT) return (Element){.u64 = partial->count};
+    return finds_extreme(aggregate) ? (Element){.u64 = partial->coordinate} : partial->value;
 }
 
 /* Rows. The parcel's bytes take the results of its rows that have entries, and `position` their number. */
@@ -88,9 +92,10 @@ static Status reduce_each_row(void *context, Worker *worker, Parcel *parcel) {
     }
     size_t count = 0;
     for (Index row = 0; row < block->row_count; row++) {
-        Tally tally = empty_tally(work->reducer);
-        if (!folds) TRY(tally_entries(work, worker, &tally, block, block->row_start[row], block->row_start[row + 1]));
-        Element result = folds ? element_load(work->type, results, row) : tally_result(work, &tally);
+        PartialReduction partial = empty_partial(work->reducer);
+        if (!folds)
+            TRY(reduce_entries(work, worker, &partial, block, block->row_start[row], block->row_start[row + 1]));
+        Element result = folds ? element_load(work->type, results, row) : partial_result(work, &partial);
         value_copy(size, results, count, &result, 0);
         count += block->row_start[row + 1] > block->row_start[row];
     }
@@ -101,10 +106,10 @@ static Status reduce_each_row(void *context, Worker *worker, Parcel *parcel) {
 /* Does for the pieces of a row, as they are committed, what reduce_each_row does for whole ones. */
 static Status reduce_piece(Reducing *work, Worker *worker, Parcel *parcel) {
     if (parcel->span.piece_count == 1) return STATUS_OK;
-    if (parcel->span.piece == 0) work->row = empty_tally(work->reducer);
-    TRY(tally_entries(work, worker, &work->row, &parcel->block, parcel->block.row_start[0],
-                      parcel->block.row_start[1]));
-    element_store(work->result_type, parcel->bytes.data, 0, tally_result(work, &work->row));
+    if (parcel->span.piece == 0) work->row = empty_partial(work->reducer);
+    TRY(reduce_entries(work, worker, &work->row, &parcel->block, parcel->block.row_start[0],
+                       parcel->block.row_start[1]));
+    element_store(work->result_type, parcel->bytes.data, 0, partial_result(work, &work->row));
     parcel->position = parcel_ends_row(parcel) && work->row.count;
     return STATUS_OK;
 }
@@ -143,7 +148,7 @@ static Status commit_row_results(void *context, Worker *worker, Parcel *parcel) 
 static Status commit_entries(void *context, Worker *worker, Parcel *parcel) {
     Reducing *work = context;
     const RowBlock *block = &parcel->block;
-    return tally_entries(work, worker, &work->total, block, block->row_start[0], block->row_start[block->row_count]);
+    return reduce_entries(work, worker, &work->total, block, block->row_start[0], block->row_start[block->row_count]);
 }
 
 /* Columns. The vector's values are an array over all of them until the end. */
@@ -201,7 +206,7 @@ static Status run_sink(Task *task, Reducing *work, Sink sink) {
 
 static Status reduce_to_scalar(Task *task, Reducing *work) {
     const Monoid *monoid = monoid_of(work->reducer);
-    work->total = empty_tally(work->reducer);
+    work->total = empty_partial(work->reducer);
     TRY(run_sink(task, work,
                  monoid && monoid_is_known(monoid) ? (Sink){.prepare = reduce_each_row, .commit = commit_row_results}
                                                    : (Sink){.commit = commit_entries}));
@@ -233,7 +238,7 @@ static Status reduce_to_columns(Task *task, Reducing *work) {
                         value_size(work->type)) != STATUS_OK)
         return task_fail_memory(task);
     memset(work->flags.data, 0, columns->count);
-    values_fill(vector->type, vector->values, columns->count, empty_tally(work->reducer).value);
+    values_fill(vector->type, vector->values, columns->count, empty_partial(work->reducer).value);
     TRY(run_sink(task, work, (Sink){.commit = commit_columns}));
     const uint8_t *flags = work->flags.data;
     Offset count = 0;
@@ -270,7 +275,7 @@ static Status run_reduction(Task *task, const Chain *chain, const Reducer *reduc
 Status chain_reduce(Task *task, const Chain *chain, const Reducer *reducer, Reduction *result) {
     Reducing work;
     TRY(run_reduction(task, chain, reducer, reduce_to_scalar, &work));
-    *result = (Reduction){tally_result(&work, &work.total), work.total.count == 0};
+    *result = (Reduction){partial_result(&work, &work.total), work.total.count == 0};
     return STATUS_OK;
 }
 
