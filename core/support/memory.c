@@ -37,15 +37,19 @@ static BlockHeader *header_in(Mapping mapping) {
     return &header->block;
 }
 
-static void release(BlockHeader *header) {
-    MemoryPool *pool = header->budget->pool;
-    if (!header->is_mapped)
+/* The refund comes last, or other work could take the memory while this block still occupies it. */
+static void release(BlockHeader *header, size_t refund) {
+    Budget *budget = header->budget;
+    MemoryPool *pool = budget->pool;
+    if (!header->is_mapped) {
         free(header);
-    else if (pool)
-        page_cache_put(&pool->spare, mapping_of(header),
-                       MINIMUM(pool->limit - MINIMUM(pool->used, pool->limit), MAX_SPARE_BYTES));
-    else
+    } else if (pool) {
+        size_t used = pool->used - refund, room = pool->limit - MINIMUM(used, pool->limit);
+        page_cache_put(&pool->spare, mapping_of(header), MINIMUM(room, MAX_SPARE_BYTES));
+    } else {
         pages_unmap(mapping_of(header));
+    }
+    budget_refund(budget, refund);
 }
 
 /* Taken before the block is charged, since a charge near the limit would evict it. */
@@ -103,7 +107,7 @@ static BlockHeader *move_block(BlockHeader *header, Mapping spare, size_t size) 
     BlockHeader *moved = obtain(header->budget, spare, size, false);
     if (!moved) return NULL;
     memcpy(moved + 1, header + 1, MINIMUM((size_t)header->size, size));
-    release(header);
+    release(header, 0);
     return moved;
 }
 
@@ -125,6 +129,5 @@ void *memory_resize(Budget *budget, void *block, size_t count, size_t size) {
 void memory_free(void *block) {
     if (!block) return;
     BlockHeader *header = (BlockHeader *)block - 1;
-    budget_refund(header->budget, header->size);
-    release(header);
+    release(header, header->size);
 }
