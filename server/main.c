@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "server/options.h"
 #include "server/server.h"
@@ -13,15 +12,6 @@ static void raise_limit(int resource, rlim_t wanted) {
     if (getrlimit(resource, &limit) != 0 || (limit.rlim_cur >= wanted && limit.rlim_cur != RLIM_INFINITY)) return;
     limit.rlim_cur = MINIMUM(wanted, limit.rlim_max);
     setrlimit(resource, &limit);
-}
-
-/* By default an idle OpenMP thread spins for milliseconds, on a core that the loop or another request could use.
- * libgomp reads its environment before main, so changing that means starting again. If that fails, we only spin. */
-static void shorten_spinning(char **arguments) {
-    char program[PATH_MAX];
-    size_t length = sizeof program;
-    if (getenv("OMP_WAIT_POLICY") || getenv("GOMP_SPINCOUNT") || uv_exepath(program, &length) != 0) return;
-    if (setenv("GOMP_SPINCOUNT", "3000", 1) == 0) execv(program, arguments);
 }
 
 static void prepare_process(const Settings *settings) {
@@ -47,7 +37,6 @@ int main(int count, char **arguments) {
     static Server server;
     OptionsOutcome outcome = options_read(&options, count, arguments);
     if (outcome != OPTIONS_SERVE) return outcome == OPTIONS_ANSWERED ? 0 : 2;
-    shorten_spinning(arguments);
     prepare_process(&options.settings);
     Task task = {0};
     Status status = server_run(&server, &task, &options.settings);

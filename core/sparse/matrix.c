@@ -4,21 +4,21 @@
 
 #include "core/sparse/parallel.h"
 
-typedef struct Part {
+typedef struct MatrixArray {
     MatrixPart flag;
     void *array;
     size_t bytes;
-} Part;
+} MatrixArray;
 enum { PART_COUNT = 5 };
 
 static size_t label_bytes(const Axis *axis) { return axis->labels ? axis->count * sizeof *axis->labels : 0; }
 
-static void list_parts(const Matrix *matrix, Offset entries, Part parts[PART_COUNT]) {
-    parts[0] = (Part){MATRIX_ROW_LABELS, matrix->rows.labels, label_bytes(&matrix->rows)};
-    parts[1] = (Part){MATRIX_COLUMN_LABELS, matrix->columns.labels, label_bytes(&matrix->columns)};
-    parts[2] = (Part){MATRIX_ROW_START, matrix->row_start, ((size_t)matrix->rows.count + 1) * sizeof(Offset)};
-    parts[3] = (Part){MATRIX_INDICES, matrix->indices, entries * sizeof(Index)};
-    parts[4] = (Part){MATRIX_VALUES, matrix->values, entries * value_size(matrix->type)};
+static void list_parts(const Matrix *matrix, Offset entries, MatrixArray parts[PART_COUNT]) {
+    parts[0] = (MatrixArray){MATRIX_ROW_LABELS, matrix->rows.labels, label_bytes(&matrix->rows)};
+    parts[1] = (MatrixArray){MATRIX_COLUMN_LABELS, matrix->columns.labels, label_bytes(&matrix->columns)};
+    parts[2] = (MatrixArray){MATRIX_ROW_START, matrix->row_start, ((size_t)matrix->rows.count + 1) * sizeof(Offset)};
+    parts[3] = (MatrixArray){MATRIX_INDICES, matrix->indices, entries * sizeof(Index)};
+    parts[4] = (MatrixArray){MATRIX_VALUES, matrix->values, entries * value_size(matrix->type)};
 }
 
 static void adopt_part(Matrix *matrix, MatrixPart flag, void *array) {
@@ -33,7 +33,7 @@ static void adopt_part(Matrix *matrix, MatrixPart flag, void *array) {
 }
 
 size_t matrix_bytes(const Matrix *matrix) {
-    Part parts[PART_COUNT];
+    MatrixArray parts[PART_COUNT];
     list_parts(matrix, matrix_entries(matrix), parts);
     size_t bytes = 0;
     for (size_t index = 0; index < PART_COUNT; index++) bytes += parts[index].bytes;
@@ -53,7 +53,7 @@ Index matrix_row_of(const Matrix *matrix, Offset entry) {
 }
 
 void matrix_free(Matrix *matrix) {
-    Part parts[PART_COUNT];
+    MatrixArray parts[PART_COUNT];
     list_parts(matrix, 0, parts);
     for (size_t index = 0; index < PART_COUNT; index++)
         if (!(matrix->borrowed & parts[index].flag)) memory_free(parts[index].array);
@@ -61,9 +61,9 @@ void matrix_free(Matrix *matrix) {
 }
 
 Status matrix_own(Task *task, Matrix *matrix) {
-    Part parts[PART_COUNT];
+    MatrixArray parts[PART_COUNT];
     list_parts(matrix, matrix_entries(matrix), parts);
-    for (const Part *part = parts; part < parts + PART_COUNT; part++) {
+    for (const MatrixArray *part = parts; part < parts + PART_COUNT; part++) {
         if (!(matrix->borrowed & part->flag) || !part->array) continue;
         void *copy = memory_allocate(&task->budget, part->bytes, 1);
         if (!copy) return task_fail_memory(task);

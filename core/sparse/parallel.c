@@ -1,17 +1,30 @@
 #include "core/sparse/parallel.h"
 
-#include <omp.h>
+#include "core/support/threads.h"
+
+typedef struct RangeLoop {
+    Budget *budget;
+    size_t count, grain;
+    RangeFunction *function;
+    void *context;
+    atomic_size_t next;
+} RangeLoop;
+
+static void run_ranges(void *context, int thread) {
+    RangeLoop *loop = context;
+    for (size_t begin;
+         (begin = atomic_fetch_add(&loop->next, loop->grain)) < loop->count && budget_check(loop->budget) == STATUS_OK;)
+        loop->function(loop->context, begin, MINIMUM(loop->count, begin + loop->grain), thread);
+}
 
 Status parallel_for(Task *task, size_t count, size_t grain, RangeFunction *function, void *context) {
     if (count <= grain) {
         if (count) function(context, 0, count, 0);
         return STATUS_OK;
     }
-    size_t range_count = (count + grain - 1) / grain;
-    atomic_size_t next = 0;
-#pragma omp parallel num_threads(budget_threads(&task->budget))
-    for (size_t range; (range = next++) < range_count && budget_check(&task->budget) == STATUS_OK;)
-        function(context, range * grain, MINIMUM(count, (range + 1) * grain), omp_get_thread_num());
+    Budget *budget = &task->budget;
+    size_t threads = MINIMUM((count + grain - 1) / grain, (size_t)budget_threads(budget));
+    threads_run(budget->thread_pool, (int)threads, run_ranges, &(RangeLoop){budget, count, grain, function, context});
     return task_check(task);
 }
 

@@ -1,5 +1,6 @@
 #include "core/support/pages.h"
 
+#include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -46,6 +47,16 @@ Mapping pages_resize(Mapping mapping, size_t size) {
     return (Mapping){0};
 }
 
+/* If another process holds the lock, this one was forked while a thread was changing the list. That thread does not
+ * exist here, so the list is dropped. */
+static void lock(PageCache *cache) {
+    int process = getpid(), holder;
+    while ((holder = atomic_exchange(&cache->lock_holder, process)) == process) sched_yield();
+    if (holder) cache->bytes = cache->count = 0;
+}
+
+static void unlock(PageCache *cache) { cache->lock_holder = 0; }
+
 /* With the lock held. */
 static Mapping remove_at(PageCache *cache, size_t index) {
     Mapping mapping = cache->mappings[index];
@@ -56,7 +67,7 @@ static Mapping remove_at(PageCache *cache, size_t index) {
 
 Mapping page_cache_take(PageCache *cache, size_t size) {
     size_t wanted = length_for(size);
-    pthread_mutex_lock(&cache->lock);
+    lock(cache);
     size_t best = cache->count;
     double best_ratio = wanted < HUGE_PAGE_SIZE ? 1 : 2; /* resizing a small one costs what its pages save */
     for (size_t index = 0; index < cache->count; index++) {
@@ -67,15 +78,15 @@ Mapping page_cache_take(PageCache *cache, size_t size) {
         best_ratio = ratio;
     }
     Mapping mapping = best < cache->count ? remove_at(cache, best) : (Mapping){0};
-    pthread_mutex_unlock(&cache->lock);
+    unlock(cache);
     return mapping;
 }
 
 void page_cache_trim(PageCache *cache, size_t limit) {
     while (cache->bytes > limit) {
-        pthread_mutex_lock(&cache->lock);
+        lock(cache);
         Mapping oldest = cache->bytes > limit ? remove_at(cache, 0) : (Mapping){0};
-        pthread_mutex_unlock(&cache->lock);
+        unlock(cache);
         pages_unmap(oldest);
     }
 }
@@ -90,11 +101,11 @@ static size_t find_shortest(const PageCache *cache) {
 void page_cache_put(PageCache *cache, Mapping mapping, size_t limit) {
     Mapping evicted = mapping;
     if (mapping.length <= limit) {
-        pthread_mutex_lock(&cache->lock);
+        lock(cache);
         evicted = cache->count == COUNT_OF(cache->mappings) ? remove_at(cache, find_shortest(cache)) : (Mapping){0};
         cache->mappings[cache->count++] = mapping;
         cache->bytes += mapping.length;
-        pthread_mutex_unlock(&cache->lock);
+        unlock(cache);
     }
     pages_unmap(evicted);
     page_cache_trim(cache, limit);

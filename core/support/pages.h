@@ -16,10 +16,10 @@ typedef struct Mapping {
     size_t length;
 } Mapping;
 
-/* Safe to share between threads. All zeros is empty. */
+/* Safe to share between threads, and to use in a child of fork. All zeros is empty. */
 typedef struct PageCache {
-    pthread_mutex_t lock;
-    Mapping mappings[256]; /* oldest first */
+    atomic_int lock_holder; /* a process id, or 0 */
+    Mapping mappings[256];  /* oldest first */
     size_t count;
     atomic_size_t bytes;
 } PageCache;

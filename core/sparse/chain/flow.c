@@ -2,8 +2,9 @@
  * turn: a thread that is ahead keeps its finished blocks and goes on, until it holds too many. */
 #include "core/sparse/chain/flow.h"
 
-#include <omp.h>
 #include <pthread.h>
+
+#include "core/support/threads.h"
 
 enum {
     /* Enough to ride out another thread's row of many blocks' cost. */
@@ -117,7 +118,9 @@ static Status produce(const Flow *flow, Lane *lane, Parcel *parcel) {
     return flow->sink->prepare ? flow->sink->prepare(flow->sink->context, &lane->worker, parcel) : STATUS_OK;
 }
 
-static void run_lane(Flow *flow, Lane *lane) {
+static void run_lane(void *context, int number) {
+    Flow *flow = context;
+    Lane *lane = &flow->lanes[number];
     for (size_t index = 0; index < PARCELS_PER_THREAD; index++) lane->order[index] = &lane->slots[index];
     Status started = worker_start(&lane->worker, flow->plan, flow->sink->monoid);
     lock(flow);
@@ -156,12 +159,7 @@ static bool needs_whole_rows(const Chain *chain) {
 
 static Status run_lanes(Task *task, Flow *flow) {
     task->budget.progress = 0;
-    if (flow->plan->thread_count == 1) {
-        run_lane(flow, flow->lanes);
-    } else {
-#pragma omp parallel num_threads(flow->plan->thread_count)
-        run_lane(flow, &flow->lanes[omp_get_thread_num()]);
-    }
+    threads_run(task->budget.thread_pool, flow->plan->thread_count, run_lane, flow);
     if (flow->failure == STATUS_OK) {
         task->budget.progress = 1;
         return STATUS_OK;

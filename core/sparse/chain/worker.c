@@ -88,6 +88,7 @@ Status worker_report(const Worker *worker, Task *task, Status status) {
     case STATUS_OUT_OF_MEMORY: return task_fail_memory(task);
     case STATUS_INVALID: return operator_report(task, find_fault(worker)->op, find_fault(worker)->fault);
     case STATUS_CANCELLED:
+    case STATUS_REQUEUED:
     case STATUS_DEADLINE: return task_check(task);
     default: return status;
     }
