@@ -13,7 +13,7 @@ static const char schema[] =
     "CREATE INDEX entries_by_use ON entries (used);"
     "CREATE TABLE records (key BLOB PRIMARY KEY, record BLOB NOT NULL);"
     "PRAGMA user_version = 1;";
-static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA auto_vacuum = INCREMENTAL;"
+static const char settings[] = "PRAGMA auto_vacuum = INCREMENTAL;"
                                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
                                "PRAGMA journal_size_limit = 4194304; PRAGMA cache_size = -2000;";
 
@@ -75,18 +75,20 @@ static Path path_of(const DiskCache *cache, const Digest *key) {
     return path_join(cache->directory.text, name);
 }
 
-static Status remove_file(void *context, const char *name, UNUSED uint64_t size) {
+/* The folder may hold the user's files too, even under names like ours, so only what is a record goes. */
+static Status remove_if_orphan(void *context, const char *name, UNUSED uint64_t size) {
     DiskCache *cache = context;
-    Path path = path_join(cache->directory.text, name);
-    disk_remove(cache->spool->disk, path.text);
+    Digest key;
+    unsigned status;
+    if (!hexadecimal_read(text_from(name), key.bytes, DIGEST_SIZE) || size_of(cache, &key) >= 0) return STATUS_OK;
+    Path path = path_of(cache, &key);
+    if (result_peek_status(cache->spool, path.text, &status) == STATUS_OK) disk_remove(cache->spool->disk, path.text);
     return STATUS_OK;
 }
 
-static Status remove_if_orphan(void *context, const char *name, uint64_t size) {
-    Digest key;
-    if (text_starts_with(text_from(name), DATABASE_NAME)) return STATUS_OK;
-    if (hexadecimal_read(text_from(name), key.bytes, DIGEST_SIZE) && size_of(context, &key) >= 0) return STATUS_OK;
-    return remove_file(context, name, size);
+/* Another program's database is neither changed nor removed; results are then kept in memory only. */
+static bool is_ours_or_empty(DiskCache *cache) {
+    return ask_number(cache, "SELECT count(*) = 0 OR total(name = 'entries_by_use') FROM sqlite_master", NULL) == 1;
 }
 
 static void close_database(DiskCache *cache) {
@@ -98,8 +100,10 @@ static void close_database(DiskCache *cache) {
 static void open_database(DiskCache *cache) {
     Path path = path_join(cache->directory.text, DATABASE_NAME);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    bool opened = disk_make_directory(cache->spool->disk, cache->directory.text) == STATUS_OK &&
-                  sqlite3_open_v2(path.text, &cache->database, flags, NULL) == SQLITE_OK && execute(cache, settings);
+    bool opened = disk_prepare_directory(cache->spool->disk, cache->directory.text) == STATUS_OK &&
+                  sqlite3_open_v2(path.text, &cache->database, flags, NULL) == SQLITE_OK &&
+                  execute(cache, "PRAGMA locking_mode = EXCLUSIVE") && is_ours_or_empty(cache) &&
+                  execute(cache, settings);
     /* With the page cache's size, this bounds sqlite's memory, even on a damaged file. */
     if (opened) sqlite3_limit(cache->database, SQLITE_LIMIT_LENGTH, 2 * LARGEST_ROW);
     int64_t version = opened ? ask_number(cache, "PRAGMA user_version", NULL) : -1;
@@ -121,7 +125,10 @@ static void open_database(DiskCache *cache) {
 static void unlock(DiskCache *cache) {
     if (cache->is_damaged) {
         close_database(cache);
-        disk_list(cache->spool->disk, cache->directory.text, remove_file, cache);
+        static const char *const files[] = {DATABASE_NAME, DATABASE_NAME "-wal", DATABASE_NAME "-shm",
+                                            DATABASE_NAME "-journal"};
+        for (size_t index = 0; index < COUNT_OF(files); index++)
+            disk_remove(cache->spool->disk, path_join(cache->directory.text, files[index]).text);
         open_database(cache);
         cache->is_damaged = false;
         cache->rebuilds++;
@@ -241,7 +248,7 @@ static bool store_in_file(DiskCache *cache, const Digest *key, uint64_t size, Re
     hexadecimal_write(key->bytes, DIGEST_SIZE, name);
     if (result_save(result, cache->directory.text, name, false, &written) != STATUS_OK) return false;
     if (insert(cache, key, size, NULL)) return true;
-    remove_file(cache, name, written);
+    disk_remove(cache->spool->disk, path_of(cache, key).text);
     return false;
 }
 

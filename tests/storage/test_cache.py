@@ -1,10 +1,11 @@
 """The result cache."""
 
 import contextlib
+import os
 import sqlite3
 
 import pytest
-from harness import NO_STORE
+from harness import NO_STORE, wait_until
 from samples import FOLDABLE, mtx, npz, outer_product, random_matrix
 
 SMALL, LARGE = mtx(random_matrix(30)), mtx(random_matrix(4000))  # a row of the database, and a file
@@ -143,3 +144,38 @@ def test_damage_is_a_miss_and_heals(start, kind):
     daemon.restart()
     assert multiply(daemon, content).was_cached
     daemon.get(f"/tensors/{stored}", {"format": "mtx"}).ok()
+
+
+def test_only_the_daemons_own_files_are_removed(start):
+    daemon = start("--job-lifetime", 1)
+    multiply(daemon, LARGE)
+    job = daemon.submit("/optimize", body=FOLDABLE)
+    daemon.stop()
+    (entry,), folders = cached_files(daemon), [daemon.data / name for name in ("cache", "jobs", "spool", "tensors")]
+    names = ["features.parquet", "temporary-report", "temporary-notes.txt", "index.sqlite.old", "a" * 32, "b" * 64]
+    theirs = [folder / name for folder in [daemon.data, *folders] for name in names]
+    leftovers = [folder / "temporary-sinterd-aB3xyz" for folder in folders]
+    for file in theirs + leftovers:
+        file.write_text("not a record\n" * 20)
+    scribble_on_database(0)(daemon)
+    os.utime(daemon.data / job[1:], (0, 0))
+    for file in theirs:
+        os.utime(file, (0, 0))
+    daemon.start()
+    wait_until(lambda: daemon.get(job).status == 404)
+    daemon.restart()
+    assert all(file.exists() for file in theirs) and not any(file.exists() for file in [entry, *leftovers])
+
+
+@pytest.mark.parametrize("version", [0, 1, 7])
+def test_another_programs_database_is_left_alone(start, version):
+    daemon = start()
+    daemon.stop()
+    (file := daemon.data / "cache" / "index.sqlite").unlink()
+    run_sql("CREATE TABLE entries (note)")(daemon)
+    run_sql(f"PRAGMA user_version = {version}")(daemon)
+    content = file.read_bytes()
+    daemon.start()
+    assert [multiply(daemon).was_cached for _ in range(2)] == [False, True]
+    daemon.await_metric('sinterd_cache_faults_total{kind="failed_write"}', 1)
+    assert file.read_bytes() == content
