@@ -1,4 +1,4 @@
-/* From a received request to its result: the cache, equal requests in flight, the lanes and jobs.
+/* From a received request to its result: the cache, equal requests under way, the lanes and jobs.
  * It knows nothing of connections. All of it belongs to the loop's thread. */
 #pragma once
 
@@ -12,14 +12,16 @@ typedef enum Cancellation {
     CANCELLED_BY_DEADLINE,
     CANCELLED_BY_REQUEST,
     CANCELLED_BY_SHUTDOWN,
+    CANCELLED_BY_DISK,
     CANCELLATION_COUNT,
 } Cancellation;
 
-/* Somebody's wait for a result. Start with all zeros but `changed`. */
-typedef struct Ticket Ticket;
-struct Ticket {
+/* Somebody's wait for a result. Start with all zeros but the first two. */
+typedef struct Waiter Waiter;
+struct Waiter {
     /* It has been answered, or its answer has grown or ended. May be called before dispatcher_submit returns. */
-    void (*changed)(Ticket *ticket);
+    void (*changed)(Waiter *waiter);
+    bool needs_whole; /* is answered only once the result is complete */
     bool is_answered;
     Result *result; /* once answered, NULL means that memory ran out */
     BodyReader reader;
@@ -27,23 +29,24 @@ struct Ticket {
     Digest key;                        /* unless NOT_CACHEABLE */
     char job_id[2 * JOB_ID_BYTES + 1]; /* of the job that a 202 announces */
 
-    struct Flight *flight;
+    struct Submission *submission;
     Link link;
-    Job *job; /* if it waits on a job's behalf */
+    double deadline; /* if it joined an equal request: --timeout after that */
+    Job *job;        /* if it waits on a job's behalf */
 };
 
 typedef struct Dispatcher {
     Service *service;
     uv_loop_t *loop;
     Lanes lanes;
-    List flights;
-    KeyTable shared;    /* the flights that equal requests may join */
+    List submissions;
+    KeyTable shared;    /* the submissions that equal requests may join */
     size_t chores;      /* on the pool, outside the lanes */
     size_t long_chores; /* of those */
     List waiting_chores;
     uv_timer_t ticker;
     uv_async_t growth;
-    Result *job_interrupted, *job_cancelled;
+    JobNotices job_notices;
     double spent_this_turn; /* computing on the loop; the loop's owner zeroes it each turn */
     uint64_t runs_on_loop, cancellations[CANCELLATION_COUNT];
 } Dispatcher;
@@ -53,18 +56,18 @@ bool dispatcher_start(Dispatcher *dispatcher, uv_loop_t *loop, Service *service)
 /* When it is idle. Run the loop once more afterwards. */
 void dispatcher_stop(Dispatcher *dispatcher);
 static inline bool dispatcher_is_idle(const Dispatcher *dispatcher) {
-    return dispatcher->flights.count == 0 && dispatcher->chores == 0;
+    return dispatcher->submissions.count == 0 && dispatcher->chores == 0;
 }
-/* The tickets that wait for work in the lanes. */
+/* The waiters that wait for work in the lanes. */
 size_t dispatcher_count_waiting(const Dispatcher *dispatcher);
 void dispatcher_cancel_all(Dispatcher *dispatcher);
 
 /* Takes the request. With `as_job`, the answer is a 202 and the result goes to the job. */
-void dispatcher_submit(Dispatcher *dispatcher, Ticket *ticket, Request *request, bool as_job);
+void dispatcher_submit(Dispatcher *dispatcher, Waiter *waiter, Request *request, bool as_job);
 /* Takes the reference, which may be NULL. */
-void ticket_answer(Dispatcher *dispatcher, Ticket *ticket, Result *result);
-/* Every ticket ends here. Work that nobody else waits for is cancelled. */
-void ticket_release(Dispatcher *dispatcher, Ticket *ticket);
+void waiter_answer(Dispatcher *dispatcher, Waiter *waiter, Result *result);
+/* Every waiter ends here. Work that nobody else waits for is cancelled. */
+void waiter_release(Dispatcher *dispatcher, Waiter *waiter);
 
 /* Something that waits for the disk, done on the pool. */
 typedef struct Chore Chore;

@@ -15,7 +15,7 @@ enum { CLIENT_LEFT = 499 };
 
 void exchange_pause(Exchange *exchange, Pause pause) {
     exchange->pause = pause;
-    exchange->connection->patience = 0;
+    exchange->connection->deadline = 0;
     MHD_suspend_connection(exchange->handle);
 }
 
@@ -41,8 +41,8 @@ void exchange_await_chore(Exchange *exchange, void (*run)(Chore *chore)) {
     chore_start(&exchange->server->dispatcher, &exchange->chore, run, end_chore);
 }
 
-static void on_ticket_changed(Ticket *ticket) {
-    Exchange *exchange = OWNER_OF(ticket, Exchange, ticket);
+static void on_waiter_changed(Waiter *waiter) {
+    Exchange *exchange = OWNER_OF(waiter, Exchange, waiter);
     if (exchange->pause == PAUSED_FOR_RESULT) exchange_resume(exchange);
 }
 
@@ -55,7 +55,7 @@ void exchange_hang_up(Exchange *exchange) {
 
 void exchange_refuse(Exchange *exchange, Result *problem) {
     receive_drop_request(exchange);
-    ticket_answer(&exchange->server->dispatcher, &exchange->ticket, problem);
+    waiter_answer(&exchange->server->dispatcher, &exchange->waiter, problem);
 }
 
 void exchange_fail(Exchange *exchange, Status status) {
@@ -154,10 +154,10 @@ static Exchange *create_exchange(Server *server, struct MHD_Connection *handle, 
     Connection *connection = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     Exchange *exchange = connection ? memory_allocate(&server->service.spool.reserve, 1, sizeof *exchange) : NULL;
     if (!exchange) return NULL;
-    *exchange = (Exchange){server, handle, connection, .start = clock_seconds(), .ticket.changed = on_ticket_changed};
+    *exchange = (Exchange){server, handle, connection, .start = clock_seconds(), .waiter.changed = on_waiter_changed};
     memcpy(exchange->method, method, strnlen(method, sizeof exchange->method - 1));
     memcpy(exchange->path, path, strnlen(path, sizeof exchange->path - 1));
-    connection->patience = exchange->start + server->service.settings->idle_timeout;
+    connection->deadline = exchange->start + server->service.settings->idle_timeout;
     server->exchanges++;
     return exchange;
 }
@@ -169,15 +169,17 @@ static void submit(Exchange *exchange) {
     bool as_job = strcmp(exchange->route->method, "POST") == 0 &&
                   header_lists(exchange_header(exchange, "Prefer"), "respond-async");
     exchange->request = NULL;
-    dispatcher_submit(&exchange->server->dispatcher, &exchange->ticket, request, as_job);
+    dispatcher_submit(&exchange->server->dispatcher, &exchange->waiter, request, as_job);
 }
 
 enum MHD_Result exchange_step(void *context, struct MHD_Connection *handle, const char *path, const char *method,
-                              UNUSED const char *version, const char *data, size_t *length, void **state) {
+                              const char *version, const char *data, size_t *length, void **state) {
     Exchange *exchange = *state;
     if (!exchange) {
         *state = exchange = create_exchange(context, handle, path, method);
         if (!exchange) return MHD_NO;
+        /* HTTP/1.0 has no chunks, so only a Content-Length can show that a reply was cut. */
+        exchange->waiter.needs_whole = strcmp(version, MHD_HTTP_VERSION_1_0) == 0;
         admit(exchange, text_from(path));
         /* A reply now closes the connection, and a client that is still sending may never see it. */
         return exchange->request || receive_may_discard(exchange) ? MHD_YES : respond(exchange);
@@ -191,7 +193,7 @@ enum MHD_Result exchange_step(void *context, struct MHD_Connection *handle, cons
     }
     if (exchange->request) receive_end(exchange);
     if (exchange->request) submit(exchange);
-    if (exchange->ticket.is_answered) return respond(exchange);
+    if (exchange->waiter.is_answered) return respond(exchange);
     exchange_await_result(exchange);
     return MHD_YES;
 }
@@ -199,7 +201,7 @@ enum MHD_Result exchange_step(void *context, struct MHD_Connection *handle, cons
 static void log_exchange(Exchange *exchange, unsigned status, bool is_complete, double seconds) {
     static const char *const provenances[] = {
         [CACHE_HIT] = "hit", [CACHE_MISS] = "miss", [CACHE_COLLAPSED] = "collapsed"};
-    const Ticket *ticket = &exchange->ticket;
+    const Waiter *waiter = &exchange->waiter;
     Buffer *line = log_begin(&exchange->server->log, "request");
     json_string(line, "id", exchange->id);
     json_string(line, "peer", exchange->connection->peer.host);
@@ -208,9 +210,9 @@ static void log_exchange(Exchange *exchange, unsigned status, bool is_complete, 
     json_unsigned(line, "status", status);
     json_double(line, "milliseconds", (double)(uint64_t)(1e6 * seconds) / 1000);
     json_unsigned(line, "received", exchange->intake.received);
-    json_unsigned(line, "sent", ticket->reader.offset);
-    if (ticket->provenance != NOT_CACHEABLE) json_string(line, "cache", provenances[ticket->provenance]);
-    if (*ticket->job_id) json_string(line, "job", ticket->job_id);
+    json_unsigned(line, "sent", waiter->reader.offset);
+    if (waiter->provenance != NOT_CACHEABLE) json_string(line, "cache", provenances[waiter->provenance]);
+    if (*waiter->job_id) json_string(line, "job", waiter->job_id);
     if (!is_complete) json_boolean(line, "cut_short", true);
     log_end(&exchange->server->log);
 }
@@ -223,16 +225,16 @@ void exchange_end(void *context, UNUSED struct MHD_Connection *handle, void **st
     double now = clock_seconds();
     unsigned status = exchange->status ? exchange->status : CLIENT_LEFT;
     metrics_count_request(&server->metrics, exchange->route, status, now - exchange->start);
-    server->metrics.provenances[exchange->ticket.provenance]++;
+    server->metrics.provenances[exchange->waiter.provenance]++;
     server->metrics.received_bytes += exchange->intake.received;
-    server->metrics.sent_bytes += exchange->ticket.reader.offset;
+    server->metrics.sent_bytes += exchange->waiter.reader.offset;
     if (!server->service.settings->quiet)
         log_exchange(exchange, status, code == MHD_REQUEST_TERMINATED_COMPLETED_OK, now - exchange->start);
-    exchange->connection->patience = now + server->service.settings->idle_timeout;
+    exchange->connection->deadline = now + server->service.settings->idle_timeout;
     receive_drop_request(exchange);
     receive_free(exchange);
     respond_free(exchange);
-    ticket_release(&server->dispatcher, &exchange->ticket);
+    waiter_release(&server->dispatcher, &exchange->waiter);
     memory_free(exchange);
     server->exchanges--;
     *state = NULL;

@@ -36,7 +36,7 @@ typedef struct Exchange {
 
     Request *request; /* until it is submitted or refused */
     Intake intake;
-    Ticket ticket;
+    Waiter waiter;
     Outflow outflow;
     Chore chore;
     Pause pause;
@@ -61,7 +61,7 @@ void exchange_refuse(Exchange *exchange, Result *problem);
 void exchange_fail(Exchange *exchange, Status status);
 void exchange_pause(Exchange *exchange, Pause pause);
 void exchange_resume(Exchange *exchange);
-/* Until the ticket changes. */
+/* Until the waiter changes. */
 void exchange_await_result(Exchange *exchange);
 /* Runs `run` on the pool, and meanwhile leaves the connection alone. */
 void exchange_await_chore(Exchange *exchange, void (*run)(Chore *chore));
@@ -76,6 +76,6 @@ void receive_free(Exchange *exchange);
 /* Whether a refused request's body is short enough, and on its way already, to be read and dropped first. */
 bool receive_may_discard(const Exchange *exchange);
 
-/* Of an answered ticket. */
+/* Of an answered waiter. */
 enum MHD_Result respond(Exchange *exchange);
 void respond_free(Exchange *exchange);

@@ -22,53 +22,78 @@ static double seconds_on(clockid_t clock) {
     return clock_gettime(clock, &now) == 0 ? (double)now.tv_sec + 1e-9 * (double)now.tv_nsec : 0;
 }
 
-void lanes_prepare_task(const Lanes *lanes, Task *task, double seconds) {
+void lanes_prepare_task(Lanes *lanes, Task *task, double seconds) {
     *task = (Task){.budget = {.pool = lanes->pool,
                               .max_result = lanes->settings->max_result,
                               .deadline = clock_seconds() + MINIMUM(seconds, lanes->settings->timeout),
-                              .threads = 1}};
+                              .threads = 1,
+                              .thread_pool = &lanes->thread_pool}};
 }
 
 /* ---- Who may start ---- */
 
-static Solitude strictest(const List *list) {
-    Solitude solitude = SHARES_MEMORY;
-    for (Link *link = list->first; link; link = link->next) solitude = MAXIMUM(solitude, work_of(link)->solitude);
-    return solitude;
+/* What the work running in a lane amounts to. */
+typedef struct LaneLoad {
+    size_t count, memory;
+    Isolation strictest;
+} LaneLoad;
+
+/* Of the work with a sequence below `before`. */
+static LaneLoad load_before(const Lanes *lanes, Lane lane, uint64_t before) {
+    LaneLoad load = {0};
+    for (Link *link = lanes->running[lane].first; link; link = link->next) {
+        const Work *work = work_of(link);
+        if (work->sequence >= before) continue;
+        load.count++;
+        load.memory += work->task.budget.used;
+        load.strictest = MAXIMUM(load.strictest, work->isolation);
+    }
+    return load;
 }
 
-static size_t memory_of(const List *list) {
-    size_t used = 0;
-    for (Link *link = list->first; link; link = link->next) used += work_of(link)->task.budget.used;
-    return used;
+/* Whether that work keeps work of such isolation from starting in the heavy lane. */
+static bool is_earlier_in_the_way(const Lanes *lanes, Lane lane, Isolation isolation, uint64_t before) {
+    LaneLoad load = load_before(lanes, lane, before);
+    if (lane == LANE_HEAVY && (load.count >= lanes->settings->workers || load.strictest != SHARES_MEMORY)) return true;
+    if (isolation == SHARES_MEMORY || (lane == LANE_LIGHT && isolation != WITHOUT_ANY_WORK)) return false;
+    return isolation == WITHOUT_LARGE_WORK ? load.memory >= lanes->pool->limit / LARGE_SHARE : load.count > 0;
 }
 
-/* Whether what runs in that lane keeps work of such solitude from starting in the heavy one. */
-static bool is_in_the_way(const Lanes *lanes, Lane lane, Solitude solitude) {
-    const List *running = &lanes->running[lane];
-    if (lane == LANE_HEAVY && (running->count >= lanes->settings->workers || strictest(running) != SHARES_MEMORY))
-        return true;
-    if (solitude == SHARES_MEMORY || (lane == LANE_LIGHT && solitude != WITHOUT_ANY_WORK)) return false;
-    return solitude == WITHOUT_LARGE_WORK ? memory_of(running) >= lanes->pool->limit / LARGE_SHARE : running->count > 0;
+static bool is_in_the_way(const Lanes *lanes, Lane lane, Isolation isolation) {
+    return is_earlier_in_the_way(lanes, lane, isolation, UINT64_MAX);
+}
+
+/* The first in the lane's queue, but for those that wait for earlier work's memory. */
+static Work *next_in(const Lanes *lanes, Lane lane) {
+    Work *work = work_of(lanes->waiting[lane].first);
+    while (work && work->isolation != SHARES_MEMORY &&
+           is_earlier_in_the_way(lanes, LANE_HEAVY, work->isolation, work->sequence))
+        work = work_of(work->link.next);
+    return work;
 }
 
 /* The lanes empty from the slowest down for work that needs them empty, so that the quick ones close last. */
-static bool may_start(const Lanes *lanes, Lane lane, Solitude solitude) {
+static bool may_start(const Lanes *lanes, Lane lane, Isolation isolation) {
     if (lane == LANE_HEAVY)
-        return !is_in_the_way(lanes, LANE_HEAVY, solitude) && !is_in_the_way(lanes, LANE_MEDIUM, solitude) &&
-               !is_in_the_way(lanes, LANE_LIGHT, solitude);
-    const Work *next = work_of(lanes->waiting[LANE_HEAVY].first);
-    bool is_awaited = next && is_in_the_way(lanes, lane, next->solitude);
+        return !is_in_the_way(lanes, LANE_HEAVY, isolation) && !is_in_the_way(lanes, LANE_MEDIUM, isolation) &&
+               !is_in_the_way(lanes, LANE_LIGHT, isolation);
+    const Work *next = next_in(lanes, LANE_HEAVY);
+    bool is_awaited = next && is_in_the_way(lanes, lane, next->isolation);
     for (Lane slower = lane + 1; is_awaited && slower < LANE_COUNT; slower++)
-        is_awaited = !is_in_the_way(lanes, slower, next->solitude);
+        is_awaited = !is_in_the_way(lanes, slower, next->isolation);
     return lanes->running[lane].count < lanes->settings->workers && !is_awaited &&
-           strictest(&lanes->running[LANE_HEAVY]) != WITHOUT_ANY_WORK;
+           load_before(lanes, LANE_HEAVY, UINT64_MAX).strictest != WITHOUT_ANY_WORK;
+}
+
+/* Whether new work would start at once. */
+static bool has_free_place(const Lanes *lanes, Lane lane) {
+    return !next_in(lanes, lane) && may_start(lanes, lane, SHARES_MEMORY);
 }
 
 /* For one more piece of heavy work: an even share of the cores among all that will be running. */
-static int heavy_share(const Lanes *lanes, Solitude solitude) {
+static int heavy_share(const Lanes *lanes, Isolation isolation) {
     size_t rivals = lanes->running[LANE_HEAVY].count + lanes->waiting[LANE_HEAVY].count;
-    size_t sharers = solitude == SHARES_MEMORY ? MINIMUM(rivals + 1, lanes->settings->workers) : 1;
+    size_t sharers = isolation == SHARES_MEMORY ? MINIMUM(rivals + 1, lanes->settings->workers) : 1;
     return (int)MAXIMUM(1, lanes->settings->threads / sharers);
 }
 
@@ -92,9 +117,9 @@ static void end_turn(uv_work_t *turn, int outcome);
 static void start(Lanes *lanes, Work *work) {
     list_remove(&lanes->waiting[work->lane], &work->link);
     lanes_prepare_task(lanes, &work->task, lanes->settings->timeout);
-    work->task.budget.threads = work->lane == LANE_HEAVY ? heavy_share(lanes, work->solitude) : light_share(lanes);
+    work->task.budget.threads = work->lane == LANE_HEAVY ? heavy_share(lanes, work->isolation) : light_share(lanes);
     work->is_running = true;
-    work->is_demoted = false;
+    work->first_deadline = work->task.budget.deadline;
     work->clock_start = 0;
     list_append(&lanes->running[work->lane], &work->link);
     lanes->runs++;
@@ -103,16 +128,22 @@ static void start(Lanes *lanes, Work *work) {
 
 static void start_what_may(Lanes *lanes) {
     for (int lane = LANE_HEAVY; lane >= LANE_LIGHT; lane--)
-        for (Work *work; (work = work_of(lanes->waiting[lane].first)) && may_start(lanes, lane, work->solitude);)
-            start(lanes, work);
+        for (Work *work; (work = next_in(lanes, lane)) && may_start(lanes, lane, work->isolation);) start(lanes, work);
+    /* Or a stream of later work could keep the memory from it for ever. */
+    const Work *next = next_in(lanes, LANE_HEAVY);
+    if (!next || next->isolation == SHARES_MEMORY || !is_in_the_way(lanes, LANE_HEAVY, next->isolation)) return;
+    for (Link *link = lanes->running[LANE_HEAVY].first; link; link = link->next)
+        if (work_of(link)->sequence > next->sequence)
+            lanes->memory_retries += !atomic_exchange(&work_of(link)->task.budget.requeued, true);
 }
 
 static bool goes_first(const Work *work) {
-    return work->lane == LANE_LIGHT ? work->is_urgent : work->solitude != SHARES_MEMORY;
+    return work->lane == LANE_LIGHT ? work->is_urgent : work->isolation != SHARES_MEMORY;
 }
 
 static void enqueue(Lanes *lanes, Work *work, Lane lane) {
     work->lane = lane;
+    work->sequence = ++lanes->last_sequence;
     Link *next = goes_first(work) ? lanes->waiting[lane].first : NULL;
     while (next && goes_first(work_of(next))) next = next->next;
     list_insert(&lanes->waiting[lane], &work->link, next);
@@ -129,14 +160,14 @@ static void end_turn(uv_work_t *turn, UNUSED int outcome) {
     list_remove(&lanes->running[work->lane], &work->link);
     work->is_running = false;
     bool lacked_memory = status == STATUS_MEMORY_BUSY;
-    bool runs_again = lacked_memory || (status == STATUS_CANCELLED && work->is_demoted);
+    bool runs_again = lacked_memory || status == STATUS_REQUEUED;
     Lane next = lacked_memory ? LANE_HEAVY : lane_after(work);
     if (!runs_again || work->is_cancelled) {
         work->finished(work, runs_again ? STATUS_CANCELLED : status);
     } else if (work->lane != next && !work->is_promised && !lanes_have_room(lanes, next)) {
-        work->finished(work, STATUS_MEMORY_BUSY);
+        work->finished(work, STATUS_UNAVAILABLE);
     } else {
-        if (lacked_memory) work->solitude = MINIMUM(work->solitude + 1, WITHOUT_ANY_WORK);
+        if (lacked_memory) work->isolation = MINIMUM(work->isolation + 1, WITHOUT_ANY_WORK);
         lanes->memory_retries += lacked_memory;
         enqueue(lanes, work, next);
     }
@@ -144,9 +175,7 @@ static void end_turn(uv_work_t *turn, UNUSED int outcome) {
 }
 
 bool lanes_have_room(const Lanes *lanes, Lane lane) {
-    size_t waiting = lanes->waiting[lane].count;
-    if (waiting < lanes->settings->queue) return true;
-    return waiting == 0 && may_start(lanes, lane, SHARES_MEMORY);
+    return lanes->waiting[lane].count < lanes->settings->queue || has_free_place(lanes, lane);
 }
 
 void lanes_submit(Lanes *lanes, Work *work, Lane lane) {
@@ -171,16 +200,15 @@ void lanes_cancel(Work *work) {
 
 static void review_stay(Lanes *lanes, Work *work) {
     double start = work->clock_start, used = start > 0 ? seconds_on(work->clock) - start : 0;
-    if (used < stays[work->lane].slice || work->is_demoted) return;
+    if (used < stays[work->lane].slice || work->task.budget.requeued) return;
     Lane next = lane_after(work);
-    bool has_place = lanes->waiting[next].count == 0 && may_start(lanes, next, SHARES_MEMORY);
+    bool has_place = has_free_place(lanes, next);
     if (has_place && (work->is_urgent || work->task.budget.threads >= heavy_share(lanes, SHARES_MEMORY))) {
         list_remove(&lanes->running[work->lane], &work->link);
         list_append(&lanes->running[next], &work->link);
         work->lane = next;
     } else if (has_place || lanes->waiting[work->lane].count > 0 || used > stays[work->lane].limit) {
-        work->is_demoted = true;
-        work->task.budget.cancelled = true;
+        work->task.budget.requeued = true;
         lanes->demotions++;
     }
 }

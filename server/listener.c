@@ -2,8 +2,9 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
+
+#include "core/numbers/decimal.h"
 
 AddressText address_text(const struct sockaddr *address) {
     AddressText text = {"", ""};
@@ -20,7 +21,8 @@ static bool is_loopback(const struct sockaddr_storage *address) {
 
 static Status resolve(Task *task, const char *place, struct addrinfo **found) {
     const char *colon = strrchr(place, ':'), *port = colon ? colon + 1 : "";
-    if (!*port || port[strspn(port, "0123456789")] || strlen(port) > 5 || atoi(port) > UINT16_MAX)
+    uint64_t number;
+    if (!decimal_parse(text_from(port), UINT16_MAX, &number))
         return task_fail(task, STATUS_MALFORMED, NO_PLACE, "--listen takes HOST:PORT, such as 127.0.0.1:8080, not '%s'",
                          place);
     Text name = text_between(place, colon);

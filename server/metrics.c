@@ -99,6 +99,7 @@ void metrics_write(void *context, Buffer *text) {
         {"sinterd_cancellations_total", "{reason=\"deadline\"}", cancelled[CANCELLED_BY_DEADLINE]},
         {"sinterd_cancellations_total", "{reason=\"delete\"}", cancelled[CANCELLED_BY_REQUEST]},
         {"sinterd_cancellations_total", "{reason=\"shutdown\"}", cancelled[CANCELLED_BY_SHUTDOWN]},
+        {"sinterd_cancellations_total", "{reason=\"disk\"}", cancelled[CANCELLED_BY_DISK]},
         {"sinterd_cache_requests_total", "{result=\"hit\"}", metrics->provenances[CACHE_HIT], "Cacheable requests."},
         {"sinterd_cache_requests_total", "{result=\"miss\"}", metrics->provenances[CACHE_MISS]},
         {"sinterd_cache_requests_total", "{result=\"collapsed\"}", metrics->provenances[CACHE_COLLAPSED]},

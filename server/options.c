@@ -5,23 +5,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/support/text.h"
+#include "core/numbers/decimal.h"
 #include "server/machine.h"
 
-typedef enum FlagKind { FLAG_TEXT, FLAG_SWITCH, FLAG_COUNT, FLAG_SIZE, FLAG_SECONDS } FlagKind;
+typedef enum DaemonFlagKind { FLAG_TEXT, FLAG_SWITCH, FLAG_COUNT, FLAG_SIZE, FLAG_SECONDS } DaemonFlagKind;
 
-typedef struct Flag {
+typedef struct DaemonFlag {
     const char *name;
-    FlagKind kind;
+    DaemonFlagKind kind;
     size_t offset;
     const char *placeholder;
     const char *initial; /* NULL: unset, or chosen by choose_defaults */
     const char *help;
     double least, most; /* of a number; most 0 is no bound */
-} Flag;
+} DaemonFlag;
 
 #define AT(member) offsetof(Settings, member)
-static const Flag flags[] = {
+static const DaemonFlag flags[] = {
     {"listen", FLAG_TEXT, AT(listen), "HOST:PORT", "127.0.0.1:8080", "where to serve; port 0 picks a free one"},
     {"data", FLAG_TEXT, AT(data), "DIR", NULL, "cache, stored tensors and jobs (default: ~/.local/share/sinterd)"},
     {"threads", FLAG_COUNT, AT(threads), "N", NULL, "cores that running work shares (default: all, within the quota)",
@@ -56,7 +56,7 @@ static const Flag flags[] = {
 static void print_help(void) {
     puts("Usage: sinterd [FLAGS]\n\n"
          "Optimizes MLIR and multiplies sparse matrices, over HTTP.\n");
-    for (const Flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
+    for (const DaemonFlag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
         int width = printf("  --%s %s", flag->name, flag->placeholder);
         printf("%*s%s", 28 - width, "", flag->help);
         printf(flag->initial ? " (default: %s)\n" : "\n", flag->initial);
@@ -77,11 +77,12 @@ static double unit_of(const char *suffix) {
     return letter && well_ended ? ldexp(1, 10 * (int)(letter - letters + 1)) : NAN;
 }
 
-static bool set_number(const Flag *flag, const char *source, const char *value, void *target) {
-    char *end;
-    double number = strtod(value, &end), most = flag->most > 0 ? flag->most : 0x1p60;
-    number *= flag->kind == FLAG_SIZE ? unit_of(end) : *end == '\0' ? 1 : NAN;
-    if (end == value || isnan(number) || (flag->kind == FLAG_COUNT && number != floor(number))) {
+static bool set_number(const DaemonFlag *flag, const char *source, const char *value, void *target) {
+    Text suffix = text_from(value);
+    double number, most = flag->most > 0 ? flag->most : 0x1p60;
+    if (!decimal_take_double(&suffix, &number)) number = NAN;
+    number *= flag->kind == FLAG_SIZE ? unit_of(suffix.data) : suffix.length == 0 ? 1 : NAN;
+    if (isnan(number) || (flag->kind == FLAG_COUNT && number != floor(number))) {
         const char *example = flag->kind == FLAG_SIZE    ? "a size such as 512M or 10G"
                               : flag->kind == FLAG_COUNT ? "a whole number"
                                                          : "a number of seconds";
@@ -101,7 +102,7 @@ static bool set_number(const Flag *flag, const char *source, const char *value, 
 }
 
 /* `source` is the flag or variable, as the user wrote it. */
-static bool set_flag(Settings *settings, const Flag *flag, const char *source, const char *value) {
+static bool set_flag(Settings *settings, const DaemonFlag *flag, const char *source, const char *value) {
     void *target = (char *)settings + flag->offset;
     if (flag->kind == FLAG_TEXT) {
         *(const char **)target = value;
@@ -116,7 +117,7 @@ static bool set_flag(Settings *settings, const Flag *flag, const char *source, c
     return false;
 }
 
-static bool read_environment(Settings *settings, const Flag *flag) {
+static bool read_environment(Settings *settings, const DaemonFlag *flag) {
     char variable[64];
     snprintf(variable, sizeof variable, "SINTERD_%s", flag->name);
     for (char *at = variable; *at; at++) *at = *at == '-' ? '_' : (char)toupper((unsigned char)*at);
@@ -125,9 +126,9 @@ static bool read_environment(Settings *settings, const Flag *flag) {
     return !value || set_flag(settings, flag, variable, value);
 }
 
-static const Flag *find_flag(Text written) {
+static const DaemonFlag *find_flag(Text written) {
     Suggestion suggestion = {.word = text_starts_with(written, "--") ? text_drop(written, 2) : written};
-    for (const Flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
+    for (const DaemonFlag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
         if (suggestion.word.length < written.length && text_is(suggestion.word, flag->name)) return flag;
         suggestion_offer(&suggestion, flag->name);
     }
@@ -168,13 +169,13 @@ static bool agree(const Settings *settings) {
 OptionsOutcome options_read(Options *options, int count, char **arguments) {
     Settings *settings = &options->settings;
     *settings = (Settings){0};
-    for (const Flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
+    for (const DaemonFlag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
         if (!read_environment(settings, flag)) return OPTIONS_WRONG;
     for (int index = 1; index < count; index++) {
         Text rest = text_from(arguments[index]), written = text_split(&rest, '=');
         if (text_is(written, "--help") || text_is(written, "-h")) return print_help(), OPTIONS_ANSWERED;
         if (text_is(written, "--version")) return puts("sinterd " SINTER_VERSION), OPTIONS_ANSWERED;
-        const Flag *flag = find_flag(written);
+        const DaemonFlag *flag = find_flag(written);
         if (!flag) return OPTIONS_WRONG;
         char source[64];
         snprintf(source, sizeof source, "--%s", flag->name);

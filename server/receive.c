@@ -154,7 +154,7 @@ typedef struct Relay {
     Upload *upload;
     Status status;
     Exchange *exchange;
-    Request *orphan; /* instead, once the exchange has let go */
+    Request *dropped; /* instead, once the exchange has let go */
 } Relay;
 
 static void run_relay(Chore *chore) {
@@ -168,7 +168,7 @@ static void end_relay(Chore *chore) {
     upload_end_relay(relay->upload, relay->status);
     if (exchange) exchange->intake.relay = NULL;
     if (exchange && exchange->pause == PAUSED_FOR_RELAY) exchange_resume(exchange);
-    discard_request(chore->dispatcher, relay->orphan);
+    discard_request(chore->dispatcher, relay->dropped);
     memory_free(relay);
 }
 
@@ -195,7 +195,7 @@ void receive_drop_request(Exchange *exchange) {
     Relay *relay = exchange->intake.relay;
     if (relay) {
         relay->exchange = NULL;
-        relay->orphan = exchange->request;
+        relay->dropped = exchange->request;
     } else {
         discard_request(&exchange->server->dispatcher, exchange->request);
     }
@@ -203,9 +203,9 @@ void receive_drop_request(Exchange *exchange) {
     exchange->request = NULL;
 }
 
-static void extend_patience(Exchange *exchange, size_t received) {
-    double most = clock_seconds() + settings_of(exchange)->idle_timeout, *patience = &exchange->connection->patience;
-    *patience = *patience == 0 ? most : MINIMUM(most, *patience + (double)received / SLOWEST_BYTES_A_SECOND);
+static void extend_deadline(Exchange *exchange, size_t received) {
+    double most = clock_seconds() + settings_of(exchange)->idle_timeout, *deadline = &exchange->connection->deadline;
+    *deadline = *deadline == 0 ? most : MINIMUM(most, *deadline + (double)received / SLOWEST_BYTES_A_SECOND);
 }
 
 bool receive_data(Exchange *exchange, const char *data, size_t *length) {
@@ -225,7 +225,7 @@ bool receive_data(Exchange *exchange, const char *data, size_t *length) {
     if (!exchange->request) taken = *length;
     intake->received += taken;
     *length -= taken;
-    extend_patience(exchange, taken);
+    extend_deadline(exchange, taken);
     if (exchange->request && (*length > 0 || request_needs_flush(exchange->request))) make_room(exchange);
     return intake->discarded <= MOST_DISCARDED;
 }

@@ -14,7 +14,7 @@
 #define DEFLATE_MEMORY (264 * KIBIBYTE)
 #define STAGED_BLOCK (128 * KIBIBYTE)
 
-static Body *body_of(const Exchange *exchange) { return &exchange->ticket.result->body; }
+static Body *body_of(const Exchange *exchange) { return &exchange->waiter.result->body; }
 
 static bool charge(Exchange *exchange, size_t size) {
     Spool *spool = exchange_spool(exchange);
@@ -44,7 +44,7 @@ static void stage(Chore *chore) {
     Outflow *outflow = &exchange->outflow;
     char block[STAGED_BLOCK];
     size_t count, capacity = outflow->charged > 0 ? sizeof block : SMALL_BLOCK;
-    BodyRead outcome = body_read(body_of(exchange), &exchange->ticket.reader, block, capacity, true, &count);
+    BodyRead outcome = body_read(body_of(exchange), &exchange->waiter.reader, block, capacity, true, &count);
     outflow->staged.length = outflow->taken = 0;
     outflow->has_ended = outcome == BODY_READ_END;
     if (outflow->is_deflating)
@@ -57,7 +57,7 @@ static void stage(Chore *chore) {
 /* What body_read would say, for a body that must go through `stage`. */
 static BodyRead stage_if_quick(Exchange *exchange) {
     BodyFacts facts = body_facts(body_of(exchange));
-    if (facts.state == BODY_GROWING && exchange->ticket.reader.offset >= facts.length) return BODY_READ_LATER;
+    if (facts.state == BODY_GROWING && exchange->waiter.reader.offset >= facts.length) return BODY_READ_LATER;
     if (facts.has_file || facts.length > LARGEST_COMPRESSED_ON_LOOP) return BODY_READ_NEEDS_DISK;
     stage(&exchange->chore);
     return BODY_READ_SOME;
@@ -79,7 +79,7 @@ static ssize_t produce(void *context, UNUSED uint64_t position, char *data, size
         if (outflow->has_ended) return MHD_CONTENT_READER_END_OF_STREAM;
         switch (outflow->is_deflating
                     ? stage_if_quick(exchange)
-                    : body_read(body_of(exchange), &exchange->ticket.reader, data, capacity, false, &count)) {
+                    : body_read(body_of(exchange), &exchange->waiter.reader, data, capacity, false, &count)) {
         case BODY_READ_SOME:
             if (count > 0) return (ssize_t)count;
             break;
@@ -101,18 +101,19 @@ static bool is_worth_compressing(const Result *result, BodyFacts facts) {
 }
 
 static struct MHD_Response *create_response(Exchange *exchange) {
-    Ticket *ticket = &exchange->ticket;
+    Waiter *waiter = &exchange->waiter;
     Outflow *outflow = &exchange->outflow;
     BodyFacts facts = body_facts(body_of(exchange));
     outflow->staged.budget = &exchange_spool(exchange)->reserve;
     outflow->is_deflating =
+        !waiter->needs_whole && /* its length would not be known */
         header_lists(exchange_header(exchange, "Accept-Encoding"), "gzip") &&
-        is_worth_compressing(ticket->result, facts) && charge(exchange, DEFLATE_MEMORY) &&
+        is_worth_compressing(waiter->result, facts) && charge(exchange, DEFLATE_MEMORY) &&
         deflateInit2(&outflow->deflater, Z_BEST_SPEED, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY) == Z_OK;
     Text whole;
     if (!outflow->is_deflating && body_as_text(body_of(exchange), &whole)) {
-        body_detach(body_of(exchange), &ticket->reader);
-        ticket->reader.offset = whole.length;
+        body_detach(body_of(exchange), &waiter->reader);
+        waiter->reader.offset = whole.length;
         return MHD_create_response_from_buffer(whole.length, (void *)whole.data, MHD_RESPMEM_PERSISTENT);
     }
     /* A chunked reply goes through the connection's own buffer, and needs no large block. */
@@ -138,28 +139,28 @@ static void add_cache_headers(const Exchange *exchange, Reply *reply) {
     static const char *const statuses[] = {[CACHE_HIT] = "sinterd; hit",
                                            [CACHE_MISS] = "sinterd; fwd=miss",
                                            [CACHE_COLLAPSED] = "sinterd; fwd=miss; collapsed"};
-    const Ticket *ticket = &exchange->ticket;
-    add_header(reply, "Cache-Status", statuses[ticket->provenance]);
+    const Waiter *waiter = &exchange->waiter;
+    add_header(reply, "Cache-Status", statuses[waiter->provenance]);
     if (exchange->status >= 400) return;
     /* The same key gives the same bytes, but for their compression. */
     char tag[sizeof "W/\"\"" + DIGEST_SIZE] = "W/\"";
-    hexadecimal_write(ticket->key.bytes, DIGEST_SIZE / 2, tag + 3);
+    hexadecimal_write(waiter->key.bytes, DIGEST_SIZE / 2, tag + 3);
     tag[3 + DIGEST_SIZE] = '"';
     add_header(reply, "ETag", exchange->outflow.is_deflating ? tag : tag + 2);
 }
 
 static void add_result_headers(const Exchange *exchange, Reply *reply) {
-    const Ticket *ticket = &exchange->ticket;
+    const Waiter *waiter = &exchange->waiter;
     const char *name, *value;
-    for (size_t position = 0; result_next_header(ticket->result, &position, &name, &value);)
+    for (size_t position = 0; result_next_header(waiter->result, &position, &name, &value);)
         add_header(reply, name, value);
     const char *timing =
-        ticket->provenance == CACHE_HIT ? "read;dur=0, optimize;dur=0, compute;dur=0" : ticket->result->timing;
+        waiter->provenance == CACHE_HIT ? "read;dur=0, optimize;dur=0, compute;dur=0" : waiter->result->timing;
     if (*timing) add_header(reply, "Server-Timing", timing);
-    if (ticket->provenance != NOT_CACHEABLE) add_cache_headers(exchange, reply);
-    if (*ticket->job_id) {
-        char location[sizeof "/jobs/" + sizeof ticket->job_id];
-        snprintf(location, sizeof location, "/jobs/%s", ticket->job_id);
+    if (waiter->provenance != NOT_CACHEABLE) add_cache_headers(exchange, reply);
+    if (*waiter->job_id) {
+        char location[sizeof "/jobs/" + sizeof waiter->job_id];
+        snprintf(location, sizeof location, "/jobs/%s", waiter->job_id);
         add_header(reply, "Location", location);
         add_header(reply, "Preference-Applied", "respond-async");
     }
@@ -174,7 +175,7 @@ static void add_exchange_headers(const Exchange *exchange, Reply *reply) {
         {true, "Sinter-Version", SINTER_VERSION}, /* a proxy may replace Server */
         {true, "X-Request-Id", exchange->id},
         {true, "X-Content-Type-Options", "nosniff"},
-        {!exchange->ticket.result, "Content-Type", "application/problem+json"},
+        {!exchange->waiter.result, "Content-Type", "application/problem+json"},
         {exchange->outflow.is_deflating, "Content-Encoding", "gzip"},
         {exchange->outflow.is_deflating, "Vary", "Accept-Encoding"},
         {exchange->status == 401, "WWW-Authenticate", "Bearer realm=\"sinterd\""},
@@ -189,14 +190,14 @@ static void add_exchange_headers(const Exchange *exchange, Reply *reply) {
 enum MHD_Result respond(Exchange *exchange) {
     static const char out_of_memory[] =
         "{\"type\":\"about:blank\",\"title\":\"Service Unavailable\",\"status\":503,\"detail\":\"out of memory\"}\n";
-    const Result *result = exchange->ticket.result;
+    const Result *result = exchange->waiter.result;
     struct MHD_Response *response =
         result
             ? create_response(exchange)
             : MHD_create_response_from_buffer(sizeof out_of_memory - 1, (void *)out_of_memory, MHD_RESPMEM_PERSISTENT);
     if (!response) return MHD_NO;
     exchange->status = result ? result->status : 503;
-    exchange->connection->patience = 0; /* a stalled download meets libmicrohttpd's own timeout */
+    exchange->connection->deadline = 0; /* a stalled download meets libmicrohttpd's own timeout */
     Reply reply = {response};
     if (result) add_result_headers(exchange, &reply);
     add_exchange_headers(exchange, &reply);

@@ -30,7 +30,7 @@ static void on_connection(void *context, struct MHD_Connection *handle, void **s
     if (!connection) return;
     *connection = (Connection){
         .socket = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-        .patience = clock_seconds() + server->service.settings->idle_timeout,
+        .deadline = clock_seconds() + server->service.settings->idle_timeout,
         .peer = address_text(MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr)};
     list_append(&server->connections, &connection->link);
 }
@@ -41,9 +41,9 @@ static void close_slow_connections(Server *server) {
     bool closes_all = server->is_cancelling && dispatcher_is_idle(&server->dispatcher);
     for (Link *link = server->connections.first; link; link = link->next) {
         Connection *connection = OWNER_OF(link, Connection, link);
-        if (!closes_all && (connection->patience == 0 || now < connection->patience)) continue;
+        if (!closes_all && (connection->deadline == 0 || now < connection->deadline)) continue;
         shutdown(connection->socket, SHUT_RDWR);
-        connection->patience = 0;
+        connection->deadline = 0;
         server->metrics.slow_connections++;
     }
 }

@@ -12,7 +12,7 @@ typedef struct Connection {
     Link link;
     int socket;
     double
-        patience; /* on clock_seconds(): when the client will have kept us waiting too long; 0 while it waits for us */
+        deadline; /* on clock_seconds(): when the client will have kept us waiting too long; 0 while it waits for us */
     AddressText peer;
 } Connection;
 

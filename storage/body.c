@@ -9,19 +9,19 @@
 /* A body that is not kept goes round a few chunks that stay in cache, if its readers are fast. */
 #define PASSING_CHUNK (2 * MEBIBYTE)
 #define PASSING_MEMORY (4 * PASSING_CHUNK)
-#define FIRST_PATIENCE_SECONDS 0.1
+#define FIRST_WAIT_SECONDS 0.1
 /* These may be written on the event loop, so they go to disk only when there is no memory at all. */
 #define SHORT_BODY (64 * KIBIBYTE)
 #define RESERVE_CHUNK (16 * KIBIBYTE)
 enum { STALL_POLL_NANOSECONDS = 10 * 1000 * 1000 };
 
 /* Only the writer changes the list, so it alone may look at it without the lock. */
-typedef struct Chunk {
-    struct Chunk *next;
+typedef struct BodyChunk {
+    struct BodyChunk *next;
     uint64_t offset;
     size_t length, capacity;
     char data[];
-} Chunk;
+} BodyChunk;
 
 void body_start(Body *body, Spool *spool) {
     *body = (Body){.spool = spool, .lock = PTHREAD_MUTEX_INITIALIZER, .advanced = PTHREAD_COND_INITIALIZER, .file = -1};
@@ -34,7 +34,7 @@ void body_adopt_file(Body *body, int file, uint64_t length) {
 }
 
 void body_free(Body *body) {
-    for (Chunk *chunk = body->first, *next; chunk; chunk = next) {
+    for (BodyChunk *chunk = body->first, *next; chunk; chunk = next) {
         next = chunk->next;
         memory_free(chunk);
     }
@@ -43,22 +43,17 @@ void body_free(Body *body) {
     pthread_mutex_destroy(&body->lock);
 }
 
-bool body_keep(Body *body, uint64_t limit, bool strictly) {
+void body_keep(Body *body, uint64_t limit) {
     pthread_mutex_lock(&body->lock);
-    bool whole = !body->has_dropped;
-    if (whole) {
-        body->keep_up_to = MAXIMUM(body->keep_up_to, limit);
-        body->must_keep |= strictly;
-    }
+    body->keep_up_to = MAXIMUM(body->keep_up_to, limit);
     pthread_mutex_unlock(&body->lock);
-    return whole;
 }
 
 /* ---- Writing ---- */
 
 /* Under the lock. Its bytes stay readable, from the file, or are no longer wanted. */
-static Chunk *unlink_first(Body *body) {
-    Chunk *chunk = body->first;
+static BodyChunk *unlink_first(Body *body) {
+    BodyChunk *chunk = body->first;
     body->first = chunk->next;
     if (!body->first) body->last = NULL;
     body->memory -= chunk->capacity;
@@ -68,7 +63,7 @@ static Chunk *unlink_first(Body *body) {
 /* These four are under the lock. */
 
 static bool is_passing(const Body *body) {
-    return body->readers && !body->must_keep && (body->length > body->keep_up_to || body->disk_failed);
+    return body->readers && (body->length > body->keep_up_to || body->disk_failed);
 }
 
 static uint64_t read_by_all(const Body *body) {
@@ -82,30 +77,30 @@ static bool may_drop_first(const Body *body) {
     return is_passing(body) && body->first && read_by_all(body) >= body->first->offset + body->first->length;
 }
 
-static Chunk *drop_first_if_read(Body *body) {
+static BodyChunk *drop_first_if_read(Body *body) {
     if (!may_drop_first(body)) return NULL;
     body->has_dropped = true;
     return unlink_first(body);
 }
 
-static Chunk *allocate_chunk(Budget *budget, size_t capacity) {
-    Chunk *chunk = memory_allocate(budget, 1, sizeof *chunk + capacity);
+static BodyChunk *allocate_chunk(Budget *budget, size_t capacity) {
+    BodyChunk *chunk = memory_allocate(budget, 1, sizeof *chunk + capacity);
     if (chunk) chunk->capacity = capacity;
     return chunk;
 }
 
-static Chunk *new_chunk(Body *body, size_t wanted, size_t largest) {
+static BodyChunk *new_chunk(Body *body, size_t wanted, size_t largest) {
     Spool *spool = body->spool;
     size_t capacity = MINIMUM(MAXIMUM(wanted, body->length), MINIMUM(largest, spool->pool.limit / 16));
-    Chunk *chunk = body->length + capacity <= SHORT_BODY || spool_has_room(spool, capacity)
-                       ? allocate_chunk(&spool->budget, capacity)
-                       : NULL;
+    BodyChunk *chunk = body->length + capacity <= SHORT_BODY || spool_has_room(spool, capacity)
+                           ? allocate_chunk(&spool->budget, capacity)
+                           : NULL;
     if (chunk || body->memory >= RESERVE_CHUNK) return chunk;
     return allocate_chunk(&spool->reserve, MINIMUM(capacity, RESERVE_CHUNK));
 }
 
-static Status spill_first(Body *body, Chunk **freed) {
-    const Chunk *chunk = body->first;
+static Status spill_first(Body *body, BodyChunk **freed) {
+    const BodyChunk *chunk = body->first;
     int file = body->file;
     Status status = file < 0 ? spool_create_file(body->spool, &file) : STATUS_OK;
     if (status == STATUS_OK) status = disk_write_at(body->spool->disk, file, chunk->offset, chunk->data, chunk->length);
@@ -126,24 +121,24 @@ static void await_reading(Body *body) {
     pthread_cond_clockwait(&body->advanced, &body->lock, CLOCK_MONOTONIC, &until);
 }
 
-static Status wait_for_readers(Body *body, Budget *waiting, Chunk **freed) {
+static Status wait_for_readers(Body *body, Budget *waiting, BodyChunk **freed) {
     Status status = STATUS_OK;
     pthread_mutex_lock(&body->lock);
     body->is_stalled = true;
     if (body->grew) body->grew(body->context);
     while (status == STATUS_OK && !(*freed = drop_first_if_read(body))) {
         await_reading(body);
-        status = body->must_keep || !body->grew ? STATUS_DISK_FULL : budget_check(waiting);
+        status = body->grew ? budget_check(waiting) : STATUS_DISK_FULL;
     }
     pthread_mutex_unlock(&body->lock);
     return status;
 }
 
-/* Under the lock. Waiting for a fast reader costs less than fresh memory. The patience is earned by what is read, so a
- * slow one holds up no worker. */
+/* Under the lock. Waiting for a fast reader costs less than fresh memory. The wait allowed grows with what is read, so
+ * a slow one holds up no worker. */
 static void keep_pace(Body *body, Budget *waiting) {
     while (body->grew && is_passing(body) && body->memory >= PASSING_MEMORY && !may_drop_first(body) &&
-           body->waited < FIRST_PATIENCE_SECONDS + (double)read_by_all(body) / FAST_READER_BYTES_A_SECOND &&
+           body->waited < FIRST_WAIT_SECONDS + (double)read_by_all(body) / FAST_READER_BYTES_A_SECOND &&
            budget_check(waiting) == STATUS_OK) {
         double start = clock_seconds();
         await_reading(body);
@@ -152,7 +147,7 @@ static void keep_pace(Body *body, Budget *waiting) {
 }
 
 /* From the cheapest source that has one. */
-static Status obtain_chunk(Body *body, Budget *waiting, size_t wanted, Chunk **chunk) {
+static Status obtain_chunk(Body *body, Budget *waiting, size_t wanted, BodyChunk **chunk) {
     pthread_mutex_lock(&body->lock);
     keep_pace(body, waiting);
     *chunk = drop_first_if_read(body);
@@ -166,9 +161,9 @@ static Status obtain_chunk(Body *body, Budget *waiting, size_t wanted, Chunk **c
 }
 
 static Status extend(Body *body, Budget *waiting, size_t wanted) {
-    Chunk *chunk;
+    BodyChunk *chunk;
     TRY(obtain_chunk(body, waiting, wanted, &chunk));
-    *chunk = (Chunk){.offset = body->length, .capacity = chunk->capacity};
+    *chunk = (BodyChunk){.offset = body->length, .capacity = chunk->capacity};
     pthread_mutex_lock(&body->lock);
     *(body->last ? &body->last->next : &body->first) = chunk;
     body->last = chunk;
@@ -182,7 +177,7 @@ Status body_write(Body *body, Budget *waiting, const void *data, size_t length) 
     body->skip -= skipped;
     for (size_t done = skipped; done < length;) {
         if (!body->last || body->last->length == body->last->capacity) TRY(extend(body, waiting, length - done));
-        Chunk *chunk = body->last;
+        BodyChunk *chunk = body->last;
         size_t count = MINIMUM(length - done, chunk->capacity - chunk->length);
         memcpy(chunk->data + chunk->length, (const char *)data + done, count);
         done += count;
@@ -213,6 +208,7 @@ BodyFacts body_facts(Body *body) {
                        .unread = body->length - read_by_all(body),
                        .is_whole = !body->has_dropped,
                        .has_file = body->file >= 0,
+                       .is_stalled = body->is_stalled,
                        .should_stream = body->length >= STREAM_FROM || body->is_stalled};
     pthread_mutex_unlock(&body->lock);
     return facts;
@@ -264,7 +260,7 @@ static BodyRead read_locked(Body *body, uint64_t offset, char *data, size_t capa
     if (body->state == BODY_BROKEN) return BODY_READ_FAILED;
     if (offset >= body->length) return body->state == BODY_COMPLETE ? BODY_READ_END : BODY_READ_LATER;
     capacity = MINIMUM(capacity, body->length - offset);
-    const Chunk *chunk = body->first;
+    const BodyChunk *chunk = body->first;
     if (!chunk || offset < chunk->offset) {
         *count = chunk ? MINIMUM(capacity, chunk->offset - offset) : capacity;
         return read_file(body, offset, data, may_wait, count);

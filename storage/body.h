@@ -28,13 +28,13 @@ typedef struct Body {
     pthread_cond_t advanced;
     BodyState state;
     uint64_t length;
-    struct Chunk *first, *last; /* the newest bytes */
+    struct BodyChunk *first, *last; /* the newest bytes */
     size_t memory;
     int file; /* the older ones, at their own offsets; negative while there is none */
     BodyReader *readers;
     uint64_t keep_up_to;
     double waited; /* for fast readers, in seconds */
-    bool must_keep, has_dropped, is_stalled, disk_failed;
+    bool has_dropped, is_stalled, disk_failed;
 } Body;
 
 void body_start(Body *body, Spool *spool);
@@ -42,9 +42,8 @@ void body_start(Body *body, Spool *spool);
 void body_adopt_file(Body *body, int file, uint64_t length);
 void body_free(Body *body);
 
-/* Asks that it stay whole while it is no longer than `limit`. With `strictly`, writing fails rather than drop any.
- * False if some is gone already. */
-bool body_keep(Body *body, uint64_t limit, bool strictly);
+/* Asks that it stay whole while it is no longer than `limit`, even when all its readers have moved on. */
+void body_keep(Body *body, uint64_t limit);
 /* `waiting` is the budget whose cancellation or deadline ends a wait for readers. */
 Status body_write(Body *body, Budget *waiting, const void *data, size_t length);
 /* Before work that gives the same bytes again: those already here are skipped. */
@@ -56,6 +55,7 @@ typedef struct BodyFacts {
     uint64_t length, unread; /* by the slowest reader */
     size_t memory;
     bool is_whole, has_file;
+    bool is_stalled;    /* neither memory nor the disk takes more, so the writer waits for its slowest reader */
     bool should_stream; /* long enough, or stalled, so that readers should not wait for its end */
 } BodyFacts;
 BodyFacts body_facts(Body *body);

@@ -48,6 +48,12 @@ static void unlist_job(JobStore *store, Job *job) {
     store->count--;
 }
 
+/* Under the lock. */
+static void resize_job(JobStore *store, Job *job, uint64_t size) {
+    store->bytes += size - job->size;
+    job->size = size;
+}
+
 static void free_job(Job *job) {
     result_release(job->held);
     memory_free(job);
@@ -62,12 +68,14 @@ static void remove_job_file(JobStore *store, Job *job) {
 static Status load_job(void *context, const char *name, uint64_t size) {
     JobStore *store = context;
     Digest key = {0};
-    if (!hexadecimal_read(text_from(name), key.bytes, JOB_ID_BYTES)) return STATUS_OK;
+    Path path = path_join(store->directory.text, name);
+    unsigned http_status;
+    /* Anything else may be the user's, and must not expire. */
+    if (!hexadecimal_read(text_from(name), key.bytes, JOB_ID_BYTES) ||
+        result_peek_status(store->spool, path.text, &http_status) != STATUS_OK)
+        return STATUS_OK;
     Job *job = create_job(store, &key);
     if (!job) return STATUS_OUT_OF_MEMORY;
-    Path path = path_join(store->directory.text, name);
-    unsigned http_status = 500; /* stays so for a damaged file */
-    result_peek_status(store->spool, path.text, &http_status);
     struct stat facts;
     /* An interrupted job's file dates from its acceptance, and nobody has yet been able to hear that it failed. */
     bool is_dated = http_status != INTERRUPTED_HTTP_STATUS && stat(path.text, &facts) == 0;
@@ -154,16 +162,26 @@ static bool record_outcome(JobStore *store, Job *job, Result *outcome) {
     bool saved = result_save(outcome, store->directory.text, job->info.id, true, &size) == STATUS_OK;
     pthread_mutex_lock(&store->lock);
     bool stands = job->info.state != JOB_CANCELLED || outcome->status == CANCELLED_HTTP_STATUS;
-    store->bytes += size - job->size;
-    job->size = size;
+    resize_job(store, job, size);
     if (stands && !saved) job->held = result_retain(outcome);
     if (stands) set_outcome(&job->info, outcome->status, unix_time());
     pthread_mutex_unlock(&store->lock);
     return stands;
 }
 
-void job_finish(JobStore *store, Job *job, Result *outcome, Result *if_cancelled) {
-    if (!record_outcome(store, job, outcome)) record_outcome(store, job, if_cancelled);
+bool job_has_room(const JobStore *store, const Job *job, uint64_t size) {
+    return size <= job->size || store->bytes + (size - job->size) <= store->quota;
+}
+
+void job_finish(JobStore *store, Job *job, Result *outcome, const JobNotices *notices) {
+    /* The room is taken before the writing, so that jobs that finish together cannot count on the same. */
+    uint64_t size = result_record_size(outcome);
+    pthread_mutex_lock(&store->lock);
+    bool fits = job_has_room(store, job, size);
+    if (fits) resize_job(store, job, size);
+    pthread_mutex_unlock(&store->lock);
+    if (!record_outcome(store, job, fits ? outcome : notices->too_large))
+        record_outcome(store, job, notices->cancelled);
 }
 
 /* ---- Asking about a job ---- */

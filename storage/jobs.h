@@ -23,6 +23,11 @@ typedef struct JobInfo {
 
 typedef struct Job Job;
 
+/* The replies that stand in for a job's own outcome. */
+typedef struct JobNotices {
+    Result *interrupted, *cancelled, *too_large;
+} JobNotices;
+
 typedef struct JobStore {
     Spool *spool;
     Path directory;
@@ -43,8 +48,11 @@ void job_store_expire(JobStore *store);
 Status job_accept(JobStore *store, Task *task, Result *if_interrupted, Job **job, JobInfo *info);
 /* False once the job has been cancelled. */
 bool job_report(JobStore *store, Job *job, JobState state, double progress);
-/* An outcome that the disk refuses is served from memory until the daemon stops. */
-void job_finish(JobStore *store, Job *job, Result *outcome, Result *if_cancelled);
+/* Whether an outcome of that size would now be within the quota. */
+bool job_has_room(const JobStore *store, const Job *job, uint64_t size);
+/* An outcome that would pass the quota is not kept. One that the disk refuses is served from memory until the daemon
+ * stops. */
+void job_finish(JobStore *store, Job *job, Result *outcome, const JobNotices *notices);
 
 /* For clients. Each is STATUS_NOT_FOUND for an unknown id. */
 Status job_describe(JobStore *store, Task *task, Text id, JobInfo *info);

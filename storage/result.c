@@ -104,6 +104,10 @@ Status result_write_record(Result *result, Output output) {
     return output_write(output, &stream.checksum, sizeof stream.checksum);
 }
 
+uint64_t result_record_size(Result *result) {
+    return body_facts(&result->body).length + result->headers.length + sizeof(Trailer);
+}
+
 static bool describes(const Trailer *trailer, uint64_t record_length) {
     uint64_t content = record_length - sizeof *trailer;
     return memcmp(trailer->magic, RECORD_MAGIC, sizeof trailer->magic) == 0 && trailer->body_length <= content &&

@@ -30,6 +30,7 @@ bool result_next_header(const Result *result, size_t *position, const char **nam
 
 /* A record is a complete result with a checksum; reading one that fails it is STATUS_DAMAGED. */
 Status result_write_record(Result *result, Output output);
+uint64_t result_record_size(Result *result);
 Status result_from_record(Spool *spool, Text record, Result **result);
 /* Appears under its name whole or not at all. `size` is the file's. */
 Status result_save(Result *result, const char *directory, const char *name, bool durably, uint64_t *size);

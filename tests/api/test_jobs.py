@@ -110,10 +110,41 @@ def test_a_damaged_result_is_not_served(daemon):
     daemon.get(f"{job}/result").problem(500, "damaged")
 
 
-def test_results_expire_and_have_a_quota(start):
-    daemon = start("--job-lifetime", 1, "--max-job-results", "1K")
+def test_results_expire(start):
+    daemon = start("--job-lifetime", 1)
     job = daemon.submit("/multiply", body=SMALL)
-    daemon.await_job(job, "done")
-    daemon.post("/multiply", None, SMALL, headers=AS_JOB).problem(507, "--max-job-results")
     wait_until(lambda: daemon.get(job).status == 404 and not list((daemon.data / "jobs").iterdir()))
+    assert daemon.metric("sinterd_job_bytes") == 0
+
+
+def test_results_stay_within_the_quota(start):
+    daemon, request = start("--max-job-results", "1M"), outer_product(250)
+    assert 2**19 < len(daemon.post("/multiply", **request).ok().body) < 2**20
+    jobs = [daemon.submit("/multiply", **request) for _ in range(4)]
+    jobs.append(daemon.submit("/multiply", **outer_product(1000)))
+    ends = [daemon.await_job(job, "done", "failed") for job in jobs]
+    assert sorted(end["state"] for end in ends) == ["done"] + 4 * ["failed"]
+    daemon.get(f"{jobs[-1]}/result").problem(507, "--max-job-results")
+    on_disk = sum(path.stat().st_size for path in (daemon.data / "jobs").iterdir())
+    assert on_disk == daemon.metric("sinterd_job_bytes") <= 2**20
+    for job in jobs:
+        daemon.delete(job).ok()
+    daemon.await_job(daemon.submit("/multiply", **request), "done")
+
+
+def test_a_full_quota_takes_no_new_job(start):
+    daemon = start("--max-job-results", 100)
     daemon.submit("/multiply", body=SMALL)
+    daemon.post("/multiply", None, SMALL, headers=AS_JOB).problem(507, "--max-job-results")
+
+
+def test_a_job_over_the_quota_is_stopped_and_an_equal_download_is_not(start):
+    daemon, request = start("--max-job-results", "1M", "--memory", "16M", "--workers", 1), outer_product(1500)
+    blocker = daemon.submit("/run", **endless())
+    daemon.await_metric('sinterd_running{lane="heavy"}', 1)
+    request["files"]["a"] += b"%" * 5_000_000  # so that it waits for the heavy lane
+    job, download = daemon.submit("/multiply", **request), daemon.send("POST", "/multiply", **request)
+    daemon.await_metric("sinterd_waiting_clients", 3)
+    daemon.delete(blocker).ok()
+    assert daemon.receive(download).ok().body.count(b"\n") == 1500**2 + 2
+    assert daemon.await_job(job, "failed")["error"]["status"] == 507

@@ -125,25 +125,25 @@ static Request *receive(Bench *bench, const Scenario *scenario) {
 }
 
 typedef struct Client {
-    Ticket ticket;
+    Waiter waiter;
     Hasher hasher;
     Reply reply;
-    Dispatcher *dispatcher; /* if the ticket is its */
+    Dispatcher *dispatcher; /* if the waiter is its */
 } Client;
 
-static void read_reply(Ticket *ticket) {
-    Client *client = OWNER_OF(ticket, Client, ticket);
+static void read_reply(Waiter *waiter) {
+    Client *client = OWNER_OF(waiter, Client, waiter);
     static char block[64 * KIBIBYTE];
     size_t count;
     BodyRead outcome = BODY_READ_FAILED;
-    while (ticket->result && (outcome = body_read(&ticket->result->body, &ticket->reader, block, sizeof block, true,
+    while (waiter->result && (outcome = body_read(&waiter->result->body, &waiter->reader, block, sizeof block, true,
                                                   &count)) == BODY_READ_SOME) {
         if (!*client->reply.start) memcpy(client->reply.start, block, MINIMUM(count, sizeof client->reply.start - 1));
         hasher_add(&client->hasher, (Text){block, count});
     }
-    client->reply.status = outcome == BODY_READ_END ? ticket->result->status : 503;
+    client->reply.status = outcome == BODY_READ_END ? waiter->result->status : 503;
     /* A connection is closed when its reply breaks. */
-    if (outcome == BODY_READ_FAILED && client->dispatcher) ticket_release(client->dispatcher, ticket);
+    if (outcome == BODY_READ_FAILED && client->dispatcher) waiter_release(client->dispatcher, waiter);
 }
 
 static void settle(Bench *bench) {
@@ -152,14 +152,14 @@ static void settle(Bench *bench) {
 }
 
 static Reply ask(Bench *bench, const Scenario *scenario) {
-    Client client = {.ticket.changed = read_reply, .reply.status = 503, .dispatcher = &bench->dispatcher};
+    Client client = {.waiter.changed = read_reply, .reply.status = 503, .dispatcher = &bench->dispatcher};
     Request *request = receive(bench, scenario);
     if (!request) return client.reply;
-    dispatcher_submit(&bench->dispatcher, &client.ticket, request, scenario->as_job);
+    dispatcher_submit(&bench->dispatcher, &client.waiter, request, scenario->as_job);
     settle(bench);
-    assert_true(client.ticket.is_answered && hasher_finish(&client.hasher, &client.reply.digest));
-    memcpy(client.reply.job_id, client.ticket.job_id, sizeof client.reply.job_id);
-    ticket_release(&bench->dispatcher, &client.ticket);
+    assert_true(client.waiter.is_answered && hasher_finish(&client.hasher, &client.reply.digest));
+    memcpy(client.reply.job_id, client.waiter.job_id, sizeof client.reply.job_id);
+    waiter_release(&bench->dispatcher, &client.waiter);
     settle(bench);
     return client.reply;
 }
@@ -213,8 +213,8 @@ static void sweep_the_handlers_allocations(Bench *bench) {
         Client client = {0};
         Result *problem;
         body_end(&call.result->body, call_run(&call, &problem) == STATUS_OK ? BODY_COMPLETE : BODY_BROKEN);
-        client.ticket.result = problem ? problem : call.substitute ? call.substitute : call.result;
-        read_reply(&client.ticket);
+        client.waiter.result = problem ? problem : call.substitute ? call.substitute : call.result;
+        read_reply(&client.waiter);
         assert_true(hasher_finish(&client.hasher, &client.reply.digest));
         result_release(problem);
         result_release(call.substitute);

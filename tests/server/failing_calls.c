@@ -26,11 +26,10 @@ __attribute__((constructor)) static void map_countdowns(void) {
     close(file);
 }
 
-/* OpenMP's runtime ends the process on any failure, and libarchive does not check those of its short strings. */
+/* libarchive does not check the allocations of its short strings. */
 static bool is_spared(const void *caller, size_t size) {
     Dl_info place;
-    return dladdr(caller, &place) &&
-           (strstr(place.dli_fname, "libgomp") || (strstr(place.dli_fname, "libarchive") && size <= SHORT_STRING));
+    return dladdr(caller, &place) && strstr(place.dli_fname, "libarchive") && size <= SHORT_STRING;
 }
 
 static bool fails(int kind, size_t size, const void *caller) {

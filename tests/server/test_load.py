@@ -2,12 +2,24 @@
 
 import contextlib
 import hashlib
+import select
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import NO_STORE, wait_until
-from samples import COUNTER, FOLDABLE, assert_equal, endless, many_functions, mtx, npz, outer_product, random_matrix
+from samples import (
+    COUNTER,
+    FOLDABLE,
+    assert_equal,
+    endless,
+    hoarder,
+    many_functions,
+    mtx,
+    npz,
+    outer_product,
+    random_matrix,
+)
 
 HEAVY_RUNNING, HEAVY_QUEUED = 'sinterd_running{lane="heavy"}', 'sinterd_queued{lane="heavy"}'
 
@@ -71,6 +83,44 @@ def test_a_full_queue_answers_503(start):
     daemon.post("/optimize", None, FOLDABLE).ok()
     first.close()
     daemon.receive(waiting).ok()
+
+
+def holding(daemon, size):
+    """Starts a job that keeps this much memory for ever."""
+    used, running = daemon.metric('sinterd_memory_bytes{use="work"}'), daemon.metric(HEAVY_RUNNING)
+    job = daemon.submit("/run", {"passes": ""}, body=hoarder(size))
+    wait_until(
+        lambda: (
+            daemon.metric(HEAVY_RUNNING) > running and daemon.metric('sinterd_memory_bytes{use="work"}') > used + size
+        )
+    )
+    return job
+
+
+def test_work_that_waits_for_memory_is_passed_but_not_starved(start):
+    daemon = start("--memory", "64M", "--workers", 3, "--threads", 1)
+    earlier = holding(daemon, 40_000_000)
+    waiting = daemon.send("POST", "/multiply", **outer_product(1600, format="tensor"))
+    daemon.await_metric('sinterd_restarts_total{reason="memory"}', 1)
+    daemon.post("/multiply", {"then": "reduce:plus"}, mtx(random_matrix(5)) + b"%" * 5_000_000).ok()
+    later = holding(daemon, 8_000_000)
+    assert daemon.metric(HEAVY_QUEUED) == 1
+    daemon.delete(earlier).ok()
+    assert daemon.receive(waiting).ok().json()["entries"] == 1600**2
+    daemon.await_job(later, "running")
+    daemon.delete(later).ok()
+
+
+def test_each_of_two_equal_requests_has_its_own_timeout(start):
+    daemon = start("--timeout", 1.5)
+    first = daemon.send("POST", "/run", **endless())
+    daemon.await_metric(HEAVY_RUNNING, 1)
+    time.sleep(0.7)
+    joined, second = time.monotonic(), daemon.send("POST", "/run", **endless())
+    daemon.receive(first).problem(504, "--timeout")
+    assert not select.select([second.sock], [], [], 0)[0] or time.monotonic() - joined >= 1.5
+    reply = daemon.receive(second)
+    assert reply.problem(504, "--timeout") and time.monotonic() - joined >= 1.5
 
 
 def test_equal_requests_are_computed_once_and_outlive_the_first_client(start):
