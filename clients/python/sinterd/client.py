@@ -6,6 +6,7 @@ import io
 import json
 import numbers
 import os
+import re
 import ssl
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,34 +15,46 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote
 
-import httpx
 import numpy
 import scipy.sparse
 
-from .errors import InputNote, read_diagnostics
+from .errors import InputNote, SinterError, Unreachable, read_diagnostics
 from .progress import Progress, ProgressLine, is_watched
 from .transport import Reply, Request, Transport
-from .values import Operand, Optimized, RunResult, Scalar, Tensor, read_scalar
+from .values import Matrix, Operand, Optimized, RunResult, Scalar, Tensor, read_scalar
 
 DEFAULT_URL = "http://127.0.0.1:8080"
 NPZ_LAYOUTS = ("csr", "csc", "coo", "bsr", "dia")
+MOST_CSR_ROWS = 2**28  # CSR spends memory on every row, even an empty one
 
 
 def _parameter_text(value: object) -> str:
     if isinstance(value, bool | numpy.bool_):
         return "true" if value else "false"
+    if isinstance(value, numpy.generic):
+        value = value.item()  # a float32's own digits name another double
+    if isinstance(value, complex):
+        return f"{value.real}{value.imag:+}i"
     return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
-def _query(parameters: Mapping[str, object]) -> dict[str, str]:
+def flatten(parameters: Mapping[str, object]) -> dict[str, str]:
     """`a={"index_base": 0}` stands for `a.index_base=0`."""
     query: dict[str, str] = {}
     for name, value in parameters.items():
         if isinstance(value, Mapping):
-            query |= _query({f"{name}.{option}": setting for option, setting in value.items()})
+            query |= flatten({f"{name}.{option}": setting for option, setting in value.items()})
         elif value is not None:
             query[name] = _parameter_text(value)
     return query
+
+
+def _stored_id(operand: object) -> str | None:
+    """As on the command line, a string that looks like an id is one, unless a file has that name."""
+    if isinstance(operand, Tensor):
+        return operand.id
+    is_id = isinstance(operand, str) and re.fullmatch("[0-9a-f]{64}", operand) and not os.path.exists(operand)
+    return str(operand) if is_id else None
 
 
 def _as_file(name: str, operand: object, opened: ExitStack) -> tuple[str, IO[bytes]]:
@@ -50,7 +63,9 @@ def _as_file(name: str, operand: object, opened: ExitStack) -> tuple[str, IO[byt
     if isinstance(operand, str | os.PathLike):
         return Path(operand).name, opened.enter_context(open(operand, "rb"))
     if not scipy.sparse.issparse(operand):
-        raise TypeError(f"{name} must be a scipy sparse array, a path or a stored Tensor, not {type(operand).__name__}")
+        raise TypeError(
+            f"{name} must be a scipy sparse array, a path, or a stored Tensor or its id, not {type(operand).__name__}"
+        )
     matrix: Any = operand
     content = io.BytesIO()
     scipy.sparse.save_npz(content, matrix if matrix.format in NPZ_LAYOUTS else matrix.tocsr(), compressed=False)
@@ -67,8 +82,15 @@ def _load_json(reply: Reply) -> Any:
     return json.load(reply.body, parse_int=lambda digits: -0.0 if digits == "-0" else int(digits))
 
 
-def _load_matrix(reply: Reply) -> scipy.sparse.csr_array:
-    return scipy.sparse.csr_array(scipy.sparse.load_npz(reply.body))
+def _load_matrix(reply: Reply) -> Matrix:
+    with numpy.load(reply.body) as arrays:
+        shape = arrays["shape"]
+    if len(shape) > 2 and numpy.lib.NumpyVersion(scipy.__version__) < "1.15.0":
+        raise ValueError(f"a tensor of order {len(shape)} needs scipy 1.15 or later; this is {scipy.__version__}")
+    reply.body.seek(0)
+    loaded = scipy.sparse.load_npz(reply.body)
+    stays_coo = len(shape) > 2 or (loaded.format == "coo" and shape[0] > MOST_CSR_ROWS)
+    return scipy.sparse.coo_array(loaded) if stays_coo else scipy.sparse.csr_array(loaded)
 
 
 def _tensor_path(tensor: Tensor | str) -> str:
@@ -78,9 +100,10 @@ def _tensor_path(tensor: Tensor | str) -> str:
 class Client:
     """A connection to one daemon. Safe to share between threads.
 
-    `url` and `token` default to SINTER_URL and SINTER_TOKEN. `progress` is a callback, or whether to show a line on
-    standard error; by default it shows on a terminal and in a notebook. A 503 is tried again up to `retries` times.
-    With `version`, any other version of the daemon refuses. `verify` is as in httpx.
+    `url`, `token` and `version` default to SINTER_URL, SINTER_TOKEN and SINTER_VERSION. With a version, any other
+    daemon is refused. `progress` is a callback, or whether to show a line on standard error; by default it shows on a
+    terminal and in a notebook. A 503 is tried again up to `retries` times. `verify` is as in httpx, and by default
+    trusts SINTER_CA_FILE if that is set.
     """
 
     def __init__(
@@ -96,16 +119,18 @@ class Client:
     ) -> None:
         self.url = url or os.environ.get("SINTER_URL") or DEFAULT_URL
         self._progress = is_watched() if progress is None else progress
-        token = token or os.environ.get("SINTER_TOKEN")
+        token = (token or os.environ.get("SINTER_TOKEN", "")).strip()
+        if not (token.isascii() and token.isprintable()):  # httpx would quote the token in its error
+            raise ValueError("the token has a line break in it, or a character that is not ASCII")
+        version = version or os.environ.get("SINTER_VERSION")
+        if verify is True and os.environ.get("SINTER_CA_FILE"):
+            verify = ssl.create_default_context(cafile=os.environ["SINTER_CA_FILE"])
         # Compressing binary numbers costs more time than it saves on a local network.
         # Sinter-Form tells a proxy that every value is in the query, so that it can route by content.
         sent = {"Accept-Encoding": "identity", "Sinter-Form": "files", **(headers or {})}
         sent |= {"Authorization": f"Bearer {token}"} if token else {}
         sent |= {"Sinter-Version": version} if version else {}
-        timeout = httpx.Timeout(None, connect=10)  # the daemon's --timeout bounds the work
-        self._transport = Transport(
-            httpx.Client(base_url=self.url, headers=sent, timeout=timeout, verify=verify), retries
-        )
+        self._transport = Transport(self.url, sent, verify, retries)
 
     def __enter__(self) -> Client:
         return self
@@ -153,21 +178,38 @@ class Client:
         reply = _load_json(self._post("/optimize", {"ir": text}, query, is_brief=True))
         return Optimized(reply["ir"], read_diagnostics(reply["diagnostics"]), reply["statistics"], reply.get("log", ""))
 
-    def run(self, program: str | os.PathLike[str], *arguments: Operand | Scalar, **parameters: object) -> RunResult:
-        """`program` is text, or a `Path` to it. Tensor results stay on the daemon."""
+    def run(
+        self,
+        program: str | os.PathLike[str],
+        *arguments: Operand | Scalar,
+        read: Mapping[str, Mapping[str, object]] | None = None,
+        format: str | None = None,
+        **parameters: object,
+    ) -> RunResult:
+        """`program` is text, or a `Path` to it. `read` has options for files, as in `{"arg0": {"type": "f64"}}`.
+
+        Tensor results stay on the daemon. With `format`, a lone one comes here instead: for "npz" as a scipy array,
+        and otherwise as the file's bytes. Only "json" has room for what the program printed; with the others its
+        start comes as an `InputNote`.
+        """
         text, filename = _source(program)
         operands = {"program": text} | {f"arg{index}": argument for index, argument in enumerate(arguments)}
-        reply = _load_json(self._post("/run", operands, {"filename": filename, **parameters}))
-        results = [self._tensor(result) if "id" in result else read_scalar(result) for result in reply["results"]]
-        return RunResult(results, reply["output"], read_diagnostics(reply["remarks"]))
+        reply = self._post("/run", operands, {"filename": filename, **(read or {}), **parameters, "format": format})
+        described = _load_json(reply) if "json" in reply.headers["Content-Type"] else {}
+        if "results" not in described:
+            output = described.get("output", "")
+            return RunResult([_load_matrix(reply) if format == "npz" else reply.body.getvalue()], output, [])
+        results: list[Any] = [self._tensor(one) if "id" in one else read_scalar(one) for one in described["results"]]
+        return RunResult(results, described["output"], read_diagnostics(described["remarks"]))
 
     def store(self, tensor: Operand, **read: object) -> Tensor:
-        """Uploads it once, for use wherever a matrix goes."""
-        return (
-            tensor
-            if isinstance(tensor, Tensor)
-            else self._tensor(_load_json(self._post("/tensors", {"file": tensor}, read)))
-        )
+        """Uploads it once, for use wherever a matrix goes. Keyword arguments say how to read it."""
+        stored_id = _stored_id(tensor)
+        if not stored_id:
+            return self._tensor(_load_json(self._post("/tensors", {"file": tensor}, read)))
+        if read:
+            raise TypeError(f"a stored tensor has been read already, so {', '.join(read)} cannot apply")
+        return tensor if isinstance(tensor, Tensor) else self.tensor(stored_id)
 
     def tensor(self, id: str) -> Tensor:
         return self._tensor(self._transport.describe(_tensor_path(id)))
@@ -185,7 +227,8 @@ class Client:
                 return
             page = self._transport.describe("/tensors", after=page["next"])
 
-    def download(self, tensor: Tensor | str) -> scipy.sparse.csr_array:
+    def download(self, tensor: Tensor | str) -> Matrix:
+        """A `csr_array`; or a `coo_array`, for order 3 and up or a vast number of empty rows."""
         return _load_matrix(
             self._transport.send(Request("GET", _tensor_path(tensor), {"format": "npz"}), self._watcher())
         )
@@ -195,6 +238,14 @@ class Client:
 
     def version(self) -> dict[str, Any]:
         return dict(self._transport.describe("/version"))
+
+    def is_ready(self) -> bool:
+        """Whether the daemon is up, and not draining."""
+        try:
+            self._transport.send(Request("GET", "/readyz", is_retried=False))
+        except (SinterError, Unreachable):
+            return False
+        return True
 
     def _tensor(self, described: dict[str, Any]) -> Tensor:
         return Tensor(self, described["id"], tuple(described["shape"]), described["entries"], described["type"])
@@ -220,11 +271,11 @@ class Client:
     def _post(
         self, path: str, operands: Mapping[str, object], parameters: Mapping[str, object], is_brief: bool = False
     ) -> Reply:
-        query, files = _query(parameters), {}
+        query, files = flatten(parameters), {}
         with ExitStack() as opened:
             for name, operand in operands.items():
-                if isinstance(operand, Tensor):
-                    query[name] = operand.id
+                if stored_id := _stored_id(operand):
+                    query[name] = stored_id
                 elif isinstance(operand, numbers.Number | numpy.bool_):
                     query[name] = _parameter_text(operand)
                 elif operand is not None:

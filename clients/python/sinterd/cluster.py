@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+import os
+import time
+import uuid
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import distributed
 import numpy
 import scipy.sparse
 
-from .client import Client
-from .errors import Unreachable
+from .client import Client, flatten
+from .errors import SinterError, Unreachable
+from .transport import without_password
 from .values import Matrix
 
+BUSY_ROUNDS = 6  # a second apart, as for one client
 BLOCKS_PER_DAEMON = 4  # enough that a slow block or a lost worker costs little
 
 
@@ -28,20 +35,72 @@ class Block:
     rows: distributed.Future
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class _Daemons:
-    urls: Sequence[str]
+    """Holds secrets. Dask logs and displays a task's arguments, so tasks get only a key to it."""
+
+    urls: tuple[str, ...]
     token: str | None
+    version: str | None = field(default_factory=lambda: os.environ.get("SINTER_VERSION"))
 
-    def connect(self, index: int) -> Client:
-        return Client(self.urls[index], self.token, progress=False)
+    def ask_any(self, indices: Sequence[int], question: Callable[[Client, int], Any]) -> Any:
+        """The answer of the first of these daemons that takes the work. Only one that is busy is asked again."""
+        for round_number in range(BUSY_ROUNDS):
+            time.sleep(1 if round_number else 0)
+            busy = []
+            for index in indices:
+                with Client(self.urls[index], self.token, version=self.version, progress=False, retries=0) as client:
+                    try:
+                        return question(client, index)
+                    except Unreachable:
+                        pass
+                    except SinterError as error:
+                        if error.status not in (502, 503):
+                            raise
+                        if client.is_ready():
+                            busy.append(index)
+            if not (indices := busy):
+                break
+        raise Unreachable(
+            f"these daemons are all down, draining or busy: {', '.join(map(without_password, self.urls))}"
+        )
 
-    def ask_any(self, indices: Iterable[int], question: Callable[[Client, int], Any]) -> Any:
-        """The answer of the first of these daemons that is up."""
-        for index in indices:
-            with self.connect(index) as client, contextlib.suppress(Unreachable):
-                return question(client, index)
-        raise Unreachable(f"none of these daemons answered: {', '.join(self.urls)}")
+
+_daemons_on_worker: dict[str, _Daemons] = {}
+_keys_by_cluster: weakref.WeakKeyDictionary[distributed.Client, dict[_Daemons, str]] = weakref.WeakKeyDictionary()
+
+
+def _remember(key: str, daemons: _Daemons) -> None:
+    _daemons_on_worker[key] = daemons
+
+
+def _share(dask: distributed.Client, daemons: _Daemons) -> str:
+    """Tells every worker, and those that join later. Gives the key."""
+    keys = _keys_by_cluster.setdefault(dask, {})
+    if daemons not in keys:
+        key = uuid.uuid4().hex
+        dask.register_worker_callbacks(functools.partial(_remember, key, daemons))
+        keys[daemons] = key
+    return keys[daemons]
+
+
+def _by_rows(matrix: Matrix, transposes: bool = False) -> scipy.sparse.csr_array:
+    """With duplicates kept, in their order. scipy would sum them in their own type, and in another order."""
+    if matrix.format == ("csc" if transposes else "csr"):
+        return scipy.sparse.csr_array(matrix.T if transposes else matrix)
+    entries = matrix.tocoo()
+    rows, columns = (entries.col, entries.row) if transposes else (entries.row, entries.col)
+    shape = matrix.shape[::-1] if transposes else matrix.shape
+    order = numpy.argsort(rows, kind="stable")
+    if matrix.format == "bsr":  # to a daemon, the zeros that pad a block are no entries
+        order = order[entries.data[order] != 0]
+    offsets = numpy.concatenate([[0], numpy.cumsum(numpy.bincount(rows[order], minlength=shape[0]))])
+    return scipy.sparse.csr_array((entries.data[order], columns[order], offsets), shape=shape)
+
+
+def _take_read_options(query: dict[str, str], operand: str) -> dict[str, str]:
+    names = [name for name in query if name.startswith(f"{operand}.")]
+    return {name.partition(".")[2]: query.pop(name) for name in names}
 
 
 def split_rows(a: scipy.sparse.csr_array, b_row_lengths: Any, count: int) -> list[int]:
@@ -58,16 +117,15 @@ def _in_place(rows: scipy.sparse.csr_array, start: int, height: int) -> scipy.sp
     return scipy.sparse.csr_array((rows.data, rows.indices, offsets), shape=(height, rows.shape[1]))
 
 
-def _store(daemons: _Daemons, index: int, b: Matrix) -> str | None:
-    with daemons.connect(index) as client:
-        try:
-            return client.store(b).id
-        except Unreachable:
-            return None
+def _store(key: str, index: int, b: Matrix, read: dict[str, str]) -> Any:
+    """B's id, or None if this daemon takes no work."""
+    with contextlib.suppress(Unreachable):
+        return _daemons_on_worker[key].ask_any([index], lambda client, _: client.store(b, **read).id)
+    return None
 
 
 def _multiply_block(
-    daemons: _Daemons,
+    key: str,
     first_choice: int,
     b_ids: list[str | None],
     a: Matrix,
@@ -76,18 +134,19 @@ def _multiply_block(
     height: int,
     options: dict[str, Any],
 ) -> scipy.sparse.csr_array:
-    """On its own daemon, or if that is down on the next one that has B."""
+    """On its own daemon, or if that takes no work on the next one that has B."""
     placed_a, placed_mask = _in_place(a, start, height), None if mask is None else _in_place(mask, start, height)
     in_turn = ((first_choice + step) % len(b_ids) for step in range(len(b_ids)))
-    product = daemons.ask_any(
-        (index for index in in_turn if b_ids[index]),
-        lambda client, index: client.multiply(placed_a, client.tensor(str(b_ids[index])), mask=placed_mask, **options),
+    product = _daemons_on_worker[key].ask_any(
+        [index for index in in_turn if b_ids[index]],
+        lambda client, index: client.multiply(placed_a, b_ids[index], mask=placed_mask, **options),
     )
     return product[start : start + a.shape[0], :]
 
 
 def _steps(then: str | Sequence[str] | None) -> list[str]:
-    return [step.strip() for step in (then.split(",") if isinstance(then, str) else then or []) if step.strip()]
+    text = then if isinstance(then, str) else ",".join(then or [])
+    return [":".join(map(str.strip, step.split(":"))) for step in text.split(",") if step.strip()]
 
 
 def multiply_blocks(
@@ -98,6 +157,7 @@ def multiply_blocks(
     *,
     mask: Matrix | None = None,
     then: str | Sequence[str] | None = None,
+    read: Mapping[str, Mapping[str, object]] | None = None,
     transpose_a: bool = False,
     transpose_b: bool = False,
     blocks: int | None = None,
@@ -112,9 +172,12 @@ def multiply_blocks(
             f"{steps[-1]} runs across blocks. `multiply` takes reduce; for reduce_columns, whose bits depend on one "
             "order down each column, transpose the product and use reduce_rows"
         )
-    b = a if b is None else b
-    left, right = scipy.sparse.csr_array(a.T if transpose_a else a), scipy.sparse.csr_array(b.T if transpose_b else b)
-    mask = None if mask is None else scipy.sparse.csr_array(mask)
+    options = flatten({**(read or {}), **parameters, "then": steps or None})
+    if any(name.endswith(".permute") for name in options):
+        raise ValueError("blocks cannot be read with permute; use transpose_a or transpose_b")
+    b_read = _take_read_options(dict(options), "a") if b is None else _take_read_options(options, "b")
+    left, right = _by_rows(a, transpose_a), _by_rows(a if b is None else b, transpose_b)
+    mask = None if mask is None else _by_rows(mask)
     if left.shape[1] != right.shape[0] or (mask is not None and mask.shape != (left.shape[0], right.shape[1])):
         raise ValueError(
             f"shapes do not fit: {left.shape} times {right.shape}"
@@ -125,9 +188,9 @@ def multiply_blocks(
         return dask.submit(function, *arguments, retries=retries, pure=False)
 
     # Operands travel inside their tasks. Scattered data would die with its worker, and could not be made again.
-    daemons, options = _Daemons(list(urls), token), {**parameters, "then": ",".join(steps) or None}
+    key = _share(dask, _Daemons(tuple(urls), token))
     shared_b = start(scipy.sparse.csr_array, right)
-    b_ids = [start(_store, daemons, index, shared_b) for index in range(len(urls))]
+    b_ids = [start(_store, key, index, shared_b, b_read) for index in range(len(urls))]
     bounds = split_rows(left, numpy.diff(right.indptr), blocks or BLOCKS_PER_DAEMON * len(urls))
     started = []
     for index, (first, stop) in enumerate(itertools.pairwise(bounds)):
@@ -136,7 +199,7 @@ def multiply_blocks(
             Block(
                 first,
                 stop,
-                start(_multiply_block, daemons, index, b_ids, rows, mask_rows, first, left.shape[0], options),
+                start(_multiply_block, key, index, b_ids, rows, mask_rows, first, left.shape[0], options),
             )
         )
     return started
@@ -165,8 +228,11 @@ def multiply(
     row_results = join(multiply_blocks(dask, urls, a, b, then=[*steps[:-1], f"reduce_rows:{monoid}"], **options))
     one = scipy.sparse.csr_array(numpy.ones((1, 1), row_results.dtype))
     exact_type = {"int8": "i8", "int32": "i32"}.get(row_results.dtype.name)
-    last_step = f"reduce:{'plus' if monoid == 'count' else monoid}"
-    return _Daemons(urls, options.get("token")).ask_any(
+    last: dict[str, Any] = {
+        "then": f"reduce:{'plus' if monoid == 'count' else monoid}",
+        "overflow": options.get("overflow"),
+    }
+    return _Daemons(tuple(urls), options.get("token")).ask_any(
         range(len(urls)),
-        lambda client, _: client.multiply(row_results, one, semiring="any_first", type=exact_type, then=last_step),
+        lambda client, _: client.multiply(row_results, one, semiring="any_first", type=exact_type, **last),
     )

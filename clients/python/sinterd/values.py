@@ -34,7 +34,7 @@ class Tensor:
     def __rmatmul__(self, other: Operand) -> Tensor:
         return self.client.multiply_and_store(other, self)
 
-    def to_scipy(self) -> scipy.sparse.csr_array:
+    def to_scipy(self) -> Matrix:
         return self.client.download(self)
 
     def delete(self) -> None:
@@ -56,7 +56,7 @@ class Optimized:
 
 @dataclass(frozen=True)
 class RunResult:
-    results: list[Scalar | Tensor]
+    results: list[Scalar | Tensor | Matrix | bytes]
     output: str
     remarks: list[Diagnostic]
 
