@@ -3,6 +3,8 @@ import { make } from "./dom.js";
 import { urlOf } from "./http.js";
 import { token } from "./token.js";
 
+const LOOPBACK = /^((.*\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
+
 /** @param {string} word */
 const quote = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
@@ -23,7 +25,10 @@ function formFile(file) {
 
 /** @param {Call} call */
 function curlLine(call) {
+  const url = urlOf(call);
   const words = [
+    call.output ? "--fail" : "--fail-with-body", // or an error would be saved as the result
+    ...(LOOPBACK.test(new URL(url).hostname) ? ["--noproxy", "*"] : []), // or http_proxy would get the token
     ...(call.method ? ["-X", call.method] : []),
     ...Object.entries(call.headers ?? {}).flatMap(([name, value]) => ["-H", `${name}: ${value}`]),
     ...(call.body ? ["--data-binary", `@${pathOf(call.body)}`] : []),
@@ -31,10 +36,11 @@ function curlLine(call) {
       "-F",
       `${name}=${value instanceof File ? formFile(value) : value}`,
     ]),
-    urlOf(call),
+    url,
     ...(call.output ? ["-o", call.output] : []),
   ];
-  const authorization = token() ? ['-H "Authorization: Bearer $SINTER_TOKEN"'] : [];
+  // Unlike a header, curl erases this from the command line that other users can see.
+  const authorization = token() ? ['--oauth2-bearer "$SINTER_TOKEN"'] : [];
   return ["curl", ...authorization, ...words.map(quote)].join(" ");
 }
 

@@ -62,7 +62,9 @@ export async function send(call, transfer = {}) {
     const request = await exchange(call, transfer);
     /** @type {Reply} */
     const reply = { body: request.response, header: (name) => request.getResponseHeader(name) ?? "" };
-    if (request.status < 300) return reply;
+    const isFromDaemon = reply.header("Sinter-Version") || reply.header("Server").startsWith("sinterd/");
+    if (request.status < 300 && isFromDaemon) return reply;
+    if (request.status < 300) throw new Error("something that is not sinterd answered; reload the page");
     const reason = token()
       ? "The daemon did not accept that token."
       : "This daemon needs a token from its --token-file.";

@@ -17,6 +17,7 @@ const settings = find("product", HTMLFieldSetElement);
 const add = find("semiring-add", HTMLSelectElement);
 const multiply = find("semiring-multiply", HTMLSelectElement);
 const valueType = find("value-type", HTMLSelectElement);
+const overflow = find("overflow", HTMLSelectElement);
 const examples = find("product-example", HTMLSelectElement);
 const plan = find("plan", HTMLElement);
 const planMessages = find("plan-messages", HTMLElement);
@@ -47,6 +48,7 @@ const isComplete = () => Boolean(a.tensor) && !operands.some((operand) => operan
 function productCall(more, namesFiles) {
   /** @type {Record<string, string>} */
   const query = { semiring: `${add.value}_${multiply.value}`, then: readSteps().join(","), type: valueType.value };
+  query.overflow = overflow.value;
   /** @type {Call["form"]} */
   const form = {};
   for (const operand of operands) {
@@ -178,6 +180,7 @@ function loadExample(example) {
   add.value = example.add;
   multiply.value = example.multiply;
   valueType.value = "";
+  overflow.value = "";
   setSteps(example.steps);
   for (const operand of operands) operand.switch.checked = operand === b && Boolean(example.transposesB);
   a.take(file);

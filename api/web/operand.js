@@ -14,6 +14,7 @@ const READ_OPTIONS = {
   shape: "3,4",
   index_base: "0",
   duplicates: "max",
+  zeros: "drop",
   member: "A.mtx",
   permute: "1,0",
 };
