@@ -6,6 +6,29 @@ local KEY_BYTES = 65536
 local TENSOR_ID = "^%s*" .. string.rep("%x", 64) .. "%s*$"
 local MAIN_INPUT = {["/optimize"] = "ir", ["/multiply"] = "a"}
 
+local RELAY = "unix@" .. (os.getenv("SINTER_PROXY_FOLDER") or "/run/haproxy") .. "/relay.sock"
+local SEARCH_SECONDS = 2
+
+-- By name in lower case, and "" if absent. A header sent on several lines is one list, as the daemon reads it.
+local function read_headers(txn)
+    local headers = setmetatable({}, {__index = function() return "" end})
+    for name, lines in pairs(txn.http:req_get_headers()) do headers[name] = table.concat(lines, ", ", 0, #lines) end
+    return headers
+end
+
+-- The value of `wanted` in a header such as: form-data; name=a; filename="a; name=b". Quotes are optional.
+local function header_parameter(header, wanted)
+    local position = 1
+    while true do
+        local name, start = header:match(";%s*([^=;%s]+)%s*=%s*()", position)
+        if not name then return "" end
+        local value, after = header:match('^"([^"]*)"()', start)
+        if not value then value, after = header:match("^([^;%s]*)()", start) end
+        if name:lower() == wanted then return value end
+        position = after
+    end
+end
+
 local function unescape(text)
     return (text:gsub("%+", " "):gsub("%%(%x%x)", function(digits) return string.char(tonumber(digits, 16)) end))
 end
@@ -23,7 +46,9 @@ local function read_parts(parameters, body, boundary)
     while last do
         local _, headers_end = body:find("\r\n\r\n", last + 1, true)
         if not headers_end then return end
-        local name = body:sub(last + 1, headers_end):match('[; ]name="([^"]*)"') or ""
+        local headers = body:sub(last + 1, headers_end):gsub("\r\n[ \t]", " ")
+        local start = headers:lower():find("\ncontent-disposition:", 1, true)
+        local name = header_parameter(start and headers:match("[^\r]*", start) or "", "name")
         local first
         first, last = body:find("\r\n--" .. boundary, headers_end, true)
         parameters[name] = body:sub(headers_end + 1, (first or 0) - 1)
@@ -38,17 +63,17 @@ local function read_json(parameters, body, main_input)
 end
 
 -- Gives the parameters in sight, and whether there may be more beyond the buffer or under an encoding.
-local function read_parameters(fetch, main_input)
+local function read_parameters(fetch, headers, main_input)
     local parameters, body = {}, fetch:req_body()
-    local content_type = fetch:req_fhdr("Content-Type")
-    local media_type = content_type:lower():match("^[^; ]*")
-    local has_more = tonumber(fetch:req_fhdr("Content-Length")) ~= #body
+    local content_type = headers["content-type"]
+    local media_type = content_type:lower():match("^[^;,%s]*")
+    local has_more = tonumber(headers["content-length"]) ~= #body
     read_form(parameters, fetch:query())
-    if fetch:req_fhdr("Content-Encoding") ~= "" then
+    if headers["content-encoding"] ~= "" then
         parameters[main_input], has_more = parameters[main_input] or body, true
     elseif media_type == "multipart/form-data" then
-        read_parts(parameters, body, content_type:match('boundary="?([^";]*)') or "")
-        has_more = has_more and fetch:req_fhdr("Sinter-Form") ~= "files"
+        read_parts(parameters, body, header_parameter(content_type, "boundary"))
+        has_more = has_more and not headers["sinter-form"]:find("%f[%w]files%f[%W]")
     elseif media_type == "application/json" then
         read_json(parameters, body, main_input)
     elseif media_type == "application/x-www-form-urlencoded" and body:find("^[%w_.]+=") then
@@ -63,27 +88,53 @@ local function uses_stored_tensors(parameters)
     for _, value in pairs(parameters) do
         if value:find(TENSOR_ID) then return true end
     end
-    return parameters.format == "tensor"
+    return (parameters.format or ""):find("^%s*tensor%s*$")
 end
 
-local function client_key(fetch)
-    local chosen, token = fetch:req_fhdr("Sinter-Affinity"), fetch:http_auth_bearer()
+local function client_key(fetch, headers)
+    local chosen, token = headers["sinter-affinity"], fetch:http_auth_bearer()
     return chosen ~= "" and chosen or token ~= "" and token or fetch:src()
 end
 
 -- Gives the content to hash, or nil for the client's key; and whether no other replica will do.
-local function choose(fetch)
+local function choose(fetch, headers)
     local path = fetch:path()
     local main_input = MAIN_INPUT[path]
     if not main_input then return nil, path == "/run" or path:find("^/tensors") or path:find("^/jobs/") end
-    local parameters, has_more = read_parameters(fetch, main_input)
-    if path == "/multiply" and uses_stored_tensors(parameters) then return nil, true end
-    if path == "/multiply" and has_more then return nil, false end
+    local parameters, has_more = read_parameters(fetch, headers, main_input)
+    -- What is out of sight may name a tensor, or ask to store one.
+    if path == "/multiply" and (has_more or uses_stored_tensors(parameters)) then return nil, true end
     return parameters[main_input], false
 end
 
 core.register_action("route", {"http-req"}, function(txn)
-    local content, needs_home = choose(txn.sf)
-    txn:set_var("txn.key", txn.sc:hex(txn.c:sha1(content and content:sub(1, KEY_BYTES) or client_key(txn.sf))))
+    local headers = read_headers(txn)
+    local content, needs_home = choose(txn.sf, headers)
+    local key = content and content:sub(1, KEY_BYTES) or client_key(txn.sf, headers)
+    txn:set_var("txn.key", txn.sc:hex(txn.c:sha1(key)))
     txn:set_var("txn.needs_home", needs_home and true or false)
+end)
+
+-- The status with which a replica answers a question about a job, or nil if it is silent.
+local function ask_about_job(replica, job, headers)
+    local lines = {"GET /jobs/" .. job .. " HTTP/1.1", "Connection: close", "Sinter-Replica: " .. replica}
+    for _, name in ipairs({"host", "authorization"}) do table.insert(lines, name .. ": " .. headers[name]) end
+    local socket = core.tcp()
+    socket:settimeout(SEARCH_SECONDS)
+    local is_sent = socket:connect(RELAY) and socket:send(table.concat(lines, "\r\n") .. "\r\n\r\n")
+    local status_line = is_sent and socket:receive("*l")
+    socket:close()
+    return status_line and status_line:match("^%S+ (%d+)")
+end
+
+-- For a job that the table lacks, as after a restart or from another proxy. If no replica has it, the request goes to
+-- one that could not say, so that it gets 404 only when all have denied it.
+core.register_action("find_job", {"http-req"}, function(txn)
+    local job, headers = txn.sf:path():match("^/jobs/([%w_-]+)"), read_headers(txn)
+    if not job then return end
+    for replica in pairs(core.backends.home.servers) do
+        local status = ask_about_job(replica, job, headers)
+        if status ~= "404" then txn:set_var("txn.holder", replica) end
+        if status == "200" then return txn:set_var("txn.found_job", job) end
+    end
 end)

@@ -7,9 +7,12 @@ import grp
 import itertools
 import os
 import pwd
+import re
 import shutil
 import signal
 import socket
+import socketserver
+import struct
 import subprocess
 import threading
 import uuid
@@ -31,8 +34,8 @@ def bearer(token):
 class Proxy(Daemon):
     """HAProxy, asked as a daemon is. Nothing in its configuration is changed but through the variables it offers."""
 
-    def __init__(self, replicas):
-        super().__init__()
+    def __init__(self, replicas, variables=None):
+        super().__init__(environment=variables or {})
         self.replicas, self.headers = replicas, bearer(TOKENS[0])
 
     def start(self):
@@ -50,12 +53,12 @@ class Proxy(Daemon):
             program = shutil.which("haproxy", path=os.environ["PATH"] + ":/usr/sbin")
             self.process = subprocess.Popen(
                 [program, "-W", "-dW", "-f", ROOT / "deploy/haproxy.cfg"],
-                env=environment,
+                env=environment | self.environment,
                 pass_fds=[listener.fileno()],
                 stdout=log,
                 stderr=log,
             )
-        self.get("/readyz").ok()
+        wait_until(lambda: self.get("/readyz").status == 200)
 
     def kill(self):
         self.process.terminate()  # SIGKILL would leave the worker behind
@@ -203,6 +206,79 @@ def test_a_stored_result_is_at_home(proxy):
             assert proxy.who_answered(reply.ok()) is proxy.home_of({})
 
 
+@pytest.mark.parametrize(
+    ("content_type", "disposition"),
+    [
+        ('boundary="x"', "Content-Type: text/plain; name=b\r\nContent-Disposition: form-data; name={}"),
+        ("boundary=x; charset=UTF-8", 'Content-Disposition: form-data; name="{}"'),
+        ("charset=UTF-8;Boundary=x", "content-disposition: form-data;Name={} ;filename*=utf-8''b"),
+        ("boundary=x", 'Content-Disposition: form-data; note="; name=b"; name={}'),
+    ],
+)
+def test_forms_are_read_as_any_library_writes_them(proxy, content_type, disposition):
+    def post(**parts):
+        body = "".join(f"--x\r\n{disposition.format(name)}\r\n\r\n{value}\r\n" for name, value in parts.items())
+        headers = {"Content-Type": f"multipart/form-data; {content_type}"}
+        return proxy.who_answered(proxy.post("/multiply", body=f"{body}--x--\r\n", headers=headers).ok())
+
+    for seed in range(6):
+        content = samples.mtx(samples.random_matrix(SMALL, seed=700 + seed)).decode()
+        assert post(a=content) is proxy.who_answered(proxy.post("/multiply", body=content).ok())
+        assert post(a=content, format="tensor") is proxy.home_of({})
+
+
+def test_a_header_on_two_lines_is_one_list(proxy):
+    for index in range(8):
+        reply = proxy.curl("/tensors", "-i", "-H", f"Sinter-Affinity: {index}", "-H", "Sinter-Affinity: project")
+        identity = re.search(rb"(?i)x-request-id: (\S+)", reply)[1].decode()
+        home = proxy.home_of({"Sinter-Affinity": f"{index}, project"})
+        wait_until(lambda identity=identity, home=home: identity in home.log_file.read_text(), 2)
+
+
+@contextlib.contextmanager
+def name_server(names):
+    """Gives 127.0.0.1 for a name whose first label is in the set, which may change. Other names do not exist."""
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            query, connection = self.request
+            question = query[12 : query.index(0, 12) + 5]
+            exists = question[1 : 1 + question[0]].decode() in names
+            has_answer = exists and question[-4:-2] == b"\0\1"
+            head = query[:2] + struct.pack("!5H", 0x8180 if exists else 0x8183, 1, has_answer, 0, 0)
+            answer = struct.pack("!3HIH4B", 0xC00C, 1, 1, 1, 4, 127, 0, 0, 1) * has_answer
+            connection.sendto(head + question + answer, self.client_address)
+
+    with socketserver.UDPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"127.0.0.1:{server.server_address[1]}"
+        finally:
+            server.shutdown()
+
+
+def test_a_name_that_stops_resolving_moves_no_home(proxy):
+    homes, names = {token: proxy.home_of(bearer(token)) for token in TOKENS}, {"pod1", "pod2", "pod3"}
+    variables = {f"SINTER_REPLICA_{n}": f"pod{n}.test:{replica.port}" for n, replica in enumerate(proxy.replicas, 1)}
+    with name_server(names) as dns, Proxy(proxy.replicas, {**variables, "SINTER_PROXY_NAMESERVER": dns}) as named:
+
+        def statuses():
+            return [named.get("/tensors", headers=bearer(token)).status for token in TOKENS]
+
+        wait_until(lambda: set(statuses()) == {200})
+        names.remove("pod1")
+        wait_until(lambda: "MAINT" in named.command("show stat relay 4 -1"))
+        assert statuses() == [503 if homes[token] is proxy.replicas[0] else 200 for token in TOKENS]
+        names.add("pod1")
+        wait_until(lambda: set(statuses()) == {200})
+        assert {token: named.home_of(bearer(token)) for token in TOKENS} == homes
+
+
+def test_homes_are_where_the_first_release_put_them(proxy):
+    ids = [proxy.replicas.index(proxy.home_of(bearer(token))) + 1 for token in TOKENS]
+    assert ids == [3, 2, 3, 1, 2, 1, 1, 1, 1, 1, 3, 3]
+
+
 @pytest.mark.parametrize("home", range(3))
 def test_real_clients_keep_their_tensors(proxy, home, tmp_path):
     token, matrix = proxy.token_at(proxy.replicas[home]), samples.random_matrix(SMALL, seed=500 + home)
@@ -227,16 +303,19 @@ def test_a_large_upload_and_its_larger_reply_stream(proxy, tmp_path):
         samples.assert_equal(proxy.curl("/multiply", "-F", f"a=@{file}", *framing), matrix @ matrix)
 
 
-def test_a_job_is_found_by_anyone_with_its_address_even_after_a_reload(proxy):
+def test_a_job_is_found_by_anyone_with_its_address_even_after_a_reload_or_a_restart(proxy):
     jobs = [proxy.submit("/optimize", body=fresh_ir()) for _ in range(12)]
     jobs.append(proxy.submit("/run", **samples.endless()))
     old_worker = proxy.command("show info").split("\nPid: ")[1].split()[0]
-    # A process that is still waiting to learn the table passes nothing on.
-    wait_until(lambda: int(proxy.command("show peers").split("flags=")[1].split()[0], 16) & 3 == 3)
     proxy.process.send_signal(signal.SIGUSR2)
     wait_until(lambda: not os.path.exists(f"/proc/{old_worker}"))
     for job, token in itertools.product(jobs, TOKENS[1:5]):
         proxy.get(job, headers=bearer(token)).ok()
+    proxy.restart()
+    proxy.get(jobs[1], headers=bearer("wrong")).problem(401)
+    for job in jobs:
+        proxy.get(job, headers=bearer(TOKENS[5])).ok()
+    proxy.get("/jobs/" + "0" * 32).problem(404)
     proxy.delete(jobs[-1]).ok()
     proxy.await_job(jobs[-1], "cancelled")
     proxy.await_job(jobs[0], "done")
@@ -322,12 +401,15 @@ def test_one_replica_is_killed_under_load(proxy):
 
     wait_until(lambda: proxy.count_ready() == 2)
     assert all(proxy.post("/optimize", body=text).was_cached for text in texts if holders[text] is not victim)
-    proxy.post("/multiply", files={"a": samples.npz(samples.random_matrix(LARGE))}, headers=theirs).ok()
+    large = {"a": samples.npz(samples.random_matrix(LARGE))}
+    proxy.post("/multiply", files=large, headers={**theirs, "Sinter-Form": "files"}).ok()
     proxy.await_job(proxy.submit("/multiply", body=content, headers=theirs), "done")
     proxy.get(tensor, headers=others).ok()
     for refused in [
         proxy.get(tensor, headers=theirs),
         proxy.get(job, headers=others),
+        proxy.get("/jobs/" + "0" * 32, headers=others),
+        proxy.post("/multiply", files={**large, "format": (None, "tensor")}, headers=theirs),
         proxy.post("/tensors", body=content, headers=theirs),
         proxy.post("/run", headers={**theirs, **AS_JOB}, **samples.endless(4)),
     ]:
