@@ -42,7 +42,8 @@ echo "== the daemon in the image"
 SINTER_TOKEN=$(openssl rand -hex 32)
 export SINTER_TOKEN
 echo "$SINTER_TOKEN" >"$work/tokens"
-chmod 644 "$work/tokens"
+chgrp 10001 "$work/tokens"
+chmod 640 "$work/tokens"
 
 # start: sets `url`. The container shares our process ids and network.
 start() {
@@ -64,7 +65,7 @@ stop() {
     runner=""
 }
 is_healthy() { inside --env "SINTERD_LISTEN=${url#http://}" "$container" -- sh -c "$health_check" >/dev/null 2>&1; }
-ask() { curl -fsS --noproxy '*' -H "Authorization: Bearer $SINTER_TOKEN" "$@"; }
+ask() { curl -fsS --noproxy '*' --oauth2-bearer "$SINTER_TOKEN" "$@"; }
 
 start
 [ "$(awk '$1 == "Uid:" { print $2 }' "/proc/$(cat "$work/pid")/status")" -gt 0 ] || fail "the daemon runs as root"

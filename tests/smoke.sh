@@ -10,7 +10,7 @@ cd "$folder"
 # ask PATH [CURL ARGUMENTS]: leaves the reply's headers and body in `reply`.
 ask() {
     path=$1 && shift
-    curl -sS --noproxy '*' --max-time 60 -i ${SINTER_TOKEN:+-H "Authorization: Bearer $SINTER_TOKEN"} "$@" "$url$path" |
+    curl -sS --noproxy '*' --max-time 60 -i ${SINTER_TOKEN:+--oauth2-bearer "$SINTER_TOKEN"} "$@" "$url$path" |
         tr -d '\r' >reply
 }
 

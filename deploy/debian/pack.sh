@@ -23,6 +23,9 @@ done >"$root/usr/share/doc/sinterd/copyright"
 # shellcheck disable=SC2016,SC2086 # dpkg-query's own variables; one argument for each package
 built_using=$(dpkg-query --show --showformat='${source:Package} (= ${source:Version}), ' $embedded)
 
+# It is libcurl4 or libcurl4t64, by release.
+libcurl=$(dpkg-query --search '*/libcurl.so.4' | sed -n '1s/:.*//p')
+
 # Debian's tools look for debian/control under the current folder.
 cd "$root/../.."
 maintainer="${DEBFULLNAME:-The sinterd project} <${DEBEMAIL:-root@localhost}>"
@@ -31,5 +34,5 @@ printf 'sinterd (%s) unstable; urgency=medium\n\n  * Built from source.\n\n -- %
     "$version" "$maintainer" "$(date -R)" >debian/changelog
 dpkg-shlibdeps "$root"/usr/bin/* "$root/usr/lib/"*"/libsinter.so.$version"
 (cd "$root" && find lib usr -type f -exec md5sum {} + | sort -k 2 >DEBIAN/md5sums)
-dpkg-gencontrol -P"$root" -Vembedded="$built_using"
+dpkg-gencontrol -P"$root" -Vembedded="$built_using" -Vlibcurl="$libcurl"
 dpkg-deb --root-owner-group -Zxz -z2 --build "$root" "$output"
