@@ -3,6 +3,7 @@
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/arith/families.h"
 #include "core/dialects/complex/complex.h"
+#include "core/dialects/graphblas/exact_integers.h"
 #include "core/dialects/math/math.h"
 #include "core/dialects/spirv/spirv.h"
 #include "core/execute/operations.h"
@@ -51,9 +52,12 @@ static EvaluationOutcome evaluate_complex(Evaluation *evaluation) {
     return EVALUATION_DEFINED;
 }
 
-EvaluationOutcome evaluate_lanes(Evaluation *evaluation) {
+EvaluationOutcome evaluate_lanes(Evaluation *evaluation, bool is_exact) {
     const OperationDefinition *definition = evaluation->op->definition;
-    return definition->evaluate ? definition->evaluate(evaluation) : evaluate_complex(evaluation);
+    EvaluationOutcome outcome = definition->evaluate ? definition->evaluate(evaluation) : evaluate_complex(evaluation);
+    if (!is_exact || outcome != EVALUATION_DEFINED || !evaluation_wrapped(evaluation)) return outcome;
+    evaluation->reason = integer_overflow;
+    return EVALUATION_UNDEFINED;
 }
 
 static bool breaks_fast_math(unsigned flags, const Type *type, Integer bits) {
@@ -91,7 +95,7 @@ static void assume_the_worst(Machine *machine, const Operation *op, const Lane *
                                                   : integer_signed_minimum(arena, width);
         }
         Evaluation evaluation = {arena, op, inputs, outputs};
-        if (evaluate_lanes(&evaluation) == EVALUATION_UNDEFINED) machine_fail(machine, "%s", evaluation.reason);
+        if (evaluate_lanes(&evaluation, false) == EVALUATION_UNDEFINED) machine_fail(machine, "%s", evaluation.reason);
     }
 }
 
@@ -106,7 +110,7 @@ static void compute_lanes(Machine *machine, const Operation *op, const Lane *ope
     if (poison && machine->is_strict && op->definition->evaluate && count == 2) assume_the_worst(machine, op, operands);
     if (!poison) {
         Evaluation evaluation = {machine_lane_arena(machine), op, inputs, outputs};
-        switch (evaluate_lanes(&evaluation)) {
+        switch (evaluate_lanes(&evaluation, machine->has_exact_integers)) {
         case EVALUATION_DEFINED: poison = machine->is_strict && is_unspecified(&evaluation) ? op : NULL; break;
         case EVALUATION_POISON: poison = op; break;
         case EVALUATION_UNDEFINED: machine_fail(machine, "%s", evaluation.reason);

@@ -8,4 +8,5 @@ enum { MAX_OPERAND_LANES = 4, MAX_RESULT_LANES = 2 };
 
 /* Whether evaluate_lanes can compute the op. */
 bool operation_is_arithmetic(const Operation *op);
-EvaluationOutcome evaluate_lanes(Evaluation *evaluation);
+/* With `is_exact`, an integer that wraps is undefined. */
+EvaluationOutcome evaluate_lanes(Evaluation *evaluation, bool is_exact);

@@ -41,6 +41,7 @@ struct Machine {
     /* For comparing runs: whatever a correct pass may change is poison, such as fresh memory or the bits of a NaN, and
      * printing shows poison and every digit. */
     bool is_strict;
+    bool has_exact_integers; /* as the module of the function that was called from C asks */
     ChainWatcher *watcher;
     void *watcher_user;
 

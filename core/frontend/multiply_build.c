@@ -5,6 +5,7 @@
 #include "core/dialects/builtin/builtin.h"
 #include "core/dialects/complex/complex.h"
 #include "core/dialects/func/func.h"
+#include "core/dialects/graphblas/exact_integers.h"
 #include "core/frontend/multiply_steps.h"
 #include "core/ir/syntax/printer.h"
 
@@ -22,8 +23,12 @@ static const Type *element_type(Context *context, const char *name) {
     return row->kind == TYPE_FLOAT ? real : type_get(context, &(Type){TYPE_COMPLEX, .element = real});
 }
 
-static const Attribute *operator_attribute(Context *context, NamedOperator named) {
-    return attribute_string_of(context, text_from(named_operator_name(named)));
+static const char *name_in_dialect(NamedOperator named, const Type *element) {
+    return named_operator_name(named_operator_ieee(named, element));
+}
+
+static const Attribute *operator_attribute(const ProgramBuilder *state, NamedOperator named) {
+    return attribute_string_of(state->builder.context, text_from(name_in_dialect(named, state->value->type->element)));
 }
 
 static void check_operator(const Builder *builder, NamedOperator named, const Type *element) {
@@ -109,7 +114,7 @@ static void build_apply_or_select(ProgramBuilder *state, const ThenStep *step) {
         operands[1] = build_thunk(&state->builder, &step->constant, type->element);
     OperationState op = {step->kind == THEN_APPLY ? GRAPHBLAS_APPLY : GRAPHBLAS_SELECT,
                          .operands = {operands, operands[1] ? 2 : 1},
-                         .properties = {operator_attribute(context, step->named)}};
+                         .properties = {operator_attribute(state, step->named)}};
     const Type *element = type->element;
     if (step->kind == THEN_APPLY) element = named_operator_result(context, step->named, element);
     append(state, op, type_with_element(context, type, element));
@@ -131,7 +136,7 @@ static void build_reduction(ProgramBuilder *state, const ThenStep *step) {
     const Type *element = named_operator_result(context, step->named, state->value->type->element);
     if (named_operator_has_use(step->named, USE_MONOID)) element = state->value->type->element;
     OperationState op = {GRAPHBLAS_REDUCE_TO_SCALAR, .operands = VALUES(state->value),
-                         .properties = {operator_attribute(context, step->named)}};
+                         .properties = {operator_attribute(state, step->named)}};
     if (step->kind != THEN_REDUCE) {
         op.code = GRAPHBLAS_REDUCE_TO_VECTOR;
         op.properties[1] = attribute_i64(context, step->kind == THEN_REDUCE_ROWS);
@@ -161,12 +166,14 @@ static Value *build_operand(Builder *builder, Value *argument, bool transposed) 
     return build_value(builder, GRAPHBLAS_TRANSPOSE, type, VALUES(argument));
 }
 
-static void build_product(ProgramBuilder *state, const char *semiring, ValueList arguments) {
+static void build_product(ProgramBuilder *state, ValueList arguments) {
     Builder *builder = &state->builder;
     Context *context = builder->context;
     const MultiplyProgram *program = state->program;
     check_operator(builder, program->add, state->computed);
     check_operator(builder, program->multiply, state->computed);
+    const char *semiring = arena_format(&context->arena, "%s_%s", name_in_dialect(program->add, state->computed),
+                                        name_in_dialect(program->multiply, state->computed));
     Value *operands[3] = {0};
     operands[0] = build_operand(builder, arguments.items[0], program->transpose_a);
     operands[1] = build_operand(builder, arguments.items[1], program->transpose_b);
@@ -201,6 +208,7 @@ Operation *multiply_program_build(Context *context, const MultiplyProgram *progr
         {context, .location = location_at_offset(0)}, program, element_type(context, program->type)};
     Builder *builder = &state.builder;
     Operation *module = BUILD(builder, BUILTIN_MODULE);
+    if (!program->wraps) operation_set_attribute(context, module, EXACT_INTEGERS_ATTRIBUTE, attribute_unit(context));
     builder_add_block(builder, region_of(module, 0), NO_TYPES);
 
     const Type *types[3] = {graphblas_tensor_type(context, 2, state.computed, operands->a_by_columns),
@@ -211,7 +219,7 @@ Operation *multiply_program_build(Context *context, const MultiplyProgram *progr
     TypeList inputs = {types, program->has_mask ? 3 : 2};
     Operation *function = build_function(builder, TEXT(MULTIPLY_ENTRY), inputs, NO_TYPES);
 
-    build_product(&state, semiring, function_entry(function)->arguments);
+    build_product(&state, function_entry(function)->arguments);
     for (size_t index = 0; index < program->step_count; index++) {
         builder->location = location_at_offset(offsets[index]);
         build_step(&state, &program->steps[index]);

@@ -22,22 +22,24 @@
     default:                                                                                                           \
         return left
 
-#define DEFINE_COMPARE(name, Native, is_finite)                                                                        \
+#define DEFINE_COMPARE(name, Native)                                                                                   \
     static ALWAYS_INLINE bool compare_##name(OperatorKind kind, Native left, Native right) {                           \
         switch (kind) {                                                                                                \
         case OPERATOR_EQ: return left == right;                                                                        \
         case OPERATOR_NE: return (left < right) | (left > right); /* false for NaN */                                  \
+        case OPERATOR_UNE: return left != right;                                                                       \
         case OPERATOR_LT: return left < right;                                                                         \
         case OPERATOR_LE: return left <= right;                                                                        \
         case OPERATOR_GT: return left > right;                                                                         \
         case OPERATOR_GE: return left >= right;                                                                        \
-        default: return !(is_finite); /* isinf is true for NaN */                                                      \
+        case OPERATOR_INFINITE: return fabs((double)left) == INFINITY;                                                 \
+        default: return !(fabs((double)left) < INFINITY); /* isinf is true for NaN */                                  \
         }                                                                                                              \
     }
 
 /* Integers wrap. The caller has ruled out a division that traps. */
 #define DEFINE_INTEGER_ARITHMETIC(name, Native, Unsigned)                                                              \
-    DEFINE_COMPARE(name, Native, true)                                                                                 \
+    DEFINE_COMPARE(name, Native)                                                                                       \
     static ALWAYS_INLINE Native compute_##name(OperatorKind kind, Native left, Native right) {                         \
         switch (kind) {                                                                                                \
         case OPERATOR_ABS: return left < 0 ? (Native)(0 - (Unsigned)left) : left;                                      \
@@ -55,7 +57,7 @@
 
 /* tan, asin, acos and hypot are the dialect's expansions, not libm's functions, so that a pass changes no bit. */
 #define DEFINE_FLOAT_ARITHMETIC(name, Native, suffix)                                                                  \
-    DEFINE_COMPARE(name, Native, fabs##suffix(left) < INFINITY)                                                        \
+    DEFINE_COMPARE(name, Native)                                                                                       \
     static ALWAYS_INLINE Native compute_##name(OperatorKind kind, Native left, Native right) {                         \
         switch (kind) {                                                                                                \
         case OPERATOR_ABS: return fabs##suffix(left);                                                                  \
@@ -74,6 +76,10 @@
         case OPERATOR_TIMES: return left * right;                                                                      \
         case OPERATOR_DIV: return left / right;                                                                        \
         case OPERATOR_RDIV: return right / left;                                                                       \
+        case OPERATOR_FMIN:                                                                                            \
+        case OPERATOR_FMAX: /* in this form a branch depends only on NaNs, and a loop vectorizes */                    \
+            right = isnan(right) ? left : right;                                                                       \
+            return kind == OPERATOR_FMIN ? (left < right ? left : right) : (left > right ? left : right);              \
         case OPERATOR_POW: return pow##suffix(left, right);                                                            \
         case OPERATOR_ATAN2: return atan2##suffix(left, right);                                                        \
         case OPERATOR_HYPOT: return sqrt##suffix(left * left + right * right); ORDERED_CASES;                          \
@@ -83,13 +89,21 @@
 DEFINE_INTEGER_ARITHMETIC(i8, int8_t, uint32_t)
 DEFINE_INTEGER_ARITHMETIC(i32, int32_t, uint32_t)
 DEFINE_INTEGER_ARITHMETIC(i64, int64_t, uint64_t)
+DEFINE_INTEGER_ARITHMETIC(wrapping_i128, Int128, unsigned __int128)
 DEFINE_FLOAT_ARITHMETIC(f32, float, f)
 DEFINE_FLOAT_ARITHMETIC(f64, double, )
 
+/* A product never wraps in i128. Once it is past 64 bits only its size matters, until a zero or a sign comes. */
+static ALWAYS_INLINE Int128 compute_i128(OperatorKind kind, Int128 left, Int128 right) {
+    bool is_large = kind == OPERATOR_TIMES && (left != (int64_t)left || right != (int64_t)right) &&
+                    (left < -1 || left > 1) && (right < -1 || right > 1);
+    return is_large ? (Int128)1 << 126 : compute_wrapping_i128(kind, left, right);
+}
+#define compare_i128 compare_wrapping_i128
+
+/* Complex numbers have only eq and ne. */
 static ALWAYS_INLINE bool compare_c128(OperatorKind kind, Complex left, Complex right) {
-    bool real = compare_f64(kind, left.real, right.real),
-         imaginary = compare_f64(kind, left.imaginary, right.imaginary);
-    return kind == OPERATOR_EQ ? real && imaginary : real || imaginary;
+    return (left.real == right.real && left.imaginary == right.imaginary) == (kind == OPERATOR_EQ);
 }
 
 static ALWAYS_INLINE double complex to_native_complex(Complex number) {

@@ -59,13 +59,15 @@ enum { LANES = 4, LONG_RUN = 24 };
     }
 
 #define MONOIDS_OF_ALL(ROW, ...) ROW(PLUS, __VA_ARGS__) ROW(TIMES, __VA_ARGS__) ROW(ANY, __VA_ARGS__)
-#define MONOIDS_OF_FLOATS(ROW, ...) MONOIDS_OF_ALL(ROW, __VA_ARGS__) ROW(MIN, __VA_ARGS__) ROW(MAX, __VA_ARGS__)
-#define MONOIDS_OF_INTEGERS(ROW, ...) MONOIDS_OF_FLOATS(ROW, __VA_ARGS__) ROW(LAND, __VA_ARGS__) ROW(LOR, __VA_ARGS__)
+#define MONOIDS_OF_REALS(ROW, ...) MONOIDS_OF_ALL(ROW, __VA_ARGS__) ROW(MIN, __VA_ARGS__) ROW(MAX, __VA_ARGS__)
+#define MONOIDS_OF_FLOATS(ROW, ...) MONOIDS_OF_REALS(ROW, __VA_ARGS__) ROW(FMIN, __VA_ARGS__) ROW(FMAX, __VA_ARGS__)
+#define MONOIDS_OF_INTEGERS(ROW, ...) MONOIDS_OF_REALS(ROW, __VA_ARGS__) ROW(LAND, __VA_ARGS__) ROW(LOR, __VA_ARGS__)
 // clang-format off
 #define TYPED_MONOIDS(ROW)                                                                                             \
     MONOIDS_OF_INTEGERS(ROW, VALUE_I8, i8, int8_t)                                                                     \
     MONOIDS_OF_INTEGERS(ROW, VALUE_I32, i32, int32_t)                                                                  \
     MONOIDS_OF_INTEGERS(ROW, VALUE_I64, i64, int64_t)                                                                  \
+    MONOIDS_OF_INTEGERS(ROW, VALUE_I128, i128, Int128)                                                                 \
     MONOIDS_OF_FLOATS(ROW, VALUE_F32, f32, float)                                                                      \
     MONOIDS_OF_FLOATS(ROW, VALUE_F64, f64, double)                                                                     \
     MONOIDS_OF_ALL(ROW, VALUE_C128, c128, Complex)
@@ -94,7 +96,7 @@ typedef struct FoldScratch {
 
 Status folder_start(Folder *folder, Budget *budget, const Monoid *monoid) {
     *folder = (Folder){.monoid = monoid, .budget = budget};
-    for (size_t row = 0; row < COUNT_OF(known_loops); row++)
+    for (size_t row = 0; row < COUNT_OF(known_loops) && !monoid->combine.is_checked; row++)
         if (known_loops[row].kind == monoid->combine.kind && known_loops[row].type == monoid->combine.type)
             folder->loops = &known_loops[row].loops;
     if (!evaluator_start(&folder->evaluator, budget, &monoid->combine)) return STATUS_OUT_OF_MEMORY;

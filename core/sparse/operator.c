@@ -31,32 +31,32 @@ static bool is_integer_division(const Operator *op) {
     return (op->kind == OPERATOR_DIV || op->kind == OPERATOR_RDIV) && value_kind(op->type) == VALUE_KIND_INTEGER;
 }
 
-bool operator_may_fail(const Operator *op) { return op->kind == OPERATOR_CUSTOM || is_integer_division(op); }
+bool operator_may_fail(const Operator *op) {
+    return op->kind == OPERATOR_CUSTOM || op->is_checked || is_integer_division(op);
+}
+
+const char integer_overflow[] =
+    "integer overflow: a value does not fit in its type; use type=f64, which rounds, or overflow=wrap";
 
 Status operator_report(Task *task, const Operator *op, Fault fault) {
     if (op->kind == OPERATOR_CUSTOM) return op->custom.report(op->custom.program, task, fault);
     return task_fail(task, STATUS_INVALID, op->place, "%s", (const char *)fault);
 }
 
-static int64_t largest_integer(ValueType type) { return INT64_MAX >> (64 - 8 * value_size(type)); }
-
 Monoid monoid_known(OperatorKind kind, ValueType type) {
     Monoid monoid = {operator_known(kind, type),
                      element_from_integer(type, kind == OPERATOR_TIMES || kind == OPERATOR_LAND)};
-    if (kind != OPERATOR_MIN && kind != OPERATOR_MAX) return monoid;
-    if (value_kind(type) == VALUE_KIND_INTEGER) {
-        monoid.identity =
-            element_from_integer(type, kind == OPERATOR_MIN ? largest_integer(type) : ~largest_integer(type));
-    } else {
-        double infinity = kind == OPERATOR_MIN ? INFINITY : -INFINITY;
-        values_convert(CONVERSION_WRAPPING, VALUE_F64, &infinity, type, &monoid.identity, 1);
-    }
+    if (kind != OPERATOR_MIN && kind != OPERATOR_MAX && kind != OPERATOR_FMIN && kind != OPERATOR_FMAX) return monoid;
+    bool is_integer = value_kind(type) == VALUE_KIND_INTEGER;
+    Element extreme = {.f64 = kind == OPERATOR_MIN ? INFINITY : kind == OPERATOR_MAX ? -INFINITY : NAN};
+    if (is_integer) extreme.i128 = kind == OPERATOR_MIN ? value_largest(type) : ~value_largest(type);
+    values_convert(CONVERSION_WRAPPING, is_integer ? VALUE_I128 : VALUE_F64, &extreme, type, &monoid.identity, 1);
     return monoid;
 }
 
 bool monoid_is_known(const Monoid *monoid) {
     const Operator *combine = &monoid->combine;
-    if (!(operator_traits(combine) & OPERATOR_IS_MONOID)) return false;
+    if (!(operator_traits(combine) & OPERATOR_IS_MONOID) || combine->is_checked) return false;
     Element identity = monoid_known(combine->kind, combine->type).identity;
     return memcmp(&identity, &monoid->identity, value_size(combine->type)) == 0;
 }
@@ -75,6 +75,7 @@ bool monoid_is_known(const Monoid *monoid) {
         }                                                                                                              \
     }
 ARITHMETIC_TYPES(DEFINE_BATCH_LOOP)
+DEFINE_BATCH_LOOP(VALUE_I128, i128, Int128)
 
 static ALWAYS_INLINE void loop_coordinates(OperatorKind kind, const Batch *batch) {
     const uint64_t *rows = batch->rows, *columns = batch->columns;
@@ -101,6 +102,8 @@ static ALWAYS_INLINE void loop_operator(OperatorKind kind, unsigned traits, Valu
         loop_i32(kind, traits, batch);
     else if (type == VALUE_I64 && traits & OPERATOR_ON_INTEGERS)
         loop_i64(kind, traits, batch);
+    else if (type == VALUE_I128 && traits & OPERATOR_ON_INTEGERS)
+        loop_i128(kind, traits, batch);
     else if (type == VALUE_F32 && traits & OPERATOR_ON_FLOATS)
         loop_f32(kind, traits, batch);
     else if (type == VALUE_F64 && traits & OPERATOR_ON_FLOATS)
@@ -134,20 +137,21 @@ static int64_t integer_at(ValueType type, const void *values, size_t index) {
 }
 
 static Fault check_division(const Operator *op, const Batch *batch) {
-    bool reversed = op->kind == OPERATOR_RDIV;
+    bool reversed = op->kind != OPERATOR_DIV;
     for (size_t at = 0; at < batch->count; at++) {
         int64_t divisor = integer_at(op->type, reversed ? batch->left : batch->right, at);
         if (divisor == 0) return "integer division by zero";
-        if (divisor == -1 &&
-            integer_at(op->type, reversed ? batch->right : batch->left, at) == ~largest_integer(op->type))
+        if (divisor == -1 && !op->is_checked &&
+            integer_at(op->type, reversed ? batch->right : batch->left, at) == ~value_largest(op->type))
             return "integer division overflows";
     }
     return NULL;
 }
 
-/* A known operator's scratch, where it has a thunk or a cast. */
+/* A known operator's scratch, where it has a thunk, a cast or a check. */
 typedef struct KnownScratch {
     Element thunks[BATCH_SIZE], own_results[BATCH_SIZE];
+    Int128 left[BATCH_SIZE], right[BATCH_SIZE];
 } KnownScratch;
 
 static bool needs_cast(const Operator *op) { return op->result_type != own_result_type(op->kind, op->type); }
@@ -159,7 +163,7 @@ bool evaluator_start(Evaluator *evaluator, Budget *budget, const Operator *op) {
         if (evaluator->scratch && op->custom.prepare) op->custom.prepare(op->custom.program, evaluator->scratch);
         return evaluator->scratch != NULL;
     }
-    if (op->thunk_side == THUNK_NONE && !needs_cast(op)) return true;
+    if (op->thunk_side == THUNK_NONE && !needs_cast(op) && !op->is_checked) return true;
     KnownScratch *scratch = evaluator->scratch = memory_allocate(budget, 1, sizeof *scratch);
     if (scratch) values_fill(op->type, scratch->thunks, BATCH_SIZE, op->thunk);
     return scratch != NULL;
@@ -168,6 +172,34 @@ bool evaluator_start(Evaluator *evaluator, Budget *budget, const Operator *op) {
 void evaluator_free(Evaluator *evaluator) {
     memory_free(evaluator->scratch);
     evaluator->scratch = NULL;
+}
+
+/* A sum has fewer than 2^31 terms, so it cannot wrap in i128 if each is within 96 bits. */
+static bool terms_can_be_summed(const Int128 *terms, size_t count) {
+    bool fit = true;
+    for (size_t at = 0; at < count; at++) fit &= terms[at] >> 96 == terms[at] >> 127;
+    return fit;
+}
+
+/* Computes integers in i128, where no one operation on narrower ones can wrap. */
+static Fault run_checked(const Evaluator *evaluator, Batch batch) {
+    const Operator *op = evaluator->op;
+    KnownScratch *scratch = evaluator->scratch;
+    void *result = batch.result;
+    ValueType type = op->type;
+    if (value_kind(type) == VALUE_KIND_INTEGER && !operator_reads_coordinates(op)) {
+        values_convert(CONVERSION_WRAPPING, type, batch.left, VALUE_I128, scratch->left, batch.count);
+        if (operator_traits(op) & OPERATOR_IS_BINARY)
+            values_convert(CONVERSION_WRAPPING, type, batch.right, VALUE_I128, scratch->right, batch.count);
+        batch = (Batch){batch.count, scratch->left, scratch->right};
+        type = VALUE_I128;
+    }
+    batch.result = scratch->own_results;
+    find_loop(op->kind, evaluator->use_avx2)(type, &batch);
+    size_t fitted = values_convert(CONVERSION_CHECKED, own_result_type(op->kind, type), batch.result, op->result_type,
+                                   result, batch.count);
+    if (op->result_type == VALUE_I128 && !terms_can_be_summed(result, fitted)) return integer_overflow;
+    return fitted < batch.count ? integer_overflow : NULL;
 }
 
 static Fault run_known(const Evaluator *evaluator, Batch batch) {
@@ -179,8 +211,10 @@ static Fault run_known(const Evaluator *evaluator, Batch batch) {
         batch.right = batch.left;
         batch.left = scratch->thunks;
     }
-    Fault fault = is_integer_division(op) ? check_division(op, &batch) : NULL;
+    bool divides = is_integer_division(op) || (op->is_checked && op->kind == OPERATOR_MINV);
+    Fault fault = divides ? check_division(op, &batch) : NULL;
     if (fault) return fault;
+    if (op->is_checked) return run_checked(evaluator, batch);
     if (needs_cast(op)) batch.result = scratch->own_results;
     find_loop(op->kind, evaluator->use_avx2)(op->type, &batch);
     if (needs_cast(op))

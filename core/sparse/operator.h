@@ -76,7 +76,8 @@ typedef struct Operator {
     ThunkSide thunk_side;
     Element thunk;
     CustomOperator custom; /* for OPERATOR_CUSTOM */
-    Place place;           /* where a known operator's fault, an integer division's, is reported */
+    Place place;           /* where a known operator's fault is reported */
+    bool is_checked;       /* a known operator faults where its integer result would wrap */
 } Operator;
 
 /* With the operator's own result type. Needs operator_takes(kind, type). */
@@ -88,6 +89,9 @@ static inline bool operator_reads_coordinates(const Operator *op) {
     return operator_traits(op) & (OPERATOR_READS_ROW | OPERATOR_READS_COLUMN | OPERATOR_READS_MIDDLE);
 }
 bool operator_may_fail(const Operator *op);
+
+/* The fault of a checked operator, which is also its message. */
+extern const char integer_overflow[];
 
 /* One thread's use of an operator. All zeros is safe to free. */
 typedef struct Evaluator {
@@ -111,7 +115,7 @@ typedef struct Monoid {
     Element identity;
 } Monoid;
 
-/* With the true identity: infinite, for min and max of floats. Needs OPERATOR_IS_MONOID. */
+/* With the true identity: infinite for min and max of floats, and NaN for fmin and fmax. Needs OPERATOR_IS_MONOID. */
 Monoid monoid_known(OperatorKind kind, ValueType type);
 /* Whether it is what monoid_known gives. Only those reduce a matrix row by row; any other folds serially. */
 bool monoid_is_known(const Monoid *monoid);

@@ -2,8 +2,10 @@
 
 #include <math.h>
 
+#define ALL_TYPES(ROW) VALUE_TYPES(ROW) ROW(VALUE_I128, i128, Int128, VALUE_KIND_INTEGER)
+
 #define VALUE_INFO(enumerator, name, Native, kind) [enumerator] = {#name, sizeof(Native), kind},
-const ValueTypeInfo value_type_table[VALUE_TYPE_COUNT] = {VALUE_TYPES(VALUE_INFO)};
+const ValueTypeInfo value_type_table[VALUE_I128 + 1] = {ALL_TYPES(VALUE_INFO)};
 
 bool value_type_from_name(Text name, ValueType *type) {
     for (ValueType candidate = 0; candidate < VALUE_TYPE_COUNT; candidate++) {
@@ -41,6 +43,7 @@ static ALWAYS_INLINE bool store_signed(ValueType type, void *values, size_t inde
     case VALUE_I8: return (((int8_t *)values)[index] = (int8_t)number) == number;
     case VALUE_I32: return (((int32_t *)values)[index] = (int32_t)number) == number;
     case VALUE_I64: ((int64_t *)values)[index] = number; return true;
+    case VALUE_I128: ((Int128 *)values)[index] = number; return true;
     case VALUE_U64: ((uint64_t *)values)[index] = (uint64_t)number; return number >= 0;
     case VALUE_F32: ((float *)values)[index] = (float)number; return true;
     case VALUE_F64: ((double *)values)[index] = (double)number; return true;
@@ -77,6 +80,10 @@ static ALWAYS_INLINE bool convert_one(ValueType from, const void *source, ValueT
     case VALUE_I8: return store_signed(to, target, index, ((const int8_t *)source)[index]);
     case VALUE_I32: return store_signed(to, target, index, ((const int32_t *)source)[index]);
     case VALUE_I64: return store_signed(to, target, index, ((const int64_t *)source)[index]);
+    case VALUE_I128: {
+        Int128 number = ((const Int128 *)source)[index];
+        return store_signed(to, target, index, (int64_t)number) && number == (int64_t)number;
+    }
     case VALUE_U64: return store_unsigned(to, target, index, ((const uint64_t *)source)[index]);
     case VALUE_F32: return store_float(to, target, index, ((const float *)source)[index]);
     case VALUE_F64: return store_float(to, target, index, ((const double *)source)[index]);
@@ -98,7 +105,7 @@ static ALWAYS_INLINE size_t convert_from(bool checked, ValueType from, const voi
                                          size_t count) {
 #define CONVERT_TO(enumerator, name, Native, kind)                                                                     \
     if (to == enumerator) return convert_all(checked, from, source, enumerator, target, count);
-    VALUE_TYPES(CONVERT_TO)
+    ALL_TYPES(CONVERT_TO)
     return 0;
 }
 
@@ -111,6 +118,6 @@ size_t values_convert(Conversion conversion, ValueType from, const void *source,
 #define CONVERT_FROM(enumerator, name, Native, kind)                                                                   \
     if (from == enumerator)                                                                                            \
         return convert_from(conversion == CONVERSION_CHECKED, enumerator, source, to, target, count);
-    VALUE_TYPES(CONVERT_FROM)
+    ALL_TYPES(CONVERT_FROM)
     return 0;
 }

@@ -7,6 +7,8 @@ typedef struct Complex {
     double real, imaginary;
 } Complex;
 
+typedef __int128 Int128 __attribute__((aligned(8)));
+
 /* ROW(enumerator, name, C type, kind). u64 is for files only: it converts, but no operator takes it. */
 #define VALUE_TYPES(ROW)                                                                                               \
     ROW(VALUE_I8, i8, int8_t, VALUE_KIND_INTEGER)                                                                      \
@@ -20,13 +22,15 @@ typedef struct Complex {
 typedef enum ValueKind { VALUE_KIND_INTEGER, VALUE_KIND_FLOAT, VALUE_KIND_COMPLEX } ValueKind;
 
 #define VALUE_ENUMERATOR(enumerator, name, Native, kind) enumerator,
-typedef enum ValueType { VALUE_TYPES(VALUE_ENUMERATOR) VALUE_TYPE_COUNT } ValueType;
+/* No file or program has i128. It holds the partial results of exact integer arithmetic; see exact.h. */
+typedef enum ValueType { VALUE_TYPES(VALUE_ENUMERATOR) VALUE_TYPE_COUNT, VALUE_I128 = VALUE_TYPE_COUNT } ValueType;
 #undef VALUE_ENUMERATOR
 
 /* One value of any type. Its address is also an array of one value. */
 #define VALUE_MEMBER(enumerator, name, Native, kind) Native name;
 typedef union Element {
     VALUE_TYPES(VALUE_MEMBER)
+    Int128 i128;
 } Element;
 #undef VALUE_MEMBER
 
@@ -35,7 +39,7 @@ typedef struct ValueTypeInfo {
     size_t size;
     ValueKind kind;
 } ValueTypeInfo;
-extern const ValueTypeInfo value_type_table[VALUE_TYPE_COUNT];
+extern const ValueTypeInfo value_type_table[VALUE_I128 + 1];
 
 static inline const char *value_type_name(ValueType type) { return value_type_table[type].name; }
 static inline size_t value_size(ValueType type) { return value_type_table[type].size; }
@@ -61,6 +65,10 @@ static inline Element element_load(ValueType type, const void *values, size_t in
 }
 static inline void element_store(ValueType type, void *values, size_t index, Element element) {
     value_copy(value_size(type), values, index, &element, 0);
+}
+/* Of a signed integer type. */
+static inline Int128 value_largest(ValueType type) {
+    return (Int128)(~(unsigned __int128)0 >> (129 - 8 * value_size(type)));
 }
 /* Wraps if it does not fit. */
 Element element_from_integer(ValueType type, int64_t number);

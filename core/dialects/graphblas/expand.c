@@ -1,12 +1,12 @@
 /* From a named operator to the region that computes it. */
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/complex/complex.h"
-#include "core/dialects/graphblas/recipes.h"
+#include "core/dialects/graphblas/formulas.h"
 
 typedef struct Expansion {
     Builder builder;
     RoleSignature signature;
-    Value *terms[TERM_FIRST_STEP + MAX_RECIPE_STEPS];
+    Value *terms[TERM_FIRST_STEP + MAX_FORMULA_STEPS];
 } Expansion;
 
 static Value *build_term_constant(Builder *builder, Term term, const Type *type) {
@@ -20,7 +20,7 @@ static Value *term_value(Expansion *expansion, Term term) {
     return expansion->terms[term];
 }
 
-static Value *build_step(Expansion *expansion, const RecipeStep *step) {
+static Value *build_step(Expansion *expansion, const FormulaStep *step) {
     Builder *builder = &expansion->builder;
     const Type *element = expansion->signature.element;
     Value *values[3] = {0};
@@ -77,10 +77,10 @@ static Value *build_operator(Expansion *expansion, NamedOperator named, KnownFun
         expansion->terms[TERM_B] = function.thunk_is_first ? expansion->terms[TERM_A] : function.thunk;
         if (function.thunk_is_first) expansion->terms[TERM_A] = function.thunk;
     }
-    const Recipe *recipe = operator_recipe(named, expansion->signature.element);
-    Term result = recipe_result(recipe);
+    const Formula *formula = operator_formula(named, expansion->signature.element);
+    Term result = formula_result(formula);
     for (Term term = TERM_FIRST_STEP; term <= result; term++)
-        expansion->terms[term] = build_step(expansion, &recipe->steps[term - TERM_FIRST_STEP]);
+        expansion->terms[term] = build_step(expansion, &formula->steps[term - TERM_FIRST_STEP]);
     return build_result(&expansion->builder, term_value(expansion, result), expansion->signature.result);
 }
 

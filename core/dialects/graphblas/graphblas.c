@@ -39,7 +39,7 @@ static const TypeConstraint any_integer = {"integer", is_integer};
 static const AttributeConstraint strings_property = {"string array attribute", is_strings};
 static const AttributeConstraint yield_kind_property = {"the role of a region", .keywords = yield_kind_names};
 
-/* W23: drawing a number moves the generator on, so an unused selection must still run. */
+/* Drawing a number moves the generator on, so an unused selection must still run. */
 static Traits select_effects(const Operation *op) {
     const Attribute *selector = property_of(op, 0);
     bool draws = attribute_is(selector, ATTRIBUTE_STRING) && text_is(selector->text, "probability");

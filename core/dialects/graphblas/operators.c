@@ -3,7 +3,7 @@
 
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/complex/complex.h"
-#include "core/dialects/graphblas/recipes.h"
+#include "core/dialects/graphblas/formulas.h"
 #include "core/dialects/math/math.h"
 
 // clang-format off
@@ -13,10 +13,10 @@
 #define DO(code, ...) {code, {__VA_ARGS__}}
 #define CMPI(predicate, left, right) {ARITH_CMPI, {left, right}, CMPI_##predicate}
 #define CMPF(predicate, left, right) {ARITH_CMPF, {left, right}, CMPF_##predicate}
-#define INTEGER(...) .recipes[DOMAIN_INTEGER] = {{__VA_ARGS__}}
-#define FLOAT(...) .recipes[DOMAIN_FLOAT] = {{__VA_ARGS__}}
-#define COMPLEX(...) .recipes[DOMAIN_COMPLEX] = {{__VA_ARGS__}}
-#define ALWAYS(...) .recipes = {{__VA_ARGS__}, {__VA_ARGS__}, {__VA_ARGS__}}
+#define INTEGER(...) .formulas[DOMAIN_INTEGER] = {{__VA_ARGS__}}
+#define FLOAT(...) .formulas[DOMAIN_FLOAT] = {{__VA_ARGS__}}
+#define COMPLEX(...) .formulas[DOMAIN_COMPLEX] = {{__VA_ARGS__}}
+#define ALWAYS(...) .formulas = {{__VA_ARGS__}, {__VA_ARGS__}, {__VA_ARGS__}}
 #define JUST(value) ALWAYS(.term = (value))
 
 #define ARITHMETIC(integer, real, complex, ...) \
@@ -27,7 +27,9 @@
 #define EXTREME(integer, real) \
     INTEGER(CMPI(integer, A, B), DO(ARITH_SELECT, STEP(0), A, B)), \
     FLOAT(CMPF(real, A, B), DO(ARITH_SELECT, STEP(0), A, B))
-/* W19: any nonzero value is true. */
+#define EXTREME_NUMBER(real) \
+    FLOAT(CMPF(real, A, B), CMPF(UNO, B, B), DO(ARITH_ORI, STEP(0), STEP(1)), DO(ARITH_SELECT, STEP(2), A, B))
+/* Any nonzero value is true. */
 #define LOGICAL(code) \
     USE_MULTIPLY | USE_MONOID, GIVES_TRUTH, \
     INTEGER(CMPI(NE, A, TERM_ZERO), CMPI(NE, B, TERM_ZERO), DO(code, STEP(0), STEP(1)))
@@ -61,10 +63,13 @@ const OperatorRow operator_rows[NAMED_OPERATOR_COUNT] = {
     [NAMED_SQRT] = {"sqrt", FUNCTION(MATH_SQRT, COMPLEX_SQRT)},
     [NAMED_TAN] = {"tan", USE_APPLY, FLOAT(TANGENT(MATH_COS, MATH_SIN, ARITH_DIVF)),
                    COMPLEX(TANGENT(COMPLEX_COS, COMPLEX_SIN, COMPLEX_DIV))},
-    /* W20: it means "not finite", so it holds for NaN. */
+    /* As in mlir-graphblas it means "not finite", so it holds for NaN. */
     [NAMED_ISINF] = {"isinf", USE_APPLY | USE_SELECT, GIVES_TRUTH,
                      FLOAT(CMPF(UEQ, A, TERM_INFINITY), CMPF(UEQ, A, TERM_MINUS_INFINITY),
-                           DO(ARITH_ORI, STEP(0), STEP(1)))},
+                           DO(ARITH_ORI, STEP(0), STEP(1))),
+                     .ieee = NAMED_INFINITE},
+    [NAMED_INFINITE] = {"infinite", USE_APPLY | USE_SELECT, GIVES_TRUTH,
+                        FLOAT(DO(MATH_ABSF, A), CMPF(OEQ, STEP(0), TERM_INFINITY))},
 
     [NAMED_FIRST] = {"first", BINARY | USE_UNION | USE_AGGREGATE, JUST(A)},
     [NAMED_SECOND] = {"second", BINARY | USE_UNION, JUST(B)},
@@ -74,10 +79,15 @@ const OperatorRow operator_rows[NAMED_OPERATOR_COUNT] = {
     [NAMED_TIMES] = {"times", MONOID, ARITHMETIC(ARITH_MULI, ARITH_MULF, COMPLEX_MUL, A, B), .identity = TERM_ONE},
     [NAMED_DIV] = {"div", BINARY, ARITHMETIC(ARITH_DIVSI, ARITH_DIVF, COMPLEX_DIV, A, B)},
     [NAMED_RDIV] = {"rdiv", PAIRWISE, ARITHMETIC(ARITH_DIVSI, ARITH_DIVF, COMPLEX_DIV, B, A)},
-    [NAMED_MIN] = {"min", MONOID, EXTREME(SLT, OLT), .identity = TERM_LARGEST, .integer_synonym = ARITH_MINSI},
-    [NAMED_MAX] = {"max", MONOID, EXTREME(SGT, OGT), .identity = TERM_SMALLEST, .integer_synonym = ARITH_MAXSI},
+    [NAMED_MIN] = {"min", MONOID, EXTREME(SLT, OLT), .identity = TERM_LARGEST, .integer_synonym = ARITH_MINSI,
+                   .ieee = NAMED_FMIN},
+    [NAMED_MAX] = {"max", MONOID, EXTREME(SGT, OGT), .identity = TERM_SMALLEST, .integer_synonym = ARITH_MAXSI,
+                   .ieee = NAMED_FMAX},
+    [NAMED_FMIN] = {"fmin", MONOID, EXTREME_NUMBER(OLT), .identity = TERM_NAN},
+    [NAMED_FMAX] = {"fmax", MONOID, EXTREME_NUMBER(OGT), .identity = TERM_NAN},
     [NAMED_EQ] = {"eq", COMPARISON(EQ, OEQ), COMPLEX(DO(COMPLEX_EQ, A, B))},
-    [NAMED_NE] = {"ne", COMPARISON(NE, ONE), COMPLEX(DO(COMPLEX_NEQ, A, B))},
+    [NAMED_NE] = {"ne", COMPARISON(NE, ONE), COMPLEX(DO(COMPLEX_NEQ, A, B)), .ieee = NAMED_UNE},
+    [NAMED_UNE] = {"une", BINARY | USE_SELECT_THUNK, GIVES_TRUTH, FLOAT(CMPF(UNE, A, B))},
     [NAMED_LT] = {"lt", COMPARISON(SLT, OLT)},
     [NAMED_LE] = {"le", COMPARISON(SLE, OLE)},
     [NAMED_GT] = {"gt", COMPARISON(SGT, OGT)},
@@ -116,6 +126,10 @@ NamedOperator named_operator_find(Text name, unsigned uses) {
     return NAMED_NONE;
 }
 
+NamedOperator named_operator_ieee(NamedOperator named, const Type *element) {
+    return type_is_float(element) && operator_rows[named].ieee ? operator_rows[named].ieee : named;
+}
+
 NamedOperator written_operator(const Operation *op, YieldKind kind) {
     return named_operator_find(graphblas_operator_name(op, kind), ~0u);
 }
@@ -127,27 +141,27 @@ static Domain domain_of(const Type *element) {
     return element->kind == TYPE_COMPLEX && type_is_float(element->element) ? DOMAIN_COMPLEX : DOMAIN_COUNT;
 }
 
-static bool has_recipe(NamedOperator named, Domain domain) {
-    return domain != DOMAIN_COUNT && recipe_result(&operator_rows[named].recipes[domain]) != TERM_NONE;
+static bool has_formula(NamedOperator named, Domain domain) {
+    return domain != DOMAIN_COUNT && formula_result(&operator_rows[named].formulas[domain]) != TERM_NONE;
 }
 
-const Recipe *operator_recipe(NamedOperator named, const Type *element) {
-    return has_recipe(named, domain_of(element)) ? &operator_rows[named].recipes[domain_of(element)] : NULL;
+const Formula *operator_formula(NamedOperator named, const Type *element) {
+    return has_formula(named, domain_of(element)) ? &operator_rows[named].formulas[domain_of(element)] : NULL;
 }
 
-bool named_operator_expands(NamedOperator named, const Type *element) { return has_recipe(named, domain_of(element)); }
+bool named_operator_expands(NamedOperator named, const Type *element) { return has_formula(named, domain_of(element)); }
 
-Term recipe_result(const Recipe *recipe) {
+Term formula_result(const Formula *formula) {
     uint32_t count = 0;
-    while (count < MAX_RECIPE_STEPS && recipe->steps[count].code) count++;
-    return count ? (Term)STEP(count - 1) : (Term)recipe->term;
+    while (count < MAX_FORMULA_STEPS && formula->steps[count].code) count++;
+    return count ? (Term)STEP(count - 1) : (Term)formula->term;
 }
 
 const char *named_operator_requirement(NamedOperator named, const Type *element) {
     Domain domain = domain_of(element);
     if (named == NAMED_ARGMIN || named == NAMED_ARGMAX) return domain == DOMAIN_COMPLEX ? "real" : NULL;
-    bool on_integers = has_recipe(named, DOMAIN_INTEGER), on_floats = has_recipe(named, DOMAIN_FLOAT);
-    if (domain == DOMAIN_COUNT || has_recipe(named, domain) || (!on_integers && !on_floats)) return NULL;
+    bool on_integers = has_formula(named, DOMAIN_INTEGER), on_floats = has_formula(named, DOMAIN_FLOAT);
+    if (domain == DOMAIN_COUNT || has_formula(named, domain) || (!on_integers && !on_floats)) return NULL;
     return on_integers && on_floats ? "real" : on_floats ? "float" : "integer";
 }
 
@@ -163,7 +177,7 @@ const Type *position_carrier(Context *context, const Type *type) {
     return type_integer(context, type->kind == TYPE_COMPLEX ? type->element->width : type->width);
 }
 
-/* W18: the identities of min and max print as the finite extremes. */
+/* mlir-graphblas writes the identities of min and max as the finite extremes. */
 static const Attribute *largest_float(Context *context, const Type *type, bool negated) {
     Arena *arena = &context->arena;
     Integer bits = float_from_double(arena, type->float_kind, INFINITY);
@@ -179,6 +193,7 @@ static const Attribute *float_constant(Context *context, Term term, const Type *
     case TERM_SMALLEST: return largest_float(context, type, true);
     case TERM_INFINITY: return attribute_float(context, type, INFINITY);
     case TERM_MINUS_INFINITY: return attribute_float(context, type, -INFINITY);
+    case TERM_NAN: return attribute_float(context, type, NAN);
     default: return attribute_float(context, type, term == TERM_ONE);
     }
 }

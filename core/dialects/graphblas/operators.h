@@ -21,6 +21,7 @@ typedef enum NamedOperator {
     NAMED_SQRT,
     NAMED_TAN,
     NAMED_ISINF,
+    NAMED_INFINITE,
     /* Of two. */
     NAMED_FIRST,
     NAMED_SECOND,
@@ -32,8 +33,11 @@ typedef enum NamedOperator {
     NAMED_RDIV,
     NAMED_MIN,
     NAMED_MAX,
+    NAMED_FMIN,
+    NAMED_FMAX,
     NAMED_EQ,
     NAMED_NE,
+    NAMED_UNE,
     NAMED_LT,
     NAMED_LE,
     NAMED_GT,
@@ -79,6 +83,9 @@ bool named_operator_has_use(NamedOperator named, unsigned uses);
 NamedOperator named_operator_find(Text name, unsigned uses);
 /* What the operator needs that `element` is not, as "float"; NULL if it takes such elements. */
 const char *named_operator_requirement(NamedOperator named, const Type *element);
+/* mlir-graphblas's min, max, ne and isinf mishandle a NaN. For floats this gives fmin, fmax, une and infinite in their
+ * place, and otherwise the operator itself. A front end builds with these. */
+NamedOperator named_operator_ieee(NamedOperator named, const Type *element);
 /* Whether it has an expansion for such elements. */
 bool named_operator_expands(NamedOperator named, const Type *element);
 /* The element type that it gives under `apply` or `intersect`: i8 for a comparison, i64 for a position. */

@@ -1,15 +1,15 @@
-/* From a region to the operator that it computes. A recipe is matched against the graph of values, so the order of
+/* From a region to the operator that it computes. A formula is matched against the graph of values, so the order of
  * the ops and the place of the constants do not matter. */
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/complex/complex.h"
-#include "core/dialects/graphblas/recipes.h"
+#include "core/dialects/graphblas/formulas.h"
 #include "core/ir/analysis/effects.h"
 
 typedef struct Match {
     Context *context;
     const Block *body;
     RoleSignature signature;
-    const Recipe *recipe;
+    const Formula *formula;
     Term thunk_term; /* TERM_A or TERM_B if that one is not an argument */
     Value *thunk;
 } Match;
@@ -38,12 +38,12 @@ static FloatPredicate float_predicate_swapped(FloatPredicate predicate) {
     case CMPF_OGT: return CMPF_OLT;
     case CMPF_OLE: return CMPF_OGE;
     case CMPF_OGE: return CMPF_OLE;
-    default: return predicate; /* the others that recipes use are symmetric */
+    default: return predicate; /* the others that formulas use are symmetric */
     }
 }
 
 /* Whether `op` is the step, given that its first two operands are or are not exchanged. */
-static bool is_step(const Operation *op, const RecipeStep *step, bool swapped) {
+static bool is_step(const Operation *op, const FormulaStep *step, bool swapped) {
     if (op->code == ARITH_CMPI)
         return cmpi_predicate(op) == (swapped ? integer_predicate_swapped(step->predicate) : step->predicate);
     if (op->code == ARITH_CMPF)
@@ -53,7 +53,7 @@ static bool is_step(const Operation *op, const RecipeStep *step, bool swapped) {
 
 static bool match_term(Match *match, Term term, Value *value);
 
-static bool match_step(Match *match, const RecipeStep *step, const Operation *op, bool swapped) {
+static bool match_step(Match *match, const FormulaStep *step, const Operation *op, bool swapped) {
     if (!is_step(op, step, swapped)) return false;
     Value *thunk = match->thunk;
     uint32_t index = 0;
@@ -68,7 +68,7 @@ static bool match_term(Match *match, Term term, Value *value) {
     if (term == match->thunk_term) return match_thunk(match, value);
     if (term_is_constant(term)) return is_constant_term(match, value, term, match->signature.element);
     if (term < TERM_FIRST_STEP) return is_argument_term(match, value, term);
-    const RecipeStep *step = &match->recipe->steps[term - TERM_FIRST_STEP];
+    const FormulaStep *step = &match->formula->steps[term - TERM_FIRST_STEP];
     const Operation *op = defined_by(value, step->code);
     return op && (match_step(match, step, op, false) || match_step(match, step, op, true));
 }
@@ -100,22 +100,22 @@ static Value *position_behind(const Match *match, Value *value) {
     return position && number->type == position_carrier(match->context, value->type) ? position : NULL;
 }
 
-static bool match_recipe(Match *match, const Recipe *recipe, Value *value) {
-    match->recipe = recipe;
+static bool match_formula(Match *match, const Formula *formula, Value *value) {
+    match->formula = formula;
     match->thunk = NULL;
-    return match_term(match, recipe_result(recipe), value);
+    return match_term(match, formula_result(formula), value);
 }
 
 static bool match_operator(Match *match, NamedOperator named) {
     const OperatorRow *row = &operator_rows[named];
-    const Recipe *recipe = operator_recipe(named, match->signature.element);
-    if (!recipe) return false;
+    const Formula *formula = operator_formula(named, match->signature.element);
+    if (!formula) return false;
     Value *value = graphblas_yielded(match->body);
     if (row->gives == GIVES_TRUTH) value = truth_behind(match, value);
     if (row->gives == GIVES_POSITION) value = position_behind(match, value);
     if (!value) return false;
-    const Recipe synonym = {{{row->integer_synonym, {TERM_A, TERM_B}}}};
-    return match_recipe(match, recipe, value) || (row->integer_synonym && match_recipe(match, &synonym, value));
+    const Formula synonym = {{{row->integer_synonym, {TERM_A, TERM_B}}}};
+    return match_formula(match, formula, value) || (row->integer_synonym && match_formula(match, &synonym, value));
 }
 
 static KnownFunction find_operator(Match *match, unsigned uses, Term thunk_term) {
@@ -126,7 +126,7 @@ static KnownFunction find_operator(Match *match, unsigned uses, Term thunk_term)
     return (KnownFunction){NAMED_NONE};
 }
 
-/* An op beside the recipe would not be run, so none may have an effect or be able to fail. */
+/* An op beside the formula would not be run, so none may have an effect or be able to fail. */
 static bool computes_only_its_result(const Block *body) {
     const Operation *last = value_definition(graphblas_yielded(body));
     FOR_EACH_OPERATION (op, body) {

@@ -49,7 +49,7 @@ static NamedOperator find_operator(Context *context, const Operation *op, YieldK
     return named;
 }
 
-/* W17: an operator that verifies can be expanded and run. */
+/* An operator that verifies can be expanded and run. */
 static void check_operator_input(Context *context, const Operation *op, NamedOperator named) {
     const char *requirement = named_operator_requirement(named, graphblas_input(op)->type->element);
     REQUIRE(!requirement, "%s requires %s type input", named_operator_name(named), requirement);

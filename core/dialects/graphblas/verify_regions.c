@@ -1,4 +1,4 @@
-/* The regions of the generic ops (W25). The ops inside have not been verified yet, so nothing about them is assumed. */
+/* The regions of the generic ops. The ops inside have not been verified yet, so nothing about them is assumed. */
 #include "core/dialects/graphblas/hooks.h"
 #include "core/ir/attributes.h"
 #include "core/ir/syntax/printer.h"

@@ -2,6 +2,7 @@
 #include "core/dialects/graphblas/fused.h"
 #include "core/execute/kernels/operators.h"
 #include "core/execute/sparse.h"
+#include "core/sparse/exact.h"
 
 typedef struct ChainRun {
     Machine *machine;
@@ -10,8 +11,9 @@ typedef struct ChainRun {
     Chain chain;
     Product product;
     Step *steps;
-    Shape shape;     /* of what flows through the steps; of order 0 for a dot product */
-    bool by_columns; /* the chain runs over the transpose of that */
+    Shape shape;           /* of what flows through the steps; of order 0 for a dot product */
+    bool by_columns;       /* the chain runs over the transpose of that */
+    ValueType folded_type; /* what the sink gives, even if it folds in i128 */
 } ChainRun;
 
 static const FusedChain *chain_of(Machine *machine, Operation *op) {
@@ -55,8 +57,14 @@ static Storage *build_matrix(ChainRun *run) {
     return storage;
 }
 
+static void make_exact(ChainRun *run, Monoid *sink) {
+    if (run->machine->has_exact_integers)
+        chain_make_exact(&run->machine->task->budget, &run->chain, &run->product, run->steps, sink);
+}
+
 /* Runs what there is of the chain, and starts again from the transpose of its result. */
 static void turn_around(ChainRun *run) {
+    make_exact(run, NULL);
     run->chain = (Chain){.input = {&build_matrix(run)->matrix, true}, .steps = run->steps};
 }
 
@@ -94,6 +102,7 @@ static void add_operation(ChainRun *run, const Operation *op) {
     case GRAPHBLAS_CAST:
         *step = (Step){STEP_APPLY, operator_known(OPERATOR_IDENTITY, from)};
         step->op.result_type = to;
+        step->op.place = context_place(machine->context, op->location);
         run->chain.step_count++;
         break;
     case GRAPHBLAS_TOP_K:
@@ -185,9 +194,13 @@ static Datum finish_with_scalar(ChainRun *run, const Reducer *reducer) {
     if (reduction.is_empty && (reducer->aggregate == AGGREGATE_FIRST || reducer->aggregate == AGGREGATE_LAST))
         machine_fail(machine, "an empty vector has no %s value",
                      reducer->aggregate == AGGREGATE_FIRST ? "first" : "last");
+    Element value = reduction.value;
     if (reduction.is_empty && reducer->aggregate == AGGREGATE_FOLD)
-        reduction.value = role_empty_value(machine, sink, YIELD_AGG, reduced_type(sink));
-    return datum_from_element(machine, reduction.value, result_type(sink, 0));
+        value = role_empty_value(machine, sink, YIELD_AGG, reduced_type(sink));
+    else if (reducer->monoid.combine.type == VALUE_I128 &&
+             !values_convert(CONVERSION_CHECKED, VALUE_I128, &reduction.value, run->folded_type, &value, 1))
+        machine_fail(machine, "%s", integer_overflow);
+    return datum_from_element(machine, value, result_type(sink, 0));
 }
 
 static Datum finish_with_vector(ChainRun *run, const Reducer *reducer) {
@@ -198,13 +211,19 @@ static Datum finish_with_vector(ChainRun *run, const Reducer *reducer) {
     machine_check(machine, (by_rows ? chain_reduce_rows : chain_reduce_columns)(machine->task, &run->chain, reducer,
                                                                                 &storage->matrix));
     machine->op = sink;
+    if (storage->matrix.type == VALUE_I128) {
+        run->steps[0] = exact_cast(VALUE_I128, run->folded_type, NO_PLACE);
+        run->chain = (Chain){.input = {&storage->matrix}, run->steps, 1};
+        storage = build_matrix(run);
+    }
     Sparse *vector = sparse_create(machine, result_type(sink, 0), storage, false);
     return datum_of_object(graphblas_mask(sink) ? sparse_select_mask(machine, vector, sink) : vector);
 }
 
 void execute_chain(Machine *machine, Operation *op) {
     const FusedChain *ops = chain_of(machine, op);
-    ChainRun run = {machine, op, ops, .steps = temporary_array(machine, ops->steps.count + 1, sizeof(Step))};
+    ChainRun run = {machine, op, ops,
+                    .steps = temporary_array(machine, ops->steps.count + 1 + EXACT_EXTRA_STEPS, sizeof(Step))};
     run.chain.steps = run.steps;
     machine->chains_run++;
     if (ops->multiply)
@@ -218,6 +237,8 @@ void execute_chain(Machine *machine, Operation *op) {
     machine->op = ops->multiply ? ops->multiply : op;
     if (!ops->multiply) start_from_tensor(&run, order);
     if (order == ORDER_BY_COLUMNS && !run.by_columns) turn_around(&run);
+    run.folded_type = reducer.monoid.combine.type;
+    make_exact(&run, ops->sink && reducer.aggregate == AGGREGATE_FOLD ? &reducer.monoid : NULL);
     if (machine->watcher) machine->watcher(machine, &run.chain, machine->watcher_user);
     set_result(machine, op,
                !ops->sink                ? finish_with_tensor(&run)

@@ -60,7 +60,8 @@ static bool make_known(Machine *machine, Role role, KnownFunction known, Operato
         result->thunk_side = known.thunk_is_first ? THUNK_LEFT : THUNK_RIGHT;
         result->thunk = datum_to_element(machine, captured_datum(machine, known.thunk), known.thunk->type);
     }
-    if (operator_may_fail(result)) result->place = context_place(machine->context, role_location(role));
+    if (operator_may_fail(result) || machine->has_exact_integers)
+        result->place = context_place(machine->context, role_location(role));
     return true;
 }
 
@@ -126,7 +127,7 @@ static CustomOperator make_custom(Machine *machine, Role role, Block *body, Role
     CustomOperator custom = {0};
     for (uint32_t index = 0; index < body->arguments.count; index++)
         if (argument_of(body, index)->uses) custom.traits |= port_traits[ports[index]];
-    if (!plan->is_compiled) plan->program = register_program_compile(machine->context, body, ports);
+    if (!plan->is_compiled) plan->program = register_program_compile(machine, body, ports);
     plan->is_compiled = true;
     if (plan->program && register_program_bind(machine, plan->program, &custom)) return custom;
     Interpreted *region = temporary_array(machine, 1, sizeof *region);
@@ -176,6 +177,9 @@ Element role_empty_value(Machine *machine, const Operation *op, YieldKind kind, 
     Block *body = identity_body(op, kind);
     if (body) return run_identity(machine, body, element);
     Monoid monoid = role_monoid(machine, op, kind, element);
+    if (monoid.combine.kind == OPERATOR_FMIN || monoid.combine.kind == OPERATOR_FMAX)
+        return monoid_known(monoid.combine.kind == OPERATOR_FMIN ? OPERATOR_MIN : OPERATOR_MAX, monoid.combine.type)
+            .identity;
     if (monoid.combine.type == VALUE_F64) monoid.identity.f64 = fmax(-DBL_MAX, fmin(DBL_MAX, monoid.identity.f64));
     if (monoid.combine.type == VALUE_F32) monoid.identity.f32 = fmaxf(-FLT_MAX, fminf(FLT_MAX, monoid.identity.f32));
     return monoid.identity;

@@ -17,5 +17,6 @@ NamedOperator role_name(Machine *machine, const Operation *op, YieldKind kind);
 Operator role_operator(Machine *machine, Role role);
 /* `kind` is YIELD_ADD or YIELD_AGG. */
 Monoid role_monoid(Machine *machine, const Operation *op, YieldKind kind, const Type *element);
-/* What that monoid gives for no values. For min and max of floats this is finite, unlike the identity it folds from. */
+/* What that monoid gives for no values. Unlike the identity that it folds from, this is finite for min and max of
+ * floats, and infinite for fmin and fmax. */
 Element role_empty_value(Machine *machine, const Operation *op, YieldKind kind, const Type *element);

@@ -1,4 +1,5 @@
 #include "core/dialects/arith/arith.h"
+#include "core/dialects/graphblas/exact_integers.h"
 #include "core/dialects/graphblas/graphblas.h"
 #include "core/dialects/math/math.h"
 #include "core/dialects/memref/memref.h"
@@ -18,7 +19,7 @@ typedef struct Compiler {
     RegisterProgram *program;
     Map homes;
     Register guard;
-    bool gave_up;
+    bool is_exact, gave_up;
 } Compiler;
 
 static Register new_register(Compiler *compiler) {
@@ -210,6 +211,7 @@ static void compile_arithmetic(Compiler *compiler, const Operation *op) {
     const Type *type = operand_type(op, 0);
     Instruction instruction = {.shift = (uint8_t)(64 - type_part(type)->width),
                                .mask = width_mask(type_part(result_type(op, 0))->width),
+                               .is_exact = compiler->is_exact && operation_can_wrap(op),
                                .op = op};
     for (uint32_t index = 0; index < op->operand_count; index++) {
         Home home = home_of(compiler, operand_of(op, index));
@@ -219,9 +221,9 @@ static void compile_arithmetic(Compiler *compiler, const Operation *op) {
             instruction.inputs[instruction.input_count++] = home.parts[part];
         }
     }
-    Register result = is_native_float(type) ? compile_float(compiler, op, instruction)
-                      : type_is_float(type) ? REGISTER_ZERO
-                                            : compile_integer(compiler, op, instruction);
+    Register result = is_native_float(type)                         ? compile_float(compiler, op, instruction)
+                      : type_is_float(type) || instruction.is_exact ? REGISTER_ZERO
+                                                                    : compile_integer(compiler, op, instruction);
     if (result == REGISTER_ZERO)
         compile_evaluation(compiler, op, instruction);
     else
@@ -299,9 +301,10 @@ static size_t size_in_batch(const Type *type) {
     return ((size_t)type_part(type)->width + 7) / 8 * type_part_count(type);
 }
 
-RegisterProgram *register_program_compile(Context *context, const Block *body, const Port *ports) {
+RegisterProgram *register_program_compile(const Machine *machine, const Block *body, const Port *ports) {
+    Context *context = machine->context;
     RegisterProgram *program = ARENA_NEW(&context->arena, RegisterProgram);
-    Compiler compiler = {context, program, .guard = REGISTER_ONE};
+    Compiler compiler = {context, program, .guard = REGISTER_ONE, .is_exact = machine->has_exact_integers};
     add_constant(&compiler, 0);
     add_constant(&compiler, 1);
     for (uint32_t index = 0; index < body->arguments.count; index++) {

@@ -47,6 +47,7 @@ typedef enum InstructionKind {
 typedef struct Instruction {
     InstructionKind kind;
     uint8_t shift, input_count, output_count;
+    bool is_exact; /* an integer that wraps is a failure */
     uint8_t widths[MAX_OPERAND_LANES];
     Register inputs[MAX_OPERAND_LANES], outputs[MAX_RESULT_LANES];
     Register guard, poison_input, poison_output;
@@ -84,6 +85,6 @@ typedef struct RegisterProgram {
 
 /* `ports` has one for each of the block's arguments. NULL if the region holds what only the interpreter can run, such
  * as a loop or a call. */
-RegisterProgram *register_program_compile(Context *context, const Block *body, const Port *ports);
+RegisterProgram *register_program_compile(const Machine *machine, const Block *body, const Port *ports);
 /* With the present values of what the region captures; false if one of them needs the interpreter. */
 bool register_program_bind(Machine *machine, const RegisterProgram *program, CustomOperator *custom);

@@ -181,7 +181,7 @@ static Fault evaluate_each(const Instruction *instruction, Bits *const *register
         if (!guard[lane] || poison[lane]) continue;
         for (size_t input = 0; input < instruction->input_count; input++)
             operands[input] = (Integer){instruction->widths[input], {registers[instruction->inputs[input]][lane]}};
-        EvaluationOutcome outcome = evaluate_lanes(&evaluation);
+        EvaluationOutcome outcome = evaluate_lanes(&evaluation, instruction->is_exact);
         if (outcome == EVALUATION_POISON)
             poison[lane] = (uintptr_t)instruction->op;
         else if (outcome != EVALUATION_DEFINED)

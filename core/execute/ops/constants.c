@@ -90,7 +90,9 @@ Datum constant_datum(Machine *machine, const Operation *op) {
 }
 
 Datum captured_datum(Machine *machine, const Value *value) {
-    return value_constant(value) ? constant_datum(machine, value_definition(value)) : machine_get(machine, value);
+    /* A sparse constant is mutable, so only its slot has its present value. */
+    return value_constant(value) && !type_is_sparse(value->type) ? constant_datum(machine, value_definition(value))
+                                                                 : machine_get(machine, value);
 }
 
 void execute_constant(Machine *machine, const Operation *op) {

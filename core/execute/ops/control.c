@@ -4,6 +4,7 @@
 
 #include "core/dialects/cf/cf.h"
 #include "core/dialects/func/func.h"
+#include "core/dialects/graphblas/exact_integers.h"
 #include "core/dialects/graphblas/graphblas.h"
 #include "core/dialects/scf/scf.h"
 #include "core/dialects/spirv/spirv.h"
@@ -135,6 +136,7 @@ void machine_call(Machine *machine, Operation *function, const Datum *arguments,
         call_runtime(machine, function, arguments, results);
         return;
     }
+    machine->has_exact_integers = operation_wants_exact_integers(function);
     machine_push_frame(machine, function, NULL);
     run_block(machine, function_entry(function), arguments, results);
 }

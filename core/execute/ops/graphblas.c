@@ -1,7 +1,10 @@
 /* The graphblas ops that are no chain. */
+#include <math.h>
+
 #include "core/execute/kernels/operators.h"
 #include "core/execute/sparse.h"
 #include "core/sparse/elementwise/elementwise.h"
+#include "core/sparse/exact.h"
 #include "core/sparse/parallel.h"
 
 static Sparse *operand_sparse(Machine *machine, const Operation *op, size_t index) {
@@ -50,7 +53,9 @@ static Pair pair_up(Machine *machine, const Operation *op, Sparse *left, Sparse 
 static Operator combiner(Machine *machine, const Operation *op, YieldKind kind, const Type *result) {
     const Type *type = operand_type(op, 0);
     sparse_value_type(machine, result);
-    return role_operator(machine, (Role){op, kind, type->element, result->element, type->rank == 1});
+    Operator combine = role_operator(machine, (Role){op, kind, type->element, result->element, type->rank == 1});
+    if (machine->has_exact_integers) operator_make_exact(&combine, INFINITY, INFINITY);
+    return combine;
 }
 
 static Sparse *merge(Machine *machine, const Operation *op, bool is_union) {

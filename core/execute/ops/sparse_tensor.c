@@ -3,6 +3,7 @@
 
 #include "core/execute/sparse.h"
 #include "core/sparse/elementwise/elementwise.h"
+#include "core/sparse/exact.h"
 
 Sparse *sparse_from_coordinates(Machine *machine, const Type *type, const int64_t *shape, const Dense *coordinates,
                                 const Dense *values, Duplicates duplicates) {
@@ -88,9 +89,9 @@ static Sparse *change_element_type(Machine *machine, Sparse *sparse, const Type 
     if (target != sparse->type) {
         const Matrix *source = &storage->matrix;
         storage = storage_create(machine);
-        machine_check(machine,
-                      matrix_convert(machine->task, source, target, CONVERSION_WRAPPING, NO_PLACE, &storage->matrix));
-        machine_check(machine, matrix_own(machine->task, &storage->matrix));
+        Step cast = exact_cast(source->type, target, NO_PLACE);
+        cast.op.is_checked = machine->has_exact_integers && value_kind(target) == VALUE_KIND_INTEGER;
+        machine_check(machine, chain_to_matrix(machine->task, &(Chain){.input = {source}, &cast, 1}, &storage->matrix));
     }
     return sparse_create(machine, type, storage, sparse->flipped);
 }

@@ -32,7 +32,11 @@ static bool expands(Context *context, const Operation *op, const Generic *generi
         YieldKind kind = generic->kinds[index];
         NamedOperator named = graphblas_function(context, op, kind).named;
         if (!named_operator_expands(named, graphblas_input(op)->type->element)) return false;
-        if (kind == YIELD_AGG && !named_operator_has_use(named, USE_MONOID)) return false; /* W10 */
+        /* `first` has no identity to fold from. */
+        if (kind == YIELD_AGG && !named_operator_has_use(named, USE_MONOID)) return false;
+        /* These two fold from NaN but give an infinity for no entries, which regions cannot say. */
+        bool is_fold = kind == YIELD_AGG || kind == YIELD_ADD;
+        if (is_fold && (named == NAMED_FMIN || named == NAMED_FMAX) && type_is_float(result_type(op, 0))) return false;
     }
     return true;
 }

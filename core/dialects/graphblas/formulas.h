@@ -18,25 +18,26 @@ typedef enum Term {
     TERM_SMALLEST,
     TERM_INFINITY,
     TERM_MINUS_INFINITY,
+    TERM_NAN,
     TERM_FIRST_STEP, /* plus n: the result of step n */
 } Term;
 
 static inline bool term_is_position(Term term) { return term >= TERM_ROW && term <= TERM_INNER; }
 static inline bool term_is_constant(Term term) { return term >= TERM_ZERO && term < TERM_FIRST_STEP; }
 
-typedef struct RecipeStep {
+typedef struct FormulaStep {
     Opcode code;
     uint8_t operands[3]; /* terms */
     uint8_t predicate;   /* of a comparison */
-} RecipeStep;
+} FormulaStep;
 
-enum { MAX_RECIPE_STEPS = 6 };
+enum { MAX_FORMULA_STEPS = 6 };
 
-/* Its value is that of the last step; with no steps, that of `term`. With neither, there is no such recipe. */
-typedef struct Recipe {
-    RecipeStep steps[MAX_RECIPE_STEPS];
+/* Its value is that of the last step; with no steps, that of `term`. With neither, there is no such formula. */
+typedef struct Formula {
+    FormulaStep steps[MAX_FORMULA_STEPS];
     uint8_t term;
-} Recipe;
+} Formula;
 
 typedef enum Domain { DOMAIN_INTEGER, DOMAIN_FLOAT, DOMAIN_COMPLEX, DOMAIN_COUNT } Domain;
 
@@ -44,16 +45,17 @@ typedef struct OperatorRow {
     const char *name;
     unsigned uses;
     enum { GIVES_ELEMENT, GIVES_TRUTH, GIVES_POSITION } gives;
-    Recipe recipes[DOMAIN_COUNT];
+    Formula formulas[DOMAIN_COUNT];
     Term identity;          /* of a monoid */
     Opcode integer_synonym; /* one op that computes the same from A, and B if it takes two */
+    NamedOperator ieee;     /* for floats, the operator that differs only by treating a NaN as C does */
 } OperatorRow;
 
 extern const OperatorRow operator_rows[NAMED_OPERATOR_COUNT];
 
 /* NULL if the operator has no expansion for such elements. */
-const Recipe *operator_recipe(NamedOperator named, const Type *element);
-Term recipe_result(const Recipe *recipe);
+const Formula *operator_formula(NamedOperator named, const Type *element);
+Term formula_result(const Formula *formula);
 /* The attribute of the constant op that holds a constant term. */
 const Attribute *term_constant(Context *context, Term term, const Type *type);
 /* The type that a position is cast to on its way to being a `type`. */
