@@ -23,3 +23,26 @@ bool header_lists(const char *header, const char *element) {
         if (same_word(header_next_element(&rest, &quality), element)) return quality > 0;
     return false;
 }
+
+/* Up to the next ';' that is outside quotes. */
+static Text next_parameter(Text *rest) {
+    size_t length = 0;
+    for (bool is_quoted = false; length < rest->length && (is_quoted || rest->data[length] != ';'); length++) {
+        is_quoted ^= rest->data[length] == '"';
+        length += is_quoted && rest->data[length] == '\\' && length + 1 < rest->length;
+    }
+    Text parameter = {rest->data, length};
+    *rest = text_drop(*rest, MINIMUM(length + 1, rest->length));
+    return parameter;
+}
+
+Text header_parameter(Text value, const char *name) {
+    while (value.length > 0) {
+        Text parameter = next_parameter(&value);
+        if (!same_word(text_trim(text_split(&parameter, '=')), name)) continue;
+        parameter = text_trim(parameter);
+        bool is_quoted = parameter.length >= 2 && *parameter.data == '"' && parameter.data[parameter.length - 1] == '"';
+        return is_quoted ? (Text){parameter.data + 1, parameter.length - 2} : parameter;
+    }
+    return (Text){0};
+}

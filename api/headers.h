@@ -9,3 +9,5 @@ bool same_word(Text text, const char *word);
 Text header_next_element(Text *rest, double *quality);
 /* Whether the list, which may be NULL, has the element with a weight above zero. */
 bool header_lists(const char *header, const char *element);
+/* From a value such as `form-data; name="a"`, without its quotes. Its data is NULL if there is none. */
+Text header_parameter(Text value, const char *name);

@@ -1,8 +1,6 @@
 #include "server/exchange.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <sys/epoll.h>
 
 #include "api/headers.h"
 #include "api/json.h"
@@ -20,18 +18,16 @@ void exchange_pause(Exchange *exchange, Pause pause) {
 }
 
 void exchange_resume(Exchange *exchange) {
-    Server *server = exchange->server;
-    if (exchange->pause == PAUSED_FOR_RESULT)
-        epoll_ctl(server->hangups, EPOLL_CTL_DEL, exchange->connection->socket, NULL);
+    exchange->connection->awaiting = NULL;
     exchange->pause = NOT_PAUSED;
     MHD_resume_connection(exchange->handle);
-    server->http_has_work = true; /* resuming does not wake libmicrohttpd's descriptor */
+    exchange->server->http_has_work = true; /* resuming does not wake libmicrohttpd's descriptor */
 }
 
 void exchange_await_result(Exchange *exchange) {
     exchange_pause(exchange, PAUSED_FOR_RESULT);
-    struct epoll_event event = {EPOLLRDHUP, {.ptr = exchange}};
-    epoll_ctl(exchange->server->hangups, EPOLL_CTL_ADD, exchange->connection->socket, &event);
+    exchange->connection->awaiting = exchange;
+    if (exchange->connection->has_ended) exchange_hang_up(exchange);
 }
 
 static void end_chore(Chore *chore) { exchange_resume(OWNER_OF(chore, Exchange, chore)); }
@@ -64,7 +60,7 @@ void exchange_fail(Exchange *exchange, Status status) {
 
 /* A client's own id is kept if it is plain enough for a log and a header. */
 static void choose_id(Exchange *exchange) {
-    const char *given = exchange_header(exchange, "X-Request-Id");
+    const char *given = exchange_header(exchange, HEADER_REQUEST_ID);
     size_t length = given ? strspn(given, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:") : 0;
     if (length > 0 && length < sizeof exchange->id && given[length] == '\0') {
         memcpy(exchange->id, given, length);
@@ -105,10 +101,11 @@ static bool is_turned_away(Exchange *exchange, Text path, Result **problem) {
     Spool *spool = exchange_spool(exchange);
     const Route *route = exchange->route;
     if (route && route->is_open) return false;
-    Credentials credentials = {exchange_header(exchange, "Authorization"), exchange_header(exchange, "Host"),
-                               exchange_header(exchange, "Origin"), exchange_header(exchange, "Sec-Fetch-Site")};
+    Credentials credentials = {exchange_header(exchange, HEADER_AUTHORIZATION), exchange_header(exchange, HEADER_HOST),
+                               exchange_header(exchange, HEADER_ORIGIN),
+                               exchange_header(exchange, HEADER_SEC_FETCH_SITE)};
     Refusal refusal = access_check(&server->access, &credentials);
-    const char *version = exchange_header(exchange, "Sinter-Version");
+    const char *version = exchange_header(exchange, HEADER_SINTER_VERSION);
     if (refusal.http_status)
         *problem = problem_create(spool, refusal.http_status, "%s", refusal.detail);
     else if (!route)
@@ -135,15 +132,20 @@ static enum MHD_Result add_query_parameter(void *context, UNUSED enum MHD_ValueK
 static void admit(Exchange *exchange, Text path) {
     Text variable;
     Result *problem = NULL;
+    RequestHeaders *headers = &exchange->headers;
+    Status status = request_headers_read(headers, exchange->handle);
     choose_id(exchange);
     find_route(exchange, path, &variable);
-    if (is_turned_away(exchange, path, &problem) ||
+    if (status == STATUS_MALFORMED)
+        problem =
+            problem_create(exchange_spool(exchange), 400, "the header %s %s", headers->faulty_name, headers->fault);
+    if (status != STATUS_OK || is_turned_away(exchange, path, &problem) ||
         !(exchange->request = request_create(&exchange->server->service, exchange->route, variable))) {
         exchange_refuse(exchange, problem);
         return;
     }
-    request_set_headers(exchange->request, exchange_header(exchange, "Content-Type"),
-                        exchange_header(exchange, "Accept"), exchange_header(exchange, "Cache-Control"));
+    request_set_headers(exchange->request, exchange_header(exchange, HEADER_CONTENT_TYPE),
+                        exchange_header(exchange, HEADER_ACCEPT), exchange_header(exchange, HEADER_CACHE_CONTROL));
     /* Probes and links to the page pick up queries of other people's making. */
     if (!exchange->route->is_open)
         MHD_get_connection_values_n(exchange->handle, MHD_GET_ARGUMENT_KIND, add_query_parameter, exchange);
@@ -154,7 +156,12 @@ static Exchange *create_exchange(Server *server, struct MHD_Connection *handle, 
     Connection *connection = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     Exchange *exchange = connection ? memory_allocate(&server->service.spool.reserve, 1, sizeof *exchange) : NULL;
     if (!exchange) return NULL;
-    *exchange = (Exchange){server, handle, connection, .start = clock_seconds(), .waiter.changed = on_waiter_changed};
+    *exchange = (Exchange){server,
+                           handle,
+                           connection,
+                           .start = clock_seconds(),
+                           .headers.budget = &server->service.spool.reserve,
+                           .waiter.changed = on_waiter_changed};
     memcpy(exchange->method, method, strnlen(method, sizeof exchange->method - 1));
     memcpy(exchange->path, path, strnlen(path, sizeof exchange->path - 1));
     connection->deadline = exchange->start + server->service.settings->idle_timeout;
@@ -167,7 +174,7 @@ static Exchange *create_exchange(Server *server, struct MHD_Connection *handle, 
 static void submit(Exchange *exchange) {
     Request *request = exchange->request;
     bool as_job = strcmp(exchange->route->method, "POST") == 0 &&
-                  header_lists(exchange_header(exchange, "Prefer"), "respond-async");
+                  header_lists(exchange_header(exchange, HEADER_PREFER), "respond-async");
     exchange->request = NULL;
     dispatcher_submit(&exchange->server->dispatcher, &exchange->waiter, request, as_job);
 }
@@ -234,6 +241,7 @@ void exchange_end(void *context, UNUSED struct MHD_Connection *handle, void **st
     receive_drop_request(exchange);
     receive_free(exchange);
     respond_free(exchange);
+    request_headers_free(&exchange->headers);
     waiter_release(&server->dispatcher, &exchange->waiter);
     memory_free(exchange);
     server->exchanges--;

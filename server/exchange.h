@@ -3,16 +3,18 @@
 
 #include <zlib.h>
 
+#include "server/multipart.h"
+#include "server/request_headers.h"
 #include "server/server.h"
 
 /* A request's body, on its way into the Request. */
 typedef struct Intake {
     uint64_t received, inflated, discarded;
-    struct MHD_PostProcessor *multipart;
+    Multipart *multipart;
     z_stream inflater;
     bool is_inflating, is_inside_member;
     struct Relay *relay; /* a flush under way while the next bytes arrive */
-    Status status;       /* of the last part, or of a flush */
+    Status status;       /* of a flush */
 } Intake;
 
 /* What of the reply has been made ready on the pool: read from disk, or compressed. */
@@ -33,6 +35,7 @@ typedef struct Exchange {
     const Route *route; /* NULL if none matches */
     char id[72], method[16], path[128], allowed[32];
     double start;
+    RequestHeaders headers;
 
     Request *request; /* until it is submitted or refused */
     Intake intake;
@@ -51,8 +54,8 @@ void exchange_end(void *context, struct MHD_Connection *handle, void **state, en
 /* The client of a paused exchange has gone. */
 void exchange_hang_up(Exchange *exchange);
 
-static inline const char *exchange_header(const Exchange *exchange, const char *name) {
-    return MHD_lookup_connection_value(exchange->handle, MHD_HEADER_KIND, name);
+static inline const char *exchange_header(const Exchange *exchange, RequestHeader header) {
+    return exchange->headers.values[header];
 }
 static inline Spool *exchange_spool(const Exchange *exchange) { return &exchange->server->service.spool; }
 /* Answers with this, whatever else the client sends. */

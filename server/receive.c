@@ -1,22 +1,21 @@
 /* A request's body: counted, inflated, split into parts and spooled as it arrives. */
-#include <errno.h>
-#include <stdlib.h>
-
 #include "api/headers.h"
 #include "api/problem.h"
+#include "core/numbers/decimal.h"
 #include "server/exchange.h"
 
 /* No reply can be sent in mid-upload. This much more of a refused one is read, so that its client hears why. */
 #define MOST_DISCARDED (256 * MEBIBYTE)
 /* An upload that averages less than this, for as long as --idle-timeout, is cut off. */
 #define SLOWEST_BYTES_A_SECOND 1024.0
-#define MULTIPART_BUFFER (32 * KIBIBYTE)
 
 static const Settings *settings_of(const Exchange *exchange) { return exchange->server->service.settings; }
 
 static uint64_t declared_length(const Exchange *exchange) {
-    const char *length = exchange_header(exchange, "Content-Length");
-    return length ? strtoull(length, NULL, 10) : 0;
+    const char *length = exchange_header(exchange, HEADER_CONTENT_LENGTH);
+    uint64_t number;
+    if (!length) return 0;
+    return decimal_parse(text_trim(text_from(length)), UINT64_MAX, &number) ? number : UINT64_MAX;
 }
 
 static void refuse_as_long(Exchange *exchange, const char *what, size_t limit, const char *flag) {
@@ -29,55 +28,23 @@ static void refuse_as_malformed(Exchange *exchange, const char *detail) {
 }
 
 bool receive_may_discard(const Exchange *exchange) {
-    return declared_length(exchange) <= MOST_DISCARDED && !exchange_header(exchange, "Expect");
+    /* With doubtful headers, where the body ends is in doubt too. */
+    return exchange->headers.status == STATUS_OK && declared_length(exchange) <= MOST_DISCARDED &&
+           !exchange_header(exchange, HEADER_EXPECT);
 }
 
 /* ---- Parts ---- */
 
-static Status add_to_part(Request *request, const char *name, const char *file_name, Text bytes, uint64_t offset) {
-    /* libmicrohttpd leaves out a name that it had no memory for. */
-    if ((!name || !file_name) && errno == ENOMEM) return request_fail_for_room(request);
-    if (!name)
-        return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE,
-                         "a part has no name; it needs 'Content-Disposition: form-data; name=\"a\"', with the quotes");
-    /* One part may come twice at offset 0, first with no bytes. */
-    const Field *open = request->open_part;
-    if (offset == 0 && (!open || upload_length(&open->content) > 0 || strcmp(open->name, name) != 0))
-        TRY(request_open_part(request, text_from(name), file_name ? text_from(file_name) : (Text){0}));
-    return request_append(request, bytes);
-}
-
-static enum MHD_Result on_part(void *context, UNUSED enum MHD_ValueKind kind, const char *name, const char *file_name,
-                               UNUSED const char *content_type, UNUSED const char *transfer_encoding, const char *data,
-                               uint64_t offset, size_t length) {
-    Exchange *exchange = context;
-    if (!exchange->request || exchange->intake.status != STATUS_OK) return MHD_NO;
-    exchange->intake.status = add_to_part(exchange->request, name, file_name, (Text){data, length}, offset);
-    return exchange->intake.status == STATUS_OK ? MHD_YES : MHD_NO;
-}
-
 static void start_parts(Exchange *exchange) {
-    errno = 0;
-    exchange->intake.multipart = MHD_create_post_processor(exchange->handle, MULTIPART_BUFFER, on_part, exchange);
-    if (exchange->intake.multipart) return;
-    if (errno == ENOMEM)
-        exchange_fail(exchange, request_fail_for_room(exchange->request));
-    else
-        refuse_as_malformed(exchange, "the Content-Type is multipart/form-data, but has no usable 'boundary='");
+    Status status =
+        multipart_start(exchange->request, exchange_header(exchange, HEADER_CONTENT_TYPE), &exchange->intake.multipart);
+    if (status != STATUS_OK) exchange_fail(exchange, status);
 }
 
 static void take_plain(Exchange *exchange, Text bytes) {
-    Intake *intake = &exchange->intake;
-    bool is_well_formed = true;
-    errno = 0;
-    if (intake->multipart)
-        is_well_formed = MHD_post_process(intake->multipart, bytes.data, bytes.length) == MHD_YES;
-    else
-        intake->status = request_append(exchange->request, bytes);
-    if (intake->status != STATUS_OK)
-        exchange_fail(exchange, intake->status);
-    else if (!is_well_formed)
-        refuse_as_malformed(exchange, "the multipart body is malformed");
+    Multipart *form = exchange->intake.multipart;
+    Status status = form ? multipart_take(form, bytes) : request_append(exchange->request, bytes);
+    if (status != STATUS_OK) exchange_fail(exchange, status);
 }
 
 /* ---- Inflating ---- */
@@ -130,7 +97,7 @@ static size_t take_compressed(Exchange *exchange, Text bytes) {
 /* ---- The steps ---- */
 
 void receive_begin(Exchange *exchange) {
-    const char *encoding = exchange_header(exchange, "Content-Encoding");
+    const char *encoding = exchange_header(exchange, HEADER_CONTENT_ENCODING);
     bool is_gzip = encoding && (same_word(text_from(encoding), "gzip") || same_word(text_from(encoding), "x-gzip"));
     if (declared_length(exchange) > settings_of(exchange)->max_upload)
         refuse_as_long(exchange, "the request's body", settings_of(exchange)->max_upload, "--max-upload");
@@ -232,22 +199,18 @@ bool receive_data(Exchange *exchange, const char *data, size_t *length) {
 
 void receive_end(Exchange *exchange) {
     Intake *intake = &exchange->intake;
-    bool was_multipart = intake->multipart != NULL;
-    bool is_cut = was_multipart && MHD_destroy_post_processor(intake->multipart) != MHD_YES;
-    intake->multipart = NULL;
-    if (intake->status != STATUS_OK)
-        exchange_fail(exchange, intake->status);
-    else if (intake->is_inside_member)
+    if (intake->status == STATUS_OK && intake->is_inside_member) {
         refuse_as_malformed(exchange, "the gzip body is cut short");
-    else if (is_cut)
-        refuse_as_malformed(exchange,
-                            "the multipart body does not end with its closing boundary; lines must end in CRLF");
-    else if (was_multipart && !exchange->request->open_part && intake->received > 0)
-        refuse_as_malformed(
-            exchange, "the multipart body has no part; 'boundary=' must match it, and be last in the Content-Type");
+        return;
+    }
+    if (intake->status == STATUS_OK && intake->multipart && intake->received > 0)
+        intake->status = multipart_end(intake->multipart);
+    if (intake->status != STATUS_OK) exchange_fail(exchange, intake->status);
+    memory_free(intake->multipart); /* or each queued request would keep one */
+    intake->multipart = NULL;
 }
 
 void receive_free(Exchange *exchange) {
-    if (exchange->intake.multipart) MHD_destroy_post_processor(exchange->intake.multipart);
+    memory_free(exchange->intake.multipart);
     if (exchange->intake.is_inflating) inflateEnd(&exchange->intake.inflater);
 }

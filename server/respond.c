@@ -107,7 +107,7 @@ static struct MHD_Response *create_response(Exchange *exchange) {
     outflow->staged.budget = &exchange_spool(exchange)->reserve;
     outflow->is_deflating =
         !waiter->needs_whole && /* its length would not be known */
-        header_lists(exchange_header(exchange, "Accept-Encoding"), "gzip") &&
+        header_lists(exchange_header(exchange, HEADER_ACCEPT_ENCODING), "gzip") &&
         is_worth_compressing(waiter->result, facts) && charge(exchange, DEFLATE_MEMORY) &&
         deflateInit2(&outflow->deflater, Z_BEST_SPEED, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY) == Z_OK;
     Text whole;

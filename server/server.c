@@ -14,46 +14,6 @@ enum { SWEEP_MILLISECONDS = 500 };
 /* The pools keep freed blocks for the next product until the lanes have been idle this long. */
 enum { SPARE_MEMORY_SECONDS = 30 };
 
-/* ---- Connections ---- */
-
-static void on_connection(void *context, struct MHD_Connection *handle, void **state,
-                          enum MHD_ConnectionNotificationCode code) {
-    Server *server = context;
-    Connection *connection = *state;
-    if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
-        if (connection) list_remove(&server->connections, &connection->link);
-        memory_free(connection);
-        server->http_has_work = true; /* or it would not go back to accepting, once at its limit */
-        return;
-    }
-    *state = connection = memory_allocate(&server->service.spool.reserve, 1, sizeof *connection);
-    if (!connection) return;
-    *connection = (Connection){
-        .socket = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-        .deadline = clock_seconds() + server->service.settings->idle_timeout,
-        .peer = address_text(MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr)};
-    list_append(&server->connections, &connection->link);
-}
-
-/* libmicrohttpd's own timeout starts again with every byte, so a client could trickle for ever. */
-static void close_slow_connections(Server *server) {
-    double now = clock_seconds();
-    bool closes_all = server->is_cancelling && dispatcher_is_idle(&server->dispatcher);
-    for (Link *link = server->connections.first; link; link = link->next) {
-        Connection *connection = OWNER_OF(link, Connection, link);
-        if (!closes_all && (connection->deadline == 0 || now < connection->deadline)) continue;
-        shutdown(connection->socket, SHUT_RDWR);
-        connection->deadline = 0;
-        server->metrics.slow_connections++;
-    }
-}
-
-static void on_hangups(uv_poll_t *poll, UNUSED int status, UNUSED int events) {
-    Server *server = OWNER_OF(poll, Server, hangup_events);
-    struct epoll_event event;
-    while (epoll_wait(server->hangups, &event, 1, 0) == 1) exchange_hang_up(event.data.ptr);
-}
-
 /* ---- Signals and stopping ---- */
 
 static void cancel_everything(Server *server) {
@@ -101,7 +61,7 @@ static void end_tidying(Chore *chore) { OWNER_OF(chore, Server, tidying)->is_tid
 static void on_sweep(uv_timer_t *sweeper) {
     Server *server = OWNER_OF(sweeper, Server, sweeper);
     double now = clock_seconds();
-    close_slow_connections(server);
+    connections_close_slow(server);
     if (server->service.is_draining) {
         if (server->is_cancelling || now > server->drain_deadline) cancel_everything(server);
         return;
@@ -123,6 +83,10 @@ static void on_http_events(uv_poll_t *poll, UNUSED int status, UNUSED int events
     OWNER_OF(poll, Server, http_events)->http_has_work = true;
 }
 
+static void on_hangups(uv_poll_t *poll, UNUSED int status, UNUSED int events) {
+    connections_take_hangups(OWNER_OF(poll, Server, hangup_events));
+}
+
 static void on_http_timer(uv_timer_t *timer) { OWNER_OF(timer, Server, http_timer)->http_has_work = true; }
 
 /* Just before the loop sleeps. */
@@ -132,6 +96,7 @@ static void on_turn(uv_prepare_t *turn) {
         server->http_has_work = false;
         server->dispatcher.spent_this_turn = 0;
         MHD_run(server->http);
+        connections_signal_ends(server);
         MHD_UNSIGNED_LONG_LONG milliseconds = 0;
         if (server->http_has_work || MHD_get_timeout(server->http, &milliseconds) == MHD_YES)
             uv_timer_start(&server->http_timer, on_http_timer, milliseconds, 0);
@@ -207,7 +172,7 @@ static Status start_http(Server *server, Task *task) {
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, connection_memory(settings),
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)settings->max_connections,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)settings->idle_timeout + 1,
-        MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
+        MHD_OPTION_NOTIFY_CONNECTION, connection_notice, server,
         MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server,
         MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
         MHD_OPTION_ARRAY, tls, MHD_OPTION_END);

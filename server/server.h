@@ -9,10 +9,12 @@
 #include "server/metrics.h"
 
 typedef struct Connection {
-    Link link;
+    Link link, ending_link;
     int socket;
-    double
-        deadline; /* on clock_seconds(): when the client will have kept us waiting too long; 0 while it waits for us */
+    double deadline;           /* when the client will have kept us waiting too long; 0 while it waits for us */
+    struct Exchange *awaiting; /* its exchange, while that is paused for a result */
+    bool has_ended;            /* the client has closed its side */
+    bool has_unread_end;       /* and libmicrohttpd may not know; it is then among `ending_connections` */
     AddressText peer;
 } Connection;
 
@@ -32,10 +34,10 @@ typedef struct Server {
     uv_prepare_t turn;
     uv_timer_t http_timer, sweeper;
     uv_signal_t signals[3];
-    int hangups; /* an epoll set of the suspended connections, which libmicrohttpd does not watch */
+    int hangups; /* an epoll set that reports, once, each client that closes its side */
     uv_poll_t hangup_events;
 
-    List connections;
+    List connections, ending_connections;
     size_t exchanges;
     uint64_t last_request_id;
     Chore tidying;
@@ -45,6 +47,16 @@ typedef struct Server {
     double drain_deadline;
     bool is_cancelling;
 } Server;
+
+/* libmicrohttpd's callback for a connection that opens or closes; the context is the Server. */
+void connection_notice(void *context, struct MHD_Connection *handle, void **state,
+                       enum MHD_ConnectionNotificationCode code);
+/* libmicrohttpd's own timeout starts again with every byte, so a client could trickle for ever. */
+void connections_close_slow(Server *server);
+/* When `hangups` is readable. */
+void connections_take_hangups(Server *server);
+/* After each MHD_run: makes it see the end of each connection whose last bytes it has read. */
+void connections_signal_ends(Server *server);
 
 /* Serves until a signal asks it to stop and the work is done. `server` starts as zeros. */
 Status server_run(Server *server, Task *task, const Settings *settings);

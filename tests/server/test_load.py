@@ -4,9 +4,11 @@ import contextlib
 import hashlib
 import select
 import signal
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from harness import NO_STORE, wait_until
 from samples import (
     COUNTER,
@@ -22,6 +24,7 @@ from samples import (
 )
 
 HEAVY_RUNNING, HEAVY_QUEUED = 'sinterd_running{lane="heavy"}', 'sinterd_queued{lane="heavy"}'
+SMALL = mtx(random_matrix(5))
 
 
 @contextlib.contextmanager
@@ -102,7 +105,7 @@ def test_work_that_waits_for_memory_is_passed_but_not_starved(start):
     earlier = holding(daemon, 40_000_000)
     waiting = daemon.send("POST", "/multiply", **outer_product(1600, format="tensor"))
     daemon.await_metric('sinterd_restarts_total{reason="memory"}', 1)
-    daemon.post("/multiply", {"then": "reduce:plus"}, mtx(random_matrix(5)) + b"%" * 5_000_000).ok()
+    daemon.post("/multiply", {"then": "reduce:plus"}, SMALL + b"%" * 5_000_000).ok()
     later = holding(daemon, 8_000_000)
     assert daemon.metric(HEAVY_QUEUED) == 1
     daemon.delete(earlier).ok()
@@ -192,6 +195,43 @@ def test_accepting_resumes_after_the_connection_limit(start):
     for connection in held:
         connection.close()
     daemon.receive(waiting).ok()
+
+
+UPLOAD_HEAD = b"POST /multiply HTTP/1.1\r\nContent-Length: 9000000\r\n\r\n"
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [b"GET /hea", UPLOAD_HEAD + b"1", UPLOAD_HEAD + bytes(3_000_000), b"GET /healthz HTTP/1.1\r\n\r\n"],
+    ids=["head", "body", "long body", "whole"],
+)
+def test_a_client_that_leaves_holds_no_connection(start, sent):
+    daemon = start("--max-connections", 4)
+    for _ in range(8):
+        with daemon.socket() as client:
+            client.sendall(sent, socket.MSG_MORE)  # so that the last bytes and the end arrive together
+    daemon.await_metric("sinterd_connections", 1)
+
+
+def test_a_client_that_only_stops_sending_gets_a_reply_that_is_ready(daemon):
+    with daemon.socket() as client:
+        client.sendall(b"GET /healthz HTTP/1.1\r\n\r\n", socket.MSG_MORE)
+        client.shutdown(socket.SHUT_WR)
+        assert client.makefile("rb").read().startswith(b"HTTP/1.1 200")
+
+
+def test_a_download_that_has_begun_is_not_turned_away_by_a_full_queue(start):
+    daemon = start("--workers", 1, "--queue", 1)
+    blockers = [holding(daemon, 8), daemon.submit("/run", **endless())]
+    daemon.await_metric(HEAVY_QUEUED, 1)
+    request = outer_product(2000, then="apply:sin")  # quick to compute and slow to write
+    response = daemon.send("POST", "/multiply", **request, headers=NO_STORE).getresponse()
+    daemon.post("/multiply", None, SMALL).ok()  # which takes its place in the light lane
+    for job in reversed(blockers):
+        daemon.delete(job).ok()
+    if response.status == 503:
+        pytest.skip("the product was too slow for the light lane before its first byte")
+    assert sum(block.count(b"\n") for block in iter(lambda: response.read(2**20), b"")) == 2000**2 + 2
 
 
 def test_draining_finishes_work_and_refuses_more(start):

@@ -1,15 +1,18 @@
 """Routes, bodies and headers, whatever the operation."""
 
 import gzip
+import http.client
+import itertools
+import random
 import re
 import shutil
 import subprocess
 from urllib.parse import urlencode
 
 import pytest
-from harness import NO_STORE, multipart, openapi, resolve, wait_until
+from harness import NO_STORE, Reply, multipart, openapi, resolve, wait_until
 from project import ROOT
-from samples import FOLDABLE, FOLDED, assert_equal, many_functions, mtx, npz, random_matrix
+from samples import FOLDABLE, FOLDED, assert_equal, column, many_functions, mtx, npz, random_matrix
 
 JSON = {"Content-Type": "application/json"}
 GZIP = {"Content-Encoding": "gzip"}
@@ -95,9 +98,91 @@ def test_malformed_multipart(daemon):
         (body.replace(b"\r\n", b"\n"), content_type, "multipart"),
         (body, "multipart/form-data; boundary=other", "boundary"),
         (body, "multipart/form-data", "boundary"),
-        (body.replace(b'name="ir"; filename="ir"', b"name=ir"), content_type, "no name"),
+        (body.replace(b'name="ir"; ', b"", 1), content_type, "no name"),
+        (body.replace(b"\r\n\r\n", b"\r\nContent-Transfer-Encoding: base64\r\n\r\n", 1), content_type, "Encoding"),
+        (body.replace(b"\r\n", b"more\r\n", 1), content_type, "inside a part"),
+        (body.replace(b"\r\n", b"\r\nX: " + b"x" * 9000 + b"\r\n", 1), content_type, "8 KiB"),
     ]:
         daemon.post("/optimize", None, broken, headers={"Content-Type": declared}).problem(400, phrase)
+
+
+@pytest.mark.parametrize(
+    ("declared", "head", "file_name"),
+    [
+        (
+            'boundary="x=y"',
+            "Content-Type: text/plain\r\nContent-Disposition: form-data; name=ir; filename=k.mlir",
+            "k.mlir",
+        ),
+        (
+            'boundary="x=y"',
+            "Content-Disposition: form-data; name=ir; filename=\"=?utf-8?B?w6k=?=\"; filename*=utf-8''%C3%A9",
+            "\xe9",
+        ),
+        (
+            "boundary=x=y; charset=UTF-8",
+            'Content-Disposition: form-data; name="ir"; filename="k"\r\nContent-Transfer-Encoding: binary',
+            "k",
+        ),
+        ('charset=UTF-8;Boundary="x=y"', 'content-disposition:form-data;filename="; name=b";NAME="ir"', "; name=b"),
+        ("boundary=x=y", 'Content-Disposition: form-data;\r\n\tname="ir";\r\n filename="C:\\k.mlir"', "C:\\k.mlir"),
+    ],
+    ids=[".NET", ".NET, not ASCII", "Apache HttpClient", "any order and case", "folded"],
+)
+def test_forms_as_clients_write_them(daemon, declared, head, file_name):
+    empty = "--x=y\r\nContent-Disposition: form-data; name=passes\r\n\r\n"
+    body = f"a preamble\r\n{empty}--x=y \r\n{head}\r\n\r\nnonsense\r\n--x=y--\r\nan epilogue\r\n"
+    reply = daemon.post("/optimize", None, body, headers={"Content-Type": f"multipart/form-data; {declared}"})
+    assert reply.problem(422, "nonsense")["diagnostics"][0]["file"] == file_name
+
+
+def test_a_part_has_the_very_bytes_however_it_is_cut(daemon):
+    rng, scraps = (
+        random.Random(1),
+        [b"\r", b"\n", b"\r\n", b"-", b"--", b"\r\n--", b"\r\n--ed", b"\r\n--edg", b"x", b"\0"],
+    )
+    for _ in range(40):
+        source = FOLDABLE.encode() + b"".join(rng.choices(scraps, k=rng.randrange(30)))
+        body = b"--edge\r\nContent-Disposition: form-data; name=ir\r\n\r\n" + source + b"\r\n--edge--"
+        cuts = [0, *sorted(rng.sample(range(1, len(body)), 60)), len(body)]
+        pieces = (body[start:end] for start, end in itertools.pairwise(cuts))
+        query, headers = {"format": "transcript"}, {"Content-Type": "multipart/form-data; boundary=edge"}
+        in_form, bare = (
+            daemon.post("/optimize", query, pieces, headers=headers),
+            daemon.post("/optimize", query, source),
+        )
+        assert in_form.ok().headers["ETag"] == bare.headers["ETag"]
+
+
+def exchange(daemon, head, body=b""):
+    """Sends a request as it is written."""
+    with daemon.socket() as connection:
+        connection.sendall(f"{head}\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body)
+        response = http.client.HTTPResponse(connection)
+        response.begin()
+        return Reply(response.status, response.headers, response.read())
+
+
+def test_a_header_on_several_lines(daemon):
+    def ask(*lines):
+        return exchange(daemon, "\r\n".join(["POST /multiply HTTP/1.1", *lines]), mtx(random_matrix(100)))
+
+    assert ask("Prefer: handling=lenient", "prefer: wait=1", "Prefer: respond-async").status == 202
+    assert ask().ok() and not ask("Cache-Control: max-age=0", "Cache-Control: no-store").was_cached
+    assert ask("Accept: text/html", "Accept: application/json").ok().json()
+    assert ask("Accept-Encoding: br", "Accept-Encoding: gzip").headers["Content-Encoding"] == "gzip"
+    ask("Host: localhost", "Host: localhost", "Preferred: a", "X-Other: a,", " b").ok()
+    ask("Host: localhost", "Host: example.com").problem(400, "Host", "twice")
+    ask("Content-Length: 0").problem(400, "Content-Length", "twice")
+    folded = ask("Prefer: wait=1,", " respond-async")
+    assert folded.status == 202 or folded.problem(400, "Prefer", "one line")
+
+
+def test_every_reply_to_http_1_0_has_a_length(start):
+    daemon, content = start("--memory", "16M"), column(1200)
+    head = "POST /multiply?transpose_b=true HTTP/1.0\r\nAccept-Encoding: gzip\r\nCache-Control: no-store"
+    reply = exchange(daemon, head, content).ok()
+    assert int(reply.headers["Content-Length"]) == len(reply.body) and reply.body.count(b"\n") == 1200**2 + 2
 
 
 @pytest.mark.parametrize("piece", [1, 2, 3, 5, 11, 1000])
@@ -162,6 +247,7 @@ def test_gzip_replies(daemon, rows):
 
 def test_version_pin(daemon):
     version = daemon.get("/version").json()["version"]
+    assert daemon.get("/nothing").headers["Sinter-Version"] == version
     daemon.post("/optimize", None, FOLDABLE, headers={"Sinter-Version": version}).ok()
     daemon.post("/optimize", None, FOLDABLE, headers={"Sinter-Version": "0.0.1"}).problem(412, version, "0.0.1")
 
