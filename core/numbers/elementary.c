@@ -1,0 +1,58 @@
+/* The Makefile binds this file's calls to musl's static library, which has one version of each function, and hides
+ * all of musl's names from the rest of the program. */
+#include "core/numbers/elementary.h"
+
+#include <complex.h>
+#include <math.h>
+
+#define DEFINE_ELEMENTARY(name)                                                                                        \
+    double elementary_##name(double value) { return name(value); }                                                     \
+    float elementary_##name##f(float value) { return name##f(value); }
+ELEMENTARY_FUNCTIONS(DEFINE_ELEMENTARY)
+
+/* The library gives 1 for a quiet NaN here but not for a signaling one, and passes do not keep the two apart. */
+double elementary_pow(double base, double power) { return base == 1 || power == 0 ? 1 : pow(base, power); }
+float elementary_powf(float base, float power) { return base == 1 || power == 0 ? 1 : powf(base, power); }
+double elementary_atan2(double y, double x) { return atan2(y, x); }
+float elementary_atan2f(float y, float x) { return atan2f(y, x); }
+
+double complex elementary_cexp(double complex z) { return cexp(z); }
+double complex elementary_csin(double complex z) { return csin(z); }
+double complex elementary_ccos(double complex z) { return ccos(z); }
+double complex elementary_ctan(double complex z) { return ctan(z); }
+double complex elementary_cpow(double complex base, double complex power) {
+    return cexp(power * elementary_clog(base));
+}
+
+/* musl's clog, casin and cacos lose digits to cancellation, so these follow Kahan's "Branch Cuts for Complex
+ * Elementary Functions". */
+
+static double complex from_parts(double real, double imaginary) {
+    return (union {
+               double parts[2];
+               double complex number;
+           }){{real, imaginary}}
+        .number;
+}
+
+double complex elementary_clog(double complex z) {
+    double x = fabs(creal(z)), y = fabs(cimag(z)), large = x > y ? x : y, small = x > y ? y : x;
+    double real = large > 0.5 && large < 2 ? log1p((large - 1) * (large + 1) + small * small) / 2
+                  : large > 0x1p1000       ? log(hypot(x / 2, y / 2)) + M_LN2
+                                           : log(hypot(x, y));
+    return from_parts(real, carg(z));
+}
+
+double complex elementary_casin(double complex z) {
+    if (isinf(creal(z)) || isinf(cimag(z)))
+        return from_parts(atan2(creal(z), fabs(cimag(z))), copysign(INFINITY, cimag(z)));
+    double complex below = csqrt(from_parts(1 - creal(z), -cimag(z))), above = csqrt(1 + z);
+    return from_parts(atan2(creal(z), creal(below) * creal(above) - cimag(below) * cimag(above)),
+                      asinh(creal(below) * cimag(above) - cimag(below) * creal(above)));
+}
+
+double complex elementary_cacos(double complex z) {
+    double real =
+        isinf(creal(z)) || isinf(cimag(z)) ? fabs(carg(z)) : 2 * atan2(creal(csqrt(1 - z)), creal(csqrt(1 + z)));
+    return from_parts(real, -cimag(elementary_casin(z)));
+}
