@@ -17,7 +17,7 @@ enum {
     TRAIT_ALLOCATES = 1 << 3, /* its own results, so it is dead when they are unused */
     TRAIT_FREES = 1 << 4,
     TRAIT_RECURSIVE_EFFECTS = 1 << 5, /* has those of the ops inside it */
-    TRAIT_SPECULATABLE = 1 << 6,      /* safe to run where it would not have run; with regions, if their ops are too */
+    TRAIT_SPECULATABLE = 1 << 6,      /* may run ahead of its place; with regions, if their ops may too */
     TRAIT_PURE = TRAIT_NO_MEMORY_EFFECT | TRAIT_SPECULATABLE, /* for rows; has_trait tests for any bit */
 
     TRAIT_CONSTANT = 1 << 7,     /* its value is property 0 */
@@ -40,6 +40,13 @@ enum {
     TRAIT_SYMBOL = 1 << 22,        /* named by sym_name */
     TRAIT_SYMBOL_TABLE = 1 << 23,
     TRAIT_UNREGISTERED = 1 << 24,
+
+    TRAIT_MAY_FAIL = 1 << 25, /* some operands stop the program, so it runs ahead only if it was certain to run */
+    TRAIT_LOOP = 1 << 26,     /* runs its regions, of one block each, any number of times */
+    TRAIT_REGIONS_RUN_ONCE = 1 << 27, /* runs each region at most once */
+    TRAIT_FUNCTION = 1 << 28,
+    TRAIT_CALL = 1 << 29,             /* of the function that property 0 names */
+    TRAIT_STACK_ALLOCATION = 1 << 30, /* its memory lasts until the function returns */
 };
 
 /* A kind of type that a format insists on as it reads one, long before the verifier sees it. */
@@ -128,6 +135,8 @@ static inline FoldOutcome fold_to_attribute(Fold *fold, const Attribute *attribu
     return attribute ? FOLD_REPLACED : FOLD_NOTHING;
 }
 
+static inline bool always(UNUSED const Operation *op) { return true; }
+
 /* A pattern matches first, and then edits only through the rewriter, which stands just before `op`. */
 typedef struct Pattern {
     bool (*apply)(Builder *rewriter, Operation *op);
@@ -152,7 +161,8 @@ struct OperationDefinition {
     const PropertyDefinition *properties;      /* PROPERTIES; at most MAX_PROPERTIES */
     int8_t regions, successors;                /* how many, or ANY_NUMBER */
     const Opcode *parents;                     /* OPCODES: the ops that may hold it */
-    Opcode implicit_terminator;                /* ends each block; added by the parser when left out */
+    bool has_bounds; /* a loop that counts from operand group 0 up to group 1; any other always enters region 0 */
+    Opcode implicit_terminator; /* ends each block; added by the parser when left out */
 
     /* MLIR's declarative format: `literals`, $operands, $properties, $regions (`$body` or any other free name stands
      * for the next region), type(...), functional-type(..., ...), operands, results, regions, successors, attr-dict,
@@ -180,7 +190,8 @@ struct OperationDefinition {
     const Pattern *patterns; /* PATTERNS: canonicalization, tried in order */
 
     Traits (*effects)(const Operation *op);        /* in place of the effect traits, when they depend on the op */
-    bool (*is_speculatable)(const Operation *op);  /* in place of TRAIT_SPECULATABLE */
+    bool (*is_speculatable)(const Operation *op);  /* whether its operands rule out failure; overrides the traits */
+    bool (*may_give_poison)(const Operation *op);  /* from operands that are not poison; NULL if it never does */
     size_t (*successor_group)(uint32_t successor); /* the operand group that is passed to that successor */
     /* In place of successor_group, for an op that splits its operands itself. */
     Range (*successor_operands)(const Operation *op, uint32_t successor);

@@ -40,6 +40,9 @@ static const PropertyDefinition truncation_properties[] = {
 #define EXACT_BINARY(traits)                                                                                           \
     INTEGER_PAIR(traits, " (`exact` $isExact^)?"),                                                                     \
         .properties = PROPERTIES({"isExact", &unit_property, .optional = true})
+#define PROMISING .may_give_poison = arith_makes_promise
+#define SHIFT .may_give_poison = arith_shift_may_give_poison
+#define DIVISION (TRAIT_NO_MEMORY_EFFECT | TRAIT_MAY_FAIL)
 #define UNSIGNED_DIVISOR .is_speculatable = arith_unsigned_division_is_safe
 #define SIGNED_DIVISOR .is_speculatable = arith_signed_division_is_safe
 #define EXTENDED_PRODUCT                                                                                               \

@@ -209,10 +209,9 @@ Integer float_extremum(Arena *arena, FloatKind kind, Integer left, Integer right
     FloatOrder order = float_compare(kind, left, right);
     if (order == FLOAT_UNORDERED) {
         bool left_is_nan = float_is_nan(kind, left);
-        if (!skips_nan) return quieted(arena, kind, left_is_nan ? left : right);
-        if (float_is_signaling(arena, kind, left)) return quieted(arena, kind, left);
-        if (float_is_signaling(arena, kind, right)) return quieted(arena, kind, right);
-        return left_is_nan ? right : left;
+        /* A signaling NaN is skipped too, or folding x * 1 to x would change a later result. */
+        if (skips_nan) return left_is_nan ? right : left;
+        return quieted(arena, kind, left_is_nan ? left : right);
     }
     bool left_is_less = order == FLOAT_EQUAL ? float_is_negative(kind, left) : order == FLOAT_LESS;
     return left_is_less == largest ? right : left;

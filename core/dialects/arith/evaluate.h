@@ -16,6 +16,12 @@ EvaluateHook arith_evaluate_addi, arith_evaluate_subi, arith_evaluate_muli, arit
 /* The op's own `evaluate`, with the plain result in place of the poison that a broken flag gives. Folding uses it. */
 EvaluateHook arith_evaluate_without_flags;
 
+/* For rows. A promise is an overflow flag or the mark `exact`. */
+bool arith_makes_promise(const Operation *op);
+bool arith_shift_may_give_poison(const Operation *op);
+bool arith_unsigned_division_is_safe(const Operation *op);
+bool arith_signed_division_is_safe(const Operation *op);
+
 bool float_is_signaling(Arena *arena, FloatKind kind, Integer value);
-/* The larger or smaller operand, with -0 below +0. One NaN gives NaN, unless it is quiet and `skips_nan`. */
+/* The larger or smaller operand, with -0 below +0. One NaN gives NaN, unless `skips_nan`. */
 Integer float_extremum(Arena *arena, FloatKind kind, Integer left, Integer right, bool largest, bool skips_nan);

@@ -25,8 +25,6 @@ bool arith_constant_can_hold(const Attribute *value, const Type *type);
 FoldHook arith_fold_addi, arith_fold_subi, arith_fold_muli, arith_fold_addui_extended, arith_fold_extended_product,
     arith_fold_quotient, arith_fold_remainder, arith_fold_andi, arith_fold_ori, arith_fold_xori, arith_fold_shift,
     arith_fold_integer_extremum;
-bool arith_unsigned_division_is_safe(const Operation *op);
-bool arith_signed_division_is_safe(const Operation *op);
 
 /* integer_patterns.c */
 PatternHook arith_combine_offsets, arith_add_of_negation, arith_cancel_minuend, arith_combine_factors,
@@ -46,14 +44,6 @@ FoldHook arith_fold_cmpi, arith_fold_cmpf, arith_fold_select;
 PatternHook arith_invert_comparison, arith_narrow_equality, arith_compare_as_integers, arith_select_on_negation,
     arith_skip_inner_select, arith_select_as_condition;
 
-/* Of a property that may be absent. */
-static inline unsigned flags_of(const Attribute *flags) {
-    return flags ? (unsigned)flags->items.items[0]->bits.word : 0;
-}
-/* The fast-math flags are the last property of every op that has them. */
-static inline bool has_fastmath(const Operation *op, unsigned flags) {
-    return op->property_count && (flags_of(property_of(op, op->property_count - 1u)) & flags) == flags;
-}
 /* The op that defines operand `index`, if it has this code. */
 static inline Operation *operand_defined_by(const Operation *op, size_t index, Opcode code) {
     return defined_by(operand_of(op, index), code);

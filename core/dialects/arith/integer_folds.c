@@ -129,6 +129,17 @@ static bool is_below_minus_one(Integer value) { return integer_is_negative(value
 
 bool arith_unsigned_division_is_safe(const Operation *op) { return every_divisor(op, is_nonzero); }
 
+bool arith_makes_promise(const Operation *op) {
+    const Attribute *promise = op->property_count ? property_of(op, 0) : NULL;
+    return promise && (promise->kind == ATTRIBUTE_UNIT || flags_of(promise));
+}
+
+bool arith_shift_may_give_poison(const Operation *op) {
+    const Attribute *amount = value_constant(operand_of(op, 1));
+    return arith_makes_promise(op) || !attribute_is(amount, ATTRIBUTE_INTEGER) ||
+           integer_unsigned_saturated(amount->bits) >= result_lane(op)->width;
+}
+
 /* Upstream goes by the range of the lanes, so mixed signs count as unsafe. */
 bool arith_signed_division_is_safe(const Operation *op) {
     return every_divisor(op, is_positive) || every_divisor(op, is_below_minus_one);

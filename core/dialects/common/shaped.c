@@ -43,6 +43,25 @@ bool dim_is_speculatable(const Operation *op) {
     return dim_has_known_dimension(op, &dimension);
 }
 
+bool cast_is_speculatable(const Operation *op) {
+    return result_type(op, 0)->is_unranked || shape_refines(operand_type(op, 0), result_type(op, 0));
+}
+
+bool maker_is_speculatable(const Operation *op) { return type_has_static_shape(result_type(op, 0)); }
+
+bool access_is_speculatable(const Operation *op) {
+    uint32_t tensor = op->operand_count - 1;
+    while (!type_is_shaped(operand_type(op, tensor))) tensor--;
+    const Type *type = operand_type(op, tensor);
+    for (uint32_t dimension = 0; dimension < type->rank; dimension++) {
+        int64_t index;
+        if (!match_int64(operand_of(op, tensor + 1 + dimension), &index) || index < 0 ||
+            type->shape[dimension] == DYNAMIC || index >= type->shape[dimension])
+            return false;
+    }
+    return true;
+}
+
 FoldOutcome fold_static_dim(Fold *fold, uint32_t dimension) {
     int64_t extent = operand_type(fold->op, 0)->shape[dimension];
     if (extent == DYNAMIC) return FOLD_NOTHING;

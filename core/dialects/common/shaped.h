@@ -21,7 +21,11 @@ const Type *type_with_constant_extents(Context *context, const Operation *maker,
 
 /* Of a `dim` op: whether its index is a constant that the source's rank has. */
 bool dim_has_known_dimension(const Operation *op, uint32_t *dimension);
+/* For rows: whether the types and constants show that the op cannot fail. An access ends in a tensor and indices. */
 bool dim_is_speculatable(const Operation *op);
+bool cast_is_speculatable(const Operation *op);
+bool maker_is_speculatable(const Operation *op);
+bool access_is_speculatable(const Operation *op);
 /* Folds a `dim` op whose extent is in its source's type. */
 FoldOutcome fold_static_dim(Fold *fold, uint32_t dimension);
 

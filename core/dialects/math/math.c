@@ -5,6 +5,7 @@
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/arith/evaluate.h"
 #include "core/dialects/arith/families.h"
+#include "core/numbers/elementary.h"
 
 #define ARENA (evaluation->arena)
 #define OPERAND (evaluation->operands[0])
@@ -44,6 +45,11 @@ static EvaluationOutcome evaluate_ipowi(Evaluation *evaluation) {
     return evaluated(evaluation, result);
 }
 
+static bool power_is_natural(const Operation *op) {
+    const Attribute *power = value_constant(operand_of(op, 1));
+    return attribute_is(power, ATTRIBUTE_INTEGER) && !integer_is_negative(power->bits);
+}
+
 /* Floats, exactly, in every type. */
 
 static EvaluationOutcome evaluated_with_sign(Evaluation *evaluation, bool negative) {
@@ -76,7 +82,7 @@ DEFINE_EVALUATE(isinf, evaluated_boolean(evaluation, float_is_infinite(KIND, OPE
 DEFINE_EVALUATE(isnan, evaluated_boolean(evaluation, float_is_nan(KIND, OPERAND)))
 DEFINE_EVALUATE(isnormal, evaluated_boolean(evaluation, float_is_normal(KIND, OPERAND)))
 
-/* Floats through the C library: f64 as double, and f32 and narrower types as float. */
+/* Floats through library functions: f64 as double, and f32 and narrower types as float. */
 
 static double operand_as_double(const Evaluation *evaluation, size_t index) {
     return float_to_double(KIND, evaluation->operands[index]);
@@ -92,44 +98,23 @@ static EvaluationOutcome evaluated_double(Evaluation *evaluation, double result)
 /* Calls `function`, or the one for floats, whose prototype narrows the arguments. */
 #define CALL(function, ...)                                                                                            \
     evaluated_double(evaluation, KIND == FLOAT_F64 ? function(__VA_ARGS__) : function##f(__VA_ARGS__))
-#define DEFINE_LIBRARY(function) DEFINE_EVALUATE(function, CALL(function, ARGUMENT(0)))
+#define DEFINE_LIBRARY(function) DEFINE_EVALUATE(function, CALL(elementary_##function, ARGUMENT(0)))
 
 static double reciprocal_root(double value) { return 1 / sqrt(value); }
 static float reciprocal_rootf(float value) { return 1 / sqrtf(value); }
 
-DEFINE_LIBRARY(acos)
-DEFINE_LIBRARY(acosh)
-DEFINE_LIBRARY(asin)
-DEFINE_LIBRARY(asinh)
-DEFINE_LIBRARY(atan)
-DEFINE_LIBRARY(atanh)
-DEFINE_LIBRARY(cbrt)
-DEFINE_LIBRARY(cos)
-DEFINE_LIBRARY(cosh)
-DEFINE_LIBRARY(erf)
-DEFINE_LIBRARY(erfc)
-DEFINE_LIBRARY(exp)
-DEFINE_LIBRARY(exp2)
-DEFINE_LIBRARY(expm1)
-DEFINE_LIBRARY(log)
-DEFINE_LIBRARY(log10)
-DEFINE_LIBRARY(log1p)
-DEFINE_LIBRARY(log2)
-DEFINE_LIBRARY(reciprocal_root)
-DEFINE_LIBRARY(sin)
-DEFINE_LIBRARY(sinh)
-DEFINE_LIBRARY(sqrt)
-DEFINE_LIBRARY(tan)
-DEFINE_LIBRARY(tanh)
-DEFINE_EVALUATE(atan2, CALL(atan2, ARGUMENT(0), ARGUMENT(1)))
-DEFINE_EVALUATE(powf, CALL(pow, ARGUMENT(0), ARGUMENT(1)))
+ELEMENTARY_FUNCTIONS(DEFINE_LIBRARY)
+DEFINE_EVALUATE(sqrt, CALL(sqrt, ARGUMENT(0)))
+DEFINE_EVALUATE(reciprocal_root, CALL(reciprocal_root, ARGUMENT(0)))
+DEFINE_EVALUATE(atan2, CALL(elementary_atan2, ARGUMENT(0), ARGUMENT(1)))
+DEFINE_EVALUATE(powf, CALL(elementary_pow, ARGUMENT(0), ARGUMENT(1)))
 DEFINE_EVALUATE(fma, CALL(fma, ARGUMENT(0), ARGUMENT(1), ARGUMENT(2)))
 
 static EvaluationOutcome evaluate_fpowi(Evaluation *evaluation) {
     Integer power = evaluation->operands[1];
     double base = ARGUMENT(0);
     double magnitude =
-        pow(fabs(base), float_to_double(FLOAT_F64, float_from_integer(ARENA, FLOAT_F64, power, true, NULL)));
+        elementary_pow(fabs(base), float_to_double(FLOAT_F64, float_from_integer(ARENA, FLOAT_F64, power, true, NULL)));
     /* The sign comes from the integer, since a double forgets whether a large one is odd. */
     return evaluated_double(evaluation, integer_trailing_zeros(power) == 0 ? copysign(magnitude, base) : magnitude);
 }
@@ -156,25 +141,17 @@ DEFINE_FOLD(native, true)
 DEFINE_FOLD(unless_negative, !float_is_negative(KIND, OPERAND))
 DEFINE_FOLD(log1p, isnan(ARGUMENT(0)) ? !float_is_negative(KIND, OPERAND) : ARGUMENT(0) >= -1)
 
-/* Upstream folds atan2(0, 0) to NaN, where the C library gives 0 or pi. */
-static EvaluationOutcome evaluate_for_atan2(Evaluation *evaluation) {
-    if (!float_is_zero(KIND, OPERAND) || !float_is_zero(KIND, evaluation->operands[1]))
-        return evaluate_if(evaluation, true);
-    return evaluated(evaluation, float_from_double(ARENA, KIND, NAN));
-}
-static FoldOutcome fold_atan2(Fold *fold) { return fold_lanes_with(fold, evaluate_for_atan2); }
-
 static FoldOutcome fold_classification(Fold *fold) {
     const Attribute *constant = fold->constants[0];
     bool is_uniform = constant_has_lanes(constant) && constant_lane_count(constant) == 1;
     return is_uniform ? fold_lanes(fold) : FOLD_NOTHING;
 }
 
-#define INTEGER_RESULT                                                                                                 \
+#define INTEGER_RESULT(more_traits)                                                                                    \
     .results = VALUE_GROUPS({"result", &integer_like_constraint}),                                                     \
-    .traits = TRAIT_PURE | TRAIT_ELEMENTWISE | TRAIT_SAME_OPERAND_AND_RESULT_TYPE, .fold = fold_lanes
+    .traits = TRAIT_PURE | TRAIT_ELEMENTWISE | TRAIT_SAME_OPERAND_AND_RESULT_TYPE | (more_traits), .fold = fold_lanes
 #define INTEGER_UNARY                                                                                                  \
-    .operands = VALUE_GROUPS({"operand", &integer_like_constraint}), INTEGER_RESULT,                                   \
+    .operands = VALUE_GROUPS({"operand", &integer_like_constraint}), INTEGER_RESULT(0),                                \
     .format = "$operand attr-dict `:` type($result)"
 #define LIBRARY(function) ARITH_FLOAT_UNARY, .evaluate = evaluate_##function
 #define CLASSIFICATION                                                                                                 \

@@ -3,9 +3,7 @@
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/common/elementwise.h"
 #include "core/dialects/common/shaped.h"
-#include "core/dialects/func/func.h"
 #include "core/dialects/memref/layout.h"
-#include "core/dialects/scf/scf.h"
 #include "core/ir/constraints.h"
 #include "core/ir/rewrite/rewriter.h"
 #include "core/ir/verify/verifier.h"
@@ -46,8 +44,7 @@ static void verify_allocation(Context *context, const Operation *op) {
 
 /* An unregistered op might be such a scope. */
 static bool frees_on_exit(const Operation *op) {
-    return op->code == FUNC_FUNC || op->code == SCF_FOR || op->code == SCF_PARALLEL ||
-           has_trait(op, TRAIT_UNREGISTERED);
+    return op->definition->has_bounds || has_trait(op, TRAIT_FUNCTION | TRAIT_UNREGISTERED);
 }
 
 static void verify_stack_allocation(Context *context, const Operation *op) {
@@ -181,11 +178,11 @@ static bool erase_unread_buffer(Rewriter *rewriter, Operation *op) {
     return rewriter_erase(rewriter, op);
 }
 
-#define ALLOCATION(result)                                                                                             \
+#define ALLOCATION(result, more_traits)                                                                                \
     .operands = VALUE_GROUPS(INDICES("dynamicSizes"), INDICES("symbolOperands")),                                      \
     NAMED_RESULT(result, &ranked_constraint),                                                                          \
     .properties = PROPERTIES(SEGMENT_SIZES, {"alignment", &alignment_property, .optional = true}),                     \
-    .traits = TRAIT_ALLOCATES,                                                                                         \
+    .traits = TRAIT_ALLOCATES | (more_traits),                                                                         \
     .format = "`(` $dynamicSizes `)` (`` `[` $symbolOperands^ `]`)? attr-dict `:` type($" result ")",                  \
     .patterns = PATTERNS({absorb_constant_extents}, {erase_unread_buffer})
 #define ACCESS                                                                                                         \

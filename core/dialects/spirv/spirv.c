@@ -46,11 +46,12 @@ static const Type *element_of(UNUSED Context *context, const Type *vector) { ret
 #define SHIFT                                                                                                          \
     PAIR(spirv_integers, spirv_integers), RESULT_LIKE(spirv_integers, "operand1"),                                     \
         .traits = LANEWISE | TRAIT_SAME_OPERAND_AND_RESULT_SHAPE, .format = PAIR_TYPES_FORMAT,                         \
-        .fold = spirv_fold_shift
+        .fold = spirv_fold_shift, .may_give_poison = arith_shift_may_give_poison
 #define FIELD_PLACE                                                                                                    \
     {"offset", &spirv_integer_scalar}, { "count", &spirv_integer_scalar }
 #define BIT_FIELD(value_format, ...)                                                                                   \
     .operands = VALUE_GROUPS(__VA_ARGS__, FIELD_PLACE), RESULT_LIKE(spirv_integers, "base"), .traits = LANEWISE,       \
+    .may_give_poison = always,                                                                                         \
     .format = value_format " `,` $offset `,` $count attr-dict `:` type($base) `,` type($offset) `,` type($count)"
 
 #define BOOLEANS_LIKE(source)                                                                                          \

@@ -1,6 +1,5 @@
 #include "core/dialects/ub/ub.h"
 
-#include "core/dialects/common/elementwise.h"
 #include "core/ir/builder.h"
 
 const ExtensionDefinition ub_poison_attribute = {.name = "ub.poison"};
@@ -15,6 +14,8 @@ Operation *ub_materialize_constant(Builder *builder, const Attribute *value, con
     if (!attribute_is_poison(value)) return NULL;
     return BUILD(builder, UB_POISON, .results = TYPES(type), .properties = {value});
 }
+
+static FoldOutcome fold_poison(Fold *fold) { return fold_to_attribute(fold, property_of(fold->op, 0)); }
 
 static const OperationDefinition operations[] = {
 #define OP OP_AS_ROW

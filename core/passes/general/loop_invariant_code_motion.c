@@ -1,10 +1,20 @@
-#include "core/dialects/scf/scf.h"
+#include "core/dialects/common/elementwise.h"
 #include "core/ir/analysis/effects.h"
 #include "core/passes/mutable_tensors.h"
 #include "core/passes/passes.h"
 
-static bool is_loop(const Operation *op) {
-    return op->code == SCF_FOR || op->code == SCF_PARALLEL || op->code == SCF_WHILE;
+/* Bounds that are not negative compare alike as signed and as unsigned numbers. */
+static bool is_certain_to_enter(const Operation *loop, size_t region) {
+    if (!loop->definition->has_bounds) return region == 0;
+    Range lower = operand_group(loop, 0), upper = operand_group(loop, 1);
+    for (uint32_t index = 0; index < lower.count; index++) {
+        int64_t from, to;
+        if (!match_int64(operand_of(loop, lower.start + index), &from) ||
+            !match_int64(operand_of(loop, upper.start + index), &to) || from < 0 || from >= to ||
+            operand_type(loop, 0)->width > 64)
+            return false;
+    }
+    return true;
 }
 
 /* Any value that `op` can see is its own, from its block, or from outside the loop. */
@@ -17,18 +27,23 @@ static bool is_invariant(Context *context, const Operation *op) {
     return true;
 }
 
-/* The loop may not run at all, so the op must be safe to run anyway. */
-static bool may_hoist(Context *context, const Operation *op) {
-    return !has_trait(op, TRAIT_TERMINATOR) && is_invariant(context, op) && operation_effects(op) == 0 &&
-           operation_is_speculatable(op) && !operation_is_pinned(context, op);
+static void hoist_from_region(Context *context, Operation *loop, size_t region) {
+    bool is_reached = is_certain_to_enter(loop, region);
+    FOR_EACH_OPERATION_SAFELY (op, body_of(loop, region)) {
+        if (!has_trait(op, TRAIT_TERMINATOR) && is_invariant(context, op) && operation_effects(op) == 0 &&
+            (is_reached ? operation_may_run_earlier(op) : operation_is_speculatable(op)) &&
+            !operation_is_pinned(context, op))
+            operation_insert(op, loop->block, loop);
+        else if (op->region_count || operation_effects(op) & TRAIT_WRITES)
+            is_reached = false; /* it may be an assertion, or never end */
+    }
 }
 
 /* Inner loops come first, and definitions before their uses, so one pass moves every op as far as it can go. */
 static void hoist_invariants(Context *context, Operation *root, UNUSED const Pass *pass) {
     for (Operation *loop = walk_first_post_order(root); loop; loop = walk_next_post_order(loop, root))
-        for (size_t region = 0; region < loop->region_count && is_loop(loop); region++)
-            FOR_EACH_OPERATION_SAFELY (op, body_of(loop, region))
-                if (may_hoist(context, op)) operation_insert(op, loop->block, loop);
+        for (size_t region = 0; region < loop->region_count && has_trait(loop, TRAIT_LOOP); region++)
+            hoist_from_region(context, loop, region);
 }
 
 const PassDefinition loop_invariant_code_motion_pass = {

@@ -3,11 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "core/dialects/arith/arith.h"
 #include "core/dialects/graphblas/fused.h"
 #include "core/dialects/graphblas/operators.h"
-#include "core/dialects/math/math.h"
 #include "core/ir/analysis/effects.h"
+#include "core/ir/attributes.h"
 #include "core/ir/rewrite/rewriter.h"
 #include "core/passes/graphblas/graphblas_passes.h"
 #include "core/passes/graphblas/graphblas_writes.h"
@@ -91,32 +90,13 @@ static void remark(Fusion *fusion, const Operation *consumer, const Operation *p
 
 /* Planning. */
 
-/* MLIR lets some ops be speculated that the interpreter stops at, for a zero divisor or a value out of range. */
-static bool scalar_may_fail(const Operation *op) {
-    switch (op->code) {
-    case GRAPHBLAS_COMMENT: return false;
-    case ARITH_REMSI:
-    case ARITH_REMUI:
-    case ARITH_FLOORDIVSI:
-    case ARITH_SHLI:
-    case ARITH_SHRUI:
-    case ARITH_FPTOSI:
-    case ARITH_FPTOUI:
-    case MATH_IPOWI: return true;
-    default: break;
-    }
-    DialectIndex dialect = opcode_dialect(op->code);
-    bool is_arithmetic = dialect == DIALECT_ARITH || dialect == DIALECT_MATH || dialect == DIALECT_COMPLEX;
-    return op->code != GRAPHBLAS_YIELD && !(is_arithmetic && operation_is_speculatable(op));
-}
-
 static bool may_fail(Context *context, const Operation *op) {
     if (op->region_count == 0) {
         NamedOperator named = graphblas_function(context, op, YIELD_MULT).named;
         return (named == NAMED_DIV || named == NAMED_RDIV) && graphblas_input(op)->type->element->kind == TYPE_INTEGER;
     }
-    FOR_EACH_NESTED (inner, op)
-        if (scalar_may_fail(inner)) return true;
+    for (const Operation *inner = walk_next(op, op); inner; inner = walk_skip(inner, op))
+        if (inner->code != GRAPHBLAS_COMMENT && operation_may_fail(inner)) return true;
     return false;
 }
 
@@ -300,6 +280,7 @@ static void run(Context *context, Operation *root, UNUSED const Pass *pass) {
         context_step(context);
         if (!is_in_fused_body(op)) plan(&fusion, op);
     }
+    writes_release(&fusion.writes);
     for (uint32_t index = 0; index < fusion.lines.count; index++) fuse(context, fusion.lines.items[index]);
 }
 

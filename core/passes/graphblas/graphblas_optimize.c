@@ -1,5 +1,5 @@
 /* mlir-graphblas's two fusions, whose output its lowering can read: an apply, or a reduction to a scalar, moves into
- * the multiply before it. The fused op stands where the consumer stood, below any thunk that it uses (W7). */
+ * the multiply before it. The fused op stands where the consumer stood, below any thunk that it uses. */
 #include "core/dialects/graphblas/fused.h"
 #include "core/ir/rewrite/rewriter.h"
 #include "core/ir/types.h"
@@ -8,7 +8,7 @@
 
 static bool fits_in_multiply(const Operation *consumer, const Operation *multiply) {
     if (consumer->code == GRAPHBLAS_REDUCE_TO_SCALAR_GENERIC) return result_type(multiply, 0)->rank == 2;
-    /* A multiply's transform_out gets no coordinates (W5) and keeps the element type (W6). */
+    /* A multiply's transform_out gets no coordinates and keeps the element type. */
     return consumer->code == GRAPHBLAS_APPLY_GENERIC && body_of(consumer, 0)->arguments.count == 1 &&
            result_type(consumer, 0)->element == operand_type(consumer, 0)->element;
 }
@@ -17,11 +17,12 @@ static bool can_fuse(const Writes *writes, const Operation *multiply) {
     const Value *product = result_of(multiply, 0);
     if (!value_has_one_use(product) || graphblas_body(multiply, YIELD_TRANSFORM_OUT)) return false;
     const Operation *consumer = product->uses->owner;
-    if (consumer->block != multiply->block || !fits_in_multiply(consumer, multiply)) return false; /* W4 */
+    if (consumer->block != multiply->block || !fits_in_multiply(consumer, multiply)) return false;
     if (consumer->scratch <= multiply->scratch) return false; /* a module's body need not be in order */
     if (fused_obstacle(writes->context, multiply) || fused_obstacle(writes->context, consumer)) return false;
+    /* The fused op runs later, so it would read an operand after any write in between. */
     for (uint32_t index = 0; index < multiply->operand_count; index++)
-        if (writer_between(writes, operand_of(multiply, index), multiply, consumer)) return false; /* W3 */
+        if (writer_between(writes, operand_of(multiply, index), multiply, consumer)) return false;
     return true;
 }
 
@@ -52,6 +53,7 @@ static void run(Context *context, Operation *root, UNUSED const Pass *pass) {
         if (op->code == GRAPHBLAS_MATRIX_MULTIPLY_GENERIC && !is_in_fused_body(op) && can_fuse(&writes, op))
             list_push(&context->arena, &chosen, op);
     }
+    writes_release(&writes);
     for (uint32_t index = 0; index < chosen.count; index++) {
         context_step(context);
         fuse(context, chosen.items[index]);

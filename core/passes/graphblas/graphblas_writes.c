@@ -8,7 +8,7 @@
 
 typedef struct Write {
     Operation *op;
-    Storage *storage;
+    TensorAliases *storage;
 } Write;
 
 typedef struct Analysis {
@@ -23,22 +23,22 @@ static bool is_handle(const Value *value) {
 }
 
 /* A value that is used above its definition, as blocks in any order allow, stays unknown. */
-static Storage *storage_of(Writes *writes, const Value *value) {
-    Storage *storage = map_get(&writes->storage_of, value);
+static TensorAliases *storage_of(Writes *writes, const Value *value) {
+    TensorAliases *storage = map_get(&writes->storage_of, value);
     if (!storage) map_put(&writes->context->arena, &writes->storage_of, value, storage = &writes->unknown);
     return storage;
 }
 
 /* `storage` is NULL for a new object. */
-static void define(Writes *writes, const Value *value, Storage *storage) {
+static void define(Writes *writes, const Value *value, TensorAliases *storage) {
     Arena *arena = &writes->context->arena;
     if (!map_get(&writes->storage_of, value))
-        map_put(arena, &writes->storage_of, value, storage ? storage : ARENA_NEW(arena, Storage));
+        map_put(arena, &writes->storage_of, value, storage ? storage : ARENA_NEW(arena, TensorAliases));
     else if (storage)
         storage->escapes = true;
 }
 
-static void add_write(Analysis *analysis, Operation *op, Storage *storage) {
+static void add_write(Analysis *analysis, Operation *op, TensorAliases *storage) {
     list_push(&analysis->writes->context->arena, &analysis->found, (Write){op, storage});
 }
 
@@ -81,7 +81,7 @@ static void visit_other(Analysis *analysis, Operation *op) {
                      (changes && handles > 1);
     for (uint32_t index = 0; index < op->operand_count; index++) {
         if (!is_handle(operand_of(op, index))) continue;
-        Storage *storage = storage_of(writes, operand_of(op, index));
+        TensorAliases *storage = storage_of(writes, operand_of(op, index));
         if (passes_on && op->code != FUNC_RETURN) storage->escapes = true;
         if (changes) add_write(analysis, op, storage);
     }
@@ -90,6 +90,7 @@ static void visit_other(Analysis *analysis, Operation *op) {
 }
 
 void writes_analyze(Context *context, Operation *root, Writes *writes) {
+    scratch_claim(context, SCRATCH_OF_OPERATIONS);
     *writes = (Writes){context, .unknown.escapes = true};
     Analysis analysis = {writes};
     uint32_t position = 0;
@@ -124,7 +125,7 @@ static const Operation *first_between(OperationList writers, const Operation *fi
 
 const Operation *writer_between(const Writes *writes, const Value *tensor, const Operation *first,
                                 const Operation *last) {
-    const Storage *storage = map_get(&writes->storage_of, tensor);
+    const TensorAliases *storage = map_get(&writes->storage_of, tensor);
     if (!storage || storage == &writes->unknown) return first_between(writes->shared_writers, first, last);
     const Operation *writer = first_between(storage->writers, first, last);
     return writer || !storage->escapes ? writer : first_between(writes->unknown.writers, first, last);

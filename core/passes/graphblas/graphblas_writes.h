@@ -3,17 +3,17 @@
 
 #include "core/ir/operation.h"
 
-/* Values that may be one object share a Storage. */
-typedef struct Storage {
+/* Values that may be one object share one of these. */
+typedef struct TensorAliases {
     OperationList writers; /* in the order of the text */
     bool escapes;          /* an alias of it went where we cannot follow */
-} Storage;
+} TensorAliases;
 
-/* Stale once an op is made or moved, or its `scratch` is overwritten. */
+/* Keeps each op's position in its `scratch` until writes_release. Stale once an op is made or moved. */
 typedef struct Writes {
     Context *context;
     Map storage_of;
-    Storage unknown;              /* arguments, and the results of calls and control flow */
+    TensorAliases unknown;        /* arguments, and the results of calls and control flow */
     OperationList shared_writers; /* of the unknown storage, or of any that escapes */
 } Writes;
 
@@ -21,3 +21,4 @@ void writes_analyze(Context *context, Operation *root, Writes *writes);
 /* An op after `first` and before `last`, which share a block, that may change `tensor`; NULL if there is none. */
 const Operation *writer_between(const Writes *writes, const Value *tensor, const Operation *first,
                                 const Operation *last);
+static inline void writes_release(Writes *writes) { scratch_release(writes->context, SCRATCH_OF_OPERATIONS); }
