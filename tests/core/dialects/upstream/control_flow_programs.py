@@ -1,6 +1,7 @@
 """Random modules of loops, branches and calls. They reuse few values, so that patterns have something to match."""
 
 import random
+import re
 from collections import defaultdict
 
 TYPES = ["i32", "i32", "i1", "index"]
@@ -233,3 +234,26 @@ class Module:
 
 def program(seed, size=5):
     return Module(seed, size).text()
+
+
+def runnable_program(seed, size=5):
+    """The same with no external function: values come from a table, some of them poison, and each use is printed."""
+    choices = random.Random(seed)
+    functions = []
+    for type, numbers in CONSTANTS.items():
+        makers = [f"arith.constant {number} : {type}" for number in numbers] + [f"ub.poison : {type}"]
+        functions += [
+            f"func.func private @make_{type}_{index}() -> {type} attributes {{no_inline}} {{\n"
+            f"%0 = {maker}\nreturn %0 : {type}\n}}\n"
+            for index, maker in enumerate(makers)
+        ]
+        functions.append(
+            f"func.func private @use_{type}(%x: {type}) attributes {{no_inline}} {{\n"
+            f'graphblas.print %x {{strings = [""]}} : {type}\nreturn\n}}\n'
+        )
+
+    def choose(match):
+        count = len(CONSTANTS[match[1]])
+        return f"{match[0]}_{count if choices.random() < 0.15 else choices.randrange(count)}"
+
+    return "".join(functions) + re.sub(r"@make_(\w+)", choose, program(seed, size).removeprefix(DECLARATIONS))

@@ -1,10 +1,10 @@
-"""Random control flow, held to mlir-opt-22. For a longer search, SINTER_SEEDS sets the number of programs."""
+"""Random control flow, held to mlir-opt-22 and to the interpreter. For a longer search, SINTER_SEEDS sets the number of programs."""
 
 import os
 import re
 
 import pytest
-from core.dialects.upstream.control_flow_programs import program
+from core.dialects.upstream.control_flow_programs import program, runnable_program
 from core.dialects.upstream.test_upstream import MARKER, run
 from project import BUILD
 
@@ -48,3 +48,16 @@ def test_random_programs(flags):
             # Upstream visits some values in the order of their addresses, so a few programs have several outputs.
             if not any(ours == theirs or [ours] == outputs("mlir-opt-22", [text], flags) for _ in range(RETRIES)):
                 assert ours == theirs, text
+
+
+@pytest.mark.parametrize(
+    "flags", ["--canonicalize --cse", "--inline --canonicalize=region-simplify=aggressive --loop-invariant-code-motion"]
+)
+def test_random_programs_keep_their_results(flags):
+    text = MARKER.join(runnable_program(seed) for seed in range(SEEDS))
+    done = run(BUILD / "sinter-opt", text, "--validate", *flags.split())
+    assert done.returncode == 0, [line for line in done.stderr.splitlines() if "error:" in line]
+    assert (
+        len(re.findall(r"remark: @f\d was not validated", done.stderr))
+        < len(re.findall(r"func.func.* @f\d", text)) * 0.7
+    )
