@@ -22,7 +22,7 @@ typedef struct Batches {
     const PipelineStep *steps;
     const OptimizeOptions *options;
     OptimizeResult *result;
-    const Parser *parser; /* the trunk's, waiting at the first batch */
+    const Parser *parser; /* the parent context's, waiting at the first batch */
     LIST_OF(FunctionBatch) list;
     PrintedBatch *printed;
     Operation *outline; /* a module of the symbols and their uses, with no bodies */
@@ -68,14 +68,14 @@ static void cut(Context *context, Batches *batches, const char *start) {
         batches->list.items[index].printed = &batches->printed[index];
 }
 
-/* One batch, in a branch of the module's context. */
+/* One batch, in a child of the module's context. */
 
-static void add_to_outline(Context *trunk, void *argument) {
+static void add_to_outline(Context *parent, void *argument) {
     const FunctionBatch *batch = argument;
     Block *outline = body_of(batch->all->outline, 0);
-    FOR_EACH_OPERATION (op, body_of(batch->module, 0)) operation_append(operation_outline(trunk, op), outline);
+    FOR_EACH_OPERATION (op, body_of(batch->module, 0)) operation_append(operation_outline(parent, op), outline);
     for (uint32_t index = 0; index < batch->symbol_users.count; index++)
-        operation_append(operation_outline(trunk, batch->symbol_users.items[index]), outline);
+        operation_append(operation_outline(parent, batch->symbol_users.items[index]), outline);
 }
 
 static void read_batch(Context *context, FunctionBatch *batch) {
@@ -90,7 +90,7 @@ static void read_batch(Context *context, FunctionBatch *batch) {
     if (!context->sparse_tensors_are_values) context_give_up(context); /* that holds for other batches too */
     for (uint32_t index = 0; index < batch->symbol_users.count; index++)
         if (symbol_nearest_table(batch->symbol_users.items[index]) != batch->module) context_give_up(context);
-    context_ask_trunk(context, add_to_outline, batch);
+    context_run_in_parent(context, add_to_outline, batch);
 }
 
 static void verify_function(Context *context, UNUSED const Pass *pass, Operation *root, void *module) {
@@ -122,20 +122,20 @@ static void optimize_batch(Context *context, void *argument) {
 static void take_batches(void *argument, UNUSED int thread) {
     Batches *batches = argument;
     for (uint32_t index; !batches->has_failed && (index = batches->next++) < batches->list.count;)
-        if (context_run_branch(batches->parser->context, optimize_batch, &batches->list.items[index]) != STATUS_OK)
+        if (context_run_child(batches->parser->context, optimize_batch, &batches->list.items[index]) != STATUS_OK)
             batches->has_failed = true;
 }
 
 static const char *run_batches(const Parser *parser, void *argument) {
     Batches *batches = argument;
-    Context *trunk = parser->context;
+    Context *parent = parser->context;
     batches->parser = parser;
-    batches->syntax_was_2022 = trunk->saw_2022_encoding;
-    cut(trunk, batches, parser->token.text.data);
-    batches->outline = module_create(trunk, block_create(trunk, NO_TYPES, UNKNOWN_LOCATION));
-    const Budget *budget = &trunk->task->budget;
+    batches->syntax_was_2022 = parent->saw_2022_encoding;
+    cut(parent, batches, parser->token.text.data);
+    batches->outline = module_create(parent, block_create(parent, NO_TYPES, UNKNOWN_LOCATION));
+    const Budget *budget = &parent->task->budget;
     threads_run(budget->thread_pool, MINIMUM(budget_threads(budget), (int)batches->list.count), take_batches, batches);
-    if (batches->has_failed) context_give_up(trunk);
+    if (batches->has_failed) context_give_up(parent);
     return list_last(&batches->list).end;
 }
 

@@ -55,7 +55,7 @@ static const Affine *get(Context *context, Affine description) {
     context_step(context);
     Affine *node = table_find(&uniquer->expressions, hash, nodes_match, &description);
     if (node) return node;
-    if (context->trunk) return uniquer_adopt(context, &uniquer->expressions, hash, get_in_place, &description);
+    if (context->parent) return uniquer_adopt(context, &uniquer->expressions, hash, get_in_place, &description);
     node = arena_copy(&context->arena, &description, sizeof *node);
     node->has_dimension = node->kind == AFFINE_DIMENSION;
     if (node->right) {

@@ -62,7 +62,7 @@ static void get_in_place(Context *context, void *place) {
 }
 
 static NEVER_INLINE const Attribute *insert(Context *context, const Attribute *description, uint64_t hash) {
-    if (context->trunk) return uniquer_adopt(context, &context->uniquer->attributes, hash, get_in_place, description);
+    if (context->parent) return uniquer_adopt(context, &context->uniquer->attributes, hash, get_in_place, description);
     Attribute *attribute = arena_copy(&context->arena, description, sizeof *attribute);
     attribute->summary = summarize(context, attribute);
     attribute->text = attribute->text.length ? arena_copy_text(&context->arena, attribute->text) : TEXT("");

@@ -116,8 +116,6 @@ static inline size_t dense_lane_bytes(const Type *lane) { return MAXIMUM(((size_
 const Attribute *attribute_dense_packed(Context *context, const Type *type, Text bytes);
 /* From string attributes, likewise. */
 const Attribute *attribute_dense_strings(Context *context, const Type *type, AttributeList strings);
-/* The elements of a dense attribute under another type with as many; any static shape will do for a splat. */
-const Attribute *attribute_dense_reshaped(Context *context, const Attribute *dense, const Type *type);
 /* One lane for each element of `type`; equal lanes give a splat. */
 const Attribute *attribute_dense(Context *context, const Type *type, const Integer *lanes, size_t count);
 /* A scalar attribute, or a splat of it if `type` is shaped. */
@@ -127,8 +125,6 @@ const Attribute *attribute_dense_array(Context *context, const Type *element, co
 Integer attribute_lane(Context *context, const Attribute *attribute, size_t index);
 /* The same for lanes of at most 64 bits, sign-extended. */
 int64_t attribute_lane_int64(const Attribute *attribute, size_t index);
-/* Whether it is an integer or float, or a splat of one; `attribute` may be NULL. */
-bool attribute_uniform_bits(Context *context, const Attribute *attribute, Integer *bits);
 
 /* Locations. */
 

@@ -47,21 +47,6 @@ void block_insert(Block *block, Region *region, Block *before) {
     *(before ? &before->previous : &region->last) = block;
 }
 
-void block_erase(Block *block) {
-    while (block->last) operation_erase(block->last);
-    block_detach(block);
-}
-
-Block *block_split(Context *context, Block *block, Operation *first_moved) {
-    Block *rest = block_create(context, NO_TYPES, UNKNOWN_LOCATION);
-    block_insert(rest, block->region, block->next);
-    for (Operation *op = first_moved, *next; op; op = next) {
-        next = op->next;
-        operation_insert(op, rest, NULL);
-    }
-    return rest;
-}
-
 void region_move_blocks(Region *from, Region *to, Block *before) {
     while (from != to && from->first) block_insert(from->first, to, before);
 }

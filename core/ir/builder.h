@@ -19,10 +19,6 @@ static inline void builder_move_after(Builder *builder, Operation *op) {
     builder->block = op->block;
     builder->before = op->next;
 }
-static inline void builder_move_to_start(Builder *builder, Block *block) {
-    builder->block = block;
-    builder->before = block->first;
-}
 static inline void builder_move_to_end(Builder *builder, Block *block) {
     builder->block = block;
     builder->before = NULL;

@@ -12,7 +12,7 @@ static void *mapped(const Cloner *cloner, void *original) {
     return copy ? copy : original;
 }
 
-static void copy_region(Cloner *cloner, const Region *from, Region *to, Block *before);
+static void copy_region(Cloner *cloner, const Region *from, Region *to);
 
 /* With no operands set, and empty regions. */
 static Operation *copy_shell(Context *context, const Operation *op, BlockList successors) {
@@ -55,17 +55,16 @@ static Operation *copy_operation(Cloner *cloner, const Operation *op) {
     for (uint32_t index = 0; index < op->result_count; index++)
         map_put(arena, cloner->mapping, result_of(op, index), result_of(copy, index));
     for (uint32_t index = 0; index < op->region_count; index++)
-        copy_region(cloner, region_of(op, index), region_of(copy, index), NULL);
+        copy_region(cloner, region_of(op, index), region_of(copy, index));
     return copy;
 }
 
 /* An argument that is mapped already gets no copy: that is how a caller substitutes it. */
-static void copy_region(Cloner *cloner, const Region *from, Region *to, Block *before) {
+static void copy_region(Cloner *cloner, const Region *from, Region *to) {
     Context *context = cloner->context;
-    Region copies = {0}; /* apart at first, in case `to` is `from` */
     FOR_EACH_BLOCK (block, from) {
         Block *copy = block_create(context, NO_TYPES, UNKNOWN_LOCATION);
-        block_insert(copy, &copies, NULL);
+        block_insert(copy, to, NULL);
         map_put(&context->arena, cloner->mapping, block, copy);
         for (uint32_t index = 0; index < block->arguments.count; index++) {
             Value *argument = argument_of(block, index);
@@ -74,12 +73,11 @@ static void copy_region(Cloner *cloner, const Region *from, Region *to, Block *b
             map_put(&context->arena, cloner->mapping, argument, added);
         }
     }
-    Block *copy = copies.first;
+    Block *copy = to->first;
     FOR_EACH_BLOCK (block, from) {
         FOR_EACH_OPERATION (op, block) operation_insert(copy_operation(cloner, op), copy, NULL);
         copy = copy->next;
     }
-    region_move_blocks(&copies, to, before);
 }
 
 static void connect_operands(Cloner *cloner) {
@@ -96,10 +94,4 @@ Operation *operation_clone(Context *context, const Operation *op, Map *mapping) 
     Operation *copy = copy_operation(&cloner, op);
     connect_operands(&cloner);
     return copy;
-}
-
-void region_clone(Context *context, const Region *from, Region *to, Block *before, Map *mapping) {
-    Cloner cloner = {context, mapping};
-    copy_region(&cloner, from, to, before);
-    connect_operands(&cloner);
 }

@@ -36,30 +36,30 @@ void context_give_up(Context *context) { context_escape(context, STATUS_ABANDONE
 
 void context_fail_memory(Context *context) { context_escape(context, STATUS_OK); }
 
-Status context_run_branch(Context *trunk, void (*work)(Context *, void *), void *argument) {
-    Context branch;
+Status context_run_child(Context *parent, void (*work)(Context *, void *), void *argument) {
+    Context child;
     Uniquer uniquer = {0};
-    context_initialize(&branch, trunk->task, trunk->registry);
-    branch.allow_unregistered = trunk->allow_unregistered;
-    branch.prints_locations = trunk->prints_locations;
-    branch.saw_2022_encoding = trunk->saw_2022_encoding;
-    branch.skips_line_cache = trunk->skips_line_cache;
-    branch.source = trunk->source;
-    branch.is_tentative = true;
-    branch.trunk = trunk;
-    branch.uniquer = &uniquer;
-    Status status = context_run(&branch, work, argument);
-    context_destroy(&branch);
+    context_initialize(&child, parent->task, parent->registry);
+    child.allow_unregistered = parent->allow_unregistered;
+    child.prints_locations = parent->prints_locations;
+    child.saw_2022_encoding = parent->saw_2022_encoding;
+    child.skips_line_cache = parent->skips_line_cache;
+    child.source = parent->source;
+    child.is_tentative = true;
+    child.parent = parent;
+    child.uniquer = &uniquer;
+    Status status = context_run(&child, work, argument);
+    context_destroy(&child);
     return status;
 }
 
-void context_ask_trunk(Context *branch, void (*work)(Context *, void *), void *argument) {
-    Context *trunk = branch->trunk;
-    pthread_mutex_lock(&trunk->lock);
-    Status status = context_run(trunk, work, argument);
-    branch->uniquer->may_need_aliases |= trunk->uniquer && trunk->uniquer->may_need_aliases;
-    pthread_mutex_unlock(&trunk->lock);
-    if (status != STATUS_OK) context_escape(branch, status);
+void context_run_in_parent(Context *child, void (*work)(Context *, void *), void *argument) {
+    Context *parent = child->parent;
+    pthread_mutex_lock(&parent->lock);
+    Status status = context_run(parent, work, argument);
+    child->uniquer->may_need_aliases |= parent->uniquer && parent->uniquer->may_need_aliases;
+    pthread_mutex_unlock(&parent->lock);
+    if (status != STATUS_OK) context_escape(child, status);
 }
 
 void context_check_budget(Context *context) {
@@ -135,4 +135,12 @@ void context_fail(Context *context, Status status, Location location, const char
     context_report_list(context, SEVERITY_ERROR, location, format, arguments);
     va_end(arguments);
     context_escape(context, status);
+}
+
+void context_end_with_note(Context *context, Location location, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    context_report_list(context, SEVERITY_NOTE, location, format, arguments);
+    va_end(arguments);
+    context_escape(context, STATUS_INVALID);
 }

@@ -32,9 +32,9 @@ struct Context {
     bool sparse_tensors_are_values; /* no op can change or free one */
     bool skips_line_cache;          /* for tests; see line_cache.h */
     Source source;
-    bool is_tentative;     /* it reports nothing, and gives up instead: the work can be done again in another context */
-    struct Context *trunk; /* of a branch; see context_run_branch */
-    pthread_mutex_t lock;  /* of a trunk */
+    bool is_tentative; /* it reports nothing, and gives up instead: the work can be done again in another context */
+    struct Context *parent; /* of a child; see context_run_child */
+    pthread_mutex_t lock;   /* of a parent */
 
     struct Uniquer *uniquer;     /* types and attributes; made on first use */
     Table spellings;             /* op names met in the source */
@@ -59,11 +59,11 @@ _Noreturn void context_give_up(Context *context);
 /* After an allocation outside the arena was refused. */
 _Noreturn void context_fail_memory(Context *context);
 
-/* Calls `work` in a branch: a context with its own memory, freed on return, that takes its types and attributes from
- * the tentative `trunk`. Many may run at once, while nothing else uses the trunk. */
-Status context_run_branch(Context *trunk, void (*work)(Context *, void *), void *argument);
-/* Calls `work` in the trunk, when no other branch is. */
-void context_ask_trunk(Context *branch, void (*work)(Context *, void *), void *argument);
+/* Calls `work` in a child: a context with its own memory, freed on return, that takes its types and attributes from
+ * the tentative `parent`. Many may run at once, while nothing else uses the parent. */
+Status context_run_child(Context *parent, void (*work)(Context *, void *), void *argument);
+/* Calls `work` in the parent, when no other child is. */
+void context_run_in_parent(Context *child, void (*work)(Context *, void *), void *argument);
 
 void context_report(Context *context, Severity severity, Location location, const char *format, ...) PRINTF_LIKE(4, 5);
 void context_report_list(Context *context, Severity severity, Location location, const char *format, va_list arguments)
@@ -71,6 +71,8 @@ void context_report_list(Context *context, Severity severity, Location location,
 /* Reports an error and escapes. */
 _Noreturn void context_fail(Context *context, Status status, Location location, const char *format, ...)
     PRINTF_LIKE(4, 5);
+/* Adds a note to the error just reported, and escapes with STATUS_INVALID. */
+_Noreturn void context_end_with_note(Context *context, Location location, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* The file, line, column and source line that a diagnostic at `location` names. */
 Place context_place(Context *context, Location location);

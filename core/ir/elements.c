@@ -31,12 +31,6 @@ const Attribute *attribute_dense_strings(Context *context, const Type *type, Att
                                                .count = strings.count});
 }
 
-const Attribute *attribute_dense_reshaped(Context *context, const Attribute *dense, const Type *type) {
-    Attribute description = *dense;
-    description.type = type;
-    return attribute_get(context, &description);
-}
-
 const Attribute *attribute_dense(Context *context, const Type *type, const Integer *lanes, size_t count) {
     size_t size = dense_lane_bytes(dense_lane_type(type->element)), total = saturating_multiply(count, size);
     char *bytes = arena_borrow(&context->arena, total);
@@ -86,13 +80,4 @@ int64_t attribute_lane_int64(const Attribute *attribute, size_t index) {
         return (int32_t)le32toh(lane);
     }
     return integer_signed(read_lane(NULL, attribute, index));
-}
-
-bool attribute_uniform_bits(Context *context, const Attribute *attribute, Integer *bits) {
-    bool is_splat = attribute_is(attribute, ATTRIBUTE_DENSE) && attribute->is_splat &&
-                    attribute->type->element->kind != TYPE_COMPLEX;
-    if (!is_splat && !attribute_is(attribute, ATTRIBUTE_INTEGER) && !attribute_is(attribute, ATTRIBUTE_FLOAT))
-        return false;
-    *bits = attribute_lane(context, attribute, 0);
-    return true;
 }

@@ -122,6 +122,9 @@ ValueList operand_list(Context *context, const Operation *op, Range range);
 ValueList result_list(Context *context, const Operation *op);
 TypeList result_types(Context *context, const Operation *op);
 TypeList value_types(Context *context, ValueList values);
+static inline void append_values(Context *context, ValueList *list, ValueList more) {
+    for (uint32_t index = 0; index < more.count; index++) list_push(&context->arena, list, more.items[index]);
+}
 
 /* Values. */
 
@@ -245,11 +248,7 @@ void block_erase_arguments(Block *block, const bool *erased);
 /* Before `before`, or at the end of `region` if that is NULL. An attached block moves. */
 void block_insert(Block *block, Region *region, Block *before);
 void block_detach(Block *block);
-void block_erase(Block *block);
-/* Moves `first_moved` and all that follow it to a new block after this one. NULL moves nothing. */
-Block *block_split(Context *context, Block *block, Operation *first_moved);
 void region_move_blocks(Region *from, Region *to, Block *before);
-void region_clone(Context *context, const Region *from, Region *to, Block *before, Map *mapping);
 static inline bool region_has_one_block(const Region *region) { return region->first && !region->first->next; }
 
 /* Walking. None of these recurses. */

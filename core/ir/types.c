@@ -60,7 +60,7 @@ const Type *type_get(Context *context, const Type *description) {
     uint64_t hash = hash_type(description);
     Type *type = table_find(table, hash, types_match, description);
     if (type) return type;
-    if (context->trunk) return uniquer_adopt(context, table, hash, get_in_place, description);
+    if (context->parent) return uniquer_adopt(context, table, hash, get_in_place, description);
     type = arena_copy(&context->arena, description, sizeof *type);
     type->summary = summarize(context, type);
     type->shape = keep_bytes(context, shape_bytes(type));

@@ -29,12 +29,12 @@ static inline Uniquer *uniquer_of(Context *context) {
     return context->uniquer;
 }
 
-/* A branch's tables only remember what its trunk has made. `get` puts the uniqued object in the place of its
+/* A child context's tables only remember what its parent has made. `get` puts the uniqued object in the place of its
  * description. */
-static inline void *uniquer_adopt(Context *branch, Table *table, uint64_t hash, void (*get)(Context *, void *),
+static inline void *uniquer_adopt(Context *child, Table *table, uint64_t hash, void (*get)(Context *, void *),
                                   const void *description) {
-    context_ask_trunk(branch, get, &description);
-    table_insert(&branch->arena, table, hash, (void *)description);
+    context_run_in_parent(child, get, &description);
+    table_insert(&child->arena, table, hash, (void *)description);
     return (void *)description;
 }
 

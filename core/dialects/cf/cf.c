@@ -14,8 +14,7 @@ static const Attribute *i32_array(Context *context, NumberList values) {
 
 static void add_destination(Context *context, OperationState *state, Destination destination) {
     list_push(&context->arena, &state->successors, destination.block);
-    for (uint32_t index = 0; index < destination.operands.count; index++)
-        list_push(&context->arena, &state->operands, destination.operands.items[index]);
+    append_values(context, &state->operands, destination.operands);
 }
 
 static Destination parse_destination(Parser *parser) {

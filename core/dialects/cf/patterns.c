@@ -6,10 +6,7 @@
 #include "core/dialects/ub/ub.h"
 
 /* What operand 0 always is, else NULL. */
-static const Attribute *constant_tested(const Operation *op) {
-    const Attribute *constant = value_constant(operand_of(op, 0));
-    return attribute_is(constant, ATTRIBUTE_INTEGER) ? constant : NULL;
-}
+static const Attribute *constant_tested(const Operation *op) { return integer_constant(operand_of(op, 0)); }
 
 static bool replace_with_branch(Rewriter *rewriter, Operation *op, Destination destination) {
     build_branch(rewriter, destination);

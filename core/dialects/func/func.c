@@ -202,11 +202,6 @@ Operation *build_function(Builder *builder, Text name, TypeList inputs, TypeList
     return function;
 }
 
-Operation *build_call(Builder *builder, const Operation *function, ValueList arguments) {
-    return BUILD(builder, FUNC_CALL, .operands = arguments, .results = function_type(function)->results,
-                 .properties = {attribute_symbol(builder->context, function_name(function))});
-}
-
 static const OperationDefinition operations[] = {
 #define OP OP_AS_ROW
 #include "core/dialects/func/func.def"

@@ -36,4 +36,3 @@ static inline const Attribute *call_callee(const Operation *call) { return prope
 
 /* A public function with an empty entry block, into which the builder moves. */
 Operation *build_function(Builder *builder, Text name, TypeList inputs, TypeList results);
-Operation *build_call(Builder *builder, const Operation *function, ValueList arguments);

@@ -4,10 +4,6 @@
 #include "core/dialects/cf/blocks.h"
 #include "core/dialects/func/func.h"
 
-void append_values(Context *context, ValueList *list, ValueList more) {
-    for (uint32_t index = 0; index < more.count; index++) list_push(&context->arena, list, more.items[index]);
-}
-
 ValueList yielded_values(Context *context, const Block *block) {
     return operand_list(context, block->last, all_operands(block->last));
 }

@@ -1,6 +1,7 @@
 /* scf's canonicalization, and the edits that its patterns share. */
 #pragma once
 
+#include "core/dialects/cf/conditions.h"
 #include "core/dialects/scf/scf.h"
 #include "core/ir/rewrite/rewriter.h"
 
@@ -15,17 +16,11 @@ bool remove_unused_slots(Rewriter *rewriter, Operation *op);
 #define FORWARDING_PATTERNS                                                                                            \
     {use_only_forwarded_value}, {use_first_of_equal_slots}, { remove_unused_slots }
 
-/* The integer that `value` always is, else NULL. */
-static inline const Attribute *integer_constant(const Value *value) {
-    const Attribute *constant = value_constant(value);
-    return attribute_is(constant, ATTRIBUTE_INTEGER) ? constant : NULL;
-}
 static inline bool is_constant_one(const Value *value) {
     return integer_constant(value) && integer_is_one(value_constant(value)->bits);
 }
 static inline bool is_only_terminator(const Block *block) { return block->first == block->last; }
 
-void append_values(Context *context, ValueList *list, ValueList more);
 ValueList yielded_values(Context *context, const Block *block);
 /* Puts a new scf.yield in place of the block's terminator. */
 void replace_yield(Rewriter *rewriter, Block *block, ValueList values);

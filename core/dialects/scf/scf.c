@@ -23,14 +23,9 @@ const Attribute *parallel_segment_sizes(Context *context, uint32_t dimensions, u
 Operation *build_parallel(Builder *builder, ValueList lower, ValueList upper, ValueList steps, ValueList initial) {
     Context *context = builder->context;
     ValueList groups[] = {lower, upper, steps, initial}, operands = {0};
-    int64_t sizes[COUNT_OF(groups)];
-    for (size_t group = 0; group < COUNT_OF(groups); group++) {
-        sizes[group] = groups[group].count;
-        append_values(context, &operands, groups[group]);
-    }
-    Operation *loop =
-        BUILD(builder, SCF_PARALLEL, .operands = operands, .results = value_types(context, initial),
-              .properties = {attribute_dense_array(context, type_integer(context, 32), sizes, COUNT_OF(sizes))});
+    for (size_t group = 0; group < COUNT_OF(groups); group++) append_values(context, &operands, groups[group]);
+    Operation *loop = BUILD(builder, SCF_PARALLEL, .operands = operands, .results = value_types(context, initial),
+                            .properties = {parallel_segment_sizes(context, steps.count, initial.count)});
     Builder inside = *builder;
     builder_add_block(&inside, region_of(loop, 0), value_types(context, steps));
     return loop;

@@ -4,12 +4,6 @@
 #include "core/ir/syntax/printer.h"
 #include "core/ir/verify/verifier.h"
 
-/* Follows an error that has been reported. */
-static _Noreturn void fail_with_note(Context *context, const Operation *at, const char *note) {
-    context_report(context, SEVERITY_NOTE, at->location, "%s", note);
-    context_escape(context, STATUS_INVALID);
-}
-
 static void require_block(Context *context, const Operation *op, uint32_t region, const char *name) {
     if (!body_of(op, region))
         operation_error(context, op, "region #%u ('%s') failed to verify constraint: region with 1 blocks", region,
@@ -26,7 +20,7 @@ static void require_no_arguments(Context *context, const Operation *op) {
 static void require_terminator(Context *context, const Operation *op, size_t region, Opcode code, const char *message) {
     if (terminator_of(op, region)->code == code) return;
     operation_report_error(context, op, "%s", message);
-    fail_with_note(context, terminator_of(op, region), "terminator here");
+    context_end_with_note(context, terminator_of(op, region)->location, "terminator here");
 }
 
 void verify_edge(Context *context, const Operation *op, const Operation *source, uint32_t first, const Block *target) {
@@ -51,7 +45,7 @@ void verify_edge(Context *context, const Operation *op, const Operation *source,
     const char *to =
         target ? arena_format(&context->arena, "Region #%td", target->region - region_of(op, 0)) : "parent";
     operation_report_error(context, op, "along control flow edge from %s to %s: %s", from, to, mismatch);
-    fail_with_note(context, source, "region branch point");
+    context_end_with_note(context, source->location, "region branch point");
 }
 
 void verify_yields(Context *context, const Operation *op) {
@@ -151,15 +145,14 @@ static void verify_case_yield(Context *context, const Operation *op, uint32_t re
     if (yield->operand_count != op->result_count) {
         operation_report_error(context, op, "expected each region to return %u values, but %s returns %u",
                                op->result_count, case_name(context, region), yield->operand_count);
-        fail_with_note(context, yield, "see yield operation here");
+        context_end_with_note(context, yield->location, "see yield operation here");
     }
     for (uint32_t index = 0; index < op->result_count; index++) {
         if (operand_type(yield, index) == result_type(op, index)) continue;
         operation_report_error(context, op, "expected result #%u of each region to be '%s'", index,
                                type_string(context, result_type(op, index)));
-        fail_with_note(context, yield,
-                       arena_format(&context->arena, "%s returns '%s' here", case_name(context, region),
-                                    type_string(context, operand_type(yield, index))));
+        context_end_with_note(context, yield->location, "%s returns '%s' here", case_name(context, region),
+                              type_string(context, operand_type(yield, index)));
     }
 }
 

@@ -84,8 +84,7 @@ static bool materialize(Rewriter *rewriter, Fold *fold) {
 
 enum { FEW = 4 }; /* operands or results that fit on the stack */
 
-/* `first` receives what replaced the first result. */
-static FoldOutcome fold_and_replace(Rewriter *rewriter, Operation *op, Value **first) {
+FoldOutcome rewriter_fold(Rewriter *rewriter, Operation *op) {
     if ((!op->definition->fold && !has_trait(op, FOLDING_TRAITS)) || has_trait(op, TRAIT_CONSTANT)) return FOLD_NOTHING;
     Arena *arena = &rewriter->context->arena;
     const Attribute *few_constants[FEW];
@@ -104,7 +103,6 @@ static FoldOutcome fold_and_replace(Rewriter *rewriter, Operation *op, Value **f
     if (outcome == FOLD_IN_PLACE) rewriter_modified(rewriter, op);
     if (outcome == FOLD_REPLACED && !materialize(rewriter, &fold)) outcome = FOLD_NOTHING;
     if (outcome == FOLD_REPLACED) {
-        if (op->result_count) *first = results[0].value;
         for (uint32_t index = 0; index < op->result_count; index++)
             rewriter_replace_uses(rewriter, result_of(op, index), results[index].value);
         rewriter_erase(rewriter, op);
@@ -112,16 +110,4 @@ static FoldOutcome fold_and_replace(Rewriter *rewriter, Operation *op, Value **f
     if (constants_size) arena_give_back(arena, constants, constants_size);
     if (results_size) arena_give_back(arena, results, results_size);
     return outcome;
-}
-
-FoldOutcome rewriter_fold(Rewriter *rewriter, Operation *op) {
-    Value *replacement;
-    return fold_and_replace(rewriter, op, &replacement);
-}
-
-Value *build_folded(Rewriter *rewriter, const OperationState *state) {
-    Operation *op = builder_create(rewriter, state);
-    Value *value = result_of(op, 0);
-    while (fold_and_replace(rewriter, op, &value) == FOLD_IN_PLACE) context_step(rewriter->context);
-    return value;
 }

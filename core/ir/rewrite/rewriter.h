@@ -38,8 +38,6 @@ static inline bool is_shareable_constant(const Context *context, const Operation
 
 /* Folds once, by the op's hook and then its traits, and replaces it if that is the outcome. */
 FoldOutcome rewriter_fold(Rewriter *rewriter, Operation *op);
-/* Builds an op with one result, and returns what that folds to. */
-Value *build_folded(Rewriter *rewriter, const OperationState *state);
 
 typedef struct RootedPattern {
     Opcode root;

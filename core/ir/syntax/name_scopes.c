@@ -54,8 +54,7 @@ static AwaitedName *find_awaited(const Parser *parser, HashedName name) {
 
 static _Noreturn void fail_with_note(Parser *parser, Text name, const char *message, Location other, const char *note) {
     context_report(parser->context, SEVERITY_ERROR, parser_location_of(parser, name.data), "%s", message);
-    context_report(parser->context, SEVERITY_NOTE, other, "%s", note);
-    context_escape(parser->context, STATUS_INVALID);
+    context_end_with_note(parser->context, other, "%s", note);
 }
 
 void scope_require_fresh_argument(Parser *parser, HashedName name) {

@@ -16,8 +16,7 @@ static Integer float_literal_bits(Parser *parser, Literal literal, const Type *t
     if (!text_starts_with(text, "0x")) {
         context_report(parser->context, SEVERITY_ERROR, location,
                        "unexpected decimal integer literal for a floating point value");
-        context_report(parser->context, SEVERITY_NOTE, location, "add a trailing dot to make the literal a float");
-        context_escape(parser->context, STATUS_INVALID);
+        context_end_with_note(parser->context, location, "add a trailing dot to make the literal a float");
     }
     if (literal.negative)
         parser_error_at(parser, location, "hexadecimal float literal should not have a leading minus");
@@ -194,7 +193,7 @@ static const Attribute *parse_strided(Parser *parser, UNUSED const Type *type) {
 static const Attribute *parse_distinct(Parser *parser, const Type *type) {
     Context *context = parser->context;
     Location location = parser_location_of(parser, advance(parser).text.data);
-    if (context->trunk) context_give_up(context); /* its number holds for the whole source */
+    if (context->parent) context_give_up(context); /* its number holds for the whole source */
     expect_in(parser, '[', "after 'distinct'");
     if (!peek(parser, TOKEN_INTEGER)) parser_missing(parser, "expected distinct ID");
     Integer number;

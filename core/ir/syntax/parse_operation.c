@@ -156,8 +156,7 @@ static _Noreturn void fail_unknown_dialect(Parser *parser, Text name, const char
                                  context->registry->dialects[index]->name);
     context_report(context, SEVERITY_ERROR, parser_location(parser), "Dialect `%.*s' not found for custom op '%.*s'%s",
                    TEXT_ARGUMENTS(dialect_of_name(name)), TEXT_ARGUMENTS(name), advice);
-    context_report(context, SEVERITY_NOTE, parser_location(parser), "Available dialects: %s", known);
-    context_escape(context, STATUS_INVALID);
+    context_end_with_note(context, parser_location(parser), "Available dialects: %s", known);
 }
 
 static _Noreturn void fail_unknown_custom_operation(Parser *parser, Text name) {
@@ -422,11 +421,11 @@ typedef struct Deferral {
 } Deferral;
 
 /* A batch never shows its locations, but their aliases must still be defined. */
-static void defer_to_trunk(Context *trunk, void *argument) {
+static void defer_to_parent(Context *parent, void *argument) {
     const Deferral *deferral = argument;
-    Location *unused = ARENA_NEW(&trunk->arena, Location);
+    Location *unused = ARENA_NEW(&parent->arena, Location);
     for (uint32_t index = 0; index < deferral->from->deferred.count; index++)
-        list_push(&trunk->arena, &deferral->to->deferred,
+        list_push(&parent->arena, &deferral->to->deferred,
                   (DeferredLocation){unused, deferral->from->deferred.items[index].alias});
 }
 
@@ -448,7 +447,7 @@ Operation *parse_batch(Context *context, const Parser *outer, const char *start,
         parse_operation(&parser, block);
     *stop = parser.token.text.data;
     scopes_check_resolved(&parser);
-    context_ask_trunk(context, defer_to_trunk, &(Deferral){&aliases, outer->aliases});
+    context_run_in_parent(context, defer_to_parent, &(Deferral){&aliases, outer->aliases});
     scope_close(&parser);
 
     Operation *module = module_create(context, block);

@@ -25,8 +25,8 @@ Operation *parse_module(Context *context);
 typedef const char *ReadBatches(const Parser *parser, void *user);
 /* In a tentative context: as parse_module, but `read` is left every op of the module, which stays empty. */
 Operation *parse_module_around(Context *context, ReadBatches *read, void *user);
-/* In a branch, for ReadBatches: a module of the ops from `start` on. They stop at *stop or beyond, or where no op
- * follows; *stop may be NULL, and is set to the token after them. */
+/* In a child context, for ReadBatches: a module of the ops from `start` on. They stop at *stop or beyond, or where no
+ * op follows; *stop may be NULL, and is set to the token after them. */
 Operation *parse_batch(Context *context, const Parser *outer, const char *start, const char **stop);
 
 /* Tokens. */

@@ -40,7 +40,7 @@ struct Printer {
 
 /* Appends `root`, with its aliases and a final newline. Claims the scratch of values and blocks. */
 void print_module(Context *context, const Operation *root, PrintOptions options, Buffer *output);
-/* In a branch: the ops of `module`. Free `printed` whatever happens. */
+/* In a child context: the ops of `module`. Free `printed` whatever happens. */
 void print_batch(Context *context, const Operation *module, PrintOptions options, PrintedBatch *printed);
 void printed_batch_free(PrintedBatch *printed);
 /* As print_module, for an empty module whose ops are in `batches`. */

@@ -38,11 +38,6 @@ void operation_plain_error(Context *context, const Operation *op, const char *fo
     context_escape(context, STATUS_INVALID);
 }
 
-static _Noreturn void end_with_note(Context *context, Location location, const char *note) {
-    context_report(context, SEVERITY_NOTE, location, "%s", note);
-    context_escape(context, STATUS_INVALID);
-}
-
 /* An op that is isolated from above, with what is inside it short of the next such ops. Each is verified apart, so
  * that every bad function of a module gets its error. */
 typedef struct Unit {
@@ -50,7 +45,7 @@ typedef struct Unit {
     const Operation *root;
     struct VerifierTotals *totals;
     uint32_t depth;
-    OperationList suspects; /* ops with an operand that is not plainly defined before them */
+    OperationList unproven_users; /* ops with an operand that is not plainly defined before them */
 } Unit;
 
 /* What all units share. */
@@ -78,20 +73,19 @@ static _Noreturn void fail_dominance(Context *context, const Operation *op, uint
     context_report(context, SEVERITY_ERROR, op->location, "operand #%u does not dominate this use", index);
     const char *where = describe_definition(value, op);
     if (!value->is_argument)
-        end_with_note(
-            context, value_location(value),
-            arena_format(&context->arena, "operand defined here (op %s%s)", *where == 'n' ? "is " : "", where));
+        context_end_with_note(context, value_location(value), "operand defined here (op %s%s)",
+                              *where == 'n' ? "is " : "", where);
     size_t number = 0;
     for (const Block *block = value_block(value); block->previous; block = block->previous) number++;
-    end_with_note(context, block_owner(value_block(value))->location,
-                  arena_format(&context->arena, "operand defined as a block argument (block #%zu %s)", number, where));
+    context_end_with_note(context, block_owner(value_block(value))->location,
+                          "operand defined as a block argument (block #%zu %s)", number, where);
 }
 
 static void check_isolation(const Unit *unit, const Operation *op) {
     for (uint32_t index = 0; index < op->operand_count; index++) {
         if (operation_is_within(block_owner(value_block(operand_of(op, index))), unit->root)) continue;
         operation_report_error(unit->context, op, "using value defined outside the region");
-        end_with_note(unit->context, unit->root->location, "required by region isolation constraints");
+        context_end_with_note(unit->context, unit->root->location, "required by region isolation constraints");
     }
 }
 
@@ -125,7 +119,7 @@ static inline void note_operands(Unit *unit, const Operation *op) {
             operation_plain_error(unit->context, op, "operand #%u is a value that was erased", index);
         is_plain = is_plain && is_plainly_visible(unit, value, home, op);
     }
-    if (!is_plain) list_push(&unit->context->arena, &unit->suspects, (Operation *)op);
+    if (!is_plain) list_push(&unit->context->arena, &unit->unproven_users, (Operation *)op);
 }
 
 /* Structure. */
@@ -151,9 +145,8 @@ static void check_implicit_terminators(Context *context, const Operation *op) {
         if (!last || last->code == wanted) continue;
         const char *name = schema_of(context, wanted)->definition->name;
         operation_report_error(context, op, "expects regions to end with '%s', found '%s'", name, operation_name(last));
-        end_with_note(
-            context, op->location,
-            arena_format(&context->arena, "in custom textual format, the absence of terminator implies '%s'", name));
+        context_end_with_note(context, op->location, "in custom textual format, the absence of terminator implies '%s'",
+                              name);
     }
 }
 
@@ -165,7 +158,7 @@ static void check_symbol_table(Context *context, const Operation *table, Operati
         if (first == op) continue;
         context_report(context, SEVERITY_ERROR, op->location, "redefinition of symbol named '%.*s'",
                        TEXT_ARGUMENTS(name->text));
-        end_with_note(context, first->location, "see existing symbol definition here");
+        context_end_with_note(context, first->location, "see existing symbol definition here");
     }
     for (uint32_t index = first_user; index < users->count; index++)
         users->items[index]->definition->verify_symbol_uses(context, users->items[index], &symbols);
@@ -258,14 +251,14 @@ static ALWAYS_INLINE void verify_in_unit(Unit *unit, const Operation *op) {
 static void verify_unit(Context *context, void *argument) {
     Unit *unit = argument;
     verify_in_unit(unit, unit->root);
-    for (uint32_t index = 0; is_unit(unit->root) && index < unit->suspects.count; index++)
-        check_isolation(unit, unit->suspects.items[index]);
+    for (uint32_t index = 0; is_unit(unit->root) && index < unit->unproven_users.count; index++)
+        check_isolation(unit, unit->unproven_users.items[index]);
     Dominance dominance = {.context = context};
-    for (uint32_t index = 0; index < unit->suspects.count; index++) {
+    for (uint32_t index = 0; index < unit->unproven_users.count; index++) {
         context_step(context);
-        check_dominance(unit, &dominance, unit->suspects.items[index]);
+        check_dominance(unit, &dominance, unit->unproven_users.items[index]);
     }
-    list_release(&context->arena, &unit->suspects);
+    list_release(&context->arena, &unit->unproven_users);
 }
 
 size_t verify_operation(Context *context, const Operation *root) {

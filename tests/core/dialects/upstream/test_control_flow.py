@@ -1,4 +1,4 @@
-"""Random control flow, held to mlir-opt-22 and to the interpreter. For a longer search, SINTER_SEEDS sets the number of programs."""
+"""Random control flow, held to mlir-opt-22 and to the interpreter. SINTER_SEEDS sets the number of programs."""
 
 import os
 import re

@@ -12,7 +12,7 @@
 func.func private @anything()
 func.func private @keep(!m)
 
-// W7: the fused op stands below the thunk.
+// The fused op stands below the thunk.
 // CHECK-LABEL: func @apply_with_late_thunk
 // CHECK:         %[[THUNK:.*]] = arith.negf
 // CHECK-NEXT:    graphblas.matrix_multiply_generic %arg0, %arg0, %arg0 {mask_complement = true}
@@ -43,7 +43,7 @@ func.func @product_has_another_use(%a: !m) -> (!m, !m) {
   return %0, %1 : !m, !m
 }
 
-// W3: two arguments may be one tensor.
+// Two arguments may be one tensor.
 // CHECK-LABEL: func @update_of_an_argument
 // CHECK:         graphblas.apply_generic
 func.func @update_of_an_argument(%a: !m, %other: !m) -> !m {
@@ -63,7 +63,7 @@ func.func @update_of_a_private_copy(%a: !m) -> (!m, !m) {
   return %1, %copy : !m, !m
 }
 
-// W28: a cast to the same type is an alias.
+// A cast to the same type is an alias.
 // CHECK-LABEL: func @write_through_an_alias
 // CHECK:         graphblas.reduce_to_scalar_generic
 func.func @write_through_an_alias(%input: !m, %condition: i1) -> f64 {
@@ -133,7 +133,7 @@ func.func @alias_carried_by_a_loop(%input: !m, %n: index) {
   return
 }
 
-// W4
+// Fused, the multiply would run on every trip.
 // CHECK-LABEL: func @consumer_in_a_loop
 // CHECK:         graphblas.matrix_multiply_generic
 // CHECK:         scf.for
@@ -146,7 +146,7 @@ func.func @consumer_in_a_loop(%a: !m, %n: index) {
   return
 }
 
-// W5
+// A multiply's transform_out gets no coordinates.
 // CHECK-LABEL: func @region_reads_coordinates
 // CHECK:         graphblas.apply_generic
 func.func @region_reads_coordinates(%a: !i) -> !i {
@@ -155,7 +155,7 @@ func.func @region_reads_coordinates(%a: !i) -> !i {
   return %1 : !i
 }
 
-// W6
+// A multiply's transform_out keeps the element type.
 // CHECK-LABEL: func @element_type_changes
 // CHECK:         graphblas.apply_generic
 func.func @element_type_changes(%a: !m, %x: f64) -> !b {

@@ -73,7 +73,7 @@ func.func @only_what_has_an_expansion(%a: !m, %v: !v, %unsigned: tensor<?xui8, #
   return %1 : i64
 }
 
-// W26: constants have the element type.
+// Constants have the element type.
 // CHECK-LABEL: func @single_precision
 // CHECK-NEXT:    arith.constant 3.40282347E+38 : f32
 // CHECK:         ^bb0(%{{.*}}: f32, %{{.*}}: f32, %{{.*}}: index, %{{.*}}: index, %[[K:.*]]: index):
