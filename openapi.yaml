@@ -154,7 +154,7 @@ paths:
       summary: Run a graphblas program
       description: |
         `arg0` to `arg63` are each a file, a stored tensor's id or a scalar. A file takes read options, as in
-        `arg0.type=f64`. Tensor results are stored, unless `format` asks for a lone one as a file.
+        `arg0.type=f64`. Tensor results are stored, all or none, unless `format` asks for a lone one as a file.
       parameters:
         - {name: entry, in: query, description: "The function to run; by default `main`, or the only public one.", schema: {type: string}}
         - {name: passes, in: query, description: "Passes to run first. Empty for none.", schema: {type: string, default: "graphblas-structuralize,graphblas-optimize,graphblas-fuse"}}
@@ -211,6 +211,7 @@ paths:
         - {name: index_base, in: query, description: "The first index in the file.", schema: {type: integer, enum: [0, 1]}}
         - {name: duplicates, in: query, description: "What to do with a position that is listed twice; by default, sum.", schema: {type: string}}
         - {name: member, in: query, description: "Which file of an archive to read.", schema: {type: string}}
+        - {name: zeros, in: query, description: "`drop` removes the entries whose value is 0, after duplicates are merged.", schema: {type: string, enum: [keep, drop], default: keep}}
         - {name: permute, in: query, description: "`2,0,1` sends the file's first dimension to position 2.", schema: {type: string}}
         - $ref: "#/components/parameters/Prefer"
         - $ref: "#/components/parameters/Sinter-Version"
@@ -460,7 +461,7 @@ components:
     Cache-Status: {required: true, description: "RFC 9211. `collapsed` means that an equal request in flight did the work.", schema: {type: string, enum: [sinterd; hit, sinterd; fwd=miss, sinterd; fwd=miss; collapsed]}}
     ETag: {required: true, description: "Follows from the build, the parameters and the inputs.", schema: {type: string}}
     Server-Timing: {required: true, description: "`read`, `optimize` and `compute`, in milliseconds. A result that streams while it is computed has no `compute`.", schema: {type: string}}
-    Sinter-Note: {description: "One for each remark on an input.", schema: {type: string}}
+    Sinter-Note: {description: "One for each remark on an input, and one with the start of what a program printed, if the reply has no place for it.", schema: {type: string}}
     X-Request-Id: {required: true, description: "The request's own, or a new one; it is in the log line.", schema: {type: string}}
     Location: {required: true, description: "The path of what was made.", schema: {type: string}}
 
@@ -553,6 +554,7 @@ components:
         shape: {$ref: "#/components/schemas/Shape"}
         type: {$ref: "#/components/schemas/ValueType"}
         data: {type: array, description: "Each entry's coordinates, then its value.", items: {type: array, items: {}}}
+        output: {type: string, description: "What the program printed, if this is the result of one that printed."}
         notes: {$ref: "#/components/schemas/Notes"}
         remarks: {$ref: "#/components/schemas/Diagnostics"}
     Scalar:

@@ -19,6 +19,8 @@ Status call_run(Call *call, Result **problem) {
     call->json = (Buffer){.budget = &task->budget};
     reply_restart(call);
     Status status = call->request->route->handler->handle(call);
+    call_keep_notes(call);
+    diagnostics_append(&task->diagnostics, &call->notes); /* a problem lists the notes and then the errors */
     /* Only what a handler wrote as bare members is meant for the problem. */
     bool has_members = !call->json.failed && text_starts_with(buffer_text(&call->json), "\"");
     *problem = status == STATUS_OK ? NULL
@@ -37,12 +39,12 @@ void call_begin_stage(Call *call, double end) {
 
 static Status add_note_headers(Call *call) {
     Buffer note = {.budget = &call->task->budget};
-    const Diagnostic *diagnostic = call->task->diagnostics.first;
-    for (size_t index = 0; index < call->note_count; index++, diagnostic = diagnostic->next) {
+    const Diagnostic *diagnostic = call->notes.first;
+    for (size_t left = call->notes.count; diagnostic; left--, diagnostic = diagnostic->next) {
         bool is_full = call->result->headers.length > MAX_NOTES_LENGTH;
         note.length = 0;
         if (is_full)
-            buffer_format(&note, "%zu more; a JSON reply has them all", call->note_count - index);
+            buffer_format(&note, "%zu more; a JSON reply has them all", left);
         else
             diagnostic_summarize(diagnostic, &note);
         result_add_header(call->result, "Sinter-Note", (Text){note.data, MINIMUM(note.length, MAX_NOTE_LENGTH)});
@@ -97,9 +99,8 @@ Status reply_json(Call *call) {
 
 void json_notes(Call *call) {
     Buffer note = {.budget = &call->task->budget};
-    const Diagnostic *diagnostic = call->task->diagnostics.first;
     json_open(&call->json, "notes", '[');
-    for (size_t index = 0; index < call->note_count; index++, diagnostic = diagnostic->next) {
+    for (const Diagnostic *diagnostic = call->notes.first; diagnostic; diagnostic = diagnostic->next) {
         note.length = 0;
         diagnostic_summarize(diagnostic, &note);
         json_text(&call->json, NULL, buffer_text(&note));
@@ -109,36 +110,12 @@ void json_notes(Call *call) {
     buffer_free(&note);
 }
 
-void json_remarks(Call *call) {
-    const Diagnostic *diagnostic = call->task->diagnostics.first;
-    for (size_t index = 0; index < call->note_count; index++) diagnostic = diagnostic->next;
-    json_diagnostics(&call->json, "remarks", diagnostic, "");
+Status reply_json_with_notes(Call *call) {
+    json_notes(call);
+    json_diagnostics(&call->json, "remarks", call->task->diagnostics.first, "");
+    return reply_json(call);
 }
 
-void call_reword(Call *call, const char *phrase, const char *replacement) {
-    Diagnostics *said = &call->task->diagnostics, reworded = {0};
-    const Diagnostic *error = diagnostics_first_error(said);
-    if (!error || !strstr(error->message, phrase)) return;
-    for (const Diagnostic *old = said->first; old; old = old->next) {
-        char message[MAX_DIAGNOSTIC_MESSAGE];
-        size_t length = 0;
-        for (const char *at = old->message; *at && length + strlen(replacement) < sizeof message;) {
-            bool matches = strncmp(at, phrase, strlen(phrase)) == 0;
-            Text piece = matches ? text_from(replacement) : (Text){at, 1};
-            memcpy(message + length, piece.data, piece.length);
-            length += piece.length;
-            at += matches ? strlen(phrase) : 1;
-        }
-        diagnostics_add(&reworded, old->severity, old->place, "%.*s", (int)length, message);
-        if (reworded.last) reworded.last->caret = old->caret;
-    }
-    bool is_whole = reworded.count == said->count;
-    diagnostics_clear(is_whole ? said : &reworded);
-    if (is_whole) *said = reworded;
-}
-
-Status call_source(Call *call, const char *field, Buffer *scratch, Source *source) {
-    Text name = request_text(call->request, "filename");
-    *source = (Source){.name = name.length ? name : TEXT(UNNAMED_SOURCE)};
-    return upload_text(&request_field(call->request, field)->content, call->task, scratch, &source->text);
+Status call_source(Call *call, const char *field, Buffer *scratch, Text *text) {
+    return upload_text(&request_field(call->request, field)->content, call->task, scratch, text);
 }

@@ -3,7 +3,6 @@
 
 #include "api/json.h"
 #include "api/request.h"
-#include "core/ir/context.h"
 
 /* The part of a request's work that the budget's `progress` now measures. */
 typedef struct Stage {
@@ -24,7 +23,7 @@ struct Call {
 
     Buffer json;             /* the reply being built; on failure, more members for the problem */
     unsigned problem_status; /* in place of the HTTP status that goes with the Status */
-    size_t note_count;       /* the task's first diagnostics that are remarks on the inputs */
+    Diagnostics notes;       /* the remarks on the inputs, kept apart from what the work goes on to say */
 };
 
 /* Runs the handler. On failure *problem is the reply that says why, or NULL without memory. The call's task has no
@@ -51,13 +50,11 @@ Buffer *reply_object(Call *call);
 Status reply_json(Call *call);
 
 /* Everything that the task has said so far is a note. */
-static inline void call_mark_notes(Call *call) { call->note_count = call->task->diagnostics.count; }
-/* "notes" as strings, and the later diagnostics as "remarks". */
+static inline void call_keep_notes(Call *call) { diagnostics_append(&call->notes, &call->task->diagnostics); }
+/* The member "notes", as strings. */
 void json_notes(Call *call);
-void json_remarks(Call *call);
-
-/* If the task's first error has the phrase: so that the core's advice names this route's parameters. */
-void call_reword(Call *call, const char *phrase, const char *replacement);
+/* reply_json, after "notes" and the task's later diagnostics as "remarks". */
+Status reply_json_with_notes(Call *call);
 
 /* The request's IR. `scratch` may hold it, and is the caller's to free. */
-Status call_source(Call *call, const char *field, Buffer *scratch, Source *source);
+Status call_source(Call *call, const char *field, Buffer *scratch, Text *text);

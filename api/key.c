@@ -13,41 +13,42 @@ static void append_field(Buffer *key, Text text) {
     buffer_append_text(key, text);
 }
 
-static Status append_parameter(Request *request, Field *field, Buffer *key) {
+static Status append_parameter(Request *request, Field *field, Buffer *scratch, Buffer *key) {
     const Parameter *parameter = &field->parameter;
-    Text value = field_text(field);
-    const char *initial = parameter->initial;
-    if (parameter->kind == PARAMETER_SWITCH) {
-        value = text_from(request_switch(request, field->name) ? "true" : "false");
-        if (!initial) initial = "false";
-    }
-    if (parameter->is_normalized || (initial && text_is(value, initial))) return STATUS_OK;
+    if (request->route->handler->prepare && strcmp(field->name, "format") == 0) return STATUS_OK;
+    Text value = parameter_is_input(parameter)
+                     ? digest_bytes(&field->content.digest)
+                     : parameter_normalize(parameter, field_text(field), request->options, scratch);
+    key->failed |= scratch->failed;
+    if (!value.data) return STATUS_OK;
     append_field(key, text_from(field->name));
-    append_field(key, parameter->kind >= PARAMETER_SOURCE ? digest_bytes(&field->content.digest) : value);
+    append_field(key, value);
     if (parameter->kind >= PARAMETER_FILE) buffer_format(key, "%u,%u,", field->role, field->named_format);
     if (field->role != FIELD_STORED) return STATUS_OK;
     /* The cache must not answer for a tensor that has been deleted, nor accepted work fail because one is. */
-    TRY(tensor_store_hold(request->service->tensors, &request->task, text_trim(value), &field->stored));
+    TRY(tensor_store_hold(request->service->tensors, &request->task, text_trim(field_text(field)), &field->stored));
     request->weight += field->stored.bytes;
     return STATUS_OK;
 }
 
-static Status describe(Request *request, Buffer *key) {
+static Status describe(Request *request, Buffer *scratch, Buffer *key) {
     const Handler *handler = request->route->handler;
     append_field(key, text_from(request->service->fingerprint));
     append_field(key, text_from(request->route->operation));
     append_field(key, text_from(request->variable));
     if (handler->prepare) TRY(handler->prepare(request, key));
     buffer_append_character(key, '\n');
-    for (Field *field = request->fields; field; field = field->next) TRY(append_parameter(request, field, key));
+    for (Field *field = request->fields; field; field = field->next)
+        TRY(append_parameter(request, field, scratch, key));
     return !key->failed && digest_of(buffer_text(key), &request->key)
                ? STATUS_OK
                : task_fail(&request->task, STATUS_OUT_OF_MEMORY, NO_PLACE, "%s", status_describe(STATUS_OUT_OF_MEMORY));
 }
 
 Status request_make_key(Request *request) {
-    Buffer key = {.budget = &request->service->spool.reserve};
-    Status status = describe(request, &key);
+    Buffer key = {.budget = &request->service->spool.reserve}, scratch = key;
+    Status status = describe(request, &scratch, &key);
+    buffer_free(&scratch);
     buffer_free(&key);
     return status;
 }

@@ -2,38 +2,8 @@
 #include "core/driver/optimize.h"
 #include "api/call.h"
 #include "api/problem.h"
-#include "core/dialects/registry.h"
+#include "core/driver/run.h"
 #include "core/driver/transcript.h"
-#include "core/driver/validate.h"
-#include "core/execute/invoke.h"
-
-static const Parameter parameters[] = {
-    {"ir", PARAMETER_SOURCE, .is_required = true},
-    {"filename"},
-    {"format", .choices = CHOICES("text", "json", "transcript"), .is_normalized = true},
-    {"run"},
-    {0},
-};
-
-static bool option_as_parameter(size_t index, Parameter *parameter) {
-    const OptimizeOption *option = &optimize_options[index];
-    *parameter = (Parameter){option->parameter, option_is_switch(option) ? PARAMETER_SWITCH : PARAMETER_TEXT,
-                             .initial = option->kind == OPTION_NEGATED_SWITCH ? "true"
-                                        : option->kind == OPTION_SYNTAX       ? "auto"
-                                                                              : NULL};
-    return option->parameter != NULL;
-}
-
-static Status read_options(const Request *request, Task *task, OptimizeOptions *options) {
-    *options = (OptimizeOptions){0};
-    for (const OptimizeOption *option = optimize_options; option->parameter; option++) {
-        Text value = request_text(request, option->parameter);
-        if (!value.data) continue;
-        if (option_is_switch(option)) value = text_from(request_switch(request, option->parameter) ? "true" : "false");
-        TRY(optimize_set_option(task, options, option, value));
-    }
-    return STATUS_OK;
-}
 
 static bool replies_in_json(const Request *request) { return request_reply_format(request) == FORMAT_JSON; }
 
@@ -48,8 +18,10 @@ static Status prepare(Request *request, Buffer *key) {
     buffer_append_string(key, replies_in_transcript(request) ? "transcript"
                               : replies_in_json(request)     ? "json"
                                                              : "text");
-    return has_passes || has_pipeline ? STATUS_OK
-                                      : request_add_parameter(request, TEXT("passes"), TEXT(DEFAULT_OPTIMIZE_PASSES));
+    if (has_passes || has_pipeline) return STATUS_OK;
+    /* Unlike sinter-opt and the library, the route has default passes. */
+    ((OptimizeOptions *)request->options)->passes = TEXT(DEFAULT_OPTIMIZE_PASSES);
+    return request_add_parameter(request, TEXT("passes"), TEXT(DEFAULT_OPTIMIZE_PASSES));
 }
 
 static void json_output(Buffer *json, const OptimizeResult *result) {
@@ -84,7 +56,7 @@ static Status reply_optimized(Call *call, const OptimizeResult *result) {
         if (result->log.length > 0)
             diagnostics_add(&call->task->diagnostics, SEVERITY_REMARK, NO_PLACE,
                             "IR dumps and timings are only in a JSON reply; add format=json");
-        call_mark_notes(call);
+        call_keep_notes(call);
         return reply_text(call, "text/plain; charset=utf-8", buffer_text(&result->output));
     }
     Buffer *json = reply_object(call);
@@ -97,48 +69,37 @@ static Status reply_optimized(Call *call, const OptimizeResult *result) {
     return reply_json(call);
 }
 
-static void run_entry(Context *context, Operation *module, Buffer *output, void *user) {
-    const Call *call = user;
-    invoke(context, &(Invocation){.function = find_entry(context, module, request_text(call->request, "run")),
-                                  .output = output,
-                                  .max_output = call_service(call)->settings->max_output});
-}
-
-static Status handle_optimize(Call *call) {
-    OptimizeOptions options;
-    TRY(read_options(call->request, call->task, &options));
-    call->is_fleeting = options.timing;
-    Buffer scratch = {.budget = &call->task->budget};
-    Source source;
-    Status status = call_source(call, "ir", &scratch, &source);
-    if (status == STATUS_OK) {
-        Text entry = request_text(call->request, "run");
-        OptimizeHooks hooks = {.run_pipeline = options.validate ? validate_pipeline : NULL,
-                               .finish = entry.data ? run_entry : NULL,
-                               .user = call};
-        OptimizeResult result;
-        status = optimize(call->task, source, &options, &hooks, &result);
-        buffer_free(&scratch);
-        call->read_seconds = result.statistics.parse_seconds;
-        call->optimize_seconds = result.statistics.pass_seconds + result.statistics.print_seconds;
-        size_t max_output = call_service(call)->settings->max_output;
-        if (entry.data && result.output.length >= max_output && status != STATUS_OK)
-            status = task_fail(call->task, STATUS_TOO_LARGE, NO_PLACE,
-                               "the program printed more than the limit of %zu bytes (--max-output)", max_output);
-        else if (replies_in_transcript(call->request) && follows_from_input(call->task, status))
-            status = reply_transcript(call, status, &result);
-        else if (status == STATUS_OK)
-            status = reply_optimized(call, &result);
-        else if (status == STATUS_INVALID && result.output.length + result.log.length > 0)
-            json_output(&call->json, &result);
-        optimize_result_free(&result);
-    }
-    buffer_free(&scratch);
+static Status reply_outcome(Call *call, const OptimizeOptions *options, Status status, const OptimizeResult *result) {
+    if (options->entry.data && result->output.length >= options->max_output && status != STATUS_OK)
+        return task_fail(call->task, STATUS_TOO_LARGE, NO_PLACE,
+                         "the program printed more than the limit of %zu bytes (--max-output)", options->max_output);
+    if (replies_in_transcript(call->request) && follows_from_input(call->task, status))
+        return reply_transcript(call, status, result);
+    if (status == STATUS_OK) return reply_optimized(call, result);
+    if (status == STATUS_INVALID && result->output.length + result->log.length > 0) json_output(&call->json, result);
     return status;
 }
 
-const Handler optimize_handler = {handle_optimize, EFFORT_COMPUTE,     parameters,        option_as_parameter,
-                                  .body = "ir",    .prepare = prepare, .is_cached = true, .is_often_tiny = true};
+static Status handle_optimize(Call *call) {
+    OptimizeOptions options = *(const OptimizeOptions *)call->request->options;
+    options.max_output = call_service(call)->settings->max_output;
+    call->is_fleeting = options.timing;
+    Buffer scratch = {.budget = &call->task->budget};
+    Source source = {TEXT(UNNAMED_SOURCE)};
+    OptimizeResult result = {0};
+    Status status = call_source(call, "ir", &scratch, &source.text);
+    bool has_source = status == STATUS_OK;
+    if (has_source) status = optimize(call->task, source, &options, NULL, &result);
+    buffer_free(&scratch);
+    call->read_seconds = result.statistics.parse_seconds;
+    call->optimize_seconds = result.statistics.pass_seconds + result.statistics.print_seconds;
+    if (has_source) status = reply_outcome(call, &options, status, &result);
+    optimize_result_free(&result);
+    return status;
+}
+
+const Handler optimize_handler = {handle_optimize, EFFORT_COMPUTE,     optimize_parameters, sizeof(OptimizeOptions),
+                                  .body = "ir",    .prepare = prepare, .is_cached = true,   .is_often_tiny = true};
 
 static void json_pass(Buffer *json, const PassDefinition *pass) {
     json_open(json, NULL, '{');
@@ -172,11 +133,11 @@ static Status handle_passes(Call *call) {
     json_string(json, "default_optimize", DEFAULT_OPTIMIZE_PASSES);
     json_string(json, "default_run", DEFAULT_RUN_PASSES);
     json_open(json, "passes", '[');
-    for (const PassDefinition *const *pass = standard_passes; *pass; pass++) json_pass(json, *pass);
+    for (const PassDefinition *const *pass = optimizer_passes(); *pass; pass++) json_pass(json, *pass);
     json_close(json, ']');
     json_open(json, "dialects", '[');
-    for (size_t index = 0; index < standard_registry.dialect_count; index++)
-        if (standard_registry.dialects[index]) json_dialect(json, standard_registry.dialects[index]);
+    for (size_t index = 0; index < optimizer_dialects()->dialect_count; index++)
+        if (optimizer_dialects()->dialects[index]) json_dialect(json, optimizer_dialects()->dialects[index]);
     json_close(json, ']');
     return reply_json(call);
 }

@@ -9,19 +9,10 @@
 
 static unsigned http_status_of(Status status) {
     static const unsigned statuses[] = {
-        [STATUS_OK] = 200,
-        [STATUS_MALFORMED] = 400,
-        [STATUS_INVALID] = 422,
-        [STATUS_NOT_FOUND] = 404,
-        [STATUS_TOO_LARGE] = 413,
-        [STATUS_MEMORY_BUSY] = 503,
-        [STATUS_OUT_OF_MEMORY] = 503,
-        [STATUS_CANCELLED] = 503,
-        [STATUS_DEADLINE] = 504,
-        [STATUS_DISK_FULL] = 507,
-        [STATUS_IO] = 500,
-        [STATUS_DAMAGED] = 500,
-        [STATUS_INTERNAL] = 500,
+        [STATUS_OK] = 200,          [STATUS_MALFORMED] = 400,   [STATUS_INVALID] = 422,       [STATUS_NOT_FOUND] = 404,
+        [STATUS_TOO_LARGE] = 413,   [STATUS_MEMORY_BUSY] = 503, [STATUS_OUT_OF_MEMORY] = 503, [STATUS_CANCELLED] = 503,
+        [STATUS_UNAVAILABLE] = 503, [STATUS_REQUEUED] = 503,    [STATUS_ABANDONED] = 500,     [STATUS_DEADLINE] = 504,
+        [STATUS_DISK_FULL] = 507,   [STATUS_IO] = 500,          [STATUS_DAMAGED] = 500,       [STATUS_INTERNAL] = 500,
     };
     return statuses[status];
 }

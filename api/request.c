@@ -44,11 +44,12 @@ void request_set_headers(Request *request, const char *content_type, const char 
 
 Request *request_create(Service *service, const Route *route, Text variable) {
     Spool *spool = &service->spool;
-    Request *request = memory_allocate(&spool->reserve, 1, sizeof *request);
+    Request *request = memory_allocate_zeroed(&spool->reserve, 1, sizeof *request + route->handler->options_size);
     if (!request) return NULL;
     bool cached = route->handler->is_cached;
     *request = (Request){.service = service,
                          .route = route,
+                         .options = request + 1,
                          .reads_cache = cached,
                          .writes_cache = cached,
                          .body = upload_start(spool, &spool->budget)};
@@ -80,68 +81,15 @@ static Status fail_for_room(Request *request, const Upload *upload) {
                      "the disk will not take the upload, and it is too large to hold in memory");
 }
 
-/* The digits of "arg12", without leading zeros. */
-static bool is_argument_number(Text digits) {
-    size_t number = 0;
-    for (size_t index = 0; index < digits.length && number < MAX_ARGUMENTS; index++) {
-        if (digits.data[index] < '0' || digits.data[index] > '9' || (index > 0 && number == 0)) return false;
-        number = 10 * number + (size_t)(digits.data[index] - '0');
-    }
-    return digits.length > 0 && number < MAX_ARGUMENTS;
-}
-
-static bool is_named(const Parameter *parameter, Text name) {
-    if (parameter->kind != PARAMETER_ARGUMENT) return text_is(name, parameter->name);
-    return text_starts_with(name, parameter->name) && is_argument_number(text_drop(name, strlen(parameter->name)));
-}
-
-static Status fail_unknown(Request *request, Text name, Text prefix, const char *nearest) {
-    const Route *route = request->route;
-    name.length = MINIMUM(name.length, MAX_FILE_NAME);
-    if (nearest)
-        return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE, "unknown parameter '%.*s'; did you mean '%.*s%s'?",
-                         TEXT_ARGUMENTS(name), TEXT_ARGUMENTS(prefix), nearest);
-    Buffer known = {.budget = &request->service->spool.reserve};
-    Parameter parameter;
-    for (size_t index = 0; prefix.length ? read_option_name(index) != NULL : route_parameter(route, index, &parameter);
-         index++) {
-        buffer_format(&known, "%s%.*s%s", index ? ", " : "", TEXT_ARGUMENTS(prefix),
-                      prefix.length ? read_option_name(index) : parameter.name);
-        if (!prefix.length && parameter.kind == PARAMETER_ARGUMENT)
-            buffer_format(&known, "0 to %s%d", parameter.name, MAX_ARGUMENTS - 1);
-    }
-    task_fail(&request->task, STATUS_MALFORMED, NO_PLACE, "unknown parameter '%.*s'; %s %s takes %s",
-              TEXT_ARGUMENTS(name), route->method, route->path, known.length ? buffer_string(&known) : "none");
-    buffer_free(&known);
-    return STATUS_MALFORMED;
-}
-
-static Status find_read_option(Request *request, Text name, Text option, Parameter *parameter) {
-    Suggestion suggestion = {.word = option};
-    for (size_t index = 0; read_option_name(index); index++) {
-        *parameter = (Parameter){.name = read_option_name(index)};
-        if (text_is(option, parameter->name)) return STATUS_OK;
-        suggestion_offer(&suggestion, parameter->name);
-    }
-    return fail_unknown(request, name, (Text){name.data, name.length - option.length}, suggestion.nearest);
-}
-
-static Status find_parameter(Request *request, Text name, Parameter *parameter) {
-    Text option = name, operand = text_split(&option, '.');
-    for (size_t index = 0; route_parameter(request->route, index, parameter); index++) {
-        if (is_named(parameter, name)) return STATUS_OK;
-        if (parameter->kind >= PARAMETER_OPERAND && is_named(parameter, operand))
-            return find_read_option(request, name, option, parameter);
-    }
-    Suggestion suggestion = {.word = name};
-    for (size_t index = 0; route_parameter(request->route, index, parameter); index++)
-        if (parameter->kind != PARAMETER_ARGUMENT) suggestion_offer(&suggestion, parameter->name);
-    return fail_unknown(request, name, TEXT(""), suggestion.nearest);
+static Status fail_unknown(Request *request, const ParameterMatch *match) {
+    char subject[64];
+    snprintf(subject, sizeof subject, "%s %s", request->route->method, request->route->path);
+    return parameter_fail_unknown(&request->task, request->route->handler->parameters, subject, match);
 }
 
 Status request_open_part(Request *request, Text name, Text file_name) {
-    Parameter parameter;
-    TRY(find_parameter(request, name, &parameter));
+    ParameterMatch match;
+    if (!parameter_find(request->route->handler->parameters, name, &match)) return fail_unknown(request, &match);
     if (request->field_count == MAX_FIELDS)
         return task_fail(&request->task, STATUS_TOO_LARGE, NO_PLACE, "a request may have %d parameters", MAX_FIELDS);
     Field **link = &request->fields;
@@ -152,7 +100,7 @@ Status request_open_part(Request *request, Text name, Text file_name) {
     Spool *spool = &request->service->spool;
     Field *field = memory_allocate(&spool->budget, 1, sizeof *field);
     if (!field) return request_fail_for_room(request);
-    *field = (Field){.parameter = parameter,
+    *field = (Field){.parameter = match.row,
                      .role = file_name.data ? FIELD_FILE : FIELD_TEXT,
                      .content = upload_start(spool, &spool->budget),
                      .stored.descriptor = -1,
@@ -169,7 +117,7 @@ Status request_open_part(Request *request, Text name, Text file_name) {
 Status request_append(Request *request, Text bytes) {
     Field *part = request->open_part;
     Upload *upload = part ? &part->content : &request->body;
-    if (part && part->parameter.kind < PARAMETER_SOURCE && upload_length(upload) + bytes.length > MAX_PARAMETER_LENGTH)
+    if (part && !parameter_is_input(&part->parameter) && upload_length(upload) + bytes.length > MAX_PARAMETER_LENGTH)
         return task_fail(&request->task, STATUS_TOO_LARGE, NO_PLACE, "the parameter '%s' is longer than %zu KiB",
                          part->name, MAX_PARAMETER_LENGTH / KIBIBYTE);
     buffer_append_text(&upload->pending, bytes);
@@ -253,8 +201,8 @@ static bool starts_as_form(Request *request) {
 
 static Status decode_body(Request *request) {
     if (upload_length(&request->body) == 0) return STATUS_OK;
-    Parameter first;
-    bool takes_file = route_parameter(request->route, 0, &first) && first.kind == PARAMETER_FILE;
+    const Parameter *first = request->route->handler->parameters;
+    bool takes_file = first && first->kind == PARAMETER_FILE;
     bool is_json = request->body_kind == BODY_JSON && !takes_file;
     if (!is_json && !(request->body_kind == BODY_URLENCODED && starts_as_form(request))) return adopt_body(request);
     TRY(finish_upload(request, &request->body));
@@ -263,31 +211,6 @@ static Status decode_body(Request *request) {
     Status status = is_json ? decode_json(request, &body) : decode_form(request, &body);
     upload_free(&body);
     return status;
-}
-
-static bool is_on(Text value) { return value.length == 0 || same_word(value, "true") || text_is(value, "1"); }
-
-static Status check_choice(Request *request, const Field *field) {
-    Text value = field_text(field);
-    const char *const *choices = field->parameter.choices;
-    if (field->parameter.kind == PARAMETER_SWITCH) {
-        static const char *const truths[] = {"true", "false", NULL};
-        if (is_on(value) || same_word(value, "false") || text_is(value, "0")) return STATUS_OK;
-        choices = truths;
-    }
-    if (!choices) return STATUS_OK;
-    char list[128] = "";
-    for (size_t index = 0; choices[index]; index++) {
-        if (text_is(value, choices[index])) return STATUS_OK;
-        snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s",
-                 index == 0           ? ""
-                 : choices[index + 1] ? ", "
-                                      : " or ",
-                 choices[index]);
-    }
-    value.length = MINIMUM(value.length, MAX_FILE_NAME);
-    return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE, "'%s' must be %s, not '%.*s'", field->name, list,
-                     TEXT_ARGUMENTS(value));
 }
 
 /* A file that starts with a banner, or is a zip, reads alike under any name. */
@@ -318,28 +241,24 @@ static Status settle_operand(Request *request, Field *field) {
     return STATUS_OK;
 }
 
-static Status check_read_option(Request *request, const Field *field) {
+static Status check_has_file(Request *request, const Field *field) {
     char operand[MAX_FIELD_NAME];
     snprintf(operand, sizeof operand, "%.*s", (int)strcspn(field->name, "."), field->name);
     const Field *file = request_field(request, operand);
-    if (!file || file->role != FIELD_FILE)
-        return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE, "'%s' says how to read a file, but '%s' is %s",
-                         field->name, operand, file ? "not one" : "not given");
-    ReadOptions options = {0};
-    return read_option_set(&request->task, &options, (Text){field->name, strlen(operand) + 1},
-                           text_from(field->parameter.name), field_text(field));
+    if (file && file->role == FIELD_FILE) return STATUS_OK;
+    return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE, "'%s' says how to read a file, but '%s' is %s",
+                     field->name, operand, file ? "not one" : "not given");
 }
 
 static Status check_required(Request *request) {
-    Parameter parameter;
     const char *body = request->route->handler->body;
-    for (size_t index = 0; route_parameter(request->route, index, &parameter); index++) {
-        if (!parameter.is_required || request_field(request, parameter.name)) continue;
+    for (const Parameter *row = request->route->handler->parameters; row && row->name; row++) {
+        if (!row->is_required || request_field(request, row->name)) continue;
         /* An empty body is an empty text, which is a valid module. */
-        if (parameter.kind == PARAMETER_SOURCE && request->body_kind <= BODY_URLENCODED) return adopt_body(request);
+        if (row->kind == PARAMETER_SOURCE && request->body_kind <= BODY_URLENCODED) return adopt_body(request);
         return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE,
-                         "the part '%s' is missing; with curl, send it as -F %s=@FILE%s", parameter.name,
-                         parameter.name, body && strcmp(body, parameter.name) == 0 ? " or as --data-binary @FILE" : "");
+                         "the part '%s' is missing; with curl, send it as -F %s=@FILE%s", row->name, row->name,
+                         body && strcmp(body, row->name) == 0 ? " or as --data-binary @FILE" : "");
     }
     return STATUS_OK;
 }
@@ -349,11 +268,14 @@ Status request_finish(Request *request) {
     TRY(decode_body(request));
     TRY(check_required(request));
     request->open_part = NULL;
+    parameters_start(request->route->handler->parameters, request->options);
     /* An operand sorts before its options, so it is settled first. */
     for (Field *field = request->fields; field; field = field->next) {
-        if (field->parameter.kind >= PARAMETER_SOURCE) TRY(finish_upload(request, &field->content));
+        if (parameter_is_input(&field->parameter)) TRY(finish_upload(request, &field->content));
         if (field->parameter.kind >= PARAMETER_FILE) TRY(settle_operand(request, field));
-        TRY(strchr(field->name, '.') ? check_read_option(request, field) : check_choice(request, field));
+        if (strchr(field->name, '.')) TRY(check_has_file(request, field));
+        TRY(parameter_set(&request->task, &field->parameter, text_from(field->name), field_text(field),
+                          request->options));
         request->weight += upload_length(&field->content);
     }
     return STATUS_OK;
@@ -374,7 +296,7 @@ Text request_text(const Request *request, const char *name) {
 
 bool request_switch(const Request *request, const char *name) {
     const Field *field = request_field(request, name);
-    return field && is_on(field_text(field));
+    return field && switch_is_on(field_text(field));
 }
 
 Format request_reply_format(const Request *request) {

@@ -9,14 +9,14 @@
 #include "core/formats/format.h"
 #include "storage/upload.h"
 
-enum { MAX_FIELDS = 256, MAX_ARGUMENTS = 64, MAX_FIELD_NAME = 40, MAX_FILE_NAME = 256 };
+enum { MAX_FIELDS = 256, MAX_FIELD_NAME = 40, MAX_FILE_NAME = 256 };
 #define MAX_PARAMETER_LENGTH (64 * KIBIBYTE)
 
 typedef enum FieldRole { FIELD_TEXT, FIELD_FILE, FIELD_STORED } FieldRole;
 
 typedef struct Field {
     char name[MAX_FIELD_NAME];
-    Parameter parameter; /* for a read option, a plain text */
+    Parameter parameter;
     FieldRole role;
     char file_name[MAX_FILE_NAME];
     Format named_format; /* what the name suggests, unless the content has a banner */
@@ -45,6 +45,7 @@ struct Request {
     /* Set by request_finish. */
     Digest key;
     uint64_t weight; /* the bytes of its inputs */
+    void *options;   /* what the handler's parameters are read into; its texts belong to the fields */
 };
 
 /* NULL without memory. */

@@ -33,13 +33,3 @@ bool route_has_path(const Route *route, Text path, Text *variable) {
            text_equal(text_drop(path, path.length - after.length), after) &&
            !memchr(variable->data, '/', variable->length);
 }
-
-bool route_parameter(const Route *route, size_t index, Parameter *parameter) {
-    const Handler *handler = route->handler;
-    for (const Parameter *row = handler->parameters; row && row->name; row++) {
-        if (index-- > 0) continue;
-        *parameter = *row;
-        return true;
-    }
-    return handler->more_parameters && handler->more_parameters(index, parameter);
-}

@@ -1,29 +1,10 @@
 /* A route is a row: its policy, its parameters and its handler. A test holds the table to openapi.yaml. */
 #pragma once
 
-#include "core/support/task.h"
+#include "core/driver/parameters.h"
 
 typedef struct Call Call;
 typedef struct Request Request;
-
-typedef enum ParameterKind {
-    PARAMETER_TEXT,
-    PARAMETER_SWITCH,   /* true or false */
-    PARAMETER_SOURCE,   /* IR, of any length */
-    PARAMETER_FILE,     /* a tensor's file */
-    PARAMETER_OPERAND,  /* a file or a stored tensor's id, with read options such as `a.type` */
-    PARAMETER_ARGUMENT, /* the same or a scalar; a number follows its name */
-} ParameterKind;
-
-typedef struct Parameter {
-    const char *name;
-    ParameterKind kind;
-    const char *const *choices; /* CHOICES; NULL for any text */
-    const char *initial;        /* giving this is the same as giving nothing; "false" for a switch, unless set */
-    bool is_required;
-    bool is_normalized; /* the route's `prepare` puts it in the key */
-} Parameter;
-#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 typedef enum Effort {
     EFFORT_INSTANT,   /* runs on the event loop */
@@ -36,11 +17,10 @@ typedef enum Effort {
 typedef struct Handler {
     Status (*handle)(Call *call);
     Effort effort;
-    const Parameter *parameters; /* ends in a row without a name */
-    /* Parameters from another layer's table; false past the last. */
-    bool (*more_parameters)(size_t index, Parameter *parameter);
-    const char *body; /* the parameter that a bare body stands for */
-    /* Checks what needs no input read, and adds to `key` what the parameters mean. Optional. */
+    const Parameter *parameters; /* may be NULL */
+    size_t options_size;         /* of what they fill, the request's `options` */
+    const char *body;            /* the parameter that a bare body stands for */
+    /* Checks what needs no input read, and adds the reply's format to `key`, in place of `format`. Optional. */
     Status (*prepare)(Request *request, Buffer *key);
     bool is_cached;
     bool is_often_tiny; /* a small request is worth trying on the loop */
@@ -58,8 +38,6 @@ extern const Route routes[ROUTE_COUNT];
 
 /* Whether the route has this path; if so, *variable is the path's variable segment, if any. */
 bool route_has_path(const Route *route, Text path, Text *variable);
-/* False past the last. */
-bool route_parameter(const Route *route, size_t index, Parameter *parameter);
 
 extern const Handler optimize_handler, multiply_handler, run_handler, store_tensor_handler, list_tensors_handler,
     get_tensor_handler, delete_tensor_handler, draw_tensor_handler, get_job_handler, delete_job_handler,

@@ -1,17 +1,10 @@
 /* POST /run. */
 #include <stdio.h>
 
+#include "api/problem.h"
 #include "api/tensor_io.h"
 
-static const Parameter parameters[] = {
-    {"program", PARAMETER_SOURCE, .is_required = true},
-    {"arg", PARAMETER_ARGUMENT},
-    {"entry", .initial = ""},
-    {"passes", .initial = DEFAULT_RUN_PASSES},
-    {"filename"},
-    {"format", .choices = CHOICES(FILE_FORMAT_NAMES, "tensor"), .initial = "tensor"},
-    {0},
-};
+enum { MAX_PRINTED_IN_NOTE = 400 };
 
 typedef struct Arguments {
     TensorInput inputs[MAX_ARGUMENTS];
@@ -47,61 +40,72 @@ static Status read_arguments(Call *call, Arguments *arguments) {
             continue;
         }
         TRY(read_input(call, field, input));
-        if (!tensor_has_matrix(&input->tensor))
-            TRY(tensor_require_order(call->task, &input->tensor, 2, (Place){.file = text_from(field->name)}));
-        value->matrix = &input->tensor.matrix;
-        value->type_advice = "declare the function's argument with values of ";
+        TRY(run_argument_from_tensor(call->task, &input->tensor, text_from(field->name), value));
     }
-    call_mark_notes(call);
+    call_keep_notes(call);
     return STATUS_OK;
 }
 
-static Status describe_value(Call *call, const RunValue *value) {
-    json_open(&call->json, NULL, '{');
-    if (value->kind == RUN_VALUE_SCALAR) {
-        json_scalar(&call->json, value);
-    } else {
-        Tensor tensor = tensor_of_value(value);
-        TensorInfo info;
-        TRY(store_and_describe(call, &tensor, &info));
-        json_raw(&call->json, "notes", TEXT("[]"));
+static Status reply_lone_tensor(Call *call, const RunResult *result, Format format) {
+    Text printed = buffer_text(&result->output);
+    Text start = text_trim((Text){printed.data, MINIMUM(printed.length, MAX_PRINTED_IN_NOTE)});
+    if (printed.length > 0 && format == FORMAT_JSON)
+        json_text(reply_object(call), "output", printed);
+    else if (printed.length > 0)
+        diagnostics_add(&call->notes, SEVERITY_REMARK, NO_PLACE,
+                        "the program printed %zu bytes, which only a JSON reply has in full: %.*s", printed.length,
+                        TEXT_ARGUMENTS(start));
+    Tensor tensor = run_value_tensor(&result->values[0]);
+    return reply_file(call, &tensor, format);
+}
+
+/* `tensors` and `infos` have room for every value. */
+static Status store_and_reply(Call *call, const RunResult *result, Tensor *tensors, TensorInfo *infos) {
+    size_t count = 0;
+    for (size_t index = 0; index < result->value_count; index++)
+        if (result->values[index].kind != RUN_VALUE_SCALAR) tensors[count++] = run_value_tensor(&result->values[index]);
+    if (count > 0) TRY(store_results(call, tensors, count, infos));
+    Buffer *json = reply_object(call);
+    json_open(json, "results", '[');
+    for (size_t index = 0; index < result->value_count; index++) {
+        json_open(json, NULL, '{');
+        if (result->values[index].kind == RUN_VALUE_SCALAR) {
+            json_scalar(json, &result->values[index]);
+        } else {
+            json_tensor_info(json, infos++);
+            json_raw(json, "notes", TEXT("[]"));
+        }
+        json_close(json, '}');
     }
-    json_close(&call->json, '}');
-    return STATUS_OK;
+    json_close(json, ']');
+    json_text(json, "output", buffer_text(&result->output));
+    return reply_json_with_notes(call);
 }
 
 static Status reply_results(Call *call, const RunResult *result) {
     Format format = request_file_format(call->request);
-    if (format != FORMAT_UNKNOWN && result->value_count == 1 && result->values[0].kind != RUN_VALUE_SCALAR) {
-        Tensor tensor = tensor_of_value(&result->values[0]);
-        return reply_file(call, &tensor, format);
-    }
-    Buffer *json = reply_object(call);
-    json_open(json, "results", '[');
-    for (size_t index = 0; index < result->value_count; index++) TRY(describe_value(call, &result->values[index]));
-    json_close(json, ']');
-    json_text(json, "output", buffer_text(&result->output));
-    json_notes(call);
-    json_remarks(call);
-    return reply_json(call);
+    if (format != FORMAT_UNKNOWN && result->value_count == 1 && result->values[0].kind != RUN_VALUE_SCALAR)
+        return reply_lone_tensor(call, result, format);
+    Tensor *tensors = memory_allocate(&call->task->budget, result->value_count, sizeof *tensors);
+    TensorInfo *infos = tensors ? memory_allocate(&call->task->budget, result->value_count, sizeof *infos) : NULL;
+    Status status = infos ? store_and_reply(call, result, tensors, infos) : task_fail_memory(call->task);
+    memory_free(tensors);
+    memory_free(infos);
+    return status;
 }
 
-static Status run(Call *call, Source program, const Arguments *arguments) {
-    RunRequest request = {.program = program,
-                          .entry = request_text(call->request, "entry"),
-                          .passes = request_text(call->request, "passes"),
-                          .arguments = arguments->values,
-                          .argument_count = arguments->count,
-                          .max_output = call_service(call)->settings->max_output};
+static Status run(Call *call, RunRequest *request, const Arguments *arguments) {
+    if (request->program.name.length == 0) request->program.name = TEXT(UNNAMED_SOURCE);
+    request->arguments = arguments->values;
+    request->argument_count = arguments->count;
+    request->max_output = call_service(call)->settings->max_output;
     RunResult result;
     call_begin_stage(call, 0.5); /* how many products a program will make is not known */
-    Status status = run_program(call->task, &request, &result);
+    Status status = run_program(call->task, request, &result);
     call->optimize_seconds = result.optimize_seconds;
     call->compute_seconds += result.compute_seconds;
-    if (status == STATUS_INVALID) call_reword(call, "; use type=", "; declare the function's argument with values of ");
-    if (status == STATUS_OK) {
-        status = reply_results(call, &result);
-    } else if (result.output.length > 0) {
+    if (status == STATUS_OK) status = reply_results(call, &result);
+    if (status != STATUS_OK && result.output.length > 0 && call->json.length == 0) {
         /* The end of it shows how far the program got. */
         Text output = buffer_text(&result.output);
         json_text(&call->json, "output",
@@ -115,15 +119,15 @@ static Status handle_run(Call *call) {
     Arguments *arguments = memory_allocate_zeroed(&call->task->budget, 1, sizeof *arguments);
     if (!arguments) return task_fail_memory(call->task);
     Buffer scratch = {.budget = &call->task->budget};
-    Source program;
-    Status status = call_source(call, "program", &scratch, &program);
+    RunRequest request = *(const RunRequest *)call->request->options;
+    Status status = call_source(call, "program", &scratch, &request.program.text);
     if (status == STATUS_OK) status = read_arguments(call, arguments);
-    if (status == STATUS_OK) status = run(call, program, arguments);
+    if (status == STATUS_OK) status = run(call, &request, arguments);
     for (size_t index = 0; index < arguments->count; index++) tensor_free(&arguments->inputs[index].tensor);
     memory_free(arguments);
     buffer_free(&scratch);
     return status;
 }
 
-const Handler run_handler = {handle_run,        EFFORT_COMPUTE,     parameters,
+const Handler run_handler = {handle_run,        EFFORT_COMPUTE,     run_parameters,   sizeof(RunRequest),
                              .body = "program", .prepare = prepare, .is_cached = true};

@@ -35,7 +35,8 @@ static void json_route(Buffer *json, const Route *route) {
     json_boolean(json, "open", route->is_open);
     json_open(json, "parameters", '[');
     Parameter parameter;
-    for (size_t index = 0; route_parameter(route, index, &parameter); index++) json_string(json, NULL, parameter.name);
+    for (size_t index = 0; parameter_at(route->handler->parameters, index, &parameter); index++)
+        json_string(json, NULL, parameter.name);
     json_close(json, ']');
     json_close(json, '}');
 }
@@ -54,5 +55,6 @@ static Status handle_version(Call *call) {
     return reply_json(call);
 }
 
-static const Parameter version_parameters[] = {{"routes", PARAMETER_SWITCH}, {0}};
+static const Parameter version_parameters[] = {{"routes", PARAMETER_SWITCH, "List the routes and their parameters"},
+                                               {0}};
 const Handler version_handler = {handle_version, EFFORT_INSTANT, version_parameters};

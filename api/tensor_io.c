@@ -3,34 +3,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "api/problem.h"
 #include "core/formats/read.h"
 #include "core/formats/write.h"
 #include "core/numbers/number_text.h"
 
-static Status read_options_of(Call *call, const Field *field, ReadOptions *options) {
-    char prefix[MAX_FIELD_NAME + 1] = "", name[2 * MAX_FIELD_NAME];
-    if (field->parameter.kind != PARAMETER_FILE) snprintf(prefix, sizeof prefix, "%s.", field->name);
-    *options = (ReadOptions){.max_inflated = call_service(call)->settings->max_inflated};
-    for (size_t index = 0; read_option_name(index); index++) {
-        snprintf(name, sizeof name, "%s%s", prefix, read_option_name(index));
-        Text value = request_text(call->request, name);
-        if (value.data)
-            TRY(read_option_set(call->task, options, text_from(prefix), text_from(read_option_name(index)), value));
-    }
+static Status read_options_of(Call *call, const char *prefix, ReadOptions *options) {
+    *options = (ReadOptions){.prefix = prefix, .max_inflated = call_service(call)->settings->max_inflated};
+    for (const Field *field = call->request->fields; field; field = field->next)
+        if (field->parameter.kind == PARAMETER_READ_OPTION && text_starts_with(text_from(field->name), prefix))
+            TRY(read_option_set(call->task, options, text_from(prefix), text_from(field->parameter.name),
+                                field_text(field)));
     return STATUS_OK;
-}
-
-/* A reader's advice is "set type=f64", and here that option is "a.type". */
-static void name_operand_in_advice(Call *call, const Field *field) {
-    char phrase[MAX_FIELD_NAME], replacement[2 * MAX_FIELD_NAME + 8];
-    for (size_t index = 0; read_option_name(index); index++) {
-        snprintf(phrase, sizeof phrase, "set %s", read_option_name(index));
-        snprintf(replacement, sizeof replacement, "set %s.%s", field->name, read_option_name(index));
-        call_reword(call, phrase, replacement);
-        snprintf(phrase, sizeof phrase, " %s=", read_option_name(index));
-        snprintf(replacement, sizeof replacement, " %s.%s=", field->name, read_option_name(index));
-        call_reword(call, phrase, replacement);
-    }
 }
 
 static Status read_file(Call *call, const Field *field, TensorInput *input, ReadReport *report) {
@@ -43,10 +27,10 @@ static Status read_file(Call *call, const Field *field, TensorInput *input, Read
         file.context = (void *)upload;
         file.length = upload->file_length;
     }
-    TRY(read_options_of(call, field, &file.options));
-    Status status = tensor_read(call->task, &file, &input->tensor, report);
-    if (status == STATUS_INVALID && field->parameter.kind != PARAMETER_FILE) name_operand_in_advice(call, field);
-    return status;
+    char prefix[MAX_FIELD_NAME + 1] = "";
+    if (field->parameter.kind != PARAMETER_FILE) snprintf(prefix, sizeof prefix, "%s.", field->name);
+    TRY(read_options_of(call, prefix, &file.options));
+    return tensor_read(call->task, &file, &input->tensor, report);
 }
 
 Status read_input(Call *call, const Field *field, TensorInput *input) {
@@ -61,11 +45,6 @@ Status read_input(Call *call, const Field *field, TensorInput *input) {
     call->compute_seconds += report.assemble_seconds;
     call->read_seconds += clock_seconds() - start - report.assemble_seconds;
     return status;
-}
-
-Tensor tensor_of_value(const RunValue *value) {
-    Matrix matrix = matrix_borrow(&value->matrix);
-    return value->kind == RUN_VALUE_VECTOR ? tensor_from_vector(matrix) : tensor_from_matrix(matrix);
 }
 
 static void json_element(Buffer *json, const char *key, ValueType type, Element element) {
@@ -108,11 +87,9 @@ void json_tensor_info(Buffer *json, const TensorInfo *info) {
     json_unsigned(json, "bytes", info->bytes);
 }
 
-Status store_and_describe(Call *call, const Tensor *tensor, TensorInfo *info) {
+Status store_results(Call *call, const Tensor *tensors, size_t count, TensorInfo *infos) {
     call->is_fleeting = true;
-    TRY(tensor_store_put(call_service(call)->tensors, call->task, tensor, NULL, info));
-    json_tensor_info(&call->json, info);
-    return STATUS_OK;
+    return tensor_store_put_all(call_service(call)->tensors, call->task, tensors, count, NULL, infos);
 }
 
 /* The JSON form is one object, and the reply's own members have opened it already. */
@@ -123,16 +100,16 @@ static Status write_members(void *context, const void *data, size_t length) {
     return output_write(reply_output(state->call), (const char *)data + skipped, length - skipped);
 }
 
-Status reply_file_begin(Call *call, Format format, FileReply *state, Output *output) {
+Status reply_file_begin(Call *call, Format format, const Diagnostic *remarks, FileReply *state, Output *output) {
     if (format != FORMAT_JSON) {
         *output = reply_output(call);
         return reply_begin(call, formats[format].media_type);
     }
     *state = (FileReply){call, .awaits_brace = true};
     *output = (Output){write_members, state};
-    Buffer *json = reply_object(call);
+    Buffer *json = call->json.length ? &call->json : reply_object(call);
     json_notes(call);
-    json_remarks(call);
+    json_diagnostics(json, "remarks", remarks, "");
     buffer_append_character(json, ',');
     return json->failed ? task_fail_memory(call->task)
                         : reply_text(call, formats[format].media_type, buffer_text(json));
@@ -142,7 +119,7 @@ Status reply_file(Call *call, const Tensor *tensor, Format format) {
     FileReply state;
     Output output;
     TRY(tensor_check_writable(call->task, &tensor->shape, tensor_type(tensor), format));
-    TRY(reply_file_begin(call, format, &state, &output));
+    TRY(reply_file_begin(call, format, call->task->diagnostics.first, &state, &output));
     call_begin_stage(call, 1);
     return tensor_write(call->task, tensor, format, output);
 }

@@ -2,10 +2,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "core/execute/run.h"
-#include "core/sparse/tensor.h"
-
-#define FILE_FORMAT_NAMES "mtx", "tns", "tns-plain", "npz", "json"
+#include "core/driver/run.h"
 
 /* All zeros is safe to free, with tensor_free on its tensor. */
 typedef struct TensorInput {
@@ -16,20 +13,19 @@ typedef struct TensorInput {
 /* Reads a field that is a file, with its read options, or a stored tensor's id. Adds to the call's timings. */
 Status read_input(Call *call, const Field *field, TensorInput *input);
 
-/* Borrows the value's matrix. */
-Tensor tensor_of_value(const RunValue *value);
 /* The members that describe a value or a stored tensor, in an open object. */
 void json_scalar(Buffer *json, const RunValue *value);
 void json_shape(Buffer *json, const Shape *shape);
 void json_tensor_info(Buffer *json, const TensorInfo *info);
 
-/* Stores it, and describes it in the open object. A reply that names a stored tensor is never cached. */
-Status store_and_describe(Call *call, const Tensor *tensor, TensorInfo *info);
+/* Stores all or none. A reply that names a stored tensor is never cached. */
+Status store_results(Call *call, const Tensor *tensors, size_t count, TensorInfo *infos);
 
-/* Begins a reply that is a tensor's file, to be written to *output. `state` must last as long. */
+/* Begins a reply that is a tensor's file, to be written to *output. `state` must last as long. The JSON form starts
+ * with the members of call->json, if the handler has opened it, and the notes and `remarks`. */
 typedef struct FileReply {
     Call *call;
     bool awaits_brace;
 } FileReply;
-Status reply_file_begin(Call *call, Format format, FileReply *state, Output *output);
+Status reply_file_begin(Call *call, Format format, const Diagnostic *remarks, FileReply *state, Output *output);
 Status reply_file(Call *call, const Tensor *tensor, Format format);

@@ -4,8 +4,9 @@
 
 #include "api/tensor_io.h"
 #include "core/formats/write.h"
+#include "core/numbers/decimal.h"
 
-enum { DEFAULT_PAGE = 100, LARGEST_PAGE = 1000 };
+enum { DEFAULT_PAGE = 100 };
 
 static TensorStore *store_of(const Call *call) { return call_service(call)->tensors; }
 static Text id_of(const Call *call) { return text_from(call->request->variable); }
@@ -19,16 +20,11 @@ static void json_stored(Buffer *json, const TensorInfo *info) {
 
 /* ---- POST /tensors ---- */
 
-static bool read_option_as_parameter(size_t index, Parameter *parameter) {
-    *parameter = (Parameter){.name = read_option_name(index)};
-    return parameter->name != NULL;
-}
-
 static Status reply_stored(Call *call, const Tensor *tensor) {
     TensorInfo info;
     char location[sizeof "/tensors/" + TENSOR_ID_LENGTH];
-    call_mark_notes(call);
-    TRY(tensor_store_put(store_of(call), call->task, tensor, &call->task->diagnostics, &info));
+    call_keep_notes(call);
+    TRY(tensor_store_put(store_of(call), call->task, tensor, &call->notes, &info));
     snprintf(location, sizeof location, "/tensors/%s", info.id.text);
     if (call->result->body.length == 0) call->result->status = 201;
     result_add_header(call->result, "Location", text_from(location));
@@ -45,23 +41,9 @@ static Status handle_store(Call *call) {
     return status;
 }
 
-static const Parameter store_parameters[] = {{"file", PARAMETER_FILE, .is_required = true}, {0}};
-const Handler store_tensor_handler = {handle_store, EFFORT_COMPUTE, store_parameters, read_option_as_parameter,
-                                      .body = "file"};
+const Handler store_tensor_handler = {handle_store, EFFORT_COMPUTE, store_tensor_parameters, .body = "file"};
 
 /* ---- GET /tensors ---- */
-
-static Status read_page_size(Call *call, size_t *size) {
-    Text text = request_text(call->request, "limit");
-    *size = text.data ? 0 : DEFAULT_PAGE;
-    for (size_t index = 0; index < text.length && *size <= LARGEST_PAGE; index++) {
-        unsigned digit = (unsigned)(text.data[index] - '0');
-        *size = digit < 10 ? 10 * *size + digit : SIZE_MAX;
-    }
-    if (*size >= 1 && *size <= LARGEST_PAGE) return STATUS_OK;
-    return task_fail(call->task, STATUS_MALFORMED, NO_PLACE, "'limit' must be a number from 1 to %d, not '%.*s'",
-                     LARGEST_PAGE, TEXT_ARGUMENTS(text));
-}
 
 static Status reply_page(Call *call, const TensorInfo *page, size_t count, bool has_more) {
     Buffer *json = reply_object(call);
@@ -82,9 +64,10 @@ static Status reply_page(Call *call, const TensorInfo *page, size_t count, bool 
 }
 
 static Status handle_list(Call *call) {
-    size_t size, count;
+    int64_t size;
+    size_t count;
     bool has_more;
-    TRY(read_page_size(call, &size));
+    if (!decimal_parse_signed(request_text(call->request, "limit"), &size)) size = DEFAULT_PAGE;
     TensorInfo *page = memory_allocate(&call->task->budget, size, sizeof *page);
     if (!page) return task_fail_memory(call->task);
     Text after = request_text(call->request, "after");
@@ -95,8 +78,7 @@ static Status handle_list(Call *call) {
     return status;
 }
 
-static const Parameter list_parameters[] = {{"limit"}, {"after"}, {0}};
-const Handler list_tensors_handler = {handle_list, EFFORT_DISK, list_parameters};
+const Handler list_tensors_handler = {handle_list, EFFORT_DISK, list_tensors_parameters};
 
 /* ---- /tensors/{id} ---- */
 
@@ -122,8 +104,7 @@ static Status handle_get(Call *call) {
     return status;
 }
 
-static const Parameter get_parameters[] = {{"format", .choices = CHOICES(FILE_FORMAT_NAMES)}, {0}};
-const Handler get_tensor_handler = {handle_get, EFFORT_COMPUTE, get_parameters};
+const Handler get_tensor_handler = {handle_get, EFFORT_COMPUTE, get_tensor_parameters};
 
 static Status handle_delete(Call *call) {
     call->result->status = 204;

@@ -1,6 +1,5 @@
 #include "clients/library/context.h"
 
-#include <omp.h>
 #include <stdlib.h>
 
 #include "core/driver/transcript.h"
@@ -14,7 +13,8 @@ SinterContext *sinter_context_create(unsigned threads, size_t memory_limit) {
     if (!context) return NULL;
     context->pool.limit = memory_limit;
     context->task.budget.pool = memory_limit ? &context->pool : NULL;
-    context->task.budget.threads = threads ? (int)MINIMUM(threads, MAX_THREADS) : omp_get_max_threads();
+    context->task.budget.threads = threads ? (int)MINIMUM(threads, MAX_THREADS) : threads_core_count();
+    context->task.budget.thread_pool = &context->thread_pool;
     context->messages.budget = &context->unlimited;
     return context;
 }
@@ -22,6 +22,7 @@ SinterContext *sinter_context_create(unsigned threads, size_t memory_limit) {
 void sinter_context_free(SinterContext *context) {
     if (!context) return;
     call_begin(context);
+    thread_pool_stop(&context->thread_pool);
     memory_pool_trim(&context->pool);
     free(context);
 }
@@ -58,18 +59,19 @@ SinterStatus call_end(SinterContext *context, Status status) {
     }
 }
 
-Status read_options(Task *task, const char *const *options, OptionSetter *set, void *target) {
+Status read_options(Task *task, const Parameter *table, const char *const *options, void *target) {
+    parameters_start(table, target);
     for (; options && *options; options++) {
         Text value = text_from(*options), name = text_split(&value, '=');
-        TRY(set(task, target, name, value));
+        ParameterMatch match;
+        if (!parameter_find(table, name, &match)) return parameter_fail_unknown(task, table, "this job", &match);
+        if (!match.row.has_field && !match.row.parse)
+            return task_fail(task, STATUS_MALFORMED, NO_PLACE, "'%.*s' is a parameter of the daemon only",
+                             TEXT_ARGUMENTS(name));
+        if (parameter_is_switch(&match.row) && !strchr(*options, '=')) value = TEXT("true");
+        TRY(parameter_set(task, &match.row, name, value, target));
     }
     return STATUS_OK;
-}
-
-Status fail_unknown_option(Task *task, const Suggestion *suggestion) {
-    const char *nearest = suggestion->nearest;
-    return task_fail(task, STATUS_MALFORMED, NO_PLACE, "unknown option '%.*s'%s%s%s", TEXT_ARGUMENTS(suggestion->word),
-                     nearest ? "; did you mean '" : "", nearest ? nearest : "", nearest ? "'?" : "");
 }
 
 Status tensor_publish(Task *task, SinterTensor content, SinterTensor **tensor) {

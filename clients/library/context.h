@@ -2,11 +2,14 @@
 #pragma once
 
 #include "clients/library/sinter.h"
+#include "core/driver/parameters.h"
 #include "core/sparse/tensor.h"
+#include "core/support/threads.h"
 
 struct SinterContext {
     Task task;
     MemoryPool pool;
+    ThreadPool thread_pool;
     Budget unlimited; /* of `messages`, which must be able to say that memory ran out */
     Buffer messages;
 };
@@ -21,10 +24,8 @@ struct SinterTensor {
 Task *call_begin(SinterContext *context);
 SinterStatus call_end(SinterContext *context, Status status);
 
-/* Calls `set` for each "name=value"; a name alone has an empty value. */
-typedef Status OptionSetter(Task *task, void *target, Text name, Text value);
-Status read_options(Task *task, const char *const *options, OptionSetter *set, void *target);
-Status fail_unknown_option(Task *task, const Suggestion *suggestion);
+/* Reads each "name=value" into `target`, which is all zeros. A switch's name alone turns it on. */
+Status read_options(Task *task, const Parameter *table, const char *const *options, void *target);
 
 /* Takes over what `content` holds, even on failure. */
 Status tensor_publish(Task *task, SinterTensor content, SinterTensor **tensor);

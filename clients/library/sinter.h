@@ -3,7 +3,8 @@
  * Build with `pkg-config --cflags --libs sinter`. What is declared here keeps working in every libsinter.so.0.
  *
  * A context and all that is made from it belong to one thread at a time; separate contexts share nothing. The library
- * never prints or exits. An `options` argument is NULL, or a list of "name=value" strings that ends in NULL. */
+ * never prints or exits. A context works in a child of fork, and with fewer threads if the system refuses some.
+ * An `options` argument is NULL, or a list of "name=value" strings that ends in NULL. */
 #ifndef SINTER_H
 #define SINTER_H
 
@@ -42,7 +43,7 @@ const char *sinter_messages(SinterContext *context);
 
 /* ---- MLIR ---- */
 
-/* The options are the parameters of /optimize, such as "passes=canonicalize,cse", and "filename". No pass runs unless
+/* The options are the parameters of /optimize, such as "passes=canonicalize,cse", but for "format". No pass runs unless
  * asked. On success *output ends in a NUL and is yours to free(); `output_length` may be NULL. */
 SinterStatus sinter_optimize(SinterContext *context, const char *ir, size_t ir_length, const char *const *options,
                              char **output, size_t *output_length);
@@ -69,11 +70,11 @@ typedef struct SinterElement {
 typedef struct SinterTensor SinterTensor;
 
 /* Reads .mtx, .tns, .npz or JSON, compressed or not, from a regular file. The options are "format", "type", "shape",
- * "index_base", "duplicates", "member" and "permute". */
+ * "index_base", "duplicates", "member", "permute" and "zeros". */
 SinterStatus sinter_tensor_read(SinterContext *context, const char *path, const char *const *options,
                                 SinterTensor **tensor);
-/* `format` is "mtx", "tns", "tns-plain", "npz" or "json", or NULL to go by the path. A failure leaves no partial file.
- */
+/* `format` is "mtx", "tns", "tns-plain", "npz" or "json", or NULL to go by the path. A failure leaves the path as it
+ * was. */
 SinterStatus sinter_tensor_write(SinterContext *context, const SinterTensor *tensor, const char *path,
                                  const char *format);
 void sinter_tensor_header(const SinterTensor *tensor, SinterHeader *header);
@@ -81,8 +82,8 @@ void sinter_tensor_header(const SinterTensor *tensor, SinterHeader *header);
 SinterStatus sinter_tensor_element(const SinterTensor *tensor, uint64_t index, SinterElement *element);
 void sinter_tensor_free(SinterTensor *tensor);
 
-/* `mask` may be NULL. The options are "semiring", "then", "type", "transpose_a", "transpose_b" and "mask_complement",
- * as for /multiply. A reduction gives a vector, or a tensor of order 0 with one element. */
+/* `mask` may be NULL. The options are "semiring", "then", "type", "overflow", "transpose_a", "transpose_b" and
+ * "mask_complement", as for /multiply. A reduction gives a vector, or a tensor of order 0 with one element. */
 SinterStatus sinter_multiply(SinterContext *context, const SinterTensor *a, const SinterTensor *b,
                              const SinterTensor *mask, const char *const *options, SinterTensor **result);
 

@@ -1,7 +1,9 @@
 /* Tensors and their files. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -52,16 +54,15 @@ static Status read_at(void *context, uint64_t offset, void *data, size_t length)
     return STATUS_OK;
 }
 
-static Status set_read_option(Task *task, void *options, Text name, Text value) {
-    return read_option_set(task, options, TEXT(""), name, value);
-}
-
 /* Close *opened whatever the status. */
 static Status open_file(SinterContext *context, const char *path, const char *const *options, SinterReader **opened) {
     Task *task = &context->task;
     ReadOptions how = {0};
     *opened = NULL;
-    TRY(read_options(task, options, set_read_option, &how));
+    for (; options && *options; options++) {
+        Text value = text_from(*options), name = text_split(&value, '=');
+        TRY(read_option_set(task, &how, TEXT(""), name, value));
+    }
     SinterReader *reader =
         memory_allocate_zeroed(&task->budget, 1, sizeof *reader + strlen(path) + how.member.length + 1);
     if (!reader) return task_fail_memory(task);
@@ -157,27 +158,42 @@ void sinter_tensor_free(SinterTensor *tensor) {
 
 /* ---- Writing ---- */
 
-typedef struct Destination {
+typedef struct WrittenFile {
     FILE *stream;
     int error; /* errno belongs to whichever thread wrote */
-} Destination;
+} WrittenFile;
 
 static Status write_piece(void *context, const void *data, size_t length) {
-    Destination *destination = context;
+    WrittenFile *destination = context;
     if (fwrite(data, 1, length, destination->stream) == length) return STATUS_OK;
     destination->error = errno;
     return STATUS_IO;
 }
 
-static Status write_file(Task *task, const Tensor *tensor, const char *path, Format format) {
-    Destination destination = {fopen(path, "we")};
-    if (!destination.stream) return fail_file(task, "open", path);
+/* Closes the stream. `path` is for messages. */
+static Status write_stream(Task *task, const Tensor *tensor, FILE *stream, const char *path, Format format) {
+    if (!stream) return fail_file(task, "open", path);
+    WrittenFile destination = {stream};
     Status status = tensor_write(task, tensor, format, (Output){write_piece, &destination});
-    if (fclose(destination.stream) != 0 && !destination.error) destination.error = errno;
+    if (fclose(stream) != 0 && !destination.error) destination.error = errno;
     errno = destination.error;
-    if (destination.error) status = fail_file(task, "write", path);
-    struct stat facts;
-    if (status != STATUS_OK && lstat(path, &facts) == 0 && S_ISREG(facts.st_mode)) unlink(path);
+    return destination.error ? fail_file(task, "write", path) : status;
+}
+
+/* A regular file is written under another name and then renamed, so that a failure leaves what was there. */
+static Status write_file(Task *task, const Tensor *tensor, const char *path, Format format) {
+    struct stat old;
+    char resolved[PATH_MAX], draft[PATH_MAX + 32];
+    bool exists = stat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) return write_stream(task, tensor, fopen(path, "we"), path, format);
+    if (exists && (access(path, W_OK) != 0 || !realpath(path, resolved))) return fail_file(task, "open", path);
+    const char *target = exists ? resolved : path, *slash = strrchr(target, '/');
+    snprintf(draft, sizeof draft, "%.*s.sinter-%08x", slash ? (int)(slash + 1 - target) : 0, target, arc4random());
+    FILE *stream = fopen(draft, "wxe");
+    if (stream && exists) fchmod(fileno(stream), old.st_mode & ACCESSPERMS);
+    Status status = write_stream(task, tensor, stream, path, format);
+    if (status == STATUS_OK && rename(draft, target) != 0) status = fail_file(task, "write", path);
+    if (status != STATUS_OK && stream) unlink(draft);
     return status;
 }
 

@@ -2,11 +2,9 @@
 
 #include <stdio.h>
 
-#include "core/dialects/registry.h"
-
 static const struct {
     const char *flag, *summary;
-    Action action;
+    CommandLineAction action;
 } action_flags[] = {
     {"help", "Print this text", ACTION_HELP},
     {"h", NULL, ACTION_HELP},
@@ -28,19 +26,19 @@ static const char *const harmless_flags[] = {"mlir-print-assume-verified",
                                              "mlir-pass-pipeline-local-reproducer",
                                              "mlir-pass-pipeline-crash-reproducer"};
 
-typedef struct Flag {
+typedef struct GivenFlag {
     Text name;
     const char *value; /* after `=`, or NULL */
-} Flag;
+} GivenFlag;
 
-typedef struct Reader {
+typedef struct FlagReader {
     Task *task;
     CommandLine *command;
     char **next, **end;
-} Reader;
+} FlagReader;
 
 /* A flag that needs a value also takes it from the next argument. */
-static Status require_value(Reader *reader, Flag flag, const char **value) {
+static Status require_value(FlagReader *reader, GivenFlag flag, const char **value) {
     if (!flag.value && reader->next == reader->end)
         return task_fail(reader->task, STATUS_MALFORMED, NO_PLACE, "--%.*s requires a value",
                          TEXT_ARGUMENTS(flag.name));
@@ -48,10 +46,10 @@ static Status require_value(Reader *reader, Flag flag, const char **value) {
     return STATUS_OK;
 }
 
-static Status read_option(Reader *reader, const OptimizeOption *option, Flag flag) {
+static Status read_option(FlagReader *reader, const Parameter *option, GivenFlag flag) {
     OptimizeOptions *options = &reader->command->options;
     const char *value = flag.value ? flag.value : "";
-    if (!option_is_switch(option)) TRY(require_value(reader, flag, &value));
+    if (!parameter_is_switch(option)) TRY(require_value(reader, flag, &value));
     /* Upstream gives these two switches values of their own. */
     if (*value && text_is(flag.name, "split-input-file")) {
         options->split_marker = text_from(value);
@@ -61,7 +59,8 @@ static Status read_option(Reader *reader, const OptimizeOption *option, Flag fla
         options->verify_only_expected = strcmp(value, "all") != 0;
         value = "";
     }
-    return optimize_set_option(reader->task, options, option, text_from(value));
+    if (parameter_is_switch(option) && !*value) value = "true";
+    return parameter_set(reader->task, option, flag.name, text_from(value), options);
 }
 
 static void add_pass(Buffer *passes, const PassDefinition *pass, const char *options) {
@@ -69,11 +68,11 @@ static void add_pass(Buffer *passes, const PassDefinition *pass, const char *opt
     if (options) buffer_format(passes, "{%s}", options);
 }
 
-static Status fail_unknown(Task *task, Flag flag) {
+static Status fail_unknown(Task *task, GivenFlag flag) {
     Suggestion suggestion = {flag.name};
-    for (const OptimizeOption *option = optimize_options; option->parameter; option++)
+    for (const Parameter *option = optimize_parameters; option->name; option++)
         if (option->flag) suggestion_offer(&suggestion, option->flag);
-    for (const PassDefinition *const *pass = standard_passes; *pass; pass++)
+    for (const PassDefinition *const *pass = optimizer_passes(); *pass; pass++)
         suggestion_offer(&suggestion, (*pass)->name);
     for (size_t index = 0; index < COUNT_OF(action_flags); index++)
         suggestion_offer(&suggestion, action_flags[index].flag);
@@ -82,24 +81,22 @@ static Status fail_unknown(Task *task, Flag flag) {
                      suggestion.nearest ? suggestion.nearest : "help", suggestion.nearest ? "?" : "");
 }
 
-static Status disable_threading(Task *task, Flag flag) {
+static Status disable_threading(Task *task, GivenFlag flag) {
     bool is_disabled;
-    if (!read_switch(text_from(flag.value ? flag.value : ""), &is_disabled))
-        return task_fail(task, STATUS_MALFORMED, NO_PLACE, "--mlir-disable-threading must be true or false, not '%s'",
-                         flag.value);
+    Parameter row = {"mlir-disable-threading", PARAMETER_SWITCH, .has_field = true};
+    TRY(parameter_set(task, &row, flag.name, text_from(flag.value && *flag.value ? flag.value : "true"), &is_disabled));
     if (is_disabled) task->budget.threads = 1;
     return STATUS_OK;
 }
 
-static Status read_flag(Reader *reader, Flag flag) {
+static Status read_flag(FlagReader *reader, GivenFlag flag) {
     CommandLine *command = reader->command;
     if (text_is(flag.name, "o")) return require_value(reader, flag, &command->output);
-    if (text_is(flag.name, "run")) return require_value(reader, flag, &command->entry);
     if (text_is(flag.name, "mlir-disable-threading")) return disable_threading(reader->task, flag);
     if (text_is(flag.name, "p")) flag.name = TEXT("pass-pipeline");
-    for (const OptimizeOption *option = optimize_options; option->parameter; option++)
+    for (const Parameter *option = optimize_parameters; option->name; option++)
         if (option->flag && text_is(flag.name, option->flag)) return read_option(reader, option, flag);
-    for (const PassDefinition *const *pass = standard_passes; *pass; pass++) {
+    for (const PassDefinition *const *pass = optimizer_passes(); *pass; pass++) {
         if (!text_is(flag.name, (*pass)->name)) continue;
         add_pass(&command->passes, *pass, flag.value);
         return STATUS_OK;
@@ -114,16 +111,16 @@ static Status read_flag(Reader *reader, Flag flag) {
     return fail_unknown(reader->task, flag);
 }
 
-static Flag split_flag(const char *argument) {
+static GivenFlag split_flag(const char *argument) {
     const char *name = argument + (argument[1] == '-' ? 2 : 1), *equals = strchr(name, '=');
-    return equals ? (Flag){text_between(name, equals), equals + 1} : (Flag){text_from(name), NULL};
+    return equals ? (GivenFlag){text_between(name, equals), equals + 1} : (GivenFlag){text_from(name), NULL};
 }
 
 static const char *unless_dash(const char *path) { return path && strcmp(path, "-") == 0 ? NULL : path; }
 
 Status command_line_parse(Task *task, int count, char **arguments, CommandLine *command) {
     *command = (CommandLine){.passes = {.budget = &task->budget}};
-    Reader reader = {task, command, arguments + (count > 0), arguments + count};
+    FlagReader reader = {task, command, arguments + (count > 0), arguments + count};
     for (bool flags_ended = false; reader.next < reader.end;) {
         const char *argument = *reader.next++;
         if (!flags_ended && strcmp(argument, "--") == 0)
@@ -138,7 +135,7 @@ Status command_line_parse(Task *task, int count, char **arguments, CommandLine *
     }
     command->input = unless_dash(command->input);
     command->output = unless_dash(command->output);
-    command->options.passes = buffer_text(&command->passes);
+    command->options.passes = (Text){command->passes.data, command->passes.length};
     return command->passes.failed ? task_fail_memory(task) : STATUS_OK;
 }
 
@@ -146,8 +143,15 @@ static void describe_flag(const char *flag, const char *value, const char *summa
     printf("  --%s%-*s  %s\n", flag, MAXIMUM(29 - (int)strlen(flag), 0), value, summary);
 }
 
+static void describe_option(const Parameter *option) {
+    Buffer summary = {.budget = &(Budget){0}};
+    parameter_describe(option, &summary);
+    describe_flag(option->flag, parameter_is_switch(option) ? "" : "=VALUE", buffer_string(&summary));
+    buffer_free(&summary);
+}
+
 static void list_passes(void) {
-    for (const PassDefinition *const *pass = standard_passes; *pass; pass++) {
+    for (const PassDefinition *const *pass = optimizer_passes(); *pass; pass++) {
         describe_flag((*pass)->name, "", (*pass)->summary);
         for (const PassOption *option = (*pass)->options; option && option->name; option++)
             printf("      %-28s %s (default: %s)\n", option->name, option->summary,
@@ -157,9 +161,9 @@ static void list_passes(void) {
 
 static void show_dialects(void) {
     const char *separator = "Available Dialects: ";
-    for (size_t index = 0; index < standard_registry.dialect_count; index++) {
-        if (!standard_registry.dialects[index]) continue;
-        printf("%s%s", separator, standard_registry.dialects[index]->name);
+    for (size_t index = 0; index < optimizer_dialects()->dialect_count; index++) {
+        if (!optimizer_dialects()->dialects[index]) continue;
+        printf("%s%s", separator, optimizer_dialects()->dialects[index]->name);
         separator = ",";
     }
     puts("");
@@ -174,9 +178,8 @@ static void print_help(void) {
         "Examples:\n"
         "  sinter-opt kernel.mlir --canonicalize --cse\n"
         "  sinter-opt kernel.mlir --pass-pipeline='builtin.module(func.func(canonicalize{top-down=false}))'\n\nFlags:");
-    for (const OptimizeOption *option = optimize_options; option->parameter; option++)
-        if (option->flag) describe_flag(option->flag, option_is_switch(option) ? "" : "=VALUE", option->summary);
-    describe_flag("run", "=FUNCTION", "After the passes, run it and print its output and results");
+    for (const Parameter *option = optimize_parameters; option->name; option++)
+        if (option->flag) describe_option(option);
     describe_flag("mlir-disable-threading", "", "Use one core");
     for (size_t index = 0; index < COUNT_OF(action_flags); index++)
         if (action_flags[index].summary) describe_flag(action_flags[index].flag, "", action_flags[index].summary);
@@ -186,7 +189,7 @@ static void print_help(void) {
 
 static void print_version(void) { puts("sinter-opt " SINTER_VERSION " (MLIR 22 syntax)"); }
 
-void command_line_describe(Action action) {
+void command_line_describe(CommandLineAction action) {
     static void (*const printers[])(void) = {[ACTION_HELP] = print_help,
                                              [ACTION_VERSION] = print_version,
                                              [ACTION_LIST_PASSES] = list_passes,

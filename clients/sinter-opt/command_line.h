@@ -2,17 +2,23 @@
 #pragma once
 
 #include "core/driver/optimize.h"
+#include "core/driver/parameters.h"
 
-typedef enum Action { ACTION_OPTIMIZE, ACTION_HELP, ACTION_VERSION, ACTION_LIST_PASSES, ACTION_SHOW_DIALECTS } Action;
+typedef enum CommandLineAction {
+    ACTION_OPTIMIZE,
+    ACTION_HELP,
+    ACTION_VERSION,
+    ACTION_LIST_PASSES,
+    ACTION_SHOW_DIALECTS
+} CommandLineAction;
 
 typedef struct CommandLine {
-    Action action;
+    CommandLineAction action;
     const char *input, *output; /* NULL for the standard streams */
-    const char *entry;          /* of --run */
     OptimizeOptions options;
     Buffer passes; /* options.passes points here; the caller frees it */
 } CommandLine;
 
 Status command_line_parse(Task *task, int count, char **arguments, CommandLine *command);
 /* For every action but ACTION_OPTIMIZE. */
-void command_line_describe(Action action);
+void command_line_describe(CommandLineAction action);

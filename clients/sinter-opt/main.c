@@ -1,7 +1,7 @@
 /* sinter-opt: mlir-opt's command line on libsinter. */
 #include <errno.h>
 #include <fcntl.h>
-#include <omp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -13,20 +13,22 @@
 #include "clients/sinter-opt/remote.h"
 #include "core/driver/batches.h"
 #include "core/driver/transcript.h"
-#include "core/driver/validate.h"
-#include "core/execute/run.h"
+#include "core/support/threads.h"
+
+/* As `sinter` gives when the daemon is of another version. */
+enum { EXIT_OTHER_VERSION = 4 };
 
 static Status fail_file(Task *task, const char *verb, const char *name) {
     return task_fail(task, STATUS_IO, NO_PLACE, "cannot %s '%s': %s", verb, name, strerror(errno));
 }
 
 /* A large file is mapped, which spares copying it to fresh pages. Anything else is read. */
-typedef struct Input {
+typedef struct InputText {
     Mapping mapping;
     Buffer content;
-} Input;
+} InputText;
 
-static Text input_text(const Input *input) {
+static Text input_text(const InputText *input) {
     return input->mapping.address ? (Text){input->mapping.address, input->mapping.length}
                                   : buffer_text(&input->content);
 }
@@ -40,15 +42,24 @@ static Status read_all(Task *task, int descriptor, const char *name, Buffer *con
     return task_fail_memory(task);
 }
 
+/* Reading a mapped page raises SIGBUS if the file no longer has it. Nothing has been written by then. */
+static void report_lost_input(UNUSED int number) {
+    static const char message[] =
+        "sinter-opt: error: the input file shrank, or its disk failed, while it was being read\n";
+    UNUSED ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(EXIT_FAILURE);
+}
+
 static bool map_file(int descriptor, Mapping *mapping) {
     struct stat facts;
     if (fstat(descriptor, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size < (off_t)MEBIBYTE) return false;
+    signal(SIGBUS, report_lost_input);
     void *address = mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0);
     if (address != MAP_FAILED) *mapping = (Mapping){address, (size_t)facts.st_size};
     return address != MAP_FAILED;
 }
 
-static Status read_input(Task *task, const char *path, Input *input) {
+static Status read_input(Task *task, const char *path, InputText *input) {
     if (!path) return read_all(task, STDIN_FILENO, "<stdin>", &input->content);
     int descriptor = open(path, O_RDONLY);
     if (descriptor < 0) return fail_file(task, "open input file", path);
@@ -78,13 +89,9 @@ static void print_diagnostics(Task *task, Diagnostics *diagnostics, const char *
 static Status optimize_input(Task *task, const CommandLine *command, Text input) {
     Source source = {text_from(command->input ? command->input : "<stdin>"), input};
     OptimizeResult result;
-    Text entry = text_from(command->entry ? command->entry : "");
-    OptimizeHooks hooks = {.run_pipeline = command->options.validate ? validate_pipeline : NULL,
-                           .finish = command->entry ? run_and_print : NULL,
-                           .user = &entry};
     Prefaulter prefaulter = {0};
     prefaulter_start(&prefaulter, &task->budget, input.length, batches_suit_source(&command->options, input));
-    Status status = optimize(task, source, &command->options, &hooks, &result);
+    Status status = optimize(task, source, &command->options, NULL, &result);
     fwrite(buffer_text(&result.log).data, 1, result.log.length, stderr);
     Diagnostics reported = task->diagnostics;
     task->diagnostics = (Diagnostics){0};
@@ -97,22 +104,34 @@ static Status optimize_input(Task *task, const CommandLine *command, Text input)
     return status == STATUS_OK ? written : status;
 }
 
+static Status check_version(Task *task) {
+    const char *wanted = getenv("SINTER_VERSION");
+    if (!wanted || !*wanted || strcmp(wanted, SINTER_VERSION) == 0) return STATUS_OK;
+    return task_fail(task, STATUS_MALFORMED, NO_PLACE,
+                     "this is version " SINTER_VERSION ", but SINTER_VERSION asks for %s", wanted);
+}
+
 int main(int count, char **arguments) {
-    Task task = {.budget.threads = omp_get_max_threads()};
+    ThreadPool thread_pool = {0};
+    Task task = {.budget = {.threads = threads_core_count(), .thread_pool = &thread_pool}};
     CommandLine command;
-    Input input = {.content.budget = &task.budget};
+    int failure = EXIT_FAILURE;
+    InputText input = {.content.budget = &task.budget};
     Status status = command_line_parse(&task, count, arguments, &command);
     if (status == STATUS_OK && command.action != ACTION_OPTIMIZE) {
         command_line_describe(command.action);
     } else if (status == STATUS_OK && remote_is_wanted(&command)) {
         status = remote_hand_over(&task, &command);
+    } else if (status == STATUS_OK && (status = check_version(&task)) != STATUS_OK) {
+        failure = EXIT_OTHER_VERSION;
     } else if (status == STATUS_OK) {
         status = read_input(&task, command.input, &input);
         if (status == STATUS_OK) status = optimize_input(&task, &command, input_text(&input));
     }
     print_diagnostics(&task, &task.diagnostics, "sinter-opt: ");
+    thread_pool_stop(&thread_pool);
     pages_unmap(input.mapping);
     buffer_free(&input.content);
     buffer_free(&command.passes);
-    return status == STATUS_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+    return status == STATUS_OK ? EXIT_SUCCESS : failure;
 }

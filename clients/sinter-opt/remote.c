@@ -10,7 +10,7 @@
 bool remote_is_wanted(const CommandLine *command) {
     const char *url = getenv("SINTER_URL");
     /* The daemon would refuse this mistake in other words, and with another exit status. */
-    bool has_both = command->options.passes.length && command->options.pipeline.length;
+    bool has_both = command->options.passes.data && command->options.pipeline.data;
     return url && *url && !has_both;
 }
 
@@ -27,13 +27,12 @@ static void spell_out(const CommandLine *command, Buffer *words) {
     add_word(words, "sinter-opt");
     add_word(words, "optimize");
     add_word(words, "--no-progress");
-    for (const OptimizeOption *option = optimize_options; option->parameter; option++) {
-        Text value = optimize_get_option(&command->options, option);
-        if (value.length) add_flag(words, option->parameter, value);
+    for (const Parameter *row = optimize_parameters; row->name; row++) {
+        Text value = parameter_get(row, &command->options);
+        if (value.data) add_flag(words, row->name, value);
     }
     /* The daemon has default passes, and sinter-opt has none. */
-    if (!command->options.passes.length && !command->options.pipeline.length) add_word(words, "--passes=");
-    if (command->entry) add_flag(words, "run", text_from(command->entry));
+    if (!command->options.passes.data && !command->options.pipeline.data) add_word(words, "--passes=");
     if (command->output) add_flag(words, "output", text_from(command->output));
     add_word(words, "--");
     add_word(words, command->input ? command->input : "-");

@@ -6,46 +6,34 @@
 
 #include "clients/sinter/help.h"
 #include "clients/sinter/replies.h"
-#include "core/driver/optimize.h"
-#include "core/formats/format.h"
+#include "core/numbers/decimal.h"
 
 enum { TENSOR_ID_LENGTH = 64 };
 
-const Flag setting_flags[SETTING_COUNT] = {
-    [SETTING_OUTPUT] = {"output", "FILE", "Write there, and only a whole result; also -o", FLAG_SETTING},
-    [SETTING_JSON] = {"json", NULL, "Print values and descriptions as the daemon's JSON", FLAG_SETTING},
-    [SETTING_DETACH] = {"detach", NULL, "Start the work as a job, print its id, and do not wait", FLAG_SETTING},
-    [SETTING_CACHE] = {"cache", "MODE", "no-cache recomputes; no-store also keeps nothing", FLAG_SETTING},
-    [SETTING_URL] = {"url", "URL", "The daemon; by default " DEFAULT_URL, FLAG_SETTING, "SINTER_URL"},
-    [SETTING_TOKEN_FILE] = {"token_file", "FILE", "Send its first line as the token, in place of SINTER_TOKEN",
-                            FLAG_SETTING},
-    [SETTING_CA_FILE] = {"ca_file", "FILE", "Certificates to trust for https", FLAG_SETTING, "SINTER_CA_FILE"},
-    [SETTING_VERSION] = {"require_version", "VERSION", "Fail if the daemon is any other", FLAG_SETTING,
-                         "SINTER_VERSION"},
-    [SETTING_RETRY_FOR] = {"retry_for", "SECONDS", "How long to retry a busy daemon; by default 300", FLAG_SETTING,
+const SettingFlag setting_flags[SETTING_COUNT] = {
+    [SETTING_OUTPUT] = {"output", "FILE",
+                        "Write there, only a whole result, and by default in its suffix's format; also -o"},
+    [SETTING_JSON] = {"json", NULL, "Print values and descriptions as the daemon's JSON"},
+    [SETTING_DETACH] = {"detach", NULL, "Start the work as a job, print its id, and do not wait"},
+    [SETTING_CACHE] = {"cache", "MODE", "no-cache recomputes; no-store also keeps nothing"},
+    [SETTING_URL] = {"url", "URL", "The daemon; by default " DEFAULT_URL, "SINTER_URL"},
+    [SETTING_TOKEN_FILE] = {"token_file", "FILE", "Send its first token, in place of SINTER_TOKEN"},
+    [SETTING_CA_FILE] = {"ca_file", "FILE", "Certificates to trust for https", "SINTER_CA_FILE"},
+    [SETTING_VERSION] = {"require_version", "VERSION", "Fail if the daemon is any other", "SINTER_VERSION"},
+    [SETTING_RETRY_FOR] = {"retry_for", "SECONDS", "How long to retry a busy daemon; by default 300",
                            "SINTER_RETRY_FOR"},
-    [SETTING_NO_PROGRESS] = {"no_progress", NULL, "Show no progress, even on a terminal", FLAG_SETTING},
+    [SETTING_NO_PROGRESS] = {"no_progress", NULL, "Show no progress, even on a terminal"},
 };
-
-bool command_flag(const Command *command, size_t index, Flag *flag) {
-    for (const Flag *row = command->flags; row && row->name; row++)
-        if (index-- == 0) return *flag = *row, true;
-    if (!command->has_optimizer_flags || !optimize_options[index].parameter) return false;
-    const OptimizeOption *option = &optimize_options[index];
-    bool is_switch = option_is_switch(option);
-    *flag = (Flag){option->parameter, is_switch ? NULL : "TEXT", option->summary};
-    return true;
-}
 
 /* ---- Fields ---- */
 
-Field *invocation_field(Invocation *invocation, const char *name) {
+ClientField *invocation_field(Invocation *invocation, const char *name) {
     for (size_t index = 0; index < invocation->request.field_count; index++)
         if (strcmp(invocation->fields[index].name, name) == 0) return &invocation->fields[index];
     return NULL;
 }
 
-static Outcome add_field(Invocation *invocation, const char *name, FlagKind kind, const char *value) {
+static Outcome add_field(Invocation *invocation, const char *name, ParameterKind kind, const char *value) {
     size_t index = invocation->request.field_count;
     if (invocation_field(invocation, name)) return fail(OUTCOME_MISUSED, "--%s is given twice", dashed(name).text);
     if (index == MAX_REQUEST_FIELDS)
@@ -58,29 +46,29 @@ static Outcome add_field(Invocation *invocation, const char *name, FlagKind kind
 }
 
 Outcome invocation_default(Invocation *invocation, const char *name, const char *value) {
-    return invocation_field(invocation, name) ? OUTCOME_DONE : add_field(invocation, name, FLAG_PARAMETER, value);
+    return invocation_field(invocation, name) ? OUTCOME_DONE : add_field(invocation, name, PARAMETER_TEXT, value);
 }
 
 static bool is_scalar(const char *word) {
-    char *end;
-    strtod(word, &end);
-    return (end != word && *end == '\0') || strcmp(word, "true") == 0 || strcmp(word, "false") == 0;
+    Text rest = text_from(word);
+    return (decimal_take_double(&rest, &(double){0}) && rest.length == 0) || strcmp(word, "true") == 0 ||
+           strcmp(word, "false") == 0;
 }
 
-static bool names_a_file(FlagKind kind, const char *word) {
+static bool names_a_file(ParameterKind kind, const char *word) {
     bool is_tensor_id = strlen(word) == TENSOR_ID_LENGTH && strspn(word, "0123456789abcdef") == TENSOR_ID_LENGTH;
-    if (kind == FLAG_PARAMETER || (kind == FLAG_ARGUMENT && is_scalar(word))) return false;
-    return kind == FLAG_FILE || !is_tensor_id || access(word, F_OK) == 0;
+    if (kind < PARAMETER_SOURCE || (kind == PARAMETER_ARGUMENT && is_scalar(word))) return false;
+    return kind < PARAMETER_OPERAND || !is_tensor_id || access(word, F_OK) == 0;
 }
 
 static int compare_names(const void *left, const void *right) {
-    return strcmp(((const Field *)left)->name, ((const Field *)right)->name);
+    return strcmp(((const ClientField *)left)->name, ((const ClientField *)right)->name);
 }
 
 static Outcome open_files(Invocation *invocation) {
     const InputFile *standard_input = NULL;
     for (size_t index = 0; index < invocation->request.field_count; index++) {
-        Field *field = &invocation->fields[index];
+        ClientField *field = &invocation->fields[index];
         if (!names_a_file(invocation->kinds[index], field->value)) continue;
         bool is_standard = strcmp(field->value, "-") == 0;
         if (is_standard && standard_input)
@@ -91,79 +79,61 @@ static Outcome open_files(Invocation *invocation) {
         field->value = NULL;
     }
     /* A proxy routes by the start of the body, which should be `a` wherever --mask stood. */
-    qsort(invocation->fields, invocation->request.field_count, sizeof(Field), compare_names);
+    qsort(invocation->fields, invocation->request.field_count, sizeof(ClientField), compare_names);
     return OUTCOME_DONE;
 }
 
 /* ---- Flags ---- */
 
-typedef struct Reader {
+typedef struct WordReader {
     Invocation *invocation;
     char **next, **end;
     size_t operand_count;
-} Reader;
+} WordReader;
 
-/* The part of "arg0.type" after a prefix that the command knows, or NULL. */
-static const char *after_read_prefix(const Command *command, const char *name) {
-    const char *dot = strchr(name, '.'), *option = dot ? dot + 1 : name;
-    for (const char *const *prefix = command->read_prefixes; prefix && *prefix; prefix++) {
-        const char *number = strchr(*prefix, 'N');
-        size_t fixed = number ? (size_t)(number - *prefix) : strlen(*prefix);
-        if (strncmp(name, *prefix, fixed) != 0) continue;
-        if (name + fixed + (number ? strspn(name + fixed, "0123456789") + 1 : 0) == option) return option;
-    }
-    return NULL;
-}
-
-static Outcome fail_unknown_flag(const Command *command, const char *name, int prefix_length, const char *nearest) {
-    if (!nearest)
+static Outcome fail_unknown_flag(const Command *command, const char *name, ParameterMatch *match) {
+    for (Setting setting = 0; setting < SETTING_COUNT && match->prefix.length == 0; setting++)
+        suggestion_offer(&match->suggestion, setting_flags[setting].name);
+    if (!match->suggestion.nearest)
         return fail(OUTCOME_MISUSED, "unknown flag --%s; try 'sinter %s --help'", dashed(name).text, command->name);
-    return fail(OUTCOME_MISUSED, "unknown flag --%s; did you mean --%.*s%s?", dashed(name).text, prefix_length, name,
-                dashed(nearest).text);
+    return fail(OUTCOME_MISUSED, "unknown flag --%s; did you mean --%.*s%s?", dashed(name).text,
+                TEXT_ARGUMENTS(match->prefix), dashed(match->suggestion.nearest).text);
 }
 
-static Outcome find_flag(const Command *command, const char *name, Flag *flag) {
-    const char *option = after_read_prefix(command, name);
-    Suggestion suggestion = {text_from(option ? option : name)};
-    for (size_t index = 0; option && read_option_name(index); index++) {
-        *flag = (Flag){name, "VALUE"};
-        if (strcmp(option, read_option_name(index)) == 0) return OUTCOME_DONE;
-        suggestion_offer(&suggestion, read_option_name(index));
-    }
-    if (option && option != name) return fail_unknown_flag(command, name, (int)(option - name), suggestion.nearest);
-    for (size_t index = 0; index < SETTING_COUNT || command_flag(command, index - SETTING_COUNT, flag); index++) {
-        if (index < SETTING_COUNT) *flag = setting_flags[index];
-        if (strcmp(name, flag->name) == 0) return OUTCOME_DONE;
-        suggestion_offer(&suggestion, flag->name);
-    }
-    return fail_unknown_flag(command, name, 0, suggestion.nearest);
+/* A flag that is no switch also takes its value from the next word. */
+static Outcome find_value(WordReader *reader, const char *name, bool is_switch, const char **value) {
+    if (!*value && !is_switch && reader->next == reader->end)
+        return fail(OUTCOME_MISUSED, "--%s needs a value", dashed(name).text);
+    if (!*value) *value = is_switch ? "true" : *reader->next++;
+    return OUTCOME_DONE;
 }
 
-static Outcome read_flag(Reader *reader, const char *argument) {
+static Outcome read_flag(WordReader *reader, const char *argument) {
     Invocation *invocation = reader->invocation;
     const char *equals = strchr(argument, '='), *value = equals ? equals + 1 : NULL;
     char name[sizeof invocation->fields->name];
     argument += argument[1] == '-' ? 2 : 1;
     snprintf(name, sizeof name, "%.*s", (int)strcspn(argument, "="), argument);
     for (char *dash; (dash = strchr(name, '-'));) *dash = '_';
-    Flag flag;
-    REQUIRE(find_flag(invocation->command, strcmp(name, "o") == 0 ? "output" : name, &flag));
-    if (!value && flag.placeholder && reader->next == reader->end)
-        return fail(OUTCOME_MISUSED, "--%s needs a value", dashed(flag.name).text);
-    if (value && !flag.placeholder && flag.kind == FLAG_SETTING)
-        return fail(OUTCOME_MISUSED, "--%s takes no value", dashed(flag.name).text);
-    if (!value) value = flag.placeholder ? *reader->next++ : "true";
-    if (flag.kind != FLAG_SETTING) return add_field(invocation, flag.name, flag.kind, value);
-    for (Setting setting = 0; setting < SETTING_COUNT; setting++)
-        if (setting_flags[setting].name == flag.name) invocation->settings[setting] = value;
-    return OUTCOME_DONE;
+    for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
+        const SettingFlag *flag = &setting_flags[setting];
+        if (strcmp(strcmp(name, "o") == 0 ? "output" : name, flag->name) != 0) continue;
+        if (value && !flag->placeholder) return fail(OUTCOME_MISUSED, "--%s takes no value", dashed(name).text);
+        invocation->settings[setting] = value;
+        return find_value(reader, flag->name, !flag->placeholder, &invocation->settings[setting]);
+    }
+    ParameterMatch match;
+    if (!parameter_find(invocation->command->parameters, text_from(name), &match))
+        return fail_unknown_flag(invocation->command, name, &match);
+    REQUIRE(find_value(reader, name, parameter_is_switch(&match.row), &value));
+    return add_field(invocation, name, match.row.kind, value);
 }
 
 /* ---- Operands ---- */
 
 static bool takes_id(const Command *command) { return strchr(command->path, '%') != NULL; }
 
-static Outcome read_operand(Reader *reader, const char *word) {
+static Outcome read_operand(WordReader *reader, const char *word) {
     Invocation *invocation = reader->invocation;
     const Command *command = invocation->command;
     size_t position = reader->operand_count++;
@@ -171,16 +141,17 @@ static Outcome read_operand(Reader *reader, const char *word) {
         invocation->id = word;
         return is_id(word) ? OUTCOME_DONE : fail(OUTCOME_MISUSED, "'%s' is not an id", word);
     }
-    for (const Flag *operand = command->operands; operand && operand->name; operand++, position--) {
+    for (size_t index = 0; index < command->operand_count; index++, position--) {
+        const Parameter *operand = &command->parameters[index];
         char numbered[32];
         snprintf(numbered, sizeof numbered, "%s%zu", operand->name, position);
-        if (operand->kind == FLAG_ARGUMENT) return add_field(invocation, numbered, operand->kind, word);
+        if (operand->kind == PARAMETER_ARGUMENT) return add_field(invocation, numbered, operand->kind, word);
         if (position == 0) return add_field(invocation, operand->name, operand->kind, word);
     }
     return fail(OUTCOME_MISUSED, "'%s' is one operand too many for: sinter %s %s", word, command->name, command->usage);
 }
 
-static Outcome read_rest(Reader *reader) {
+static Outcome read_rest(WordReader *reader) {
     const Command *command = reader->invocation->command;
     for (bool flags_ended = false; reader->next < reader->end;) {
         const char *word = *reader->next++;
@@ -191,7 +162,7 @@ static Outcome read_rest(Reader *reader) {
         else
             REQUIRE(read_operand(reader, word));
     }
-    if (reader->operand_count > 0 || !(takes_id(command) || command->operands)) return OUTCOME_DONE;
+    if (reader->operand_count > 0 || !(takes_id(command) || command->operand_count)) return OUTCOME_DONE;
     /* An operand that the usage puts in brackets is standard input by default. */
     if (command->usage[0] == '[') return read_operand(reader, "-");
     return fail(OUTCOME_MISUSED, "an operand is missing from: sinter %s %s", command->name, command->usage);
@@ -199,14 +170,14 @@ static Outcome read_rest(Reader *reader) {
 
 /* ---- Commands ---- */
 
-static bool asks_for_help(const Reader *reader) {
+static bool asks_for_help(const WordReader *reader) {
     for (char **word = reader->next; word < reader->end && strcmp(*word, "--") != 0; word++)
         if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0) return true;
     return false;
 }
 
 /* Takes the one or two words that name it. */
-static const Command *find_command(Reader *reader, Suggestion *suggestion) {
+static const Command *find_command(WordReader *reader, Suggestion *suggestion) {
     bool has_second = reader->next + 1 < reader->end && reader->next[1][0] != '-';
     const char *second = has_second ? reader->next[1] : "list";
     for (const Command *command = commands; command->name; command++) {
@@ -220,7 +191,7 @@ static const Command *find_command(Reader *reader, Suggestion *suggestion) {
 }
 
 Outcome invocation_read(int count, char **arguments, Invocation *invocation) {
-    Reader reader = {invocation, arguments + 1, arguments + count};
+    WordReader reader = {invocation, arguments + 1, arguments + count};
     if (count < 2) return print_overview(stderr), OUTCOME_MISUSED;
     if (strcmp(arguments[1], "--version") == 0) return puts("sinter " SINTER_VERSION), OUTCOME_DONE;
     Suggestion suggestion = {text_from(arguments[1])};
@@ -233,7 +204,7 @@ Outcome invocation_read(int count, char **arguments, Invocation *invocation) {
     if (!command) return print_commands(stderr), fail(OUTCOME_MISUSED, "the first words must be one of these commands");
 
     invocation->command = command;
-    invocation->request = (Request){command->method, .fields = invocation->fields};
+    invocation->request = (ClientRequest){command->method, .fields = invocation->fields};
     for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
         const char *value = setting_flags[setting].variable ? getenv(setting_flags[setting].variable) : NULL;
         invocation->settings[setting] = value && *value ? value : NULL;

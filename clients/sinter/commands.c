@@ -9,7 +9,7 @@
 #include "core/formats/read.h"
 
 static const char *parameter(Invocation *invocation, const char *name) {
-    const Field *field = invocation_field(invocation, name);
+    const ClientField *field = invocation_field(invocation, name);
     return field && field->value ? field->value : "";
 }
 
@@ -18,14 +18,14 @@ static bool output_ends_with(const Invocation *invocation, const char *suffix) {
     return dot && strcmp(dot, suffix) == 0;
 }
 
-static Outcome submit(Invocation *invocation, Reply *reply) {
-    Request *request = &invocation->request;
+static Outcome submit(Invocation *invocation, ClientReply *reply) {
+    ClientRequest *request = &invocation->request;
     bool follows_job = !invocation->settings[SETTING_DETACH];
     REQUIRE(work_submit(&invocation->connection, request, follows_job, invocation->patience, reply));
     return reply_report(request, reply);
 }
 
-static Outcome write_description(Invocation *invocation, const Reply *reply, OutputFile *output) {
+static Outcome write_description(Invocation *invocation, const ClientReply *reply, OutputFile *output) {
     if (reply->is_written || reply->status == 204) return OUTCOME_DONE;
     if (invocation->settings[SETTING_JSON]) return output_file_write(output, buffer_text(&reply->body));
     Buffer lines = unlimited_buffer();
@@ -42,21 +42,21 @@ static Outcome write_description(Invocation *invocation, const Reply *reply, Out
     return outcome;
 }
 
-typedef Outcome Step(Invocation *invocation, Reply *reply);
+typedef Outcome CommandStep(Invocation *invocation, ClientReply *reply);
 
 /* The output is opened first, so that a wrong path is known before the work is done. */
-static Outcome with_output(Invocation *invocation, Step *step) {
+static Outcome with_output(Invocation *invocation, CommandStep *step) {
     OutputFile output;
     REQUIRE(output_file_open(invocation->settings[SETTING_OUTPUT], output_ends_with(invocation, ".gz"), &output));
     invocation->request.output = &output;
-    Reply reply = {0};
+    ClientReply reply = {0};
     Outcome outcome = step(invocation, &reply);
     reply_free(&reply);
     invocation->request.output = NULL;
     return output_file_close(&output, outcome);
 }
 
-static Outcome submit_and_write(Invocation *invocation, Reply *reply) {
+static Outcome submit_and_write(Invocation *invocation, ClientReply *reply) {
     REQUIRE(submit(invocation, reply));
     return write_description(invocation, reply, invocation->request.output);
 }
@@ -107,7 +107,7 @@ static Outcome get_tensor(Invocation *invocation) {
     return download(invocation);
 }
 
-static Outcome write_pages(Invocation *invocation, Reply *reply) {
+static Outcome write_pages(Invocation *invocation, ClientReply *reply) {
     char after[MAX_REQUEST_PATH];
     bool is_one_page = invocation_field(invocation, "limit");
     REQUIRE(invocation_default(invocation, "limit", "1000"));
@@ -127,7 +127,7 @@ static Outcome list_tensors(Invocation *invocation) {
     return with_output(invocation, write_pages);
 }
 
-static Outcome write_job_result(Invocation *invocation, Reply *reply) {
+static Outcome write_job_result(Invocation *invocation, ClientReply *reply) {
     REQUIRE(work_await(&invocation->connection, invocation->id, &invocation->request, reply));
     return reply_report(&invocation->request, reply);
 }
@@ -143,7 +143,7 @@ static Outcome write_whole(const char *path, Text text) {
 }
 
 /* As sinter-opt does in process: a failed run still prints the modules that succeeded, but writes no file. */
-static Outcome replay(const char *path, const Reply *reply) {
+static Outcome replay(const char *path, const ClientReply *reply) {
     Transcript transcript;
     if (!transcript_decode(buffer_text(&reply->body), &transcript)) return fail_senseless();
     fwrite(transcript.log.data, 1, transcript.log.length, stderr);
@@ -159,7 +159,7 @@ static Outcome optimize(Invocation *invocation) {
     if (invocation->settings[SETTING_JSON]) REQUIRE(invocation_default(invocation, "format", "json"));
     if (invocation_field(invocation, "format") || invocation->request.makes_job) return download(invocation);
     REQUIRE(invocation_default(invocation, "format", "transcript"));
-    Reply reply = {0};
+    ClientReply reply = {0};
     Outcome outcome = submit(invocation, &reply);
     if (outcome == OUTCOME_DONE) outcome = replay(invocation->settings[SETTING_OUTPUT], &reply);
     reply_free(&reply);
@@ -168,57 +168,29 @@ static Outcome optimize(Invocation *invocation) {
 
 /* ---- The table ---- */
 
-#define FLAGS(...)                                                                                                     \
-    (const Flag[]) {                                                                                                   \
-        __VA_ARGS__, { 0 }                                                                                             \
-    }
-#define PREFIXES(...)                                                                                                  \
-    (const char *const[]) { __VA_ARGS__, NULL }
-#define FILENAME_FLAG                                                                                                  \
-    { "filename", "NAME", "What diagnostics and locations call the input; by default its path" }
-#define FILE_FORMATS "mtx, tns, tns-plain, npz or json"
-
 const Command commands[] = {
     {"multiply", "A [B]", "Multiply two files or stored tensors, or square one",
      "  sinter multiply A.mtx B.mtx -o C.mtx\n"
      "  sinter multiply ratings.mtx --transpose-b --then top:10 -o similar.npz\n"
      "  sinter multiply L.mtx --mask L.mtx --semiring plus_pair --then reduce:plus\n",
-     "POST", "/multiply", multiply, FLAGS({"a", .kind = FLAG_TENSOR}, {"b", .kind = FLAG_TENSOR}),
-     FLAGS({"semiring", "NAME", "As in min_plus; by default plus_times"},
-           {"mask", "FILE", "Compute only where this file or stored tensor has entries", FLAG_TENSOR},
-           {"mask_complement", NULL, "Compute only where it has none"}, {"transpose_a", NULL, "Use the transpose of A"},
-           {"transpose_b", NULL, "Use the transpose of B"},
-           {"then", "STEPS", "Steps to fuse in, as in apply:abs,select:gt:0,top:10,reduce:plus"},
-           {"type", "TYPE", "The type to compute in: i8, i32, i64, f32, f64 or c128"},
-           {"format", "FORMAT", FILE_FORMATS ", or tensor to store it; by default that of -o, or of A"},
-           {"explain", NULL, "Compute nothing; print the plan and estimates"}),
-     .read_prefixes = PREFIXES("a.", "b.", "mask.")},
+     "POST", "/multiply", multiply, multiply_parameters, 2},
     {"optimize", "[FILE]", "Run passes on MLIR",
      "  sinter optimize kernel.mlir --passes canonicalize,cse\n"
      "  sinter optimize --pipeline 'builtin.module(func.func(cse))' < in.mlir > out.mlir\n",
-     "POST", "/optimize", optimize, FLAGS({"ir", .kind = FLAG_FILE}),
-     FLAGS(FILENAME_FLAG, {"format", "FORMAT", "Print the reply as it comes: text, json or transcript"},
-           {"run", "FUNCTION", "After the passes, run it and print its output and results"}),
-     .has_optimizer_flags = true},
+     "POST", "/optimize", optimize, optimize_parameters, 1},
     {"run", "PROGRAM [ARGUMENT...]", "Run a graphblas program on files, stored tensors and scalars",
      "  sinter run triangles.mlir friends.mtx\n"
      "  sinter run breadth_first_search.mlir friends.mtx 0 -o levels.mtx\n",
-     "POST", "/run", run, FLAGS({"program", .kind = FLAG_FILE}, {"arg", .kind = FLAG_ARGUMENT}),
-     FLAGS({"entry", "FUNCTION", "By default main, or the only public one"},
-           {"passes", "PASSES", "Passes to run first, in place of those that fuse"}, FILENAME_FLAG,
-           {"format", "FORMAT", "Write a lone tensor result as " FILE_FORMATS "; by default that of -o"}),
-     .read_prefixes = PREFIXES("argN.")},
+     "POST", "/run", run, run_parameters, 2},
     {"tensors add", "FILE", "Store a tensor, and print its id",
      "  a=$(sinter tensors add A.mtx)\n  sinter multiply \"$a\" B.mtx -o C.mtx\n", "POST", "/tensors", describe,
-     FLAGS({"file", .kind = FLAG_FILE}), .read_prefixes = PREFIXES("")},
+     store_tensor_parameters, 1},
     {"tensors list", "", "Print each stored tensor's id, shape, entries and type", "  sinter tensors list | cut -f1\n",
-     "GET", "/tensors", list_tensors,
-     .flags =
-         FLAGS({"limit", "COUNT", "Print at most this many, up to 1000"}, {"after", "ID", "Start after this one"})},
+     "GET", "/tensors", list_tensors, list_tensors_parameters},
     {"tensors show", "ID", "Print the same for one", "  sinter tensors show \"$a\" --json\n", "GET", "/tensors/%s",
      describe},
     {"tensors get", "ID", "Download a stored tensor", "  sinter tensors get \"$a\" -o A.npz\n", "GET", "/tensors/%s",
-     get_tensor, .flags = FLAGS({"format", "FORMAT", FILE_FORMATS "; by default that of -o, or mtx"})},
+     get_tensor, get_tensor_parameters},
     {"tensors spy", "ID", "Draw where its entries lie, as SVG", "  sinter tensors spy \"$a\" -o A.svg\n", "GET",
      "/tensors/%s/spy.svg", download},
     {"tensors delete", "ID", "Remove a stored tensor", "  sinter tensors delete \"$a\"\n", "DELETE", "/tensors/%s",

@@ -1,7 +1,5 @@
 #include "clients/sinter/help.h"
 
-#include "core/formats/format.h"
-
 enum { SUMMARY_COLUMN = 32 };
 
 FlagSpelling dashed(const char *name) {
@@ -15,7 +13,7 @@ static void print_summary(FILE *stream, int column, const char *summary) {
     fprintf(stream, "%*s%s", MAXIMUM(SUMMARY_COLUMN - column, 2), "", summary);
 }
 
-static void print_flag(FILE *stream, const char *prefix, const Flag *flag) {
+static void print_flag(FILE *stream, const char *prefix, const SettingFlag *flag) {
     int column = fprintf(stream, "  --%s%s%s%s", prefix, dashed(flag->name).text, flag->placeholder ? "=" : "",
                          flag->placeholder ? flag->placeholder : "");
     print_summary(stream, column, flag->summary);
@@ -52,40 +50,39 @@ void print_overview(FILE *stream) {
 #undef PRINT_OUTCOME
 }
 
-static const char *read_option_summary(const char *name) {
-    static const char *const summaries[][2] = {
-        {"format", "mtx, tns, npz or json, where the content does not tell"},
-        {"type", "The type to read values as, or pattern to drop them"},
-        {"shape", "The sizes, as in 3,4"},
-        {"index_base", "The first index in the file, 0 or 1"},
-        {"duplicates", "sum, min, max, first, last or error"},
-        {"member", "Which file of an archive to read"},
-        {"permute", "2,0,1 sends the file's first dimension to position 2"},
-    };
-    for (size_t index = 0; index < COUNT_OF(summaries); index++)
-        if (strcmp(summaries[index][0], name) == 0) return summaries[index][1];
-    return "";
+static void print_parameter(const char *prefix, const Parameter *row) {
+    Buffer summary = {.budget = &(Budget){0}};
+    parameter_describe(row, &summary);
+    const char *placeholder = parameter_is_switch(row) ? NULL : parameter_is_input(row) ? "FILE" : "VALUE";
+    print_flag(stdout, prefix, &(SettingFlag){row->name, placeholder, buffer_string(&summary)});
+    buffer_free(&summary);
 }
 
-static void print_read_options(const char *const *prefixes) {
-    printf("\nHow to read a file");
-    for (size_t index = 1; prefixes[index]; index++)
-        printf("%s--%s", index == 1 ? " (likewise " : " and ", prefixes[index]);
-    puts(prefixes[1] ? "):" : ":");
-    for (size_t index = 0; read_option_name(index); index++)
-        print_flag(stdout, prefixes[0],
-                   &(Flag){read_option_name(index), "VALUE", read_option_summary(read_option_name(index))});
+/* They are listed for the first file, and the other files are named. */
+static void print_read_options(const Parameter *table) {
+    char first[32] = "";
+    size_t files = 0;
+    for (const Parameter *row = table; row && row->name; row++) {
+        if (row->kind < PARAMETER_FILE) continue;
+        if (files++ > 0) printf("%s--%s.", files == 2 ? " (likewise " : " and ", row->name);
+        if (files > 1) continue;
+        printf("\nHow to read a file");
+        if (row->kind != PARAMETER_FILE)
+            snprintf(first, sizeof first, "%s%s.", row->name, row->kind == PARAMETER_ARGUMENT ? "N" : "");
+    }
+    if (files > 0) puts(files > 1 ? "):" : ":");
+    Parameter option;
+    for (size_t index = 0; files > 0 && read_option_at(index, &option); index++) print_parameter(first, &option);
 }
 
 void print_command_help(const Command *command) {
     printf("Usage: sinter %s %s%s[FLAG...]\n%s.\n", command->name, command->usage, *command->usage ? " " : "",
            command->summary);
-    Flag flag;
-    for (size_t index = 0; command_flag(command, index, &flag); index++) {
-        if (index == 0) puts("\nFlags:");
-        print_flag(stdout, "", &flag);
+    for (size_t index = command->operand_count; command->parameters && command->parameters[index].name; index++) {
+        if (index == command->operand_count) puts("\nFlags:");
+        print_parameter("", &command->parameters[index]);
     }
-    if (command->read_prefixes) print_read_options(command->read_prefixes);
+    print_read_options(command->parameters);
     printf("\nExamples:\n%s", command->examples);
     print_settings(stdout);
 }

@@ -13,15 +13,15 @@ enum { CONNECT_SECONDS = 10, CLEANUP_SECONDS = 10, POLL_MILLISECONDS = 100 };
 /* How long an interruption waits to learn the id of a job that may already exist. */
 #define ACCEPTANCE_SECONDS 2.0
 
-typedef struct Transfer {
-    Connection *connection;
-    const Request *request;
-    Reply *reply;
+typedef struct ClientTransfer {
+    ClientConnection *connection;
+    const ClientRequest *request;
+    ClientReply *reply;
     Outcome outcome; /* of a callback that failed */
     struct curl_slist *headers;
     curl_mime *form;
     char error[CURL_ERROR_SIZE];
-} Transfer;
+} ClientTransfer;
 
 static bool is_own_address(const struct sockaddr *address) {
     const struct in6_addr *six = &((const struct sockaddr_in6 *)address)->sin6_addr;
@@ -48,7 +48,7 @@ static bool names_this_machine(const char *url) {
     return is_own;
 }
 
-Outcome connection_open(Connection *connection) {
+Outcome connection_open(ClientConnection *connection) {
     /* A proxy would learn the token, and could not reach this machine. Without a proxy, no look-up is needed. */
     char **variable = environ;
     while (*variable && !strcasestr(*variable, "_proxy=")) variable++;
@@ -58,18 +58,18 @@ Outcome connection_open(Connection *connection) {
     return connection->handle && connection->transfers ? OUTCOME_DONE : fail_memory();
 }
 
-void connection_close(Connection *connection) {
+void connection_close(ClientConnection *connection) {
     curl_easy_cleanup(connection->handle);
     curl_multi_cleanup(connection->transfers);
     curl_global_cleanup();
 }
 
-void reply_free(Reply *reply) {
+void reply_free(ClientReply *reply) {
     buffer_free(&reply->body);
     buffer_free(&reply->notes);
 }
 
-Outcome fail_stranger(Outcome outcome, const Reply *reply) {
+Outcome fail_stranger(Outcome outcome, const ClientReply *reply) {
     return fail(outcome, "HTTP status %ld, from something that is not sinterd; is SINTER_URL right?", reply->status);
 }
 
@@ -92,7 +92,7 @@ static int seek_to(void *context, curl_off_t offset, UNUSED int origin) {
     return CURL_SEEKFUNC_OK;
 }
 
-static bool add_header(Transfer *transfer, const char *start, const char *value) {
+static bool add_header(ClientTransfer *transfer, const char *start, const char *value) {
     if (!value) return true;
     Buffer line = unlimited_buffer();
     buffer_format(&line, "%s%s", start, value);
@@ -103,10 +103,10 @@ static bool add_header(Transfer *transfer, const char *start, const char *value)
     return longer != NULL;
 }
 
-static bool send_as_form(Transfer *transfer, bool has_values) {
-    const Request *request = transfer->request;
+static bool send_as_form(ClientTransfer *transfer, bool has_values) {
+    const ClientRequest *request = transfer->request;
     transfer->form = curl_mime_init(transfer->connection->handle);
-    for (Field *field = request->fields; field < request->fields + request->field_count; field++) {
+    for (ClientField *field = request->fields; field < request->fields + request->field_count; field++) {
         if (field->value && !has_values) continue;
         curl_mimepart *part = curl_mime_addpart(transfer->form);
         field->file.offset = 0;
@@ -121,7 +121,7 @@ static bool send_as_form(Transfer *transfer, bool has_values) {
            curl_easy_setopt(transfer->connection->handle, CURLOPT_MIMEPOST, transfer->form) == CURLE_OK;
 }
 
-static bool send_as_body(Transfer *transfer, Field *field) {
+static bool send_as_body(ClientTransfer *transfer, ClientField *field) {
     field->file.offset = 0;
     CURL *handle = transfer->connection->handle;
     curl_easy_setopt(handle, CURLOPT_POST, 1L);
@@ -133,10 +133,10 @@ static bool send_as_body(Transfer *transfer, Field *field) {
     return add_header(transfer, "Content-Type: ", "application/octet-stream");
 }
 
-static void append_query(const Transfer *transfer, Buffer *url) {
-    const Request *request = transfer->request;
+static void append_query(const ClientTransfer *transfer, Buffer *url) {
+    const ClientRequest *request = transfer->request;
     char separator = '?';
-    for (const Field *field = request->fields; field < request->fields + request->field_count; field++) {
+    for (const ClientField *field = request->fields; field < request->fields + request->field_count; field++) {
         if (!field->value) continue;
         char *escaped = curl_easy_escape(transfer->connection->handle, field->value, 0);
         if (escaped) buffer_format(url, "%c%s=%s", separator, field->name, escaped);
@@ -146,17 +146,17 @@ static void append_query(const Transfer *transfer, Buffer *url) {
     }
 }
 
-static bool send_files(Transfer *transfer) {
-    const Request *request = transfer->request;
-    for (Field *field = request->fields; field < request->fields + request->field_count; field++)
+static bool send_files(ClientTransfer *transfer) {
+    const ClientRequest *request = transfer->request;
+    for (ClientField *field = request->fields; field < request->fields + request->field_count; field++)
         if (!field->value)
             return request->sends_bare_file ? send_as_body(transfer, field) : send_as_form(transfer, false);
     return curl_easy_setopt(transfer->connection->handle, CURLOPT_POSTFIELDS, "") == CURLE_OK;
 }
 
 /* If they fit, values go in the query, where a proxy can see them. */
-static bool set_url_and_body(Transfer *transfer) {
-    const Request *request = transfer->request;
+static bool set_url_and_body(ClientTransfer *transfer) {
+    const ClientRequest *request = transfer->request;
     bool is_post = strcmp(request->method, "POST") == 0;
     Buffer url = unlimited_buffer();
     buffer_append_string(&url, transfer->connection->url);
@@ -175,21 +175,21 @@ static bool set_url_and_body(Transfer *transfer) {
 /* ---- Receiving ---- */
 
 /* The value of the reply's header of this name and index, or NULL. */
-static const char *reply_header(const Transfer *transfer, const char *name, size_t index) {
+static const char *reply_header(const ClientTransfer *transfer, const char *name, size_t index) {
     struct curl_header *header;
     return curl_easy_header(transfer->connection->handle, name, index, CURLH_HEADER, -1, &header) ? NULL
                                                                                                   : header->value;
 }
 
 /* Some proxies replace Server, and the first release sends nothing else. */
-static const char *daemon_version(const Transfer *transfer) {
+static const char *daemon_version(const ClientTransfer *transfer) {
     const char *version = reply_header(transfer, "Sinter-Version", 0), *server = reply_header(transfer, "Server", 0);
     return version || !server || !text_starts_with(text_from(server), "sinterd/") ? version : strchr(server, '/') + 1;
 }
 
 /* Before any of the body is kept, decides whether to believe the reply and where its body goes. */
-static Outcome receive_head(const Transfer *transfer) {
-    Reply *reply = transfer->reply;
+static Outcome receive_head(const ClientTransfer *transfer) {
+    ClientReply *reply = transfer->reply;
     const char *version = daemon_version(transfer), *required = transfer->connection->version;
     const char *type = reply_header(transfer, "Content-Type", 0);
     long protocol = 0;
@@ -211,8 +211,8 @@ static Outcome receive_head(const Transfer *transfer) {
 }
 
 static size_t receive_piece(char *data, UNUSED size_t size, size_t length, void *context) {
-    Transfer *transfer = context;
-    Reply *reply = transfer->reply;
+    ClientTransfer *transfer = context;
+    ClientReply *reply = transfer->reply;
     if (!reply->status && (transfer->outcome = receive_head(transfer)) != OUTCOME_DONE) return 0;
     if (reply->is_written) {
         OutputFile *output = transfer->request->output;
@@ -227,9 +227,9 @@ static size_t receive_piece(char *data, UNUSED size_t size, size_t length, void 
 
 /* ---- The exchange ---- */
 
-static bool prepare(Transfer *transfer) {
-    const Connection *connection = transfer->connection;
-    const Request *request = transfer->request;
+static bool prepare(ClientTransfer *transfer) {
+    const ClientConnection *connection = transfer->connection;
+    const ClientRequest *request = transfer->request;
     CURL *handle = connection->handle;
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "sinter/" SINTER_VERSION);
@@ -251,24 +251,24 @@ static bool prepare(Transfer *transfer) {
            curl_easy_setopt(handle, CURLOPT_HTTPHEADER, transfer->headers) == CURLE_OK;
 }
 
-static curl_off_t measure(const Transfer *transfer, CURLINFO what) {
+static curl_off_t measure(const ClientTransfer *transfer, CURLINFO what) {
     curl_off_t amount = 0;
     curl_easy_getinfo(transfer->connection->handle, what, &amount);
     return amount;
 }
 
-static bool is_all_sent(const Transfer *transfer) {
+static bool is_all_sent(const ClientTransfer *transfer) {
     curl_off_t sent = measure(transfer, CURLINFO_SIZE_UPLOAD_T);
     return sent > 0 && sent >= measure(transfer, CURLINFO_CONTENT_LENGTH_UPLOAD_T);
 }
 
-static void show_bytes(const Transfer *transfer, const char *phase, CURLINFO done, CURLINFO whole) {
+static void show_bytes(const ClientTransfer *transfer, const char *phase, CURLINFO done, CURLINFO whole) {
     curl_off_t bytes = measure(transfer, done), total = measure(transfer, whole);
     progress_show(phase, total > 0 ? (double)bytes / (double)total : UNKNOWN_SHARE, bytes);
 }
 
-static void show_progress(const Transfer *transfer) {
-    const Request *request = transfer->request;
+static void show_progress(const ClientTransfer *transfer) {
+    const ClientRequest *request = transfer->request;
     if (request->is_silent || !progress_is_enabled()) return;
     if (transfer->reply->is_written) {
         /* A result that goes to the terminal shows its own progress. */
@@ -281,7 +281,7 @@ static void show_progress(const Transfer *transfer) {
     }
 }
 
-static CURLcode run_to_end(Transfer *transfer) {
+static CURLcode run_to_end(ClientTransfer *transfer) {
     CURLM *transfers = transfer->connection->transfers;
     double last_undisturbed = clock_seconds();
     show_progress(transfer);
@@ -298,7 +298,7 @@ static CURLcode run_to_end(Transfer *transfer) {
     return CURLE_OUT_OF_MEMORY;
 }
 
-static Outcome explain_failure(const Transfer *transfer, CURLcode code) {
+static Outcome explain_failure(const ClientTransfer *transfer, CURLcode code) {
     const char *url = transfer->connection->url;
     const char *reason = *transfer->error ? transfer->error : curl_easy_strerror(code);
     /* What precedes an @ is a password. */
@@ -317,10 +317,10 @@ static Outcome explain_failure(const Transfer *transfer, CURLcode code) {
     }
 }
 
-Outcome http_exchange(Connection *connection, const Request *request, Reply *reply) {
+Outcome http_exchange(ClientConnection *connection, const ClientRequest *request, ClientReply *reply) {
     reply_free(reply);
-    *reply = (Reply){.body = unlimited_buffer(), .notes = unlimited_buffer()};
-    Transfer transfer = {connection, request, reply};
+    *reply = (ClientReply){.body = unlimited_buffer(), .notes = unlimited_buffer()};
+    ClientTransfer transfer = {connection, request, reply};
     CURLcode code = prepare(&transfer) && curl_multi_add_handle(connection->transfers, connection->handle) == CURLM_OK
                         ? run_to_end(&transfer)
                         : CURLE_OUT_OF_MEMORY;

@@ -9,47 +9,47 @@
 enum { MAX_REQUEST_FIELDS = 256, MAX_REQUEST_PATH = 160 };
 
 /* Any but `url` may be NULL. */
-typedef struct Connection {
+typedef struct ClientConnection {
     const char *url, *token, *version, *authority_file, *cache_control;
     CURL *handle;
     CURLM *transfers;
     bool skips_proxy;
-} Connection;
+} ClientConnection;
 
-typedef struct Field {
+typedef struct ClientField {
     char name[48];
     const char *value; /* or NULL for a file */
     InputFile file;
-} Field;
+} ClientField;
 
-typedef struct Request {
+typedef struct ClientRequest {
     const char *method;
     char path[MAX_REQUEST_PATH];
-    Field *fields;
+    ClientField *fields;
     size_t field_count;
     bool sends_bare_file; /* its one file may be the body itself */
     bool makes_job;
     bool is_silent;     /* leaves the progress line alone */
     bool is_cleanup;    /* goes on after an interruption, but for seconds at most */
-    OutputFile *output; /* where a successful reply goes, if not to Reply.body */
-    bool keeps_json;    /* a JSON reply goes to Reply.body all the same */
-} Request;
+    OutputFile *output; /* where a successful reply goes, if not to ClientReply.body */
+    bool keeps_json;    /* a JSON reply goes to ClientReply.body all the same */
+} ClientRequest;
 
 /* All zeros is safe to free. */
-typedef struct Reply {
+typedef struct ClientReply {
     long status;
     double retry_after;
     Buffer body;
     Buffer notes; /* a line for each Sinter-Note */
     bool is_written, is_from_daemon;
-} Reply;
+} ClientReply;
 
 /* Close it whatever the outcome. */
-Outcome connection_open(Connection *connection);
-void connection_close(Connection *connection);
+Outcome connection_open(ClientConnection *connection);
+void connection_close(ClientConnection *connection);
 
 /* Any whole reply is OUTCOME_DONE, but for a success that is not the daemon's. It replaces what `reply` held. */
-Outcome http_exchange(Connection *connection, const Request *request, Reply *reply);
-void reply_free(Reply *reply);
-Outcome fail_stranger(Outcome outcome, const Reply *reply);
-static inline bool reply_is_success(const Reply *reply) { return reply->status / 100 == 2; }
+Outcome http_exchange(ClientConnection *connection, const ClientRequest *request, ClientReply *reply);
+void reply_free(ClientReply *reply);
+Outcome fail_stranger(Outcome outcome, const ClientReply *reply);
+static inline bool reply_is_success(const ClientReply *reply) { return reply->status / 100 == 2; }

@@ -38,11 +38,11 @@ static Outcome apply_settings(Invocation *invocation, char token[MAX_TOKEN]) {
     REQUIRE(require_one_line("the required version", settings[SETTING_VERSION]));
     if (cache && strcmp(cache, "no-cache") != 0 && strcmp(cache, "no-store") != 0)
         return fail(OUTCOME_MISUSED, "--cache must be no-cache or no-store, not '%s'", cache);
-    invocation->connection = (Connection){.url = settings[SETTING_URL] ? settings[SETTING_URL] : DEFAULT_URL,
-                                          .token = *token ? token : NULL,
-                                          .version = settings[SETTING_VERSION],
-                                          .authority_file = settings[SETTING_CA_FILE],
-                                          .cache_control = cache};
+    invocation->connection = (ClientConnection){.url = settings[SETTING_URL] ? settings[SETTING_URL] : DEFAULT_URL,
+                                                .token = *token ? token : NULL,
+                                                .version = settings[SETTING_VERSION],
+                                                .authority_file = settings[SETTING_CA_FILE],
+                                                .cache_control = cache};
 
     Text seconds = text_from(settings[SETTING_RETRY_FOR] ? settings[SETTING_RETRY_FOR] : DEFAULT_PATIENCE);
     if (!decimal_take_double(&seconds, &invocation->patience) || seconds.length || !(invocation->patience >= 0))

@@ -5,7 +5,7 @@
 
 #include "clients/sinter/progress.h"
 
-cJSON *reply_parse(const Reply *reply) { return cJSON_ParseWithLength(reply->body.data, reply->body.length); }
+cJSON *reply_parse(const ClientReply *reply) { return cJSON_ParseWithLength(reply->body.data, reply->body.length); }
 
 static const cJSON *member(const cJSON *object, const char *key) {
     return cJSON_GetObjectItemCaseSensitive(object, key);
@@ -28,14 +28,14 @@ Outcome fail_senseless(void) { return fail(OUTCOME_DAEMON_FAULT, "the reply is n
 /* ---- Notes and errors ---- */
 
 /* The name of the file that was sent as this operand, or NULL. */
-static const char *file_sent_as(const Request *request, Text operand) {
-    for (const Field *field = request->fields; field < request->fields + request->field_count; field++)
+static const char *file_sent_as(const ClientRequest *request, Text operand) {
+    for (const ClientField *field = request->fields; field < request->fields + request->field_count; field++)
         if (!field->value && text_is(operand, field->name)) return field->file.name;
     return NULL;
 }
 
 /* "a:3: words" becomes "A.mtx:3: note: words". */
-static void print_note(const Request *request, Text note) {
+static void print_note(const ClientRequest *request, Text note) {
     Text words = note, operand = text_split(&words, ':');
     const char *file = file_sent_as(request, operand), *end = memmem(note.data, note.length, ": ", 2);
     if (file && end)
@@ -45,7 +45,7 @@ static void print_note(const Request *request, Text note) {
         fprintf(stderr, "%s: note: %.*s\n", program_invocation_short_name, TEXT_ARGUMENTS(note));
 }
 
-static void print_diagnostics(const Request *request, const cJSON *diagnostics) {
+static void print_diagnostics(const ClientRequest *request, const cJSON *diagnostics) {
     const cJSON *diagnostic;
     cJSON_ArrayForEach(diagnostic, diagnostics) {
         const char *place = string_in(diagnostic, "file"), *rendered = string_in(diagnostic, "rendered");
@@ -78,7 +78,7 @@ static const struct Failure {
     {0, OUTCOME_DAEMON_FAULT},
 };
 
-static Outcome report_problem(const Request *request, const Reply *reply, const cJSON *problem) {
+static Outcome report_problem(const ClientRequest *request, const ClientReply *reply, const cJSON *problem) {
     const struct Failure *failure = failures;
     while (failure->status && failure->status != reply->status) failure++;
     const char *detail = string_in(problem, "detail");
@@ -94,7 +94,7 @@ static Outcome report_problem(const Request *request, const Reply *reply, const 
     return failure->outcome;
 }
 
-Outcome reply_report(const Request *request, const Reply *reply) {
+Outcome reply_report(const ClientRequest *request, const ClientReply *reply) {
     progress_clear();
     for (Text notes = buffer_text(&reply->notes); notes.length > 0;) print_note(request, text_split(&notes, '\n'));
     cJSON *json = reply_parse(reply);
@@ -176,7 +176,7 @@ static bool describe(Description *description, const cJSON *json) {
     return true;
 }
 
-Outcome reply_describe(const Reply *reply, Buffer *lines) {
+Outcome reply_describe(const ClientReply *reply, Buffer *lines) {
     cJSON *json = reply_parse(reply);
     bool is_known = describe(&(Description){buffer_text(&reply->body), lines}, json);
     cJSON_Delete(json);

@@ -6,7 +6,7 @@
 #include "clients/sinter/http.h"
 
 /* NULL unless the body is JSON. The caller deletes it. */
-cJSON *reply_parse(const Reply *reply);
+cJSON *reply_parse(const ClientReply *reply);
 /* "" and NaN for a member that is missing or of another type. `object` may be NULL. */
 const char *string_in(const cJSON *object, const char *key);
 double number_in(const cJSON *object, const char *key);
@@ -16,8 +16,8 @@ Outcome fail_senseless(void);
 
 /* Prints notes and diagnostics to standard error, with each operand called by its file's name, and gives the
  * outcome that the reply's status stands for. */
-Outcome reply_report(const Request *request, const Reply *reply);
+Outcome reply_report(const ClientRequest *request, const ClientReply *reply);
 
 /* Appends the lines that stand for a successful JSON reply: a scalar, a tensor, a page of tensors, a program's
  * results, an explanation or a job. */
-Outcome reply_describe(const Reply *reply, Buffer *lines);
+Outcome reply_describe(const ClientReply *reply, Buffer *lines);

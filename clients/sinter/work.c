@@ -16,14 +16,14 @@ static void pause_for(double seconds) {
     nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * MINIMUM(seconds, LONGEST_PAUSE))}, NULL);
 }
 
-static Request job_request(const char *method, const char *id, const char *suffix) {
-    Request request = {method};
+static ClientRequest job_request(const char *method, const char *id, const char *suffix) {
+    ClientRequest request = {method};
     snprintf(request.path, sizeof request.path, "/jobs/%s%s", id, suffix);
     return request;
 }
 
 /* Whether the job is still under way. */
-static bool show_job(const Reply *reply) {
+static bool show_job(const ClientReply *reply) {
     cJSON *job = reply_parse(reply);
     const char *state = string_in(job, "state");
     bool is_queued = strcmp(state, "queued") == 0, is_running = strcmp(state, "running") == 0;
@@ -34,8 +34,8 @@ static bool show_job(const Reply *reply) {
     return is_queued || is_running;
 }
 
-Outcome work_await(Connection *connection, const char *id, const Request *destination, Reply *reply) {
-    Request question = job_request("GET", id, "");
+Outcome work_await(ClientConnection *connection, const char *id, const ClientRequest *destination, ClientReply *reply) {
+    ClientRequest question = job_request("GET", id, "");
     question.is_silent = true;
     for (double start = clock_seconds(); true; pause_for(SHORTEST_PAUSE + (clock_seconds() - start) / 10)) {
         if (is_interrupted()) return OUTCOME_FAILED;
@@ -43,23 +43,23 @@ Outcome work_await(Connection *connection, const char *id, const Request *destin
         if (!reply_is_success(reply)) return OUTCOME_DONE;
         if (!show_job(reply)) break;
     }
-    Request fetch = job_request("GET", id, "/result");
+    ClientRequest fetch = job_request("GET", id, "/result");
     fetch.output = destination->output;
     fetch.keeps_json = destination->keeps_json;
     return http_exchange(connection, &fetch, reply);
 }
 
 /* DELETE only cancels a job that is under way; it takes another to remove it. */
-static void remove_job(Connection *connection, const char *id) {
-    Request removal = job_request("DELETE", id, "");
+static void remove_job(ClientConnection *connection, const char *id) {
+    ClientRequest removal = job_request("DELETE", id, "");
     removal.is_silent = removal.is_cleanup = true;
-    Reply reply = {0};
+    ClientReply reply = {0};
     if (http_exchange(connection, &removal, &reply) == OUTCOME_DONE && reply.status == 200)
         http_exchange(connection, &removal, &reply);
     reply_free(&reply);
 }
 
-static Outcome follow_job(Connection *connection, const Request *request, Reply *reply) {
+static Outcome follow_job(ClientConnection *connection, const ClientRequest *request, ClientReply *reply) {
     cJSON *job = reply_parse(reply);
     const char *id = string_in(job, "id");
     Outcome outcome = is_id(id) ? work_await(connection, id, request, reply) : fail_senseless();
@@ -68,7 +68,8 @@ static Outcome follow_job(Connection *connection, const Request *request, Reply 
     return outcome;
 }
 
-Outcome work_submit(Connection *connection, const Request *request, bool follows_job, double patience, Reply *reply) {
+Outcome work_submit(ClientConnection *connection, const ClientRequest *request, bool follows_job, double patience,
+                    ClientReply *reply) {
     for (double deadline = 0; true;) {
         REQUIRE(http_exchange(connection, request, reply));
         if (follows_job && reply->status == 202) REQUIRE(follow_job(connection, request, reply));

@@ -4,6 +4,8 @@
 #include <regex.h>
 #include <stdlib.h>
 
+#include "core/numbers/decimal.h"
+
 typedef struct Expectation {
     Severity severity;
     bool is_pattern, is_met, is_below;
@@ -44,8 +46,7 @@ static bool take_target(Text *text, Expectation *expectation, uint64_t last_code
         bool is_before = take(text, "-");
         if (!is_before && !take(text, "+")) return false;
         uint64_t distance = 0;
-        for (; text->length && isdigit((unsigned char)text->data[0]); *text = text_drop(*text, 1))
-            distance = distance * 10 + (uint64_t)(text->data[0] - '0');
+        decimal_take(text, &distance);
         expectation->line += is_before ? 0 - distance : distance;
     }
     return true;

@@ -3,6 +3,8 @@
 #include "core/dialects/registry.h"
 #include "core/driver/batches.h"
 #include "core/driver/expectations.h"
+#include "core/driver/invoke.h"
+#include "core/driver/validate.h"
 #include "core/ir/analysis/symbols.h"
 #include "core/ir/attributes.h"
 #include "core/ir/syntax/parser.h"
@@ -16,14 +18,17 @@ typedef struct PassTime {
     double seconds;
 } PassTime;
 
-typedef struct Job {
+typedef struct OptimizeJob {
     const OptimizeOptions *options;
     const OptimizeHooks *hooks;
     OptimizeResult *result;
     PassTime pass_times[MAX_TIMED_PASSES]; /* one for each kind of pass that ran */
     double pass_start;
     Diagnostics produced; /* by the current module, when diagnostics are verified */
-} Job;
+} OptimizeJob;
+
+const PassDefinition *const *optimizer_passes(void) { return standard_passes; }
+const Registry *optimizer_dialects(void) { return &standard_registry; }
 
 static const char *pass_title(const PassDefinition *definition) {
     return definition->title ? definition->title : definition->name;
@@ -48,7 +53,7 @@ static bool dumps_ir(const OptimizeOptions *options) {
            options->print_after.length;
 }
 
-static void dump(Context *context, Job *job, const char *moment, const Pass *pass, const Operation *root) {
+static void dump(Context *context, OptimizeJob *job, const char *moment, const Pass *pass, const Operation *root) {
     Buffer *log = &job->result->log;
     PrintOptions options = optimize_print_options(context, job->options);
     buffer_format(log, "// -----// IR Dump %s %s (%s) ", moment, pass_title(pass->definition), pass->definition->name);
@@ -65,7 +70,7 @@ static void dump(Context *context, Job *job, const char *moment, const Pass *pas
 }
 
 static void before_pass(Context *context, const Pass *pass, Operation *root, void *user) {
-    Job *job = user;
+    OptimizeJob *job = user;
     if (job->options->print_before_all || is_listed(job->options->print_before, pass->definition->name))
         dump(context, job, "Before", pass, root);
     if (job->options->timing) job->pass_start = clock_seconds();
@@ -81,7 +86,7 @@ static void verify_after(Context *context, Operation *root, const char *culprit)
 }
 
 static void after_pass(Context *context, const Pass *pass, Operation *root, void *user) {
-    Job *job = user;
+    OptimizeJob *job = user;
     for (PassTime *time = job->pass_times; job->options->timing && time < job->pass_times + MAX_TIMED_PASSES; time++) {
         if (time->definition && time->definition != pass->definition) continue;
         *time = (PassTime){pass->definition, time->seconds + clock_seconds() - job->pass_start};
@@ -97,7 +102,7 @@ static void log_time(Buffer *log, const char *name, double seconds, double total
     buffer_format(log, "  %8.4f (%5.1f%%)  %s\n", seconds, total > 0 ? 100 * seconds / total : 0, name);
 }
 
-static void log_timing(const Job *job, double total) {
+static void log_timing(const OptimizeJob *job, double total) {
     static const char rule[] = "===-------------------------------------------------------------------------===\n";
     Buffer *log = &job->result->log;
     const OptimizeStatistics *statistics = &job->result->statistics;
@@ -117,7 +122,7 @@ static void log_timing(const Job *job, double total) {
 
 /* One module. */
 
-static const PipelineStep *parse_steps(Context *context, const Job *job) {
+static const PipelineStep *parse_steps(Context *context, const OptimizeJob *job) {
     const OptimizeOptions *options = job->options;
     const PassDefinition *const *passes = job->hooks->passes ? job->hooks->passes : standard_passes;
     if (options->pipeline.length == 0) return pipeline_parse(context, passes, options->passes);
@@ -135,7 +140,7 @@ static const PipelineStep *parse_steps(Context *context, const Job *job) {
 }
 
 static void optimize_module(Context *context, void *argument) {
-    Job *job = argument;
+    OptimizeJob *job = argument;
     const OptimizeHooks *hooks = job->hooks;
     OptimizeStatistics *statistics = &job->result->statistics;
     Buffer *output = &job->result->output;
@@ -158,6 +163,10 @@ static void optimize_module(Context *context, void *argument) {
 
     if (hooks->finish) {
         hooks->finish(context, module, output, hooks->user);
+    } else if (job->options->entry.data) {
+        invoke(context, &(EntryCall){.function = find_entry(context, module, job->options->entry),
+                                     .output = output,
+                                     .max_output = job->options->max_output ? job->options->max_output : GIBIBYTE});
     } else {
         print_module(context, module, optimize_print_options(context, job->options), output);
         if (!job->options->print.local_scope) buffer_append_character(output, '\n');
@@ -166,12 +175,12 @@ static void optimize_module(Context *context, void *argument) {
 }
 
 static void compare_diagnostics(Context *context, void *argument) {
-    const Job *job = argument;
+    const OptimizeJob *job = argument;
     check_expectations(context, &job->produced, job->options->verify_only_expected);
 }
 
 /* What the module reports is set aside, and only its mismatches with the expected reach the user. */
-static Status optimize_expecting(Context *context, Job *job) {
+static Status optimize_expecting(Context *context, OptimizeJob *job) {
     Diagnostics *diagnostics = &context->task->diagnostics, earlier = *diagnostics;
     *diagnostics = (Diagnostics){0};
     Status status = context_run(context, optimize_module, job);
@@ -190,20 +199,21 @@ static void start_context(Context *context, Task *task, Source source, const Opt
     context_initialize(context, task, &standard_registry);
     context->source = source;
     context->allow_unregistered = options->allow_unregistered;
+    context->skips_line_cache = options->skips_line_cache;
     context->prints_locations = options->print.debug_info;
 }
 
 static void optimize_batches(Context *context, void *argument) {
-    const Job *job = argument;
+    const OptimizeJob *job = argument;
     context_check_budget(context);
     optimize_in_batches(context, parse_steps(context, job), job->options, job->result);
     if (!job->options->print.local_scope) buffer_append_character(&job->result->output, '\n');
 }
 
-static bool is_done_in_batches(Task *task, Source source, Job *job) {
+static bool is_done_in_batches(Task *task, Source source, OptimizeJob *job) {
     const OptimizeOptions *options = job->options;
-    bool is_watched = job->hooks->run_pipeline || job->hooks->finish || dumps_ir(options) || options->timing ||
-                      options->verify_diagnostics;
+    bool is_watched = job->hooks->run_pipeline || job->hooks->finish || options->entry.data || dumps_ir(options) ||
+                      options->timing || options->verify_diagnostics;
     Buffer *output = &job->result->output;
     if (is_watched || output->failed || !batches_suit_source(options, source.text)) return false;
     size_t length = output->length;
@@ -218,7 +228,7 @@ static bool is_done_in_batches(Task *task, Source source, Job *job) {
     return false;
 }
 
-static Status optimize_source(Task *task, Source source, Job *job) {
+static Status optimize_source(Task *task, Source source, OptimizeJob *job) {
     if (is_done_in_batches(task, source, job)) return STATUS_OK;
     Context context;
     start_context(&context, task, source, job->options);
@@ -229,7 +239,7 @@ static Status optimize_source(Task *task, Source source, Job *job) {
 }
 
 /* A module that is merely invalid does not stop those after it. */
-static Status optimize_parts(Task *task, Source source, Job *job) {
+static Status optimize_parts(Task *task, Source source, OptimizeJob *job) {
     const OptimizeOptions *options = job->options;
     Text marker = options->split_marker.length ? options->split_marker : TEXT(SPLIT_MARKER), rest = source.text;
     Status outcome = STATUS_OK;
@@ -253,9 +263,10 @@ static Status optimize_parts(Task *task, Source source, Job *job) {
 
 Status optimize(Task *task, Source source, const OptimizeOptions *options, const OptimizeHooks *hooks,
                 OptimizeResult *result) {
-    static const OptimizeHooks no_hooks;
+    OptimizeHooks own_hooks = {.run_pipeline = options->validate ? validate_pipeline : NULL};
+    if (options->file_name.length) source.name = options->file_name;
     *result = (OptimizeResult){{.budget = &task->budget}, {.budget = &task->budget}};
-    Job job = {options, hooks ? hooks : &no_hooks, result};
+    OptimizeJob job = {options, hooks ? hooks : &own_hooks, result};
     double start = clock_seconds();
     bool is_split = options->split_input || options->split_marker.length;
     Status status = (is_split ? optimize_parts : optimize_source)(task, source, &job);

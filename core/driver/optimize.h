@@ -1,4 +1,4 @@
-/* Text in, text out: what sinter-opt and /optimize share. */
+/* The job `optimize`: text in, text out. */
 #pragma once
 
 #include "core/ir/syntax/printer.h"
@@ -6,42 +6,34 @@
 
 #define DEFAULT_OPTIMIZE_PASSES "graphblas-structuralize,graphblas-optimize,canonicalize,cse"
 
-typedef enum Syntax { SYNTAX_AUTO, SYNTAX_CURRENT, SYNTAX_2022 } Syntax;
+enum { SYNTAX_AUTO, SYNTAX_CURRENT, SYNTAX_2022 };
 
 /* All zeros parses, verifies and prints. Texts are borrowed. */
 typedef struct OptimizeOptions {
     Text passes;   /* steps to run on the module */
     Text pipeline; /* instead: the same inside `builtin.module(...)` */
-    Syntax syntax;
+    uint8_t syntax;
     PrintOptions print;
     bool allow_unregistered, split_input, verify_diagnostics, print_after_all, print_before_all, timing;
     bool skip_verify_each, verify_only_expected, print_module_scope;
     Text elide_if_larger, hexadecimal_if_larger; /* each a count of elements, or -1 for no count */
     Text split_marker, output_marker;            /* if not `// -----` */
     Text print_before, print_after;              /* names of passes, with commas between */
-    bool validate;                               /* needs `hooks`: see core/driver/validate.h */
-    size_t batch_bytes; /* for tests: the least text in a batch (see batches.h), if not the usual */
+    bool validate;
+    Text file_name; /* if not empty, in place of the source's own name */
+    Text entry;     /* unless its data is NULL: a function to run, whose output and results take the module's place */
+    size_t max_output;     /* what that function may print; 0 for 1 GiB */
+    bool skips_line_cache; /* for tests: see line_cache.h */
+    size_t batch_bytes;    /* for tests: the least text in a batch (see batches.h), if not the usual */
 } OptimizeOptions;
 
 PrintOptions optimize_print_options(const Context *context, const OptimizeOptions *options);
 
-/* One option, as a parameter of /optimize and as a flag of sinter-opt. */
-typedef struct OptimizeOption {
-    const char *parameter, *flag, *summary;
-    enum { OPTION_SWITCH, OPTION_NEGATED_SWITCH, OPTION_TEXT, OPTION_SYNTAX, OPTION_THRESHOLD } kind;
-    size_t offset;
-} OptimizeOption;
-static inline bool option_is_switch(const OptimizeOption *option) {
-    return option->kind == OPTION_SWITCH || option->kind == OPTION_NEGATED_SWITCH;
-}
-/* Ends in a row whose parameter is NULL. */
-extern const OptimizeOption optimize_options[];
-/* STATUS_MALFORMED for a value of the wrong kind. */
-Status optimize_set_option(Task *task, OptimizeOptions *options, const OptimizeOption *option, Text value);
-/* What would set it to its present value; empty while it has its default. */
-Text optimize_get_option(const OptimizeOptions *options, const OptimizeOption *option);
+/* What the optimizer knows. The passes end in NULL. */
+const PassDefinition *const *optimizer_passes(void);
+const Registry *optimizer_dialects(void);
 
-/* How layers above this one join in, for each module of the input. Any part may be NULL; they fail by escaping. */
+/* How a test joins in, for each module of the input. Any part may be NULL; they fail by escaping. */
 typedef struct OptimizeHooks {
     const PassDefinition *const *passes; /* in place of standard_passes */
     /* In place of pipeline_run, which it must call with `observer`. */

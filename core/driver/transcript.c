@@ -1,5 +1,7 @@
 #include "core/driver/transcript.h"
 
+#include "core/numbers/decimal.h"
+
 void transcript_render_diagnostics(const Diagnostics *diagnostics, const char *prefix, Buffer *rendered) {
     for (const Diagnostic *diagnostic = diagnostics->first; diagnostic; diagnostic = diagnostic->next) {
         if (diagnostic->place.file.length == 0) buffer_append_string(rendered, prefix);
@@ -17,14 +19,11 @@ void transcript_encode(const Transcript *transcript, Buffer *encoded) {
 }
 
 static bool take_part(Text digits, Text *rest, Text *part) {
-    *part = (Text){rest->data, 0};
-    for (size_t index = 0; index < digits.length; index++) {
-        if (digits.data[index] < '0' || digits.data[index] > '9') return false;
-        part->length = 10 * part->length + (size_t)(digits.data[index] - '0');
-        if (part->length > rest->length) return false;
-    }
-    *rest = text_drop(*rest, part->length);
-    return digits.length > 0;
+    uint64_t length;
+    if (!decimal_parse(digits, rest->length, &length)) return false;
+    *part = (Text){rest->data, length};
+    *rest = text_drop(*rest, length);
+    return true;
 }
 
 bool transcript_decode(Text encoded, Transcript *transcript) {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "core/frontend/multiply_steps.h"
+#include "core/numbers/decimal.h"
 #include "core/numbers/number_text.h"
 
 const ThenRow then_rows[THEN_KIND_COUNT] = {
@@ -55,8 +56,8 @@ static Choices operator_choices(unsigned uses, bool gives_scalar) {
 
 /* The semiring and the type. */
 
-static Status parse_semiring(Task *task, Text semiring, MultiplyProgram *program) {
-    Text multiply = semiring.length ? semiring : TEXT("plus_times");
+Status multiply_program_set_semiring(Task *task, Text semiring, MultiplyProgram *program) {
+    Text multiply = semiring.length ? semiring : TEXT(DEFAULT_SEMIRING);
     Text add = text_split(&multiply, '_');
     program->add = named_operator_find(add, USE_MONOID);
     program->multiply = named_operator_find(multiply, USE_MULTIPLY);
@@ -70,7 +71,7 @@ static Status parse_semiring(Task *task, Text semiring, MultiplyProgram *program
                      monoids.text, operators.text);
 }
 
-static Status parse_type_name(Task *task, Text name, MultiplyProgram *program) {
+Status multiply_program_set_type(Task *task, Text name, MultiplyProgram *program) {
     const ValueTypeRow *row = value_type_row(name);
     program->type = row->name;
     if (name.length == 0 || (row->name && !row->only_in_files)) return STATUS_OK;
@@ -83,50 +84,24 @@ static Status parse_type_name(Task *task, Text name, MultiplyProgram *program) {
 
 /* Constants. */
 
-static bool parse_integer(Text text, int64_t *integer) {
-    bool is_negative = text_starts_with(text, "-");
-    int64_t sum = 0;
-    for (size_t index = is_negative; index < text.length; index++) {
-        int digit = text.data[index] - '0';
-        if (digit < 0 || digit > 9 || __builtin_mul_overflow(sum, 10, &sum) ||
-            __builtin_add_overflow(sum, is_negative ? -digit : digit, &sum))
-            return false;
-    }
-    *integer = sum;
-    return text.length > is_negative;
-}
-
-static const char *skip_plus(const char *cursor, const char *end) {
-    return cursor + (end - cursor > 1 && *cursor == '+' && cursor[1] != '-');
-}
-
-/* NULL also for digits that only an infinity could hold. */
-static const char *scan_real(const char *begin, const char *end, double *value) {
-    const char *after = number_scan_double(begin, end, value);
-    return after && isinf(*value) && (after[-1] == '.' || (after[-1] >= '0' && after[-1] <= '9')) ? NULL : after;
-}
-
-static bool is_imaginary_unit(const char *cursor, const char *end) {
-    return cursor && end - cursor == 1 && (*cursor == 'i' || *cursor == 'j');
-}
+static bool is_imaginary_unit(Text text) { return text_is(text, "i") || text_is(text, "j"); }
 
 /* 7, 2.5, inf, 2i or 1-2i. */
 static bool parse_number(Text text, ThenConstant *constant) {
-    const char *end = text.data + text.length, *begin = skip_plus(text.data, end);
-    const char *cursor = scan_real(begin, end, &constant->real);
-    if (!cursor) return false;
-    if (cursor == end) {
-        constant->kind = parse_integer(text_between(begin, end), &constant->integer) ? CONSTANT_INTEGER : CONSTANT_REAL;
+    Text rest = text;
+    if (!decimal_take_double(&rest, &constant->real)) return false;
+    if (rest.length == 0) {
+        constant->kind = decimal_parse_signed(text, &constant->integer) ? CONSTANT_INTEGER : CONSTANT_REAL;
         return true;
     }
     constant->kind = CONSTANT_COMPLEX;
-    if (is_imaginary_unit(cursor, end)) {
+    if (is_imaginary_unit(rest)) {
         constant->imaginary = constant->real;
         constant->real = 0;
         return true;
     }
-    begin = skip_plus(cursor, end);
-    return (begin > cursor || *cursor == '-') && is_imaginary_unit(scan_real(begin, end, &constant->imaginary), end);
+    bool has_sign = rest.data[0] == '+' || rest.data[0] == '-';
+    return has_sign && decimal_take_double(&rest, &constant->imaginary) && is_imaginary_unit(rest);
 }
 
 enum { MAX_CONSTANT_LENGTH = 1024 };
@@ -176,34 +151,24 @@ static Status parse_step(Task *task, Text whole, ThenStep *step) {
     if (step->kind == THEN_KIND_COUNT) return FAIL_STEP("unknown step; the steps are %s", choices.text);
     if (step->kind != THEN_TOP) return parse_operator(task, whole, rest, step);
     step->constant.kind = CONSTANT_INTEGER;
-    if (parse_integer(text_trim(rest), &step->constant.integer) && step->constant.integer >= 0) return STATUS_OK;
+    if (decimal_parse_signed(text_trim(rest), &step->constant.integer) && step->constant.integer >= 0) return STATUS_OK;
     return FAIL_STEP("%s needs a count of entries, as in top:10", then_rows[THEN_TOP].name);
 }
 
-static Status parse_steps(Task *task, Text then, MultiplyProgram *program) {
+Status multiply_program_set_steps(Task *task, Text then, MultiplyProgram *program) {
+    then = text_trim(then);
+    program->step_count = 0;
     for (bool more = then.length > 0; more; program->step_count++) {
         more = then.length && memchr(then.data, ',', then.length);
         Text whole = text_trim(text_split(&then, ','));
         if (program->step_count == MAX_MULTIPLY_STEPS)
             return task_fail(task, STATUS_MALFORMED, NO_PLACE, "'then' has more than %d steps", MAX_MULTIPLY_STEPS);
         ThenStep *step = &program->steps[program->step_count];
+        *step = (ThenStep){0};
         TRY(parse_step(task, whole, step));
         if (more && then_rows[step->kind].is_last) return FAIL_STEP("%s must come last", then_rows[step->kind].name);
     }
     return STATUS_OK;
-}
-
-Status multiply_program_parse(Task *task, const MultiplyParameters *parameters, MultiplyProgram *program) {
-    *program = (MultiplyProgram){.transpose_a = parameters->transpose_a,
-                                 .transpose_b = parameters->transpose_b,
-                                 .has_mask = parameters->has_mask,
-                                 .mask_complement = parameters->has_mask && parameters->mask_complement};
-    program->wraps = text_is(parameters->overflow, "wrap");
-    if (!program->wraps && parameters->overflow.length && !text_is(parameters->overflow, "exact"))
-        return task_fail(task, STATUS_MALFORMED, NO_PLACE, "'overflow' must be exact or wrap");
-    TRY(parse_semiring(task, parameters->semiring, program));
-    TRY(parse_type_name(task, parameters->type, program));
-    return parse_steps(task, parameters->then.length ? text_trim(parameters->then) : TEXT(""), program);
 }
 
 /* The normal form. */
@@ -223,17 +188,12 @@ void then_step_format(const ThenStep *step, char text[THEN_STEP_ROOM]) {
         if (!signbit(constant->imaginary) || isnan(constant->imaginary)) *end++ = '+';
         end = stpcpy(number_write_double(end, constant->imaginary), "i");
     }
-    if (constant->kind == CONSTANT_REAL && parse_integer(text_between(digits, end), &(int64_t){0}))
+    if (constant->kind == CONSTANT_REAL && decimal_parse_signed(text_between(digits, end), &(int64_t){0}))
         end = stpcpy(end, ".0");
     *end = '\0';
 }
 
-void multiply_program_normalize(const MultiplyProgram *program, Buffer *output) {
-    if (program->wraps) buffer_append_string(output, "overflow=wrap&");
-    buffer_format(output, "semiring=%s_%s&type=%s&transpose_a=%d&transpose_b=%d&mask=%d&mask_complement=%d&then=",
-                  named_operator_name(program->add), named_operator_name(program->multiply),
-                  program->type ? program->type : "", program->transpose_a, program->transpose_b, program->has_mask,
-                  program->mask_complement);
+void multiply_program_format_steps(const MultiplyProgram *program, Buffer *output) {
     for (size_t index = 0; index < program->step_count; index++) {
         char text[THEN_STEP_ROOM];
         then_step_format(&program->steps[index], text);

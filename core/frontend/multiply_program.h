@@ -5,13 +5,8 @@
 #include "core/dialects/graphblas/operators.h"
 
 #define MULTIPLY_ENTRY "multiply"
+#define DEFAULT_SEMIRING "plus_times"
 enum { MAX_MULTIPLY_STEPS = 64 };
-
-/* As the request gave them; an empty text is the default. */
-typedef struct MultiplyParameters {
-    Text semiring, then, type, overflow;
-    bool transpose_a, transpose_b, has_mask, mask_complement;
-} MultiplyParameters;
 
 typedef enum ThenKind {
     THEN_APPLY,
@@ -46,14 +41,13 @@ typedef struct MultiplyProgram {
     ThenStep steps[MAX_MULTIPLY_STEPS];
 } MultiplyProgram;
 
-/* STATUS_MALFORMED names the wrong part and lists the choices. Needs no operand, so it can run before any is read. */
-Status multiply_program_parse(Task *task, const MultiplyParameters *parameters, MultiplyProgram *program);
-/* One spelling for all requests that mean the same, for the cache key. */
-void multiply_program_normalize(const MultiplyProgram *program, Buffer *output);
-/* Whether the result is one number and not a tensor. */
-static inline bool multiply_program_gives_scalar(const MultiplyProgram *program) {
-    return program->step_count && program->steps[program->step_count - 1].kind == THEN_REDUCE;
-}
+/* Each reads one parameter, and needs no operand. An empty text is the default. STATUS_MALFORMED names the wrong part
+ * and lists the choices. */
+Status multiply_program_set_semiring(Task *task, Text semiring, MultiplyProgram *program);
+Status multiply_program_set_type(Task *task, Text name, MultiplyProgram *program);
+Status multiply_program_set_steps(Task *task, Text then, MultiplyProgram *program);
+/* One spelling for all the texts that give these steps. */
+void multiply_program_format_steps(const MultiplyProgram *program, Buffer *output);
 
 /* Sets `type`, unless the request gave it, from the types of the two operands; a pattern counts as "i64". */
 void multiply_program_choose_type(MultiplyProgram *program, const char *a_type, const char *b_type);

@@ -81,6 +81,16 @@ void diagnostics_truncate(Diagnostics *diagnostics, size_t count) {
     *diagnostics = kept;
 }
 
+void diagnostics_append(Diagnostics *diagnostics, Diagnostics *later) {
+    *(diagnostics->last ? &diagnostics->last->next : &diagnostics->first) = later->first;
+    if (later->last) diagnostics->last = later->last;
+    diagnostics->count += later->count;
+    diagnostics->error_count += later->error_count;
+    diagnostics->bytes += later->bytes;
+    diagnostics->dropped += later->dropped;
+    *later = (Diagnostics){0};
+}
+
 void diagnostics_clear(Diagnostics *diagnostics) { diagnostics_truncate(diagnostics, 0); }
 
 const char *severity_name(Severity severity) {

@@ -39,6 +39,8 @@ void diagnostics_add_list(Diagnostics *diagnostics, Severity severity, Place pla
 const Diagnostic *diagnostics_first_error(const Diagnostics *diagnostics);
 /* Forgets all but the first `count`, as when a failure has been got round. */
 void diagnostics_truncate(Diagnostics *diagnostics, size_t count);
+/* Moves all of `later` to the end. */
+void diagnostics_append(Diagnostics *diagnostics, Diagnostics *later);
 void diagnostics_clear(Diagnostics *diagnostics);
 
 const char *severity_name(Severity severity);

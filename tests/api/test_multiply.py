@@ -113,24 +113,30 @@ def test_accepting_text_gives_text_whatever_the_operand(daemon):
     assert daemon.post("/multiply", files={"a": ("a.tns", "1 1 2\n")}, headers=text).ok().text.startswith("#")
 
 
-@pytest.mark.parametrize(
-    ("value", "query", "may_wrap"),
-    [
-        (2**31, {"transpose_b": "true"}, True),  # each product fits, and their sum does not
-        (2**31 - 1, {"transpose_b": "true"}, False),
-        (2**31, {"transpose_a": "true"}, False),
-        (-(2**32), {"transpose_a": "true"}, True),
-        (2**32, {"transpose_b": "true", "type": "f64"}, False),
-        (2**32, {"transpose_b": "true", "semiring": "min_plus"}, False),
-        (2**62, {"transpose_b": "true", "semiring": "min_plus"}, True),
-        (2**62, {"transpose_b": "true", "semiring": "plus_pair"}, False),
-        (2**32, {"transpose_b": "true", "semiring": "times_first"}, True),
-        (8, {"transpose_b": "true", "type": "i8"}, True),
-    ],
-)
-def test_an_integer_product_that_may_wrap_says_so(daemon, value, query, may_wrap):
-    row = f"%%MatrixMarket matrix coordinate integer general\n1 2 2\n1 1 {value}\n1 2 {value}\n"
-    assert ("may overflow" in daemon.post("/multiply", query, row).ok().headers.get("Sinter-Note", "")) == may_wrap
+def test_a_switch_needs_a_value(daemon):
+    daemon.post("/multiply", {"transpose_a": ""}, mtx(S)).problem(400, "'transpose_a' must be true or false")
+    daemon.post("/optimize", {"terse": ""}, "").problem(400, "'terse' must be true or false")
+
+
+def test_only_requests_that_mean_the_same_share_a_key(daemon):
+    def key(**query):
+        return daemon.post("/multiply", query, mtx(S)).ok().headers["ETag"]
+
+    assert key() == key(semiring="plus_times", then="", type="", overflow="exact", transpose_a="0")
+    assert key(then="apply:min:25e-1", transpose_b="1") == key(then=" apply:min:2.5", transpose_b="True")
+    others = {"semiring": "min_plus", "then": "top:1", "type": "f32", "overflow": "wrap", "format": "npz"}
+    others |= dict.fromkeys(("transpose_a", "transpose_b", "explain"), "true")
+    assert len({key(), *(key(**{name: value}) for name, value in others.items())}) == len(others) + 1
+
+
+@pytest.mark.parametrize("form", ["mtx", "json"])
+def test_a_product_sent_while_it_is_computed_keeps_its_notes(daemon, start, form):
+    entries = "".join(f"{row} 1 2\n" for row in [1, *range(1, 1201)])
+    column = f"%%MatrixMarket matrix coordinate real general\n1200 1 1201\n{entries}"
+    query = {"transpose_b": "true", "format": form}
+    streamed = start("--memory", "16M").post("/multiply", query, column).ok()
+    assert "compute" not in streamed.headers["Server-Timing"] and "duplicate" in streamed.headers["Sinter-Note"]
+    assert streamed.body == daemon.post("/multiply", query, column).ok().body
 
 
 def test_refusals(daemon):

@@ -113,3 +113,28 @@ def test_advice_names_what_this_route_takes(daemon):
     weighted = fraction.replace("real", "pattern")
     daemon.post("/multiply", None, weighted).problem(422, " a.type=f64", " a.type=pattern")
     daemon.post("/tensors", None, weighted).problem(422, " type=f64")
+
+
+PRINTS = """func.func @main() -> tensor<1xf64> {
+  graphblas.print {strings = ["converged"]}
+  %small = arith.constant dense<1.0> : tensor<1xf64>
+  return %small : tensor<1xf64>
+}"""
+
+
+def test_what_was_printed_comes_with_a_file(daemon):
+    reply = daemon.post("/run", {"format": "json"}, PRINTS).ok().json()
+    assert (reply["output"], reply["shape"]) == ("converged \n", [1])
+    assert daemon.post("/run", {"format": "mtx"}, PRINTS).ok().headers["Sinter-Note"].endswith(": converged")
+
+
+def test_results_are_stored_all_or_none(start):
+    program = """func.func @main() -> (tensor<1xf64>, tensor<200xf64>) {
+      graphblas.print {strings = ["converged"]}
+      %small = arith.constant dense<1.0> : tensor<1xf64>
+      %large = arith.constant dense<2.0> : tensor<200xf64>
+      return %small, %large : tensor<1xf64>, tensor<200xf64>
+    }"""
+    daemon = start("--max-stored", "1K")
+    assert daemon.post("/run", None, program).problem(507)["output"] == "converged \n"
+    assert daemon.get("/tensors").json()["tensors"] == []

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/execute/run.h"
+#include "core/driver/run.h"
 #include "core/sparse/elementwise/elementwise.h"
 #include "core/support/hash.h"
 

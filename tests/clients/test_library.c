@@ -1,8 +1,10 @@
 /* The public interface. The internal header is for fault injection and for counting bytes. */
 #include <setjmp.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "clients/library/context.h"
@@ -100,7 +102,7 @@ static void test_multiply(void **state) {
     assert_tensor(product(*state, a, a, NULL, OPTIONS("semiring=min_plus", "then=reduce:plus")), "i64 11");
     assert_failure(*state, sinter_multiply(*state, a, a, NULL, OPTIONS("then=sort"), &result), SINTER_BAD_OPTION,
                    "sort");
-    SinterTensor *cube = tensor_holding(*state, "1 2 3 9007199254740993\n");
+    SinterTensor *cube = tensor_holding(*state, "1 2 3 4\n");
     assert_failure(*state, sinter_multiply(*state, a, cube, NULL, NULL, &result), SINTER_BAD_INPUT, "order 3");
     assert_null(result);
     sinter_tensor_free(cube);
@@ -115,6 +117,40 @@ static void test_operands_keep_their_inferred_sizes(void **state) {
     assert_tensor(b, "i64[1][2] 0,1,5");
     sinter_tensor_free(a);
     assert_tensor(result, "i64[1][2] 0,1,10");
+}
+
+static void test_sizes_grow_until_all_three_operands_agree(void **state) {
+    SinterTensor *a, *mask = tensor_holding(*state, "1 1 1\n1 2 1\n");
+    assert_int_equal(sinter_tensor_read(*state, file_holding("1 1 2\n"), OPTIONS("type=i64"), &a), SINTER_OK);
+    assert_tensor(product(*state, a, a, mask, NULL), "i64[2][2] 0,0,4");
+    sinter_tensor_free(mask);
+    sinter_tensor_free(a);
+}
+
+static void test_options_are_checked_as_the_daemon_checks_them(void **state) {
+    static const char *const cases[][2] = {{"transpose_a=", "'transpose_a' must be true or false"},
+                                           {"overflow=saturate", "exact or wrap"},
+                                           {"format=mtx", "daemon only"},
+                                           {"a.type=f64", "daemon only"}};
+    SinterTensor *a = tensor_holding(*state, "1 1 2\n"), *result;
+    for (size_t index = 0; index < COUNT_OF(cases); index++)
+        assert_failure(*state, sinter_multiply(*state, a, a, NULL, OPTIONS(cases[index][0]), &result),
+                       SINTER_BAD_OPTION, cases[index][1]);
+    sinter_tensor_free(a);
+}
+
+static void test_a_failed_write_leaves_the_old_file(void **state) {
+    SinterTensor *tensor = tensor_holding(*state, INTEGERS "general\n1 1 1\n1 1 7\n"), *old;
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){10, usual.rlim_max});
+    SinterStatus status = sinter_tensor_write(*state, tensor, "input.tns", "mtx");
+    setrlimit(RLIMIT_FSIZE, &usual);
+    assert_failure(*state, status, SINTER_FILE_ERROR, "cannot write 'input.tns'");
+    assert_int_equal(sinter_tensor_read(*state, "input.tns", NULL, &old), SINTER_OK);
+    assert_tensor(old, "i64[1][1] 0,0,7");
+    sinter_tensor_free(tensor);
 }
 
 static void test_write(void **state) {
@@ -185,6 +221,9 @@ int main(void) {
         WITH_CONTEXT(test_optimize),
         WITH_CONTEXT(test_multiply),
         WITH_CONTEXT(test_operands_keep_their_inferred_sizes),
+        WITH_CONTEXT(test_sizes_grow_until_all_three_operands_agree),
+        WITH_CONTEXT(test_options_are_checked_as_the_daemon_checks_them),
+        WITH_CONTEXT(test_a_failed_write_leaves_the_old_file),
         WITH_CONTEXT(test_write),
         WITH_CONTEXT(test_reader),
         cmocka_unit_test(test_memory_limit),

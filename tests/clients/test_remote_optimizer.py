@@ -84,6 +84,26 @@ def test_a_pinned_version(daemon, monkeypatch):
     assert (status, output) == (4, b"") and re.match(rb"sinter-opt: error: this is sinterd .* version 0\.0\.0", errors)
 
 
+def test_a_pinned_version_in_process(daemon, monkeypatch):
+    version = daemon.get("/version").json()["version"]
+    monkeypatch.setenv("SINTER_VERSION", version)
+    assert optimize(input=b"")[0] == 0
+    monkeypatch.setenv("SINTER_VERSION", "0.0.0")
+    status, output, errors, _ = optimize(input=b"")
+    assert (status, output) == (4, b"") and version.encode() in errors and b"0.0.0" in errors
+
+
+def test_an_input_that_shrinks_while_it_is_read(tmp_path):
+    path = tmp_path / "large.mlir"
+    path.write_text(many_functions(100_000))
+    command = [BUILD / "sinter-opt", path, "--canonicalize", "--mlir-disable-threading"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        while str(path) not in Path(f"/proc/{process.pid}/maps").read_text():
+            assert process.poll() is None
+        os.truncate(path, 0)
+        assert b"the input file shrank" in process.stderr.read() and process.wait() == 1
+
+
 def test_the_limits_of_the_daemon_are_no_fault_of_the_input():
     endless = COUNTER.replace("%limit: i64) -> i64 {", ") -> i64 {\n%limit = arith.constant -1 : i64")
     wordy = 'func.func @main() {\ngraphblas.print {strings = ["%s"]}\nreturn\n}' % ("x" * 2000)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/driver/optimize.h"
+#include "core/driver/run.h"
 #include "core/frontend/multiply_program.h"
 #include "core/ir/verify/verifier.h"
 
@@ -22,11 +23,10 @@ static void build_and_fuse(Context *context, void *argument) {
 
 static void check_normal_form(Task *task, const MultiplyProgram *program) {
     Buffer first = {&task->budget}, second = {&task->budget};
-    multiply_program_normalize(program, &first);
-    MultiplyParameters parameters = {.then = text_from(strrchr(buffer_string(&first), '=') + 1)};
+    multiply_program_format_steps(program, &first);
     MultiplyProgram again;
-    if (multiply_program_parse(task, &parameters, &again) != STATUS_OK) abort();
-    multiply_program_normalize(&again, &second);
+    if (multiply_program_set_steps(task, buffer_text(&first), &again) != STATUS_OK) abort();
+    multiply_program_format_steps(&again, &second);
     if (!text_equal(buffer_text(&first), buffer_text(&second))) abort();
     buffer_free(&first);
     buffer_free(&second);
@@ -37,8 +37,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size == 0) return 0;
     Task task = {0};
     Trial trial = {0};
-    MultiplyParameters parameters = {.then = {(const char *)data + 1, size - 1}};
-    if (multiply_program_parse(&task, &parameters, &trial.program) == STATUS_OK) {
+    multiply_program_set_semiring(&task, TEXT(DEFAULT_SEMIRING), &trial.program);
+    if (multiply_program_set_steps(&task, (Text){(const char *)data + 1, size - 1}, &trial.program) == STATUS_OK) {
         check_normal_form(&task, &trial.program);
         const char *type = types[data[0] % COUNT_OF(types)];
         multiply_program_choose_type(&trial.program, type, type);

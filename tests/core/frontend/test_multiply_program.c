@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "core/driver/optimize.h"
-#include "core/execute/run.h"
+#include "core/driver/run.h"
 #include "core/frontend/multiply_program.h"
 #include "core/ir/verify/verifier.h"
 
@@ -38,10 +38,13 @@ static void build_and_fuse(Context *context, void *argument) {
 static const Outcome *attempt(Request request) {
     static Outcome outcome;
     Task task = {.budget.failing_allocation = request.failing_allocation};
-    MultiplyParameters parameters = {text_or_empty(request.semiring), text_or_empty(request.then),
-                                     text_or_empty(request.type), .transpose_b = true, .has_mask = true};
-    outcome = (Outcome){.module.budget = &task.budget};
-    outcome.status = multiply_program_parse(&task, &parameters, &outcome.program);
+    outcome = (Outcome){.program = {.transpose_b = true, .has_mask = true}, .module.budget = &task.budget};
+    MultiplyProgram *program = &outcome.program;
+    outcome.status = multiply_program_set_semiring(&task, text_or_empty(request.semiring), program);
+    if (outcome.status == STATUS_OK)
+        outcome.status = multiply_program_set_type(&task, text_or_empty(request.type), program);
+    if (outcome.status == STATUS_OK)
+        outcome.status = multiply_program_set_steps(&task, text_or_empty(request.then), program);
     if (outcome.status == STATUS_OK) {
         multiply_program_choose_type(&outcome.program, request.a_type ? request.a_type : "i64",
                                      request.b_type ? request.b_type : "i64");
@@ -148,12 +151,9 @@ static void check_normal_form(const char *then, const char *expected) {
     Task task = {0};
     MultiplyProgram program;
     Buffer text = {&task.budget};
-    MultiplyParameters parameters = {.then = text_from(then), .mask_complement = true};
-    assert_int_equal(multiply_program_parse(&task, &parameters, &program), STATUS_OK);
-    multiply_program_normalize(&program, &text);
-    const char *prefix = "semiring=plus_times&type=&transpose_a=0&transpose_b=0&mask=0&mask_complement=0&then=";
-    assert_true(text_starts_with(buffer_text(&text), prefix));
-    assert_string_equal(buffer_string(&text) + strlen(prefix), expected);
+    assert_int_equal(multiply_program_set_steps(&task, text_from(then), &program), STATUS_OK);
+    multiply_program_format_steps(&program, &text);
+    assert_string_equal(buffer_string(&text), expected);
     buffer_free(&text);
 }
 

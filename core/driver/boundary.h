@@ -1,8 +1,8 @@
 /* Values on their way into a program and out of it. */
 #pragma once
 
+#include "core/driver/run.h"
 #include "core/execute/machine.h"
-#include "core/execute/run.h"
 
 /* An error has `name` as its file. */
 Datum import_argument(Machine *machine, const RunArgument *argument, const Type *type, const char *name);

@@ -1,4 +1,4 @@
-#include "core/execute/boundary.h"
+#include "core/driver/boundary.h"
 
 #include <inttypes.h>
 
@@ -6,12 +6,13 @@
 #include "core/execute/ops/random.h"
 #include "core/execute/sparse.h"
 #include "core/ir/syntax/printer.h"
-#include "core/numbers/number_text.h"
+#include "core/numbers/decimal.h"
 
 typedef struct Import {
     Machine *machine;
     const Type *type;
     Place place;
+    const char *type_advice;
 } Import;
 
 _Noreturn static void refuse(const Import *import, const char *found) {
@@ -26,16 +27,13 @@ static bool read_integer(Text text, uint32_t width, bool is_unsigned, uint64_t *
         text = text.data[0] == 't' ? TEXT("1") : TEXT("0");
     bool is_negative = text_starts_with(text, "-");
     Text digits = text_drop(text, is_negative || text_starts_with(text, "+"));
-    uint64_t magnitude = 0;
-    for (size_t index = 0; index < digits.length; index++) {
-        unsigned digit = (unsigned)(digits.data[index] - '0');
-        if (digit > 9 || __builtin_mul_overflow(magnitude, 10, &magnitude) ||
-            __builtin_add_overflow(magnitude, digit, &magnitude))
-            return false;
-    }
+    uint64_t limit = !is_unsigned  ? width_mask(width) / 2 + is_negative
+                     : is_negative ? 0
+                                   : width_mask(width),
+             magnitude;
+    if (!decimal_parse(digits, limit, &magnitude)) return false;
     *bits = (is_negative ? -magnitude : magnitude) & width_mask(width);
-    uint64_t limit = !is_unsigned ? width_mask(width) / 2 + is_negative : is_negative ? 0 : width_mask(width);
-    return digits.length && magnitude <= limit;
+    return true;
 }
 
 /* Takes a number from the front of the text. */
@@ -43,13 +41,11 @@ static bool read_float(Machine *machine, Text *text, FloatKind kind, Lane *lane)
     const char *begin = text->data + text_starts_with(*text, "+"), *end = text->data + text->length;
     double value;
     float single;
-    const char *stop = number_scan_double(begin, end, &value);
-    if (!stop) return false;
-    *text = text_between(stop, end);
-    bool is_in_digits = stop[-1] == '.' || (stop[-1] >= '0' && stop[-1] <= '9');
+    if (!decimal_take_double(text, &value)) return false;
+    bool names_infinity = isinf(value);
     if (kind == FLOAT_F32 && number_scan_float(begin, end, &single)) value = single; /* so that it rounds once */
     lane->bits = float_from_double(&machine->context->arena, kind, value);
-    return !is_in_digits || !float_is_infinite(kind, lane->bits);
+    return names_infinity || !float_is_infinite(kind, lane->bits);
 }
 
 static bool read_scalar(Machine *machine, Text text, const Type *type, Datum *scalar) {
@@ -108,7 +104,7 @@ static Datum import_matrix(const Import *import, const Matrix *matrix) {
 }
 
 Datum import_argument(Machine *machine, const RunArgument *argument, const Type *type, const char *name) {
-    Import import = {machine, type, {.file = text_from(name)}};
+    Import import = {machine, type, {.file = text_from(name)}, argument->type_advice};
     if (argument->matrix) return import_matrix(&import, argument->matrix);
     Datum scalar;
     Text text = text_trim(argument->text);

@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "core/execute/run.h"
+#include "core/driver/multiply.h"
 
 #define TYPES_TEXT                                                                                                     \
     "#CSR = #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed), posWidth = 64, crdWidth = 64}> "     \
@@ -201,32 +201,48 @@ static void every_refused_allocation_is_an_error_with_no_leak(UNUSED void **stat
     }
 }
 
-static Status take_count(void *context, Task *running, const Chain *chain, bool *taken) {
-    *taken = true;
-    return chain_reduce(running, chain, &(Reducer){AGGREGATE_COUNT}, context);
+typedef struct Receipt {
+    int values, restarts;
+    Reduction count;
+} Receipt;
+
+/* As a reply would if the result left it no memory. */
+static Status refuse_value(void *receipt, RunValue *value) {
+    ((Receipt *)receipt)->values++;
+    assert_values(value, RUN_VALUE_MATRIX, (double[]){6, 6, 9}, 3);
+    return task_fail(&task, task.budget.memory_failure = STATUS_TOO_LARGE, NO_PLACE, "no room");
 }
 
-static void a_multiply_is_built_offered_or_explained(UNUSED void **state) {
-    MultiplyRequest request = {&square, &square, .then = TEXT("select:gt:5.5"), .transpose_right = true};
-    assert_int_equal(run_multiply(&task, &request, NULL, &result), STATUS_OK);
-    assert_values(result.values, RUN_VALUE_MATRIX, (double[]){6, 6, 9}, 3);
-    clean_up(NULL);
+static void count_restart(void *receipt) { ((Receipt *)receipt)->restarts++; }
 
-    Reduction count = {0};
-    assert_int_equal(run_multiply(&task, &request, &(ChainConsumer){take_count, &count}, &result), STATUS_OK);
-    assert_true(result.value_count == 0 && count.value.i64 == 3 && task.diagnostics.error_count == 0);
-    clean_up(NULL);
+static Status count_entries(void *receipt, const Chain *chain, const Diagnostic *remarks) {
+    assert_string_equal(remarks->message, "said before");
+    return chain_reduce(&task, chain, &(Reducer){AGGREGATE_COUNT}, &((Receipt *)receipt)->count);
+}
+
+static void a_multiply_is_built_handed_over_or_explained(UNUSED void **state) {
+    MultiplyProgram program = {.transpose_b = true};
+    multiply_program_set_semiring(&task, TEXT(""), &program);
+    multiply_program_set_steps(&task, TEXT("select:gt:5.5"), &program);
+    Tensor operand = tensor_from_matrix(matrix_borrow(&square));
+    MultiplyJob job;
+    assert_int_equal(multiply_begin(&task, &program, (const Tensor *[]){&operand, NULL, NULL}, &job), STATUS_OK);
+
+    Receipt receipt = {0};
+    diagnostics_add(&task.diagnostics, SEVERITY_REMARK, NO_PLACE, "said before");
+    ResultReceiver receiver = {&receipt, refuse_value, count_restart, count_entries};
+    assert_int_equal(multiply_run(&task, &job, &receiver), STATUS_OK);
+    assert_true(receipt.values == 1 && receipt.restarts == 1 && receipt.count.value.i64 == 3);
+    assert_true(task.diagnostics.count == 1 && task.diagnostics.error_count == 0);
 
     MultiplyExplanation explanation;
-    assert_int_equal(explain_multiply(&task, &request, &explanation), STATUS_OK);
-    assert_true(explanation.products == 5 && explanation.estimated_entries == 3 && explanation.rows == 2);
+    assert_int_equal(multiply_explain(&task, &job, &explanation), STATUS_OK);
+    assert_true(explanation.estimate.products == 5 && explanation.estimate.entries == 3);
+    assert_true(shape_equal(&explanation.shape, &(Shape){2, {2, 2}}));
     assert_null(strstr(buffer_string(&explanation.before), "graphblas.fused"));
     assert_non_null(strstr(buffer_string(&explanation.after), "graphblas.fused"));
     multiply_explanation_free(&explanation);
-
-    request.then = TEXT("reduce:plus");
-    assert_int_equal(run_multiply(&task, &request, &(ChainConsumer){take_count, &count}, &result), STATUS_OK);
-    assert_true(result.values[0].kind == RUN_VALUE_SCALAR && result.values[0].scalar.f64 == 26);
+    multiply_end(&job);
 }
 
 int main(void) {
@@ -240,7 +256,7 @@ int main(void) {
         cmocka_unit_test_teardown(a_loop_takes_no_more_memory_for_running_longer, clean_up),
         cmocka_unit_test_teardown(a_value_is_freed_after_its_last_use, clean_up),
         cmocka_unit_test_teardown(every_refused_allocation_is_an_error_with_no_leak, clean_up),
-        cmocka_unit_test_teardown(a_multiply_is_built_offered_or_explained, clean_up),
+        cmocka_unit_test_teardown(a_multiply_is_built_handed_over_or_explained, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
