@@ -73,8 +73,8 @@ static Storage *import_storage(const Import *import, const Matrix *matrix, Value
     Storage *storage = map_get(&machine->constants, matrix);
     if (storage && storage->matrix.type == type) return storage;
     storage = storage_create(machine);
-    machine_check(machine,
-                  matrix_convert(machine->task, matrix, type, CONVERSION_CHECKED, import->place, &storage->matrix));
+    machine_check(machine, matrix_convert(machine->task, matrix, type, CONVERSION_CHECKED, import->place,
+                                          import->type_advice, &storage->matrix));
     map_put(&machine->context->arena, &machine->constants, matrix, storage);
     return storage;
 }

@@ -4,6 +4,7 @@
 #include "core/driver/invoke.h"
 #include "core/frontend/multiply_steps.h"
 #include "core/ir/syntax/printer.h"
+#include "core/sparse/exact.h"
 
 int multiply_result_order(const MultiplyProgram *program) {
     ThenKind last = program->step_count ? program->steps[program->step_count - 1].kind : THEN_APPLY;
@@ -132,6 +133,9 @@ static void hand_over_chain(Machine *machine, const Chain *chain, void *user) {
     MultiplyAttempt *attempt = user;
     /* Only the chain of the op before the return gives the result. */
     if (!operation_is_within(machine->op, function_entry(attempt->call.function)->last->previous)) return;
+    /* An integer that does not fit must be refused before the first part of the result has been sent. */
+    if (chain_may_fail(chain))
+        machine_check(machine, chain_reduce(machine->task, chain, &(Reducer){AGGREGATE_COUNT}, &(Reduction){0}));
     machine_check(machine, attempt->receiver->take_chain(attempt->receiver->context, chain, attempt->remarks));
     stop_early(machine, attempt);
 }

@@ -170,17 +170,19 @@ static void convert_range(void *context, size_t begin, size_t end, UNUSED int wo
         continue;
 }
 
-static Status refuse_misfit(Task *task, const Matrix *matrix, Offset entry, ValueType type, Place place) {
+static Status refuse_misfit(Task *task, const Matrix *matrix, Offset entry, ValueType type, Place place,
+                            const char *advice) {
     return task_fail(task, STATUS_INVALID, place,
                      "the %s value in row %" PRIu64 ", column %" PRIu64 " (counting from 1) does not fit in %s; "
-                     "use type=%s",
+                     "%s%s",
                      value_type_name(matrix->type), axis_coordinate(&matrix->rows, matrix_row_of(matrix, entry)) + 1,
                      axis_coordinate(&matrix->columns, matrix->indices[entry]) + 1, value_type_name(type),
+                     advice ? advice : "it would fit in ",
                      value_type_name(matrix->type == VALUE_C128 ? VALUE_C128 : VALUE_F64));
 }
 
 Status matrix_convert(Task *task, const Matrix *matrix, ValueType type, Conversion conversion, Place place,
-                      Matrix *result) {
+                      const char *advice, Matrix *result) {
     Matrix converted = matrix_borrow(matrix);
     if (type == matrix->type) return matrix_deliver(STATUS_OK, &converted, result);
     void *values = memory_allocate(&task->budget, matrix_entries(matrix), value_size(type));
@@ -190,6 +192,6 @@ Status matrix_convert(Task *task, const Matrix *matrix, ValueType type, Conversi
     Converter converter = {matrix, &converted, conversion, SIZE_MAX};
     Status status = parallel_for(task, matrix_entries(matrix), LIGHT_GRAIN, convert_range, &converter);
     if (status == STATUS_OK && converter.first_misfit != SIZE_MAX)
-        status = refuse_misfit(task, matrix, converter.first_misfit, type, place);
+        status = refuse_misfit(task, matrix, converter.first_misfit, type, place, advice);
     return matrix_deliver(status, &converted, result);
 }

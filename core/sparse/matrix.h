@@ -94,9 +94,10 @@ Status matrix_own(Task *task, Matrix *matrix);
 Status matrix_validate(Task *task, const Matrix *matrix, Offset capacity, Place place);
 
 /* The result borrows the structure, and the values too if the type is the same; see matrix_own. A value that a
- * checked conversion refuses is STATUS_INVALID, at `place`. */
+ * checked conversion refuses is STATUS_INVALID, at `place`. The error ends in `advice`, which may be NULL, and the
+ * name of a type that holds the value. */
 Status matrix_convert(Task *task, const Matrix *matrix, ValueType type, Conversion conversion, Place place,
-                      Matrix *result);
+                      const char *advice, Matrix *result);
 
 Status matrix_transpose(Task *task, const Matrix *matrix, Matrix *result);
 

@@ -139,6 +139,13 @@ def test_a_product_sent_while_it_is_computed_keeps_its_notes(daemon, start, form
     assert streamed.body == daemon.post("/multiply", query, column).ok().body
 
 
+def test_a_product_too_large_to_hold_is_refused_before_any_of_it_is_sent(start):
+    entries = "".join(f"{row} 1 {2 if row < 1200 else 2**32}\n" for row in range(1, 1201))
+    column = f"%%MatrixMarket matrix coordinate integer general\n1200 1 1200\n{entries}"
+    query = {"transpose_b": "true", "format": "json"}
+    start("--memory", "16M").post("/multiply", query, column).problem(422, "type=f64")
+
+
 def test_refusals(daemon):
     bad = "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 1,5\n"
     first = daemon.post("/multiply", files={"a": mtx(S), "b": bad}).problem(422, "1,5")["diagnostics"][0]
