@@ -2,8 +2,8 @@
 
 #include "core/numbers/number_text.h"
 
-bool same_word(Text text, const char *word) {
-    return text.length == strlen(word) && strncasecmp(text.data, word, text.length) == 0;
+bool same_name(Text left, Text right) {
+    return left.length == right.length && strncasecmp(left.data, right.data, left.length) == 0;
 }
 
 Text header_next_element(Text *rest, double *quality) {

@@ -4,7 +4,8 @@
 #include "core/support/text.h"
 
 /* Equal but for letter case. */
-bool same_word(Text text, const char *word);
+bool same_name(Text left, Text right);
+static inline bool same_word(Text text, const char *word) { return same_name(text, text_from(word)); }
 /* Takes the next element from a list such as "a;q=0.5, b", and gives its name and weight. */
 Text header_next_element(Text *rest, double *quality);
 /* Whether the list, which may be NULL, has the element with a weight above zero. */

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "api/headers.h"
+
 static bool is_token(Text token) {
     for (size_t index = 0; index < token.length; index++)
         if (token.data[index] <= ' ' || token.data[index] > '~') return false;
@@ -61,10 +63,6 @@ static bool has_token(const Access *access, const char *authorization) {
     return found;
 }
 
-static bool same_name(Text left, Text right) {
-    return left.length == right.length && strncasecmp(left.data, right.data, left.length) == 0;
-}
-
 /* "name:port" or "[address]:port", without the port and the brackets. */
 static Text host_name(Text authority) {
     bool bracketed = text_starts_with(authority, "[");
@@ -90,7 +88,7 @@ static bool is_address(Text name) {
 /* Another site can point its own domain at this machine. It cannot do so with an address, or with a name that has no
  * dot, which is how containers reach each other. */
 static bool is_our_name(const Access *access, Text name) {
-    return same_name(name, TEXT("localhost")) || is_address(name) || is_listed(access, name) ||
+    return same_word(name, "localhost") || is_address(name) || is_listed(access, name) ||
            same_name(name, host_name(text_from(access->settings->listen))) ||
            (!access->on_loopback && !memchr(name.data, '.', name.length));
 }
@@ -101,8 +99,7 @@ static bool is_from_our_page(const Access *access, const Credentials *credential
     const char *separator = strstr(credentials->origin, "://");
     if (!separator) return false;
     Text authority = text_from(separator + 3);
-    return (credentials->host && same_name(authority, text_from(credentials->host))) ||
-           is_listed(access, host_name(authority));
+    return (credentials->host && same_word(authority, credentials->host)) || is_listed(access, host_name(authority));
 }
 
 Refusal access_check(const Access *access, const Credentials *credentials) {

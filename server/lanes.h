@@ -25,7 +25,7 @@ struct Work {
     /* On the loop. STATUS_UNAVAILABLE means that there was no room in a queue. */
     void (*finished)(Work *work, Status status);
     bool is_urgent;   /* waits ahead of the light lane's other work, and may use the medium lane */
-    bool is_promised; /* may not be turned away once it is in */
+    bool is_promised; /* a full queue may not turn it away */
     Task task;
 
     struct Lanes *lanes;

@@ -21,12 +21,6 @@ void hasher_add(Hasher *hasher, Text bytes) {
     if (is_ready(hasher)) hasher->failed = !EVP_DigestUpdate(hasher->context, bytes.data, bytes.length);
 }
 
-void hasher_add_field(Hasher *hasher, Text field) {
-    uint64_t length = field.length;
-    hasher_add(hasher, (Text){(const char *)&length, sizeof length});
-    hasher_add(hasher, field);
-}
-
 bool hasher_finish(Hasher *hasher, Digest *digest) {
     bool finished = is_ready(hasher) && EVP_DigestFinal_ex(hasher->context, digest->bytes, NULL);
     hasher_free(hasher);

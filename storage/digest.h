@@ -16,8 +16,6 @@ typedef struct Hasher {
 } Hasher;
 
 void hasher_add(Hasher *hasher, Text bytes);
-/* With its length in front, so that no two lists of fields hash alike. */
-void hasher_add_field(Hasher *hasher, Text field);
 /* Frees the hasher. False if libcrypto ran out of memory. */
 bool hasher_finish(Hasher *hasher, Digest *digest);
 void hasher_free(Hasher *hasher);

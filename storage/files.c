@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -167,17 +166,4 @@ Status disk_write_at(Disk *disk, int descriptor, uint64_t offset, const void *da
 
 Status disk_sync(Disk *disk, int descriptor) {
     return is_injected(disk) || fdatasync(descriptor) != 0 ? failure() : STATUS_OK;
-}
-
-Status disk_map(Disk *disk, int descriptor, size_t length, Text *content) {
-    *content = TEXT("");
-    if (length == 0) return STATUS_OK;
-    void *data = is_injected(disk) ? MAP_FAILED : mmap(NULL, length, PROT_READ, MAP_SHARED, descriptor, 0);
-    if (data == MAP_FAILED) return failure();
-    *content = (Text){data, length};
-    return STATUS_OK;
-}
-
-void disk_unmap(Text content) {
-    if (content.length) munmap((void *)content.data, content.length);
 }

@@ -48,7 +48,3 @@ Status disk_read(Disk *disk, int descriptor, uint64_t offset, void *data, size_t
 Status disk_append(Disk *disk, int descriptor, const void *data, size_t length);
 Status disk_write_at(Disk *disk, int descriptor, uint64_t offset, const void *data, size_t length);
 Status disk_sync(Disk *disk, int descriptor);
-
-/* The first `length` bytes, read-only. The mapping outlives the descriptor. */
-Status disk_map(Disk *disk, int descriptor, size_t length, Text *content);
-void disk_unmap(Text content);
