@@ -1,7 +1,7 @@
 /* How large a result will be, and the refusal of one that is too large. */
 #pragma once
 
-#include "core/sparse/chain/plan.h"
+#include "core/sparse/plan/plan.h"
 
 /* Refuses a product that is estimated to pass max_result. Free unless its bound does. */
 Status plan_check_result(Task *task, const Plan *plan);

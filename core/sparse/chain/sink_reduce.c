@@ -2,7 +2,7 @@
  * whole rows are folded in parallel; everything else happens in the commit. */
 #include "core/sparse/arithmetic.h"
 #include "core/sparse/chain/flow.h"
-#include "core/sparse/flags.h"
+#include "core/sparse/product/flags.h"
 
 /* The reduction of a sequence so far. */
 typedef struct PartialReduction {

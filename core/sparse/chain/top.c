@@ -8,7 +8,7 @@
 #include "core/sparse/arithmetic.h"
 #include "core/sparse/chain/worker.h"
 #include "core/sparse/cpu.h"
-#include "core/sparse/flags.h"
+#include "core/sparse/product/flags.h"
 
 enum {
     LANES = 32,        /* with k = 10, about 12 entries reach the floor */

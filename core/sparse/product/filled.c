@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "core/sparse/parallel.h"
-#include "core/sparse/tuning.h"
+#include "core/sparse/plan/tuning.h"
 
 typedef double Vector __attribute__((vector_size(32), aligned(8), may_alias));
 

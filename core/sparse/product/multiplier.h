@@ -2,9 +2,9 @@
  * A[i,k] times row k of B. Each such scaled row is a "term". The methods differ only in how they collect the sums. */
 #pragma once
 
-#include "core/sparse/chain/plan.h"
-#include "core/sparse/flags.h"
 #include "core/sparse/fold.h"
+#include "core/sparse/plan/plan.h"
+#include "core/sparse/product/flags.h"
 #include "core/sparse/rows.h"
 
 /* Term t scales the entries of `right` from bounds[keys[t]] to bounds[keys[t] + 1] by factors[t]. Unless the terms

@@ -2,7 +2,7 @@
  * a time. */
 #include "core/sparse/arithmetic.h"
 #include "core/sparse/cpu.h"
-#include "core/sparse/flags.h"
+#include "core/sparse/product/flags.h"
 #include "core/sparse/product/narrow.h"
 
 static ALWAYS_INLINE void scatter_group(size_t width, Offset first, Accumulate *accumulate, Marking marking,

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "core/sparse/tuning.h"
+#include "core/sparse/plan/tuning.h"
 #include "tests/support/dense_oracle.h"
 
 #include <cmocka.h>

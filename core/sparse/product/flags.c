@@ -1,4 +1,4 @@
-#include "core/sparse/flags.h"
+#include "core/sparse/product/flags.h"
 
 #include "core/sparse/cpu.h"
 

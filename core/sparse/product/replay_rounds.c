@@ -2,7 +2,7 @@
  * entries with the most come first, so each round adds to a prefix of the sums, where they lie. The rows that are
  * cooked together have their operands side by side, and an ingredient's `entry` counts through all the terms. */
 #include "core/sparse/product/lanes.h"
-#include "core/sparse/product/recipe.h"
+#include "core/sparse/product/replay.h"
 
 void arrange_in_rounds(Recipe *recipe, const Ingredient *listed, Index *scratch) {
     /* First each entry's number of products, and how many entries have each number. */

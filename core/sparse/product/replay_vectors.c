@@ -1,7 +1,7 @@
 /* A recipe with a group for each vector of the row's entries, whose sums stay in a register. An ingredient is then as
  * many consecutive entries of its term as fall in that vector, and its place says in which lanes. */
 #include "core/sparse/product/lanes.h"
-#include "core/sparse/product/recipe.h"
+#include "core/sparse/product/replay.h"
 
 /* The last vector overlaps the one before it, so that it ends with the row. */
 static size_t vector_count(size_t entry_count) { return (entry_count + PATTERN_VECTOR - 1) / PATTERN_VECTOR; }

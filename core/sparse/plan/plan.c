@@ -1,4 +1,4 @@
-#include "core/sparse/chain/plan.h"
+#include "core/sparse/plan/plan.h"
 
 #include <inttypes.h>
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "core/sparse/chain.h"
+#include "core/sparse/plan/tuning.h"
 #include "core/sparse/product/filled.h"
 #include "core/sparse/product/patterns.h"
-#include "core/sparse/tuning.h"
 
 /* Rows from `first_row` to `end_row`, or one of the `piece_count` column ranges of a single very long row. */
 typedef struct Span {

@@ -1,5 +1,5 @@
 /* Finds each row's recipe, and learns new ones. */
-#include "core/sparse/product/recipe.h"
+#include "core/sparse/product/replay.h"
 
 #include "core/support/hash.h"
 
