@@ -49,7 +49,7 @@ typedef struct Chain {
     const Step *steps;
     size_t step_count;
     Place place;
-    const struct Tuning *tuning; /* NULL but in tests; see tuning.h */
+    const struct Tuning *tuning; /* NULL but in tests; see plan/tuning.h */
 } Chain;
 
 /* The type of the values that reach the sink. */
@@ -60,6 +60,8 @@ typedef struct Estimate {
     uint64_t products; /* exact, before any mask; 0 without a product */
     uint64_t entries;  /* at the end of the chain, from a sample of rows; exact for small work */
     size_t bytes;      /* of those entries as a matrix */
+    /* The method that computes most of a block from the middle of the product, and why; NULL without a product. */
+    const char *method, *method_reason;
 } Estimate;
 
 /* Takes about the time of one pass over the operands. */

@@ -74,6 +74,10 @@ static Status sort_by_column(Task *task, const Matrix *source, Matrix *target) {
     size_t affordable = MAXIMUM(entries / MAXIMUM(source->columns.count, LIGHT_GRAIN), 1);
     Transposition work = {&task->budget, source, target, MINIMUM(affordable, (size_t)budget_threads(&task->budget))};
     work.cursors = memory_allocate_zeroed(&task->budget, work.part_count * source->columns.count, sizeof(Index));
+    if (!work.cursors && work.part_count > 1) { /* a single part needs fewer counters */
+        work.part_count = 1;
+        work.cursors = memory_allocate_zeroed(&task->budget, source->columns.count, sizeof(Index));
+    }
     if (!work.cursors) return task_fail_memory(task);
     Status status = parallel_for(task, work.part_count, 1, count_part, &work);
     if (status == STATUS_OK) status = task_check(task);

@@ -51,31 +51,60 @@ static Status sample(Worker *worker, Rows *rows, double *total) {
     return STATUS_OK;
 }
 
-static Status estimate_entries(Task *task, const Plan *plan, uint64_t *entries) {
-    *entries = plan_entry_bound(plan);
-    if (plan->is_serial) return STATUS_OK; /* a sample would have effects */
-    Worker worker;
+/* A sample of single rows would not show the methods that take several, so this computes a whole block. */
+static Status name_method(Worker *worker, Rows *rows, Estimate *estimate) {
+    const Plan *plan = worker->plan;
+    Span span = {.end_row = plan_row_at_cost(
+                     plan, 0, plan_total_cost(plan) > plan->tuning.block_cost ? plan_total_cost(plan) / 2 : 0)};
+    double entries;
+    if (!plan->is_serial && plan_next_span(plan, span, true, &span)) TRY(count_span(worker, rows, span, &entries));
+    const Method *method = multiplier_main_method(worker->multiplier);
+    estimate->method = method->name;
+    estimate->method_reason = method->reason;
+    return STATUS_OK;
+}
+
+static Status run_samples(Worker *worker, const Plan *plan, bool names_method, Estimate *estimate) {
     Rows rows = {0};
     double total = 0;
-    Status status = worker_start(&worker, plan, NULL);
-    if (status == STATUS_OK)
-        status = (plan_total_cost(plan) <= EXACT_COST ? count_all : sample)(&worker, &rows, &total);
-    if (status != STATUS_OK) status = worker_report(&worker, task, status);
+    Status status = worker_start(worker, plan, NULL);
+    if (status == STATUS_OK && names_method) status = name_method(worker, &rows, estimate);
+    if (status == STATUS_OK && !plan->is_serial) /* a sample would have effects */
+        status = (plan_total_cost(plan) <= EXACT_COST ? count_all : sample)(worker, &rows, &total);
     rows_free(&rows);
-    worker_free(&worker);
-    *entries = MINIMUM(*entries, (uint64_t)(total + 0.5));
+    estimate->entries = plan_entry_bound(plan);
+    if (!plan->is_serial) estimate->entries = MINIMUM(estimate->entries, (uint64_t)(total + 0.5));
     return status;
+}
+
+static Status estimate_entries(Task *task, Plan plan, bool names_method, Estimate *estimate) {
+    if (!names_method) plan.economy = ECONOMY_NO_PREPARATION; /* a sample would not repay it */
+    for (bool is_unfinished = true; is_unfinished;) {
+        Plan chosen = plan;
+        Worker worker = {0};
+        Status status = methods_choose(task, &chosen);
+        Status sampled = status == STATUS_OK ? run_samples(&worker, &chosen, names_method, estimate) : STATUS_OK;
+        is_unfinished = sampled == STATUS_OUT_OF_MEMORY && plan_economize(&plan);
+        if (sampled != STATUS_OK && !is_unfinished) status = worker_report(&worker, task, sampled);
+        worker_free(&worker);
+        memory_free(chosen.prepared);
+        TRY(status);
+    }
+    return STATUS_OK;
 }
 
 Status chain_estimate(Task *task, const Chain *chain, Estimate *estimate) {
     Plan plan;
-    uint64_t products = 0, entries = 0;
+    Estimate found = {0};
     Status status = plan_create(task, chain, (PlanOptions){0}, &plan);
-    if (status == STATUS_OK) status = plan_count_products(task, &plan, &products);
-    if (status == STATUS_OK) status = estimate_entries(task, &plan, &entries);
-    if (status == STATUS_OK)
-        *estimate =
-            (Estimate){plan.rows->extent, plan.columns->extent, products, entries, plan_result_bytes(&plan, entries)};
+    if (status == STATUS_OK) status = plan_count_products(task, &plan, &found.products);
+    if (status == STATUS_OK) status = estimate_entries(task, plan, chain->product != NULL, &found);
+    if (status == STATUS_OK) {
+        found.row_extent = plan.rows->extent;
+        found.column_extent = plan.columns->extent;
+        found.bytes = plan_result_bytes(&plan, found.entries);
+        *estimate = found;
+    }
     plan_free(&plan);
     return status;
 }
@@ -95,9 +124,10 @@ Status plan_refuse_result(Task *task, const Plan *plan, uint64_t entries) {
 
 Status plan_check_result(Task *task, const Plan *plan) {
     if (plan->is_serial || !plan_passes_max_result(plan, plan_entry_bound(plan))) return STATUS_OK;
-    uint64_t entries;
-    TRY(estimate_entries(task, plan, &entries));
-    return plan_passes_max_result(plan, entries) ? plan_refuse_result(task, plan, entries) : STATUS_OK;
+    Estimate estimate;
+    TRY(estimate_entries(task, *plan, false, &estimate));
+    return plan_passes_max_result(plan, estimate.entries) ? plan_refuse_result(task, plan, estimate.entries)
+                                                          : STATUS_OK;
 }
 
 uint64_t plan_extrapolate(const Plan *plan, Span span, uint64_t entries) {

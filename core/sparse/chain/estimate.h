@@ -3,7 +3,8 @@
 
 #include "core/sparse/plan/plan.h"
 
-/* Refuses a product that is estimated to pass max_result. Free unless its bound does. */
+/* Refuses a product that is estimated to pass max_result. This costs nothing unless the bound on its entries passes
+ * too. */
 Status plan_check_result(Task *task, const Plan *plan);
 bool plan_passes_max_result(const Plan *plan, uint64_t entries);
 Status plan_refuse_result(Task *task, const Plan *plan, uint64_t entries);

@@ -4,15 +4,17 @@
 #include "core/sparse/chain/worker.h"
 
 /* A block on its way to the sink, with room for the sink's notes on it. */
-typedef struct Parcel {
+typedef struct PendingBlock {
     Span span;
     RowBlock block;
     Rows rows;
-    Buffer bytes;    /* the sink's; empty at first */
-    Offset position; /* the sink's */
-} Parcel;
+    Buffer bytes;    /* for the sink to use; empty at first */
+    Offset position; /* for the sink to use */
+} PendingBlock;
 
-static inline bool parcel_ends_row(const Parcel *parcel) { return parcel->span.piece + 1 == parcel->span.piece_count; }
+static inline bool pending_ends_row(const PendingBlock *pending) {
+    return pending->span.piece + 1 == pending->span.piece_count;
+}
 
 /* Each block takes the three stages in turn; the first and last are optional. */
 typedef struct Sink {
@@ -20,13 +22,16 @@ typedef struct Sink {
     const Monoid *monoid; /* for each worker's folder; optional */
     bool takes_pieces;    /* a long row may come as several blocks */
     /* In parallel, on the thread that computed the block. */
-    Status (*prepare)(void *context, Worker *worker, Parcel *parcel);
-    /* One block at a time, in order, on any thread. */
-    Status (*commit)(void *context, Worker *worker, Parcel *parcel);
+    Status (*prepare)(void *context, Worker *worker, PendingBlock *pending);
+    /* One block at a time, in order, on any thread. After a STATUS_OUT_OF_MEMORY that `report` does not claim, the
+     * same rows may come again. */
+    Status (*commit)(void *context, Worker *worker, PendingBlock *pending);
     /* In parallel again, on the thread whose cache holds the block. */
-    void (*finish)(void *context, const Parcel *parcel);
+    void (*finish)(void *context, const PendingBlock *pending);
     /* Words a failure of the sink's own, or returns STATUS_OK to leave it to the worker. Optional. */
     Status (*report)(void *context, Task *task);
 } Sink;
 
+/* If the budget refuses memory, this frees what it holds and goes on from the last committed block, for as long as
+ * plan_economize finds something to give up. */
 Status flow_run(Task *task, const Plan *plan, const Sink *sink);

@@ -32,10 +32,10 @@ static bool resize(Collector *collector, Offset capacity) {
 /* Pages that are never touched cost nothing but their charge, so this aims a little past the projected size. A
  * projection from the first rows can be far too high: it takes at most half of what the pool has left, and if even that
  * is refused, the excess is halved until only the need remains. */
-static Status grow(Collector *collector, Span span) {
+static Status grow(Collector *collector, Span span, Offset needed) {
     const Plan *plan = collector->plan;
     const MemoryPool *pool = plan->budget->pool;
-    Offset needed = collector->entries, projected = plan_extrapolate(plan, span, needed);
+    Offset projected = plan_extrapolate(plan, span, needed);
     Offset excess = MINIMUM(projected + projected / 8, plan_entry_bound(plan)) - needed;
     size_t available = pool ? pool->limit - MINIMUM(pool->used, pool->limit) : 16 * GIBIBYTE;
     excess = MINIMUM(excess, available / 2 / (sizeof(Index) + value_size(collector->matrix.type)));
@@ -48,16 +48,17 @@ static Status grow(Collector *collector, Span span) {
     return has_grown ? STATUS_OK : STATUS_OUT_OF_MEMORY;
 }
 
-static Status place_block(void *context, UNUSED Worker *worker, Parcel *parcel) {
+static Status place_block(void *context, UNUSED Worker *worker, PendingBlock *pending) {
     Collector *collector = context;
-    parcel->position = collector->entries;
-    collector->entries += row_block_entries(&parcel->block);
-    if (plan_passes_max_result(collector->plan, collector->entries)) {
-        collector->refused_entries =
-            plan_extrapolate(collector->plan, parcel->span, collector->entries) + !collector->entries;
+    Offset entries = collector->entries + row_block_entries(&pending->block);
+    if (plan_passes_max_result(collector->plan, entries)) {
+        collector->refused_entries = plan_extrapolate(collector->plan, pending->span, entries) + !entries;
         return STATUS_TOO_LARGE;
     }
-    return collector->entries > collector->capacity ? grow(collector, parcel->span) : STATUS_OK;
+    if (entries > collector->capacity) TRY(grow(collector, pending->span, entries));
+    pending->position = collector->entries;
+    collector->entries = entries;
+    return STATUS_OK;
 }
 
 /* Writes around the cache: the target's old content is not fetched, and the operands stay. */
@@ -79,18 +80,18 @@ static void copy_cached(char *target, const char *source, size_t bytes) { memcpy
 /* A smaller result is worth keeping in the last-level cache for whatever reads it next. */
 enum { STREAMED_ENTRIES = 1 << 19 };
 
-static void copy_block(void *context, const Parcel *parcel) {
+static void copy_block(void *context, const PendingBlock *pending) {
     Collector *collector = context;
-    const RowBlock *block = &parcel->block;
+    const RowBlock *block = &pending->block;
     Matrix *matrix = &collector->matrix;
-    Offset first = block->row_start[0], count = row_block_entries(block), shift = parcel->position - first;
+    Offset first = block->row_start[0], count = row_block_entries(block), shift = pending->position - first;
     Offset *ends = matrix->row_start + block->first_row + 1;
-    if (parcel_ends_row(parcel))
+    if (pending_ends_row(pending))
         for (Index row = 0; row < block->row_count; row++) ends[row] = block->row_start[row + 1] + shift;
     pthread_rwlock_rdlock(&collector->arrays);
     void (*copy)(char *, const char *, size_t) = collector->capacity > STREAMED_ENTRIES ? copy_streaming : copy_cached;
-    copy((char *)(matrix->indices + parcel->position), (const char *)(block->indices + first), count * sizeof(Index));
-    copy(values_at(block->type, matrix->values, parcel->position), values_at(block->type, block->values, first),
+    copy((char *)(matrix->indices + pending->position), (const char *)(block->indices + first), count * sizeof(Index));
+    copy(values_at(block->type, matrix->values, pending->position), values_at(block->type, block->values, first),
          count * value_size(block->type));
     pthread_rwlock_unlock(&collector->arrays);
 }

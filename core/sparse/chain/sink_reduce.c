@@ -74,20 +74,20 @@ static Element partial_result(const Reducing *work, const PartialReduction *part
     return finds_extreme(aggregate) ? (Element){.u64 = partial->coordinate} : partial->value;
 }
 
-/* Rows. The parcel's bytes take the results of its rows that have entries, and `position` their number. */
+/* Rows. The pending block's bytes take the results of its rows that have entries, and `position` their number. */
 
-static Status reduce_each_row(void *context, Worker *worker, Parcel *parcel) {
+static Status reduce_each_row(void *context, Worker *worker, PendingBlock *pending) {
     const Reducing *work = context;
-    const RowBlock *block = &parcel->block;
+    const RowBlock *block = &pending->block;
     size_t size = value_size(work->result_type);
-    if (!buffer_reserve(&parcel->bytes, block->row_count * size)) return STATUS_OUT_OF_MEMORY;
-    char *results = parcel->bytes.data;
-    parcel->position = 0;
-    if (parcel->span.piece_count > 1) return STATUS_OK;
+    if (!buffer_reserve(&pending->bytes, block->row_count * size)) return STATUS_OUT_OF_MEMORY;
+    char *results = pending->bytes.data;
+    pending->position = 0;
+    if (pending->span.piece_count > 1) return STATUS_OK;
     bool folds = work->reducer->aggregate == AGGREGATE_FOLD;
     if (folds) TRY(fold_runs(&worker->folder, block->row_start, block->row_count, block->values, results));
     if (folds && !has_empty_row(block->row_start, block->row_count)) {
-        parcel->position = block->row_count;
+        pending->position = block->row_count;
         return STATUS_OK;
     }
     size_t count = 0;
@@ -99,31 +99,31 @@ static Status reduce_each_row(void *context, Worker *worker, Parcel *parcel) {
         value_copy(size, results, count, &result, 0);
         count += block->row_start[row + 1] > block->row_start[row];
     }
-    parcel->position = count;
+    pending->position = count;
     return STATUS_OK;
 }
 
 /* Does for the pieces of a row, as they are committed, what reduce_each_row does for whole ones. */
-static Status reduce_piece(Reducing *work, Worker *worker, Parcel *parcel) {
-    if (parcel->span.piece_count == 1) return STATUS_OK;
-    if (parcel->span.piece == 0) work->row = empty_partial(work->reducer);
-    TRY(reduce_entries(work, worker, &work->row, &parcel->block, parcel->block.row_start[0],
-                       parcel->block.row_start[1]));
-    element_store(work->result_type, parcel->bytes.data, 0, partial_result(work, &work->row));
-    parcel->position = parcel_ends_row(parcel) && work->row.count;
+static Status reduce_piece(Reducing *work, Worker *worker, PendingBlock *pending) {
+    if (pending->span.piece_count == 1) return STATUS_OK;
+    if (pending->span.piece == 0) work->row = empty_partial(work->reducer);
+    TRY(reduce_entries(work, worker, &work->row, &pending->block, pending->block.row_start[0],
+                       pending->block.row_start[1]));
+    element_store(work->result_type, pending->bytes.data, 0, partial_result(work, &work->row));
+    pending->position = pending_ends_row(pending) && work->row.count;
     return STATUS_OK;
 }
 
-static Status commit_rows(void *context, Worker *worker, Parcel *parcel) {
+static Status commit_rows(void *context, Worker *worker, PendingBlock *pending) {
     Reducing *work = context;
-    TRY(reduce_piece(work, worker, parcel));
-    const RowBlock *block = &parcel->block;
+    TRY(reduce_piece(work, worker, pending));
+    const RowBlock *block = &pending->block;
     Offset *entries = &work->vector.row_start[1];
     Index *indices = work->vector.indices + *entries;
-    memcpy(values_at(work->result_type, work->vector.values, *entries), parcel->bytes.data,
-           parcel->position * value_size(work->result_type));
+    memcpy(values_at(work->result_type, work->vector.values, *entries), pending->bytes.data,
+           pending->position * value_size(work->result_type));
     const Offset *starts = block->row_start;
-    const Index first_row = block->first_row, wanted = (Index)parcel->position;
+    const Index first_row = block->first_row, wanted = (Index)pending->position;
     if (wanted == block->row_count) {
         VECTORIZE for (Index row = 0; row < wanted; row++) indices[row] = first_row + row;
     } else {
@@ -132,22 +132,22 @@ static Status commit_rows(void *context, Worker *worker, Parcel *parcel) {
             count += starts[row + 1] > starts[row];
         }
     }
-    *entries += parcel->position;
+    *entries += pending->position;
     return STATUS_OK;
 }
 
 /* Scalars. */
 
-static Status commit_row_results(void *context, Worker *worker, Parcel *parcel) {
+static Status commit_row_results(void *context, Worker *worker, PendingBlock *pending) {
     Reducing *work = context;
-    TRY(reduce_piece(work, worker, parcel));
-    work->total.count += parcel->position;
-    return fold_values(&worker->folder, &work->total.value, parcel->bytes.data, parcel->position);
+    TRY(reduce_piece(work, worker, pending));
+    work->total.count += pending->position;
+    return fold_values(&worker->folder, &work->total.value, pending->bytes.data, pending->position);
 }
 
-static Status commit_entries(void *context, Worker *worker, Parcel *parcel) {
+static Status commit_entries(void *context, Worker *worker, PendingBlock *pending) {
     Reducing *work = context;
-    const RowBlock *block = &parcel->block;
+    const RowBlock *block = &pending->block;
     return reduce_entries(work, worker, &work->total, block, block->row_start[0], block->row_start[block->row_count]);
 }
 
@@ -183,9 +183,9 @@ static Status add_to_columns(Reducing *work, Worker *worker, const RowBlock *blo
     return STATUS_OK;
 }
 
-static Status commit_columns(void *context, Worker *worker, Parcel *parcel) {
+static Status commit_columns(void *context, Worker *worker, PendingBlock *pending) {
     Reducing *work = context;
-    const RowBlock *block = &parcel->block;
+    const RowBlock *block = &pending->block;
     if (work->reducer->aggregate == AGGREGATE_FOLD || work->reducer->aggregate == AGGREGATE_COUNT)
         return add_to_columns(work, worker, block, 0, block->row_start[0], block->row_start[block->row_count]);
     for (Index row = 0; row < block->row_count; row++)

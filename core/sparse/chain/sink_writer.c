@@ -9,20 +9,21 @@ typedef struct WriterSink {
     Status write_status;
 } WriterSink;
 
-static Status format_block(void *context, UNUSED Worker *worker, Parcel *parcel) {
+static Status format_block(void *context, UNUSED Worker *worker, PendingBlock *pending) {
     const BlockWriter *writer = ((WriterSink *)context)->writer;
-    if (writer->format) writer->format(writer->context, &parcel->block, &parcel->bytes);
-    return parcel->bytes.failed ? STATUS_OUT_OF_MEMORY : STATUS_OK;
+    if (writer->format) writer->format(writer->context, &pending->block, &pending->bytes);
+    return pending->bytes.failed ? STATUS_OUT_OF_MEMORY : STATUS_OK;
 }
 
-static Status write_block(void *context, UNUSED Worker *worker, Parcel *parcel) {
+static Status write_block(void *context, UNUSED Worker *worker, PendingBlock *pending) {
     WriterSink *sink = context;
-    sink->entries += row_block_entries(&parcel->block);
+    sink->entries += row_block_entries(&pending->block);
     if (plan_passes_max_result(sink->plan, sink->entries)) {
-        sink->refused_entries = plan_extrapolate(sink->plan, parcel->span, sink->entries) + !sink->entries;
+        sink->refused_entries = plan_extrapolate(sink->plan, pending->span, sink->entries) + !sink->entries;
         return STATUS_TOO_LARGE;
     }
-    return sink->write_status = sink->writer->write(sink->writer->context, &parcel->block, buffer_text(&parcel->bytes));
+    return sink->write_status =
+               sink->writer->write(sink->writer->context, &pending->block, buffer_text(&pending->bytes));
 }
 
 static Status report_failure(void *context, Task *task) {

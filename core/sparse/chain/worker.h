@@ -1,7 +1,7 @@
 /* One thread of a chain: it turns a span into a block of rows that has been through every step. */
 #pragma once
 
-#include "core/sparse/product/multiplier.h"
+#include "core/sparse/product/choice.h"
 
 typedef struct Worker {
     const Plan *plan;

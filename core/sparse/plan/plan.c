@@ -53,7 +53,7 @@ static Status orient(Task *task, Operand operand, Matrix *result) {
     return STATUS_OK;
 }
 
-/* The operand that gives the result its columns. */
+/* As orient, for the operand that gives the result its columns. */
 static Status orient_last(Task *task, Plan *plan, Operand operand, bool compact_columns, Matrix *result) {
     Matrix *oriented = &plan->intermediates[0];
     TRY(orient(task, operand, oriented));
@@ -73,13 +73,6 @@ static Status prepare_product(Task *task, Plan *plan, const Product *product, bo
     if (!product->mask.matrix) return STATUS_OK;
     TRY(orient(task, product->mask, mask));
     return matrix_relabel(task, mask, plan->rows, plan->columns, &plan->mask);
-}
-
-static uint64_t count_products(const Plan *plan, Offset begin, Offset end) {
-    uint64_t products = 0;
-    for (Offset entry = begin; entry < end; entry++)
-        products += matrix_row_length(&plan->right, plan->left.indices[entry]);
-    return products;
 }
 
 /* One loop over the terms and one over the rows, since a loop for each short row would be mispredicted. */
@@ -114,34 +107,36 @@ static void cost_rows(void *context, size_t begin, size_t end, UNUSED int worker
     }
 }
 
-typedef struct LongestRow {
-    const Matrix *matrix;
-    _Atomic Offset length;
-} LongestRow;
+/* A number that several threads work out together. */
+typedef struct Measurement {
+    const Plan *plan;
+    _Atomic uint64_t value;
+} Measurement;
 
 static void find_longest(void *context, size_t begin, size_t end, UNUSED int worker) {
-    LongestRow *search = context;
-    Offset longest = 0, known = search->length;
-    for (size_t row = begin; row < end; row++) longest = MAXIMUM(longest, matrix_row_length(search->matrix, row));
-    while (longest > known && !atomic_compare_exchange_weak(&search->length, &known, longest)) continue;
+    Measurement *search = context;
+    Offset longest = 0, known = search->value;
+    for (size_t row = begin; row < end; row++) longest = MAXIMUM(longest, matrix_row_length(&search->plan->right, row));
+    while (longest > known && !atomic_compare_exchange_weak(&search->value, &known, longest)) continue;
 }
 
-/* By at least `step` each. */
+/* Whether each index, through all the rows, is at least `step` more than the one before. */
 static bool indices_ascend(const Matrix *matrix, Index step) {
     for (Offset entry = 1, end = matrix_entries(matrix); entry < end; entry++)
         if (matrix->indices[entry - 1] + step > matrix->indices[entry]) return false;
     return true;
 }
 
-/* Skipped if `left` is so much smaller that a pass over `right` would show in the time. */
+/* Finds what the methods need to know of `right`. Skipped if `left` is so much smaller that a pass over `right` would
+ * show in the time. */
 static Status measure_right(Task *task, Plan *plan) {
     const Matrix *right = &plan->right;
     plan->longest_right_row = plan->columns->count;
     if (right->rows.count / 4 > matrix_entries(&plan->left) + plan->rows->count) return STATUS_OK;
-    LongestRow longest = {right, 0};
+    Measurement longest = {plan, 0};
     TRY(parallel_for(task, right->rows.count, 4 * LIGHT_GRAIN, find_longest, &longest));
-    plan->longest_right_row = longest.length;
-    if (longest.length * right->rows.count == matrix_entries(right)) plan->right_row_length = longest.length;
+    plan->longest_right_row = longest.value;
+    if (longest.value * right->rows.count == matrix_entries(right)) plan->right_row_length = longest.value;
     plan->right_ascends = matrix_entries(right) / 4 <= matrix_entries(&plan->left) && indices_ascend(right, 0);
     plan->right_is_diagonal = plan->right_ascends && plan->right_row_length == 1 && indices_ascend(right, 1);
     return STATUS_OK;
@@ -166,45 +161,6 @@ static Status measure_product(Task *task, Plan *plan) {
     return STATUS_OK;
 }
 
-/* Finding the patterns is a pass over `right`, and the sample takes about as long as LEAST_RECIPE_COST / 20 products.
- */
-enum { LEAST_RECIPE_COST = 1 << 19, LEAST_REUSE = 2 };
-/* A recipe in rounds calls the operators for every few rows, which cheaper rows than this do not repay. */
-enum { LEAST_ROUNDS_ROW_COST = 20 };
-
-static bool suits_vector_recipes(const Plan *plan) {
-    return product_is_plus_times(plan->chain->product) && !plan->tuning.generic && cpu_use_avx2(plan->budget) &&
-           (plan->right.type == VALUE_F64 || plan->right.type == VALUE_I64);
-}
-
-static bool wants_recipes(const Plan *plan) {
-    const Product *product = plan->chain->product;
-    const Matrix *left = &plan->left, *right = &plan->right;
-    const Operator *multiply = &product->multiply;
-    /* A recipe is learned from a whole row, and a complemented mask keeps products from an operator that could fail. */
-    bool may_fail = operator_may_fail(multiply) || operator_may_fail(&product->add.combine);
-    if (multiply->type != multiply->result_type || operator_reads_coordinates(multiply) || plan->is_serial ||
-        (product->mask.matrix && (!product->mask_complement || may_fail)))
-        return false;
-    if (plan->tuning.method != ROW_METHOD_MEASURED) return plan->tuning.method == ROW_METHOD_RECIPE;
-    return !plan->filled_right.strips && !plan->right_ascends && plan_total_cost(plan) >= LEAST_RECIPE_COST &&
-           matrix_entries(left) >= (Offset)LEAST_REUSE * MAXIMUM(left->rows.count, right->rows.count) &&
-           (suits_vector_recipes(plan) || plan_total_cost(plan) / LEAST_ROUNDS_ROW_COST >= left->rows.count) &&
-           product_rows_repeat(left, right, MOST_RECIPE_TERMS);
-}
-
-/* Rows of many terms have few entries for their cost. Longer blocks of them still fit in cache, and start fewer of
- * their streams cold. A region may be slow, and its blocks stay short for the sake of a cancel. */
-static Status prepare_recipes(Task *task, Plan *plan) {
-    enum { TERMS_A_STRETCH = 8, LONGEST_STRETCH = 4 };
-    const Product *product = plan->chain->product;
-    plan->has_vector_recipes = suits_vector_recipes(plan);
-    uint64_t stretch = matrix_entries(&plan->left) / MAXIMUM(plan->rows->count, 1) / TERMS_A_STRETCH + 1;
-    if (product->multiply.kind != OPERATOR_CUSTOM && product->add.combine.kind != OPERATOR_CUSTOM)
-        plan->tuning.block_cost *= MINIMUM(stretch, LONGEST_STRETCH);
-    return pattern_keys_create(task, &plan->right, &plan->right_keys);
-}
-
 static bool has_effects(const Operator *op) { return op->kind == OPERATOR_CUSTOM && op->custom.is_serial; }
 
 static bool chain_has_effects(const Chain *chain) {
@@ -218,6 +174,7 @@ static bool chain_has_effects(const Chain *chain) {
 static void share_memory(Plan *plan) {
     const MemoryPool *pool = plan->budget->pool;
     plan->thread_bytes = pool ? pool->limit / 8 / plan->thread_count : SIZE_MAX;
+    if (plan->economy == ECONOMY_SMALL_SCRATCH) plan->thread_bytes = 0;
     if (!plan->chain->product) return;
     size_t column_bytes = value_size(plan->chain->product->multiply.result_type) + 1;
     size_t by_operands =
@@ -239,9 +196,6 @@ Status plan_create(Task *task, const Chain *chain, PlanOptions options, Plan *pl
     if (chain->product) {
         TRY(prepare_product(task, plan, chain->product, options.compact_columns));
         TRY(measure_product(task, plan));
-        if (plan->tuning.method == ROW_METHOD_MEASURED && !plan->tuning.generic)
-            TRY(filled_create(task, chain->product, &plan->left, &plan->right, &plan->filled_right));
-        if (wants_recipes(plan)) TRY(prepare_recipes(task, plan));
     } else {
         TRY(orient_last(task, plan, chain->input, options.compact_columns, &plan->left));
     }
@@ -257,8 +211,19 @@ void plan_free(Plan *plan) {
     matrix_free(&plan->mask);
     for (size_t index = 0; index < COUNT_OF(plan->intermediates); index++) matrix_free(&plan->intermediates[index]);
     memory_free(plan->cost_before);
-    filled_free(&plan->filled_right);
-    memory_free(plan->right_keys);
+}
+
+bool plan_economize(Plan *plan) {
+    /* An operator with effects must not see an entry twice. */
+    if (plan->is_serial || plan->budget->memory_failure == STATUS_OUT_OF_MEMORY) return false;
+    if (plan->economy < ECONOMY_SMALL_SCRATCH)
+        plan->economy++;
+    else if (plan->thread_count > 1)
+        plan->thread_count /= 2;
+    else
+        return false;
+    share_memory(plan);
+    return true;
 }
 
 Index plan_row_at_cost(const Plan *plan, Index first, uint64_t cost) {
@@ -285,14 +250,14 @@ Index plan_piece_count(const Plan *plan, Index row) {
     return (Index)MAXIMUM(MAXIMUM(MINIMUM(cheap, narrow), shared), 1);
 }
 
-/* A block is stretched to a whole number of panels if its entries still fit in cache and its time stays short. */
-static Index round_to_panels(const Plan *plan, Index first, Index end) {
-    Index unit = plan->filled_right.strips ? plan->filled_right.band_rows : PANEL_ROWS;
+/* A block is stretched to a whole number of row groups if its entries still fit in cache and its time stays short. */
+static Index round_to_groups(const Plan *plan, Index first, Index end) {
+    Index unit = plan->band_rows ? plan->band_rows : ROW_GROUP;
     Span rounded = {first, MINIMUM(first + (MAXIMUM(end - first, 1) + unit - 1) / unit * unit, plan->rows->count)};
     uint64_t cost = plan_span_cost(plan, rounded), block_cost = plan->tuning.block_cost;
     bool is_narrow = plan->columns->count <= block_cost / 2 && cost <= 16 * plan->tuning.split_cost &&
                      cost <= plan_total_cost(plan) / 4 / plan->thread_count;
-    return cost <= PANEL_ROWS * block_cost || is_narrow || plan->filled_right.strips ? rounded.end_row : end;
+    return cost <= ROW_GROUP * block_cost || is_narrow || plan->band_rows ? rounded.end_row : end;
 }
 
 bool plan_next_span(const Plan *plan, Span previous, bool may_split, Span *next) {
@@ -301,7 +266,7 @@ bool plan_next_span(const Plan *plan, Span previous, bool may_split, Span *next)
     Index first = previous.end_row;
     if (first == plan->rows->count) return false;
     Index end = plan_row_at_cost(plan, first, plan_cost_before(plan, first) + plan->tuning.block_cost);
-    if (plan->chain->product) end = round_to_panels(plan, first, end);
+    if (plan->chain->product) end = round_to_groups(plan, first, end);
     *next = end > first ? (Span){first, end, 0, 1}
                         : (Span){first, first + 1, 0, may_split ? plan_piece_count(plan, first) : 1};
     return true;
@@ -313,20 +278,19 @@ double plan_progress(const Plan *plan, Span span) {
     return (before + (after - before) * (span.piece + 1) / span.piece_count) / (double)plan_total_cost(plan);
 }
 
-typedef struct ProductCount {
-    const Plan *plan;
-    _Atomic uint64_t total;
-} ProductCount;
-
-static void count_range(void *context, size_t begin, size_t end, UNUSED int worker) {
-    ProductCount *count = context;
-    count->total += count_products(count->plan, begin, end);
+static void count_products(void *context, size_t begin, size_t end, UNUSED int worker) {
+    Measurement *count = context;
+    const Plan *plan = count->plan;
+    uint64_t products = 0;
+    for (Offset entry = begin; entry < end; entry++)
+        products += matrix_row_length(&plan->right, plan->left.indices[entry]);
+    count->value += products;
 }
 
 Status plan_count_products(Task *task, const Plan *plan, uint64_t *products) {
-    ProductCount count = {plan, 0};
-    if (plan->chain->product) TRY(parallel_for(task, matrix_entries(&plan->left), LIGHT_GRAIN, count_range, &count));
-    *products = count.total;
+    Measurement count = {plan, 0};
+    if (plan->chain->product) TRY(parallel_for(task, matrix_entries(&plan->left), LIGHT_GRAIN, count_products, &count));
+    *products = count.value;
     return STATUS_OK;
 }
 

@@ -3,8 +3,6 @@
 
 #include "core/sparse/chain.h"
 #include "core/sparse/plan/tuning.h"
-#include "core/sparse/product/filled.h"
-#include "core/sparse/product/patterns.h"
 
 /* Rows from `first_row` to `end_row`, or one of the `piece_count` column ranges of a single very long row. */
 typedef struct Span {
@@ -12,6 +10,14 @@ typedef struct Span {
     Index piece, piece_count;
 } Span;
 
+/* What a chain has given up after running short of memory. Each level includes the one before. */
+typedef enum Economy {
+    ECONOMY_NONE,
+    ECONOMY_NO_PREPARATION, /* no method that keeps its own form of an operand */
+    ECONOMY_SMALL_SCRATCH,  /* the smallest accumulators, and no blocks held in advance */
+} Economy;
+
+/* A copy shares the operands, and is not freed. */
 typedef struct Plan {
     const Chain *chain;
     Budget *budget;
@@ -21,9 +27,6 @@ typedef struct Plan {
     Matrix left, right, mask;
     Matrix intermediates[3]; /* what those borrow from */
     const Axis *rows, *columns;
-    Filled filled_right;
-    PatternKey *right_keys; /* NULL unless rows follow recipes */
-    bool has_vector_recipes;
 
     Offset longest_right_row; /* or a bound on it */
     Offset right_row_length;  /* if all have the same; otherwise 0 */
@@ -35,7 +38,16 @@ typedef struct Plan {
     bool is_serial;      /* an operator has effects */
     size_t thread_bytes; /* what a thread may take for its accumulators, and again for blocks that wait their turn */
     Index dense_limit;   /* the widest accumulator that a thread may keep */
+    Economy economy;
+
+    /* Set by methods_choose, in a copy of the plan. */
+    unsigned methods; /* a bit for each one that is tried */
+    void *prepared;   /* one method's own form of `right`, in a single block; or NULL */
+    Index band_rows;  /* if not 0, every block is a multiple of this many rows, whatever they cost */
 } Plan;
+
+/* Blocks are a multiple of this many rows where that is cheap, so that methods can take rows in groups. */
+enum { ROW_GROUP = 4 };
 
 typedef struct PlanOptions {
     const Monoid *sink_monoid; /* optional */
@@ -45,6 +57,9 @@ typedef struct PlanOptions {
 /* Free the plan even if this fails. */
 Status plan_create(Task *task, const Chain *chain, PlanOptions options, Plan *plan);
 void plan_free(Plan *plan);
+/* After a refused allocation: gives up one more thing that is there only for speed, and in the end half of the threads
+ * at a time. False if nothing is left to give up, or the refusal came from the system and not from the budget. */
+bool plan_economize(Plan *plan);
 
 static inline uint64_t plan_cost_before(const Plan *plan, Index row) {
     return plan->cost_before ? plan->cost_before[row] : plan->left.row_start[row] * plan->entry_cost + row;

@@ -5,25 +5,14 @@
 
 #include "core/sparse/matrix.h"
 
-typedef enum RowMethod {
-    ROW_METHOD_MEASURED, /* chosen for each row */
-    ROW_METHOD_SORT,     /* list the products, sort them by column, add up neighbours; under a mask, search it */
-    ROW_METHOD_DENSE,    /* add into an array over the row's columns, and scan a flag for each */
-    ROW_METHOD_SUMMARY,  /* the same, with a second flag for every 64 columns so that the scan skips empty ones */
-    ROW_METHOD_PANEL,    /* dense, for several rows at once wherever that is possible */
-    ROW_METHOD_RECIPE,   /* as an earlier row of the same structure, wherever that is possible */
-} RowMethod;
-
-enum { PANEL_ROWS = 4, MOST_RECIPE_TERMS = 512 };
-
 typedef struct Tuning {
     uint64_t block_cost;   /* a block's entries stay in the second-level cache, yet outweigh its turn at the lock */
     uint64_t thread_cost;  /* waking a thread takes about as long as this much work */
     uint64_t split_cost;   /* a row above this may be shared between threads, and polls the budget as it goes */
     Index dense_width;     /* an accumulator this wide stays in the last-level cache, and is always affordable */
     Offset first_capacity; /* entries of a result after which its final size can be extrapolated */
-    RowMethod method;
-    bool generic; /* no specialised semirings */
+    const char *method;    /* if set, this method is used wherever it can be, and others only where it cannot */
+    bool generic;          /* no specialised semirings */
 } Tuning;
 
 #define DEFAULT_TUNING                                                                                                 \

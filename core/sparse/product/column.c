@@ -2,11 +2,6 @@
  */
 #include "core/sparse/product/multiplier.h"
 
-bool product_has_one_column(const Plan *plan) {
-    return plan->columns->count == 1 && matrix_entries(&plan->right) > 0 &&
-           !operator_reads_coordinates(&plan->chain->product->multiply);
-}
-
 static ALWAYS_INLINE void gather_full(const Terms *terms, const void *values, void *scaled, size_t size) {
     const Index *middles = terms->middles;
     for (size_t term = 0, count = terms->count; term < count; term++)
@@ -34,20 +29,19 @@ static ALWAYS_INLINE void gather_found(Terms terms, const Index *found, size_t c
 static Status pair_up(Multiplier *multiplier, Span span, Offset *starts, Batch *batch) {
     const Plan *plan = multiplier->plan;
     const Matrix *right = &plan->right;
-    SortRun *run = &multiplier->run;
     Terms terms = terms_of_rows(plan, span.first_row, span.end_row);
     const Offset *row_start = plan->left.row_start + span.first_row;
     Index row_count = span.end_row - span.first_row;
-    TRY(scratch_reserve(plan->budget, &run->keys, 2 * terms.count, value_size(right->type)));
-    void *scaled = run->keys.data, *factors = values_at(right->type, scaled, terms.count);
+    TRY(scratch_reserve(plan->budget, &multiplier->keys, 2 * terms.count, value_size(right->type)));
+    void *scaled = multiplier->keys.data, *factors = values_at(right->type, scaled, terms.count);
     if (matrix_entries(right) == right->rows.count) {
         WITH_VALUE_SIZE(right->type, gather_full(&terms, right->values, scaled, size))
         for (Index row = 0; row <= row_count; row++) starts[row] = row_start[row] - row_start[0];
         *batch = (Batch){terms.count, terms.factors, scaled};
         return STATUS_OK;
     }
-    TRY(scratch_reserve(plan->budget, &run->slots, 2 * terms.count, sizeof(Index)));
-    Index *found = run->slots.data, *before = found + terms.count + 1;
+    TRY(scratch_reserve(plan->budget, &multiplier->slots, 2 * terms.count, sizeof(Index)));
+    Index *found = multiplier->slots.data, *before = found + terms.count + 1;
     size_t count = 0;
     IN_GROUPS(0, terms.count, find_present, terms.middles, terms.bounds, found, before, &count);
     before[terms.count] = (Index)count;
@@ -72,7 +66,7 @@ static ALWAYS_INLINE void drop_empty_rows(Rows *rows, size_t size) {
 }
 
 Status multiply_by_column(Multiplier *multiplier, Span span, Rows *rows) {
-    Scratch *products = &multiplier->run.values;
+    Scratch *products = &multiplier->values;
     Batch batch;
     rows->count = span.end_row - span.first_row;
     TRY(pair_up(multiplier, span, rows_starts(rows), &batch));

@@ -38,7 +38,7 @@ static ALWAYS_INLINE void take_sums(size_t width, size_t first, void *sums, cons
     FOR_LANES(width, value_copy(size, sums, columns[lane], &identity, 0))
 }
 
-Status multiply_dense(Multiplier *multiplier, const RowShape *shape, Marking marking, Rows *rows) {
+static Status multiply_window(Multiplier *multiplier, const RowShape *shape, Marking marking, Rows *rows) {
     DenseRow row = {.marking = marking, .row = shape->row};
     row.has_long_terms = !multiplier->inlined && has_long_terms(multiplier, shape);
     TRY(accumulator_cover(multiplier, &multiplier->dense, shape, 1, &row.target));
@@ -50,5 +50,22 @@ Status multiply_dense(Multiplier *multiplier, const RowShape *shape, Marking mar
     Element identity = multiplier->add.monoid->identity;
     WITH_VALUE_SIZE(rows->type, IN_GROUPS(0, count, take_sums, sums, columns, identity, values, size))
     rows->entries += count;
+    return STATUS_OK;
+}
+
+/* A row too wide for one accumulator goes a window of columns at a time. Each window searches every term, so there are
+ * no more of them than a term has products. */
+Status multiply_dense(Multiplier *multiplier, const RowShape *shape, Rows *rows) {
+    const Plan *plan = multiplier->plan;
+    uint64_t width = shape->high - shape->low;
+    if (LIKELY(width <= plan->dense_limit)) return multiply_window(multiplier, shape, marking_for(shape), rows);
+    uint64_t count =
+        MINIMUM(width / plan->tuning.dense_width, shape->products / matrix_row_length(&plan->left, shape->row) / 8);
+    count = MAXIMUM(count, width / plan->dense_limit) + 1;
+    for (uint64_t window = 0; window < count; window++) {
+        RowShape part = {shape->row, shape->low + width * window / count, shape->low + width * (window + 1) / count,
+                         true, shape->products};
+        TRY(multiply_window(multiplier, &part, marking_for(shape), rows));
+    }
     return STATUS_OK;
 }

@@ -5,7 +5,7 @@
 Status multiply_by_diagonal(Multiplier *multiplier, Span span, Rows *rows) {
     const Offset *starts = multiplier->plan->left.row_start + span.first_row;
     Terms terms = terms_of_rows(multiplier->plan, span.first_row, span.end_row);
-    Scratch *identities = &multiplier->run.values;
+    Scratch *identities = &multiplier->values;
     TRY(rows_reserve(multiplier->budget, rows, terms.count));
     TRY(scratch_reserve(multiplier->budget, identities, BATCH_SIZE, value_size(rows->type)));
     values_fill(rows->type, identities->data, BATCH_SIZE, multiplier->add.monoid->identity);

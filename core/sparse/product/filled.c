@@ -1,39 +1,32 @@
-#include "core/sparse/product/filled.h"
-
+/* plus_times in f64 on operands so full that multiplying their absent entries too, as zeros in whole vectors, is faster
+ * than finding the present ones. A zero times a finite value changes no sum, so the bits are the sparse product's. */
 #include <math.h>
 
 #include "core/sparse/parallel.h"
-#include "core/sparse/plan/tuning.h"
+#include "core/sparse/product/multiplier.h"
 
-typedef double Vector __attribute__((vector_size(32), aligned(8), may_alias));
+typedef double DoubleVector __attribute__((vector_size(32), aligned(8), may_alias));
 
 enum {
-    /* With PANEL_ROWS rows, eight vectors of sums: all the registers can hold, and enough to hide an addition's delay.
-     */
-    STRIP_VECTORS = 2,
-    STRIP_WIDTH = STRIP_VECTORS * sizeof(Vector) / sizeof(double),
+    /* A tile has eight vectors of sums: all that the registers can hold, and enough to hide an addition's delay. */
+    TILE_ROWS = 4,
+    STRIP_WIDTH = FILLED_STRIP_WIDTH,
+    STRIP_VECTORS = STRIP_WIDTH * sizeof(double) / sizeof(DoubleVector),
     /* A single row has as many vectors in this many strips. */
-    STRIPS_A_ROW = PANEL_ROWS,
-    /* A product costs about 20 times as much scattered as in a vector; the rest pays for the filling. */
-    MOST_WASTE = 14,
-    /* The filled operand is at most this many times as many values as it has entries. */
-    MOST_GROWTH = 4,
-    /* Fewer rows than this do not repay a pass over the right operand. */
-    LEAST_ROWS = 32,
-    /* The factors and sums of the rows in hand stay in the second-level cache. */
+    STRIPS_A_ROW = TILE_ROWS,
+    /* The factors and sums of a band of rows stay in the second-level cache. */
     BAND_VALUES = 1 << 15,
-    MOST_BAND_PANELS = 8,
+    MOST_BAND_TILES = 8,
+    /* There are at least this many bands, for the threads to share. */
+    LEAST_BANDS = 8,
 };
 
-static bool pays(const Product *product, const Matrix *left, const Matrix *right, size_t width) {
-    if (!product_is_plus_times(product) || right->type != VALUE_F64 ||
-        (product->mask.matrix && !product->mask_complement) || left->rows.count < LEAST_ROWS ||
-        matrix_entries(left) == 0 || matrix_entries(right) == 0)
-        return false;
-    double middles = right->rows.count, right_growth = middles * (double)width / (double)matrix_entries(right);
-    return right_growth <= MOST_GROWTH &&
-           right_growth * middles * left->rows.count <= MOST_WASTE * (double)matrix_entries(left);
-}
+/* The right operand with its zeros written out. Both arrays follow it in the same block, from the next cache line. */
+typedef struct Filled {
+    double *strips;    /* a few columns of every row, then the next few */
+    uint64_t *pattern; /* for each row, a bit for each column */
+    size_t strip_count, word_count;
+} Filled;
 
 typedef struct Filling {
     const Matrix *matrix;
@@ -64,58 +57,51 @@ static void fill_rows(void *context, size_t begin, size_t end, UNUSED int worker
     }
 }
 
-Status filled_create(Task *task, const Product *product, const Matrix *left, const Matrix *right, Filled *filled) {
-    size_t strip_count = ((size_t)right->columns.count + STRIP_WIDTH - 1) / STRIP_WIDTH,
-           width = strip_count * STRIP_WIDTH;
-    size_t middles = right->rows.count, word_count = (width + 63) / 64;
-    const MemoryPool *pool = task->budget.pool;
-    if (!pays(product, left, right, width) || (pool && middles * width * sizeof(double) > pool->limit / 8))
-        return STATUS_OK;
-    Filling work = {left, filled, true};
+Status filled_prepare(Task *task, Plan *plan) {
+    const Matrix *left = &plan->left, *right = &plan->right;
+    Filling work = {left, NULL, true};
     TRY(parallel_for(task, matrix_entries(left), LIGHT_GRAIN, check_range, &work));
     work.matrix = right;
     TRY(parallel_for(task, matrix_entries(right), LIGHT_GRAIN, check_range, &work));
     if (!work.is_finite) return STATUS_OK;
-    size_t panels = MINIMUM(BAND_VALUES / PANEL_ROWS / (middles + width), left->rows.count / LEAST_ROWS) + 1;
-    if (middles * width <= BAND_VALUES) panels = 1; /* it all stays in cache anyway */
-    *filled = (Filled){memory_allocate_zeroed(&task->budget, middles * width, sizeof(double)),
-                       memory_allocate_zeroed(&task->budget, middles * word_count, sizeof(uint64_t)), strip_count,
-                       word_count, PANEL_ROWS * (Index)MINIMUM(panels, MOST_BAND_PANELS)};
-    if (!filled->strips || !filled->pattern) return task_fail_memory(task);
+    size_t middles = right->rows.count, width = filled_width(right->columns.count), word_count = (width + 63) / 64;
+    plan->prepared = work.filled = memory_allocate_zeroed(
+        &task->budget, CACHE_LINE / sizeof(double) + middles * (width + word_count), sizeof(double));
+    if (!work.filled) return STATUS_OK;
+    double *strips = (double *)((char *)work.filled + CACHE_LINE);
+    *work.filled = (Filled){strips, (uint64_t *)(strips + middles * width), width / STRIP_WIDTH, word_count};
+    size_t tiles = MINIMUM(BAND_VALUES / (middles + width), left->rows.count / LEAST_BANDS) / TILE_ROWS + 1;
+    if (middles * width <= BAND_VALUES) tiles = 1; /* it all stays in cache anyway */
+    plan->band_rows = TILE_ROWS * (Index)MINIMUM(tiles, MOST_BAND_TILES);
     return parallel_for(task, middles, LIGHT_GRAIN / width + 1, fill_rows, &work);
 }
 
-void filled_free(Filled *filled) {
-    memory_free(filled->strips);
-    memory_free(filled->pattern);
-}
-
-/* `factors` has a value for each row of the panel at each k; `sums` gets each row's, `width` apart. */
-static ALWAYS_INLINE void multiply_strip(const double *factors, const Vector *strip, size_t middles, double *sums,
+/* `factors` has a value for each row of the tile at each k; `sums` gets each row's, `width` apart. */
+static ALWAYS_INLINE void multiply_strip(const double *factors, const DoubleVector *strip, size_t middles, double *sums,
                                          size_t width) {
-    Vector tile[PANEL_ROWS * STRIP_VECTORS] = {0};
-    for (size_t middle = 0; middle < middles; middle++, factors += PANEL_ROWS, strip += STRIP_VECTORS)
-        FOR_LANES(PANEL_ROWS * STRIP_VECTORS, tile[lane] += factors[lane / STRIP_VECTORS] * strip[lane % STRIP_VECTORS])
-    FOR_LANES(PANEL_ROWS * STRIP_VECTORS,
-              ((Vector *)(sums + lane / STRIP_VECTORS * width))[lane % STRIP_VECTORS] = tile[lane])
+    DoubleVector tile[TILE_ROWS * STRIP_VECTORS] = {0};
+    for (size_t middle = 0; middle < middles; middle++, factors += TILE_ROWS, strip += STRIP_VECTORS)
+        FOR_LANES(TILE_ROWS * STRIP_VECTORS, tile[lane] += factors[lane / STRIP_VECTORS] * strip[lane % STRIP_VECTORS])
+    FOR_LANES(TILE_ROWS * STRIP_VECTORS,
+              ((DoubleVector *)(sums + lane / STRIP_VECTORS * width))[lane % STRIP_VECTORS] = tile[lane])
 }
 DEFINE_FOR_BOTH_TARGETS(void, multiply_strip,
-                        (const double *factors, const Vector *strip, size_t middles, double *sums, size_t width),
+                        (const double *factors, const DoubleVector *strip, size_t middles, double *sums, size_t width),
                         multiply_strip(factors, strip, middles, sums, width))
 
 /* One row that is less than half full, by STRIPS_A_ROW strips. Each product needs a load, but none is wasted. */
-static ALWAYS_INLINE void multiply_terms(const Matrix *left, Index row, const Vector *strips, double *sums) {
-    Vector tile[STRIPS_A_ROW * STRIP_VECTORS] = {0};
+static ALWAYS_INLINE void multiply_terms(const Matrix *left, Index row, const DoubleVector *strips, double *sums) {
+    DoubleVector tile[STRIPS_A_ROW * STRIP_VECTORS] = {0};
     const size_t apart = (size_t)left->columns.count * STRIP_VECTORS;
     const double *factors = left->values;
     for (Offset entry = left->row_start[row], end = left->row_start[row + 1]; entry < end; entry++) {
-        const Vector *term = strips + (size_t)left->indices[entry] * STRIP_VECTORS;
+        const DoubleVector *term = strips + (size_t)left->indices[entry] * STRIP_VECTORS;
         FOR_LANES(STRIPS_A_ROW * STRIP_VECTORS,
                   tile[lane] += factors[entry] * term[lane / STRIP_VECTORS * apart + lane % STRIP_VECTORS])
     }
-    FOR_LANES(STRIPS_A_ROW * STRIP_VECTORS, ((Vector *)sums)[lane] = tile[lane])
+    FOR_LANES(STRIPS_A_ROW * STRIP_VECTORS, ((DoubleVector *)sums)[lane] = tile[lane])
 }
-DEFINE_FOR_BOTH_TARGETS(void, multiply_terms, (const Matrix *left, Index row, const Vector *strips, double *sums),
+DEFINE_FOR_BOTH_TARGETS(void, multiply_terms, (const Matrix *left, Index row, const DoubleVector *strips, double *sums),
                         multiply_terms(left, row, strips, sums))
 
 /* The row's entries are where any of its terms has one. */
@@ -140,24 +126,24 @@ static void emit_row(const Matrix *left, const Filled *right, Index row, const d
     rows_end_row(rows);
 }
 
-/* The rows in hand. Each few strips serve them all while they are in cache. */
+/* Consecutive rows that are multiplied together, so that a strip is loaded into cache once for them all. */
 typedef struct Band {
     const Matrix *left;
     const Filled *right;
     Index first_row, height;
-    double *factors; /* panel by panel; NULL if the rows are taken one at a time */
+    double *factors; /* tile by tile; NULL if the rows are taken one at a time */
     double *sums;
 } Band;
 
-static void fill_factors(const Band *band, size_t panel_rows) {
+static void fill_factors(const Band *band, size_t tiled_rows) {
     const Matrix *left = band->left;
     size_t middles = left->columns.count;
-    memset(band->factors, 0, panel_rows * middles * sizeof(double));
+    memset(band->factors, 0, tiled_rows * middles * sizeof(double));
     for (Index row = 0; row < band->height; row++) {
-        double *lane = band->factors + (size_t)(row - row % PANEL_ROWS) * middles + row % PANEL_ROWS;
+        double *lane = band->factors + (size_t)(row - row % TILE_ROWS) * middles + row % TILE_ROWS;
         const Offset *bounds = left->row_start + band->first_row + row;
         for (Offset entry = bounds[0]; entry < bounds[1]; entry++)
-            lane[(size_t)left->indices[entry] * PANEL_ROWS] = ((const double *)left->values)[entry];
+            lane[(size_t)left->indices[entry] * TILE_ROWS] = ((const double *)left->values)[entry];
     }
 }
 
@@ -172,8 +158,8 @@ static Status multiply_band(Budget *budget, const Band *band) {
             next_poll = strip + strips_per_poll;
         }
         if (!band->factors) strip = MINIMUM(strip, strip_count - STRIPS_A_ROW); /* the last few overlap */
-        const Vector *values = (const Vector *)band->right->strips + strip * middles * STRIP_VECTORS;
-        for (Index row = 0; row < band->height; row += band->factors ? PANEL_ROWS : 1) {
+        const DoubleVector *values = (const DoubleVector *)band->right->strips + strip * middles * STRIP_VECTORS;
+        for (Index row = 0; row < band->height; row += band->factors ? TILE_ROWS : 1) {
             double *sums = band->sums + row * width + strip * STRIP_WIDTH;
             if (band->factors)
                 multiply_strip_for(use_avx2)(band->factors + row * middles, values, middles, sums, width);
@@ -184,17 +170,19 @@ static Status multiply_band(Budget *budget, const Band *band) {
     return STATUS_OK;
 }
 
-Status multiply_filled(Budget *budget, const Matrix *left, const Filled *right, Index first_row, Index end_row,
-                       Scratch *scratch, Rows *rows) {
-    size_t middles = left->columns.count, width = right->strip_count * STRIP_WIDTH, most = right->band_rows;
-    TRY(scratch_reserve(budget, scratch, most * (middles + width) + right->word_count, sizeof(double)));
-    double *factors = scratch->data, *sums = factors + most * middles;
-    for (Index first = first_row; first < end_row; first += most) {
-        Index height = MINIMUM(end_row - first, most);
+Status multiply_filled(Multiplier *multiplier, Span span, Rows *rows) {
+    Budget *budget = multiplier->budget;
+    const Matrix *left = &multiplier->plan->left;
+    const Filled *right = multiplier->plan->prepared;
+    size_t middles = left->columns.count, width = right->strip_count * STRIP_WIDTH, most = multiplier->plan->band_rows;
+    TRY(scratch_reserve(budget, &multiplier->values, most * (middles + width) + right->word_count, sizeof(double)));
+    double *factors = multiplier->values.data, *sums = factors + most * middles;
+    for (Index first = span.first_row; first < span.end_row; first += most) {
+        Index height = MINIMUM(span.end_row - first, most);
         Offset terms = left->row_start[first + height] - left->row_start[first];
         bool is_sparse = 2 * terms < height * middles && right->strip_count >= STRIPS_A_ROW;
         Band band = {left, right, first, height, is_sparse ? NULL : factors, sums};
-        if (band.factors) fill_factors(&band, (height + PANEL_ROWS - 1) / PANEL_ROWS * PANEL_ROWS);
+        if (band.factors) fill_factors(&band, (height + TILE_ROWS - 1) / TILE_ROWS * TILE_ROWS);
         TRY(multiply_band(budget, &band));
         TRY(rows_reserve(budget, rows, height * width));
         for (Index row = 0; row < height; row++)

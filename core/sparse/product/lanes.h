@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-typedef uint64_t Lanes __attribute__((vector_size(4 * sizeof(uint64_t)), aligned(8), may_alias));
-typedef double FloatLanes __attribute__((vector_size(sizeof(Lanes))));
+typedef uint64_t WordLanes __attribute__((vector_size(4 * sizeof(uint64_t)), aligned(8), may_alias));
+typedef double FloatLanes __attribute__((vector_size(sizeof(WordLanes))));
 
 /* An initializer: all ones in each lane whose bit is set. */
 #define LANE_MASK(bits)                                                                                                \

@@ -47,9 +47,9 @@ static Status compute_hits(Multiplier *multiplier, const Terms *terms, MaskedRow
 }
 
 /* The part of a term and of the mask's row that has not been compared yet. */
-typedef struct Meeting {
+typedef struct Intersection {
     const Index *column, *columns_end, *allowed, *allowed_end;
-} Meeting;
+} Intersection;
 
 /* Each finder writes every candidate and counts only the hits, so that none branches on the data. Each takes at most
  * `room` steps. */
@@ -62,35 +62,34 @@ static ALWAYS_INLINE void look_up(size_t width, Offset first, const Index *indic
     FOR_LANES(width, masked->hit_entries[*count] = first + lane; *count += places[lane] != 0)
 }
 
-static size_t find_by_table(Meeting *meeting, const Index *indices, MaskedRow *masked, size_t room) {
+static size_t find_by_table(Intersection *rest, const Index *indices, MaskedRow *masked, size_t room) {
     const Index *table = masked->table;
     size_t count = masked->hit_count;
-    Offset entry = meeting->column - indices,
-           end = entry + MINIMUM((size_t)(meeting->columns_end - meeting->column), room);
+    Offset entry = rest->column - indices, end = entry + MINIMUM((size_t)(rest->columns_end - rest->column), room);
     IN_GROUPS(entry, end, look_up, indices, table, masked, &count);
     for (size_t hit = masked->hit_count; hit < count; hit++)
         masked->hit_slots[hit] = table[indices[masked->hit_entries[hit]]] - 1;
-    meeting->column = indices + end;
+    rest->column = indices + end;
     return count;
 }
 
-static size_t find_by_stepping(Meeting *given, const Index *indices, MaskedRow *masked, size_t room) {
-    Meeting meeting = *given;
-    size_t count = masked->hit_count, columns = meeting.columns_end - meeting.column,
-           allowed = meeting.allowed_end - meeting.allowed;
+static size_t find_by_stepping(Intersection *given, const Index *indices, MaskedRow *masked, size_t room) {
+    Intersection rest = *given;
+    size_t count = masked->hit_count, columns = rest.columns_end - rest.column,
+           allowed = rest.allowed_end - rest.allowed;
     /* Lists of like length are merged; a much longer one is searched. */
     bool skips_columns = columns / 4 > allowed, skips_allowed = allowed / 4 > columns;
-    for (; room && meeting.column < meeting.columns_end && meeting.allowed < meeting.allowed_end; room--) {
-        if (skips_columns) meeting.column = indices_search(meeting.column, meeting.columns_end - 1, *meeting.allowed);
-        if (skips_allowed) meeting.allowed = indices_search(meeting.allowed, meeting.allowed_end - 1, *meeting.column);
-        Index column = *meeting.column, wanted = *meeting.allowed;
-        masked->hit_entries[count] = meeting.column - indices;
-        masked->hit_slots[count] = (Index)(meeting.allowed - masked->allowed);
+    for (; room && rest.column < rest.columns_end && rest.allowed < rest.allowed_end; room--) {
+        if (skips_columns) rest.column = indices_search(rest.column, rest.columns_end - 1, *rest.allowed);
+        if (skips_allowed) rest.allowed = indices_search(rest.allowed, rest.allowed_end - 1, *rest.column);
+        Index column = *rest.column, wanted = *rest.allowed;
+        masked->hit_entries[count] = rest.column - indices;
+        masked->hit_slots[count] = (Index)(rest.allowed - masked->allowed);
         count += column == wanted;
-        meeting.column += column <= wanted;
-        meeting.allowed += wanted <= column;
+        rest.column += column <= wanted;
+        rest.allowed += wanted <= column;
     }
-    *given = meeting;
+    *given = rest;
     return count;
 }
 
@@ -99,13 +98,13 @@ static Status add_terms(Multiplier *multiplier, const Terms *terms, void *contex
     const Index *indices = multiplier->plan->right.indices;
     for (size_t term = 0; term < terms->count; term++) {
         const Offset *bounds = terms->bounds + terms->keys[term];
-        Meeting meeting = {indices + bounds[0], indices + bounds[1], masked->allowed,
-                           masked->allowed + masked->allowed_count};
+        Intersection rest = {indices + bounds[0], indices + bounds[1], masked->allowed,
+                             masked->allowed + masked->allowed_count};
         bool looks_up = masked->table && bounds[1] - bounds[0] <= LOOKUPS_PER_SEARCH * masked->allowed_count;
-        while (meeting.column < meeting.columns_end && meeting.allowed < meeting.allowed_end) {
+        while (rest.column < rest.columns_end && rest.allowed < rest.allowed_end) {
             size_t room = BATCH_SIZE - masked->hit_count;
-            size_t count = looks_up ? find_by_table(&meeting, indices, masked, room)
-                                    : find_by_stepping(&meeting, indices, masked, room);
+            size_t count =
+                looks_up ? find_by_table(&rest, indices, masked, room) : find_by_stepping(&rest, indices, masked, room);
             for (size_t hit = masked->hit_count; hit < count; hit++) masked->hit_terms[hit] = (Index)term;
             masked->hit_count = count;
             if (count > BATCH_SIZE * 3 / 4) TRY(compute_hits(multiplier, terms, masked));
@@ -143,9 +142,10 @@ static Status sum_hits(Multiplier *multiplier, const RowShape *shape, MaskedRow 
 
 /* plus_pair only counts, which needs no values and no test: every column has a counter, and those of the mask are
  * cleared before the row and read after it. An f32 sum stops growing at 2^24, and a count does not. */
-bool product_only_counts(const Product *product) {
+static bool only_counts(const Plan *plan) {
+    const Product *product = plan->chain->product;
     const Monoid *add = &product->add;
-    return product->multiply.kind == OPERATOR_PAIR && add->combine.kind == OPERATOR_PLUS &&
+    return !plan->tuning.generic && product->multiply.kind == OPERATOR_PAIR && add->combine.kind == OPERATOR_PLUS &&
            add->combine.type != VALUE_F32 && monoid_is_known(add);
 }
 
@@ -169,10 +169,10 @@ static ALWAYS_INLINE Status count_terms(Multiplier *multiplier, const Terms *giv
 
 static Status count_hits(Multiplier *multiplier, const RowShape *shape, const MaskedRow *masked, Index *counters,
                          Rows *rows) {
-    TRY(scratch_reserve(multiplier->budget, &multiplier->run.slots, masked->allowed_count, sizeof(Index)));
+    TRY(scratch_reserve(multiplier->budget, &multiplier->slots, masked->allowed_count, sizeof(Index)));
     for (size_t slot = 0; slot < masked->allowed_count; slot++) counters[masked->allowed[slot]] = 0;
     TRY(visit_terms(multiplier, shape, count_terms, counters));
-    Index *indices = rows_next_indices(rows), *counts = multiplier->run.slots.data;
+    Index *indices = rows_next_indices(rows), *counts = multiplier->slots.data;
     size_t count = 0;
     for (size_t slot = 0; slot < masked->allowed_count; slot++) {
         Index column = masked->allowed[slot], hits = counters[column];
@@ -185,19 +185,7 @@ static Status count_hits(Multiplier *multiplier, const RowShape *shape, const Ma
     return STATUS_OK;
 }
 
-/* An Index for each column, zeroed at first, or NULL if that is more than a thread may keep. */
-static Status find_table(Multiplier *multiplier, Index **table) {
-    const Plan *plan = multiplier->plan;
-    Scratch *scratch = &multiplier->column_table;
-    if (!scratch->data && plan->columns->count / 2 <= plan->dense_limit && plan->tuning.method != ROW_METHOD_SORT) {
-        scratch->data = memory_allocate_zeroed(plan->budget, plan->columns->count, sizeof(Index));
-        if (!scratch->data) return STATUS_OUT_OF_MEMORY;
-    }
-    *table = scratch->data;
-    return STATUS_OK;
-}
-
-Status multiply_masked(Multiplier *multiplier, const RowShape *shape, Rows *rows) {
+static Status multiply_row(Multiplier *multiplier, const RowShape *shape, bool counts, Rows *rows) {
     const Plan *plan = multiplier->plan;
     const Index *begin = plan->mask.indices + plan->mask.row_start[shape->row],
                 *end = begin + matrix_row_length(&plan->mask, shape->row);
@@ -209,40 +197,29 @@ Status multiply_masked(Multiplier *multiplier, const RowShape *shape, Rows *rows
     masked.row = shape->row;
     masked.allowed = begin;
     masked.allowed_count = end - begin;
-    Index *table;
-    TRY(find_table(multiplier, &table));
+    Index *table = multiplier->column_table;
     TRY(rows_reserve(multiplier->budget, rows, masked.allowed_count));
-    if (!multiplier->only_counts) return sum_hits(multiplier, shape, &masked, table, rows);
+    if (!counts) return sum_hits(multiplier, shape, &masked, table, rows);
     bool searches =
         shape->products / LOOKUPS_PER_SEARCH > matrix_row_length(&plan->left, shape->row) * masked.allowed_count;
     return table && !searches ? count_hits(multiplier, shape, &masked, table, rows)
                               : sum_hits(multiplier, shape, &masked, NULL, rows);
 }
 
-static ALWAYS_INLINE void remove_sized(const Matrix *mask, Index first_row, Rows *rows, size_t size) {
-    Offset *starts = rows_starts(rows), kept = 0, entry = 0;
-    Index *indices = rows_indices(rows);
-    void *values = rows->values.data;
-    for (Index row = 0; row < rows->count; row++) {
-        const Index *masked = mask->indices + mask->row_start[first_row + row],
-                    *masked_end = masked + matrix_row_length(mask, first_row + row);
-        Offset end = starts[row + 1];
-        bool searches = (size_t)(masked_end - masked) / 4 > end - entry;
-        for (; entry < end; entry++) {
-            Index column = indices[entry];
-            if (searches) masked = indices_search(masked, masked_end, column);
-            while (masked < masked_end && *masked < column) masked++;
-            Element value;
-            value_copy(size, &value, 0, values, entry);
-            value_copy(size, values, kept, &value, 0);
-            indices[kept] = column;
-            kept += masked == masked_end || *masked != column;
-        }
-        starts[row + 1] = kept;
+Status multiply_masked(Multiplier *multiplier, Span span, Rows *rows) {
+    const Plan *plan = multiplier->plan;
+    /* The table has an Index for each column. If that is more than a thread may keep, rows search instead. */
+    if (!multiplier->column_table && plan->columns->count / 2 <= plan->dense_limit) {
+        multiplier->column_table = memory_allocate_zeroed(plan->budget, plan->columns->count, sizeof(Index));
+        if (!multiplier->column_table) return STATUS_OUT_OF_MEMORY;
     }
-    rows->entries = kept;
-}
-
-void remove_masked(const Matrix *mask, Index first_row, Rows *rows) {
-    WITH_VALUE_SIZE(rows->type, remove_sized(mask, first_row, rows, size))
+    const bool counts = only_counts(plan);
+    for (Index row = span.first_row; row < span.end_row; row++) {
+        if (matrix_row_length(&plan->mask, row)) {
+            RowShape shape = shape_of(multiplier, span, row);
+            if (shape.products) TRY(multiply_row(multiplier, &shape, counts, rows));
+        }
+        rows_end_row(rows);
+    }
+    return STATUS_OK;
 }

@@ -21,16 +21,20 @@ typedef struct Terms {
 typedef struct RowShape {
     Index row;
     Index low, high; /* its entries lie in [low, high) */
-    bool is_clipped; /* ...because the others are to be left out */
+    bool is_clipped; /* its terms may reach other columns too, and those products are to be left out */
     uint64_t products;
 } RowShape;
 
-/* What a dense scatter records besides the sums. */
+/* What a dense scatter records besides the sums: a flag for each column, or also one for every 64 columns, so that
+ * the scan skips the empty parts. */
 typedef enum Marking { MARK_FLAGS, MARK_SUMMARY, MARKING_COUNT } Marking;
 /* Scanning this many flags costs what a product's second store, to the summary, would. */
 enum { FLAGS_PER_PRODUCT = 16 };
+static inline Marking marking_for(const RowShape *shape) {
+    return shape->high - shape->low <= FLAGS_PER_PRODUCT * shape->products ? MARK_FLAGS : MARK_SUMMARY;
+}
 
-/* Indexed by column: the pointers are offset by the row's first. */
+/* An accumulator's arrays, offset so that a column number indexes them. */
 typedef struct DenseTarget {
     void *sums;
     uint8_t *flags, *summary;
@@ -52,7 +56,7 @@ typedef void Scatter(const Terms *terms, const Matrix *right, const DenseTarget 
 
 typedef struct InlinedLoops {
     Scatter *scatter[MARKING_COUNT];
-    Index (*narrow)(const Plan *plan, Index row, Index end_row, Element identity, Rows *rows);
+    void (*narrow)(const Plan *plan, Index row, Index end_row, Element identity, Rows *rows);
 } InlinedLoops;
 
 /* Between rows every sum is the identity and every flag is clear. */
@@ -62,43 +66,20 @@ typedef struct Accumulator {
     size_t width;
 } Accumulator;
 
-/* When to try a method that may not apply. After a try that did not pay, the next comes twice as far off, so that
- * trying costs about 1%. */
-typedef struct Pace {
-    Index next_try, pause; /* in rows; a next try of NO_INDEX is never */
-} Pace;
-
-static inline void pace_after(Pace *pace, Index row, bool paid) {
-    enum { LONGEST_PAUSE = 1024 };
-    pace->pause = paid ? 0 : MINIMUM(2 * pace->pause + 1, LONGEST_PAUSE);
-    pace->next_try = MAXIMUM(pace->next_try, row + pace->pause);
-}
-
-typedef struct Recipes {
-    struct Recipe **table, *last;
-    size_t bytes;
-    uint64_t credit; /* in products followed; learning spends it */
-    Sightings sightings;
-    Scratch scratch; /* for learning */
-    Scratch sums;    /* for a recipe in rounds */
-    Pace pace;
-} Recipes;
-
-typedef struct Panels {
-    Accumulator accumulator;
-    Scratch terms, columns, cells;
-    size_t term_count; /* in `terms`, of the panel that starts at `last_row` */
-    Index last_row;
-    Pace pace;
-    bool is_inlined;
-} Panels;
+/* One thread's record of a method in the table of choice.c. */
+enum { MOST_METHODS = 16 };
+typedef struct MethodUse {
+    /* In rows; a next try of NO_INDEX is never. After each try in vain the pause doubles, so that trying costs 1%. */
+    Index next_try, pause;
+    uint64_t entries; /* that it has computed */
+} MethodUse;
 
 /* The product counts of the next rows. Counting many at once lets their loads overlap. */
 enum { COUNTED_ROWS = 256, COUNTED_TERMS = 1024 };
-typedef struct Counts {
+typedef struct ProductCounts {
     Index first_row, end_row;
     uint64_t products_before[COUNTED_ROWS + 1];
-} Counts;
+} ProductCounts;
 
 /* Consecutive rows that wait to be sorted together, so that short ones share their batches. */
 enum { RUN_ROWS = 256, RUN_PRODUCTS = 1024 };
@@ -106,7 +87,7 @@ typedef struct SortRun {
     Index first_row, row_count;
     size_t products;
     Index lengths[RUN_ROWS];
-    Scratch columns, values, slots, keys;
+    const struct Method *method;
 } SortRun;
 
 /* The operands of a batch of products. Short rows are copied in whole vectors, so there is room past the end. */
@@ -124,37 +105,69 @@ typedef struct Multiplier {
     Evaluator multiply;
     Folder add;
     const InlinedLoops *inlined; /* NULL unless the semiring is specialised */
-    Pace narrow_pace;
-    bool only_counts;
-    bool excludes_early; /* a complemented mask must keep products from an operator that could fail */
-    uint64_t recent_products, recent_entries;
-    Counts counts;
-    Accumulator dense;
-    Panels panels;
-    Recipes recipes;
-    SortRun run;
-    Scratch column_table; /* under a mask */
+    bool excludes_early;         /* see product_excludes_early */
+    MethodUse uses[MOST_METHODS];
+    unsigned tried_methods;                   /* a bit for each chosen method that has `try_rows` */
+    Index next_try;                           /* the earliest of theirs */
+    uint64_t recent_products, recent_entries; /* of the last sorted and dense rows */
+    ProductCounts counts;
+
+    /* Any method may use these, until it returns. They never shrink. */
+    Scratch columns, values, slots, keys;
     ProductBatch batch;
+
+    /* What single methods keep from row to row. */
+    Accumulator dense;
+    SortRun run;
+    Index *column_table;
+    struct Panels *panels;
+    struct Replay *replay;
 } Multiplier;
 
-/* Needs zeroed memory. Free it even if this fails. */
+/* Needs zeroed memory, and a plan that has been through methods_choose. Free it even if this fails. */
 Status multiplier_start(Multiplier *multiplier, const Plan *plan);
 void multiplier_free(Multiplier *multiplier);
 Status multiply_span(Multiplier *multiplier, Span span, Rows *rows);
+/* The one that has computed the most entries so far, or else the first chosen. */
+const struct Method *multiplier_main_method(const Multiplier *multiplier);
+
+/* A complemented mask is applied to finished rows, unless an operator could fail on a product that does not count. */
+static inline bool product_excludes_early(const Product *product) {
+    return product->mask.matrix && product->mask_complement &&
+           (operator_may_fail(&product->multiply) || operator_may_fail(&product->add.combine));
+}
+
+static inline bool plan_inlines_plus_times(const Plan *plan) {
+    return !plan->tuning.generic && product_is_plus_times(plan->chain->product);
+}
 
 /* Whether a row's products are listed in order of column. */
 static inline bool row_comes_sorted(const Plan *plan, Index row) {
     return plan->right_ascends || matrix_row_length(&plan->left, row) == 1;
 }
 
-/* semiring.c */
-const InlinedLoops *specialised_loops(const Product *product);
+/* semiring.c; NULL for a semiring that is not inlined. */
+const InlinedLoops *specialised_loops(const Plan *plan);
 
 /* long_terms.c */
 bool has_long_terms(const Multiplier *multiplier, const RowShape *shape);
 Status scatter_long_terms(Multiplier *multiplier, const Terms *terms, Marking marking, const DenseTarget *target);
 
 /* terms.c */
+
+void count_products_ahead(const Plan *plan, Index row, Index end_row, ProductCounts *counts);
+
+/* Of a row of the span, or of the span's piece of it. */
+static ALWAYS_INLINE RowShape shape_of(Multiplier *multiplier, Span span, Index row) {
+    ProductCounts *counts = &multiplier->counts;
+    if (row >= counts->end_row || row < counts->first_row)
+        count_products_ahead(multiplier->plan, row, span.end_row, counts);
+    const uint64_t *before = counts->products_before + (row - counts->first_row);
+    uint64_t columns = multiplier->plan->columns->count, products = before[1] - before[0];
+    if (LIKELY(span.piece_count == 1)) return (RowShape){row, 0, (Index)columns, false, products};
+    return (RowShape){row, columns * span.piece / span.piece_count, columns * (span.piece + 1) / span.piece_count, true,
+                      products};
+}
 
 static inline Terms terms_of_rows(const Plan *plan, Index first_row, Index end_row) {
     const Matrix *left = &plan->left;
@@ -167,7 +180,7 @@ static inline Terms terms_of_rows(const Plan *plan, Index first_row, Index end_r
                    matrix_entries(left) - begin};
 }
 
-/* Terms ahead; a row is then loading for about as long as a miss to memory takes. */
+/* Prefetching this many terms ahead gives a load about as long as a miss to memory takes. */
 enum { PREFETCH_TERMS = 12, CACHE_LINE = 64, PREFETCH_LINES = 4 };
 
 /* Starts loading a later term's entries, and the bounds of one twice as far. */
@@ -228,26 +241,35 @@ size_t accumulator_list(const Multiplier *multiplier, Accumulator *accumulator, 
                         bool clears, Index *columns);
 void accumulator_free(Accumulator *accumulator);
 
-/* The methods. Those for one row append its entries; those for several end the rows too. */
+/* The methods, each in a file of its name. choice.h describes these hooks. */
 
-Status multiply_dense(Multiplier *multiplier, const RowShape *shape, Marking marking, Rows *rows);
-/* The rows of multiplier->run, which it empties. */
-Status multiply_sorted_run(Multiplier *multiplier, Rows *rows);
-Status multiply_sorted_row(Multiplier *multiplier, const RowShape *shape, Rows *rows);
-void recipes_start(Multiplier *multiplier);
-void recipes_free(Recipes *recipes);
-/* Takes a batch of rows, which ends early at one that has no recipe, and moves `row` past them. */
-Status follow_recipes(Multiplier *multiplier, Index *row, Index end_row, Rows *rows);
-bool recipe_is_worth_learning(Multiplier *multiplier, const RowShape *shape, size_t entry_count);
-/* From the columns that another method has found for such a row. */
-Status learn_recipe(Multiplier *multiplier, const RowShape *shape, const Index *columns, size_t entry_count);
-void panels_start(Multiplier *multiplier);
-/* PANEL_ROWS rows, or none if they have too little in common. */
-Status multiply_panel(Multiplier *multiplier, Index row, Rows *rows);
+Status multiply_masked(Multiplier *multiplier, Span span, Rows *rows);
+
+enum { FILLED_STRIP_WIDTH = 8 };
+static inline size_t filled_width(size_t columns) {
+    return (columns + FILLED_STRIP_WIDTH - 1) / FILLED_STRIP_WIDTH * FILLED_STRIP_WIDTH;
+}
+Status filled_prepare(Task *task, Plan *plan);
+Status multiply_filled(Multiplier *multiplier, Span span, Rows *rows);
+
 Status multiply_by_diagonal(Multiplier *multiplier, Span span, Rows *rows);
-bool product_has_one_column(const Plan *plan);
+
 Status multiply_by_column(Multiplier *multiplier, Span span, Rows *rows);
-bool product_only_counts(const Product *product);
-Status multiply_masked(Multiplier *multiplier, const RowShape *shape, Rows *rows);
-/* Applies a complemented mask to finished rows. */
-void remove_masked(const Matrix *mask, Index first_row, Rows *rows);
+
+bool replay_uses_vectors(const Plan *plan);
+Status replay_prepare(Task *task, Plan *plan);
+Status replay_rows(Multiplier *multiplier, Index row, Index end_row, Rows *rows);
+bool replay_learn(Multiplier *multiplier, const RowShape *shape, const Index *columns, size_t entry_count);
+void replay_free(Multiplier *multiplier);
+
+Status multiply_narrow(Multiplier *multiplier, Index row, Index end_row, Rows *rows);
+
+enum { PANEL_ROWS = ROW_GROUP };
+Status multiply_panel(Multiplier *multiplier, Index row, Index end_row, Rows *rows);
+void panels_free(Multiplier *multiplier);
+
+Status multiply_sorted(Multiplier *multiplier, const RowShape *shape, Rows *rows);
+/* Computes and ends the rows of multiplier->run, which it empties. */
+Status multiply_sorted_run(Multiplier *multiplier, Rows *rows);
+
+Status multiply_dense(Multiplier *multiplier, const RowShape *shape, Rows *rows);

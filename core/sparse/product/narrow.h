@@ -1,19 +1,20 @@
 /* Short rows whose columns lie close together, as in a tridiagonal matrix, where setting up any other method costs more
- * than the row. The sums are a ring of 64, and the bits of one register say which were reached. */
+ * than the row. The sums are a ring of 64, and the bits of one register say which were reached. The loop is here so
+ * that semiring.c can compile it for each inlined semiring. */
 #pragma once
 
 #include "core/sparse/product/multiplier.h"
 
-/* Past this many products a panel's vectors win. */
-enum { NARROW_WIDTH = 64, NARROW_PRODUCTS = 32, NARROW_ROWS = 128 };
+/* Past this many products, methods that use vectors are faster. */
+enum { NARROW_WIDTH = 64, NARROW_PRODUCTS = 32 };
 
 /* sums[column] = add(sums[column], multiply(factor, values[entry])) */
 typedef void Accumulate(void *sums, size_t column, Element factor, const void *values, Offset entry);
 
-/* Takes rows from `row` on until one is not narrow, and returns the row after them. `rows` must have room. A row of one
+/* Takes rows from `row` on until one is not narrow. `rows` must have room. A row of one
  * term says nothing of locality, and is better scaled in a batch. */
-static ALWAYS_INLINE Index multiply_narrow_rows(Accumulate *accumulate, size_t size, const Plan *plan, Index row,
-                                                Index end_row, Element identity, Rows *rows) {
+static ALWAYS_INLINE void multiply_narrow_rows(Accumulate *accumulate, size_t size, const Plan *plan, Index row,
+                                               Index end_row, Element identity, Rows *rows) {
     const Matrix left = plan->left, right = plan->right;
     Element sums[NARROW_WIDTH];
     for (size_t slot = 0; slot < NARROW_WIDTH; slot++) value_copy(size, sums, slot, &identity, 0);
@@ -49,5 +50,4 @@ static ALWAYS_INLINE Index multiply_narrow_rows(Accumulate *accumulate, size_t s
     }
     rows->entries = entries;
     rows->count += row - first_row;
-    return row;
 }

@@ -20,28 +20,19 @@ typedef struct Panel {
     Marking marking;
 } Panel;
 
+/* What a thread keeps from one panel to the next. */
+typedef struct Panels {
+    Accumulator accumulator;
+    Scratch terms;
+    size_t term_count; /* in `terms`, of the panel that starts at `last_row` */
+    Index last_row;
+    bool is_inlined;
+} Panels;
+
 #define FOUR_MASKS(bits) LANE_MASK(bits), LANE_MASK((bits) + 1), LANE_MASK((bits) + 2), LANE_MASK((bits) + 3)
-static const Lanes lane_masks[1 << PANEL_ROWS] = {FOUR_MASKS(0), FOUR_MASKS(4), FOUR_MASKS(8), FOUR_MASKS(12)};
+static const WordLanes lane_masks[1 << PANEL_ROWS] = {FOUR_MASKS(0), FOUR_MASKS(4), FOUR_MASKS(8), FOUR_MASKS(12)};
 
-enum {
-    MOST_PANEL_TERMS = 1 << 14, /* their list stays in the second-level cache */
-    /* An operator that is not inlined is called twice a term, which needs rows of B this long to pay. */
-    LEAST_BATCHED_LENGTH = 8,
-};
-
-static bool is_inlined(const Plan *plan) {
-    return !plan->tuning.generic && product_is_plus_times(plan->chain->product);
-}
-
-static bool panels_apply(const Plan *plan) {
-    const Operator *multiply = &plan->chain->product->multiply;
-    const Matrix *right = &plan->right;
-
-    return multiply->type == multiply->result_type && value_size(multiply->type) == sizeof(uint64_t) &&
-           !operator_reads_coordinates(multiply) && !plan->is_serial &&
-           (is_inlined(plan) || plan->tuning.method == ROW_METHOD_PANEL ||
-            matrix_entries(right) >= (Offset)LEAST_BATCHED_LENGTH * right->rows.count);
-}
+enum { MOST_PANEL_TERMS = 1 << 14 }; /* their list stays in the second-level cache */
 
 /* Merges the rows' terms with no branch on their order. It reads one entry past each row. */
 static ALWAYS_INLINE size_t unite_terms(const Matrix *left, Index row, PanelTerm *terms) {
@@ -100,10 +91,10 @@ static ALWAYS_INLINE Panel plan_panel(const Plan *plan, Panels *panels, Index ro
                    shape};
 }
 
-static ALWAYS_INLINE void load_factors(const void *values, const PanelTerm *term, Lanes *factors) {
+static ALWAYS_INLINE void load_factors(const void *values, const PanelTerm *term, WordLanes *factors) {
     uint64_t bits[PANEL_ROWS];
     FOR_LANES(PANEL_ROWS, value_copy(sizeof *bits, bits, lane, values, term->entries[lane]))
-    *factors = (Lanes){bits[0], bits[1], bits[2], bits[3]};
+    *factors = (WordLanes){bits[0], bits[1], bits[2], bits[3]};
 }
 
 static ALWAYS_INLINE void mark_lanes(size_t width, const size_t *columns, uint8_t present, Marking marking,
@@ -113,15 +104,16 @@ static ALWAYS_INLINE void mark_lanes(size_t width, const size_t *columns, uint8_
 }
 
 /* plus_times. An absent lane adds +0, which changes no sum that started there. */
-static ALWAYS_INLINE void add_products(size_t width, Offset first, ValueType type, const Lanes *factor_lanes,
-                                       uint8_t present, const Lanes *mask, Marking marking, DenseTarget target,
+static ALWAYS_INLINE void add_products(size_t width, Offset first, ValueType type, const WordLanes *factor_lanes,
+                                       uint8_t present, const WordLanes *mask, Marking marking, DenseTarget target,
                                        const Index *indices, const void *values) {
     size_t columns[GROUP_WIDTH];
     load_group(width, indices + first, columns);
-    Lanes *sums = target.sums, factors = *factor_lanes;
+    WordLanes *sums = target.sums, factors = *factor_lanes;
     if (type == VALUE_F64)
-        FOR_LANES(width, Lanes products = (Lanes)((FloatLanes)factors * ((const double *)values)[first + lane]) & *mask;
-                  sums[columns[lane]] = (Lanes)((FloatLanes)sums[columns[lane]] + (FloatLanes)products))
+        FOR_LANES(width, WordLanes products =
+                             (WordLanes)((FloatLanes)factors * ((const double *)values)[first + lane]) & *mask;
+                  sums[columns[lane]] = (WordLanes)((FloatLanes)sums[columns[lane]] + (FloatLanes)products))
     else
         FOR_LANES(width, sums[columns[lane]] += (factors & *mask) * ((const uint64_t *)values)[first + lane])
     mark_lanes(width, columns, present, marking, target);
@@ -134,33 +126,35 @@ static ALWAYS_INLINE void scatter_inlined(const Panel *panel, const Matrix *righ
     const void *all_factors = panel->factors;
     for (const PanelTerm *term = panel->terms, *end = term + panel->term_count; term < end; term++) {
         const uint8_t present = term->present;
-        Lanes mask = lane_masks[present], factors;
+        WordLanes mask = lane_masks[present], factors;
         load_factors(all_factors, term, &factors);
         IN_GROUPS(term->begin, term->begin + term->length, add_products, type, &factors, present, &mask, marking,
                   target, indices, values);
     }
 }
 
-static ALWAYS_INLINE void store_sums(size_t width, size_t first, const Index *indices, const Lanes *before,
-                                     const Lanes *after, uint8_t present, Marking marking, DenseTarget target) {
+static ALWAYS_INLINE void store_sums(size_t width, size_t first, const Index *indices, const WordLanes *before,
+                                     const WordLanes *after, uint8_t present, Marking marking, DenseTarget target) {
     size_t columns[GROUP_WIDTH];
-    const Lanes mask = lane_masks[present];
+    const WordLanes mask = lane_masks[present];
     load_group(width, indices + first, columns);
     FOR_LANES(width,
-              ((Lanes *)target.sums)[columns[lane]] = (after[first + lane] & mask) | (before[first + lane] & ~mask))
+              ((WordLanes *)target.sums)[columns[lane]] = (after[first + lane] & mask) | (before[first + lane] & ~mask))
     mark_lanes(width, columns, present, marking, target);
 }
 
 /* So that no vector straddles two cache lines. An array of Elements has room to spare for values of 8 bytes. */
-static Lanes *aligned_lanes(Element *array) { return (Lanes *)((char *)array + -(uintptr_t)array % sizeof(Lanes)); }
+static WordLanes *aligned_lanes(Element *array) {
+    return (WordLanes *)((char *)array + -(uintptr_t)array % sizeof(WordLanes));
+}
 
 /* Adds a batch of products to the sums of their columns. */
 static ALWAYS_INLINE bool add_batch(Multiplier *multiplier, const Panel *panel, uint8_t present, const Index *indices,
-                                    size_t count, const Lanes *products) {
+                                    size_t count, const WordLanes *products) {
     const DenseTarget target = panel->target;
     Evaluator *add = &multiplier->add.evaluator;
-    Lanes *sums = target.sums, *before = aligned_lanes(multiplier->batch.right),
-          *after = before + BATCH_SIZE / PANEL_ROWS;
+    WordLanes *sums = target.sums, *before = aligned_lanes(multiplier->batch.right),
+              *after = before + BATCH_SIZE / PANEL_ROWS;
     const size_t first = indices[0];
     if (present == (1 << PANEL_ROWS) - 1 && indices[count - 1] - first == count - 1 && panel->marking == MARK_FLAGS) {
         /* Every lane, and no gap between the columns: the sums are a batch where they lie. */
@@ -176,10 +170,10 @@ static ALWAYS_INLINE bool add_batch(Multiplier *multiplier, const Panel *panel, 
 /* Any other semiring. Absent lanes are computed too and then dropped, so a fault here may be a false one. */
 static ALWAYS_INLINE bool scatter_batched(Multiplier *multiplier, const Panel *panel) {
     const Matrix *right = &multiplier->plan->right;
-    Lanes *left = aligned_lanes(multiplier->batch.left), *scaled = left + BATCH_SIZE / PANEL_ROWS;
-    Lanes *products = aligned_lanes(multiplier->batch.results);
+    WordLanes *left = aligned_lanes(multiplier->batch.left), *scaled = left + BATCH_SIZE / PANEL_ROWS;
+    WordLanes *products = aligned_lanes(multiplier->batch.results);
     for (const PanelTerm *term = panel->terms; term < panel->terms + panel->term_count; term++) {
-        Lanes factors;
+        WordLanes factors;
         load_factors(panel->factors, term, &factors);
         for (Offset first = term->begin, end = first + term->length, count; first < end; first += count) {
             count = MINIMUM(end - first, BATCH_SIZE / PANEL_ROWS);
@@ -188,7 +182,7 @@ static ALWAYS_INLINE bool scatter_batched(Multiplier *multiplier, const Panel *p
                 uint64_t value;
                 value_copy(sizeof value, &value, 0, values, at);
                 left[at] = factors;
-                scaled[at] = (Lanes){value, value, value, value};
+                scaled[at] = (WordLanes){value, value, value, value};
             }
             if (!evaluator_run(&multiplier->multiply, &(Batch){count * PANEL_ROWS, left, scaled, .result = products}) ||
                 !add_batch(multiplier, panel, term->present, right->indices + first, count, products))
@@ -200,7 +194,7 @@ static ALWAYS_INLINE bool scatter_batched(Multiplier *multiplier, const Panel *p
 
 static ALWAYS_INLINE bool scatter_panel(Multiplier *multiplier, const Panel *panel) {
     const Matrix *right = &multiplier->plan->right;
-    if (!multiplier->panels.is_inlined) return scatter_batched(multiplier, panel);
+    if (!multiplier->panels->is_inlined) return scatter_batched(multiplier, panel);
     if (right->type == VALUE_I64)
         scatter_inlined(panel, right, VALUE_I64, panel->marking);
     else if (panel->marking == MARK_SUMMARY)
@@ -213,18 +207,18 @@ static ALWAYS_INLINE bool scatter_panel(Multiplier *multiplier, const Panel *pan
 /* The panel's columns in order, taken out of the accumulator. */
 typedef struct Cells {
     const Index *columns;
-    Lanes *sums;
+    WordLanes *sums;
     uint8_t *present;
 } Cells;
 
 static ALWAYS_INLINE void take_cells(size_t width, size_t first, Cells cells, DenseTarget target, uint64_t identity,
                                      uint8_t *common) {
     size_t columns[GROUP_WIDTH];
-    Lanes *sums = target.sums;
+    WordLanes *sums = target.sums;
     load_group(width, cells.columns + first, columns);
     FOR_LANES(width, cells.sums[first + lane] = sums[columns[lane]];
               *common &= cells.present[first + lane] = target.flags[columns[lane]])
-    FOR_LANES(width, sums[columns[lane]] = (Lanes){0} + identity; target.flags[columns[lane]] = 0)
+    FOR_LANES(width, sums[columns[lane]] = (WordLanes){0} + identity; target.flags[columns[lane]] = 0)
 }
 
 static ALWAYS_INLINE void emit_cells(size_t width, size_t first, Cells cells, size_t row, Index *indices, void *values,
@@ -237,14 +231,15 @@ static ALWAYS_INLINE void emit_cells(size_t width, size_t first, Cells cells, si
 }
 
 static ALWAYS_INLINE Status emit_rows(Multiplier *multiplier, const Panel *panel, Rows *rows) {
-    Panels *panels = &multiplier->panels;
+    Panels *panels = multiplier->panels;
     size_t bound = MINIMUM(panel->shape.products, panel->shape.high - panel->shape.low);
-    TRY(scratch_reserve(multiplier->budget, &panels->columns, bound, sizeof(Index)));
-    size_t count =
-        accumulator_list(multiplier, &panels->accumulator, &panel->shape, panel->marking, false, panels->columns.data);
-    TRY(scratch_reserve(multiplier->budget, &panels->cells, count, sizeof(Lanes) + 1));
+    TRY(scratch_reserve(multiplier->budget, &multiplier->columns, bound, sizeof(Index)));
+    size_t count = accumulator_list(multiplier, &panels->accumulator, &panel->shape, panel->marking, false,
+                                    multiplier->columns.data);
+    TRY(scratch_reserve(multiplier->budget, &multiplier->values, count, sizeof(WordLanes) + 1));
     TRY(rows_reserve(multiplier->budget, rows, PANEL_ROWS * count));
-    const Cells cells = {panels->columns.data, panels->cells.data, (uint8_t *)((Lanes *)panels->cells.data + count)};
+    const Cells cells = {multiplier->columns.data, multiplier->values.data,
+                         (uint8_t *)((WordLanes *)multiplier->values.data + count)};
     const DenseTarget target = panel->target;
     const uint64_t identity = multiplier->add.monoid->identity.u64;
     uint8_t common = FLAG_SET; /* the lanes that have every column */
@@ -273,42 +268,39 @@ static bool is_worthwhile(const Multiplier *multiplier, const Panel *panel, Offs
     if (shape->products == 0 || shape->high - shape->low > plan->dense_limit / PANEL_ROWS ||
         shape->products > PANEL_ROWS * plan->tuning.split_cost)
         return false;
-    return plan->tuning.method == ROW_METHOD_PANEL ||
+    return plan->tuning.method /* a test asks for panels */ ||
            (5 * panel->term_count <= 3 * separate_terms &&
             (shape->high - shape->low) / (FLAG_GROUP * FLAGS_PER_PRODUCT) <= shape->products);
 }
 
 static ALWAYS_INLINE Status try_panel(Multiplier *multiplier, Index row, Offset separate_terms, Rows *rows) {
-    Panels *panels = &multiplier->panels;
+    Panels *panels = multiplier->panels;
     TRY(scratch_reserve(multiplier->budget, &panels->terms, separate_terms, sizeof(PanelTerm)));
     Panel panel = plan_panel(multiplier->plan, panels, row);
     if (!is_worthwhile(multiplier, &panel, separate_terms)) return STATUS_OK;
-    panel.marking =
-        panel.shape.high - panel.shape.low <= FLAGS_PER_PRODUCT * panel.shape.products ? MARK_FLAGS : MARK_SUMMARY;
+    panel.marking = marking_for(&panel.shape);
     TRY(accumulator_cover(multiplier, &panels->accumulator, &panel.shape, PANEL_ROWS, &panel.target));
-    if (scatter_panel(multiplier, &panel)) return emit_rows(multiplier, &panel, rows);
-    /* Single rows will meet the fault again if it is true. */
-    multiplier->multiply.fault = multiplier->add.evaluator.fault = NULL;
-    panels->pace.next_try = NO_INDEX;
-    return STATUS_OK;
+    return scatter_panel(multiplier, &panel) ? emit_rows(multiplier, &panel, rows) : STATUS_INVALID;
 }
 DEFINE_FOR_BOTH_TARGETS(Status, try_panel, (Multiplier * multiplier, Index row, Offset separate_terms, Rows *rows),
                         return try_panel(multiplier, row, separate_terms, rows))
 
-void panels_start(Multiplier *multiplier) {
-    const Plan *plan = multiplier->plan;
-    bool is_allowed = plan->tuning.method == ROW_METHOD_MEASURED || plan->tuning.method == ROW_METHOD_PANEL;
-    multiplier->panels.is_inlined = is_inlined(plan);
-    multiplier->panels.pace.next_try = is_allowed && panels_apply(plan) ? 0 : NO_INDEX;
+/* Takes PANEL_ROWS rows, or none if they have too little in common. */
+Status multiply_panel(Multiplier *multiplier, Index row, UNUSED Index end_row, Rows *rows) {
+    const Matrix *left = &multiplier->plan->left;
+    Offset end = left->row_start[row + PANEL_ROWS], separate_terms = end - left->row_start[row];
+    if (separate_terms > MOST_PANEL_TERMS || end == matrix_entries(left)) return STATUS_OK;
+    if (UNLIKELY(!multiplier->panels)) {
+        multiplier->panels = memory_allocate_zeroed(multiplier->budget, 1, sizeof(Panels));
+        if (!multiplier->panels) return STATUS_OUT_OF_MEMORY;
+        multiplier->panels->is_inlined = plan_inlines_plus_times(multiplier->plan);
+    }
+    return try_panel_for(multiplier->use_avx2)(multiplier, row, separate_terms, rows);
 }
 
-Status multiply_panel(Multiplier *multiplier, Index row, Rows *rows) {
-    const Matrix *left = &multiplier->plan->left;
-    Panels *panels = &multiplier->panels;
-    Offset end = left->row_start[row + PANEL_ROWS], separate_terms = end - left->row_start[row];
-    Index before = rows->count;
-    if (separate_terms <= MOST_PANEL_TERMS && end < matrix_entries(left))
-        TRY(try_panel_for(multiplier->use_avx2)(multiplier, row, separate_terms, rows));
-    pace_after(&panels->pace, row, rows->count > before);
-    return STATUS_OK;
+void panels_free(Multiplier *multiplier) {
+    if (!multiplier->panels) return;
+    accumulator_free(&multiplier->panels->accumulator);
+    scratch_free(&multiplier->panels->terms);
+    memory_free(multiplier->panels);
 }

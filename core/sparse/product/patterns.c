@@ -19,7 +19,8 @@ static ALWAYS_INLINE uint64_t hash_pattern(const Matrix *matrix, Index row) {
     return hash_combine(length << 32 | to_last, to_middle << 40);
 }
 
-/* A row that follows no recipe costs twice what it would in a panel, so well over half must repeat. */
+/* Where replay is chosen, a row that cannot be replayed costs twice what it otherwise would, so well over half must
+ * repeat. */
 enum { SAMPLED_ROWS = 128, MOST_NOVEL_ROWS = 3 * SAMPLED_ROWS / 8, SAMPLED_TERMS = 32 };
 
 static uint64_t hash_structure(const Matrix *left, const Matrix *right, Index row) {
@@ -32,15 +33,15 @@ static uint64_t hash_structure(const Matrix *left, const Matrix *right, Index ro
     return hash;
 }
 
-bool product_rows_repeat(const Matrix *left, const Matrix *right, Offset most_terms) {
-    Sightings sightings = {0};
+bool product_rows_repeat(const Matrix *left, const Matrix *right) {
+    RecentHashes recent = {0};
     size_t novel = 0;
     for (size_t sample = 0; sample < SAMPLED_ROWS && novel <= MOST_NOVEL_ROWS; sample++) {
-        /* Drawn by their entries, so that many empty rows do not outvote those that take the time. */
+        /* Drawn by their entries, so that the sample follows where the time goes. */
         double place = fmod(0.6180339887498949 * (double)sample, 1) * (double)(matrix_entries(left) - 1);
         Index row = matrix_row_of(left, (Offset)place);
-        novel +=
-            matrix_row_length(left, row) > most_terms || !seen_before(&sightings, hash_structure(left, right, row));
+        novel += matrix_row_length(left, row) > MOST_RECORDED_TERMS ||
+                 !seen_before(&recent, hash_structure(left, right, row));
     }
     return novel <= MOST_NOVEL_ROWS;
 }
@@ -71,13 +72,13 @@ static ALWAYS_INLINE bool have_same_pattern(const Matrix *matrix, Index row, Ind
 }
 
 /* A pattern is numbered when it comes again, so that irregular rows do not take all the slots. */
-static ALWAYS_INLINE uint64_t find_pattern(Classifier *classifier, Sightings *sightings, const Matrix *matrix,
+static ALWAYS_INLINE uint64_t find_pattern(Classifier *classifier, RecentHashes *recent, const Matrix *matrix,
                                            Index row) {
     uint64_t hash = hash_pattern(matrix, row);
     for (size_t probe = 0; probe < MOST_PROBES; probe++) {
         size_t slot = (hash + probe) % PATTERN_COUNT;
         Index example = atomic_load_explicit(&classifier->examples[slot], memory_order_relaxed);
-        if (!example && !seen_before(sightings, hash)) break;
+        if (!example && !seen_before(recent, hash)) break;
         if (!example && atomic_compare_exchange_strong(&classifier->examples[slot], &example, row + 1)) return slot;
         if (have_same_pattern(matrix, row, example - 1)) return slot;
     }
@@ -89,21 +90,19 @@ static void classify_rows(void *context, size_t begin, size_t end, UNUSED int wo
     const Matrix matrix = *classifier->matrix;
     PatternKey *keys = classifier->keys;
     const Offset entries = matrix_entries(&matrix);
-    Sightings sightings = {0};
+    RecentHashes recent = {0};
     uint64_t pattern = PATTERN_COUNT;
     for (Index row = (Index)begin; row < end; row++) {
         if (matrix.row_start[row + 1] + PATTERN_VECTOR - 1 > entries)
             pattern = PATTERN_COUNT;
         else if (pattern == PATTERN_COUNT || !have_same_pattern(&matrix, row, row - 1))
-            pattern = find_pattern(classifier, &sightings, &matrix, row);
+            pattern = find_pattern(classifier, &recent, &matrix, row);
         keys[row] = pattern << PATTERN_SHIFT | first_column(&matrix, row);
     }
 }
 
-Status pattern_keys_create(Task *task, const Matrix *matrix, PatternKey **keys) {
+Status pattern_keys_fill(Task *task, const Matrix *matrix, PatternKey *keys) {
     uint64_t rows = matrix->rows.count;
-    *keys = memory_allocate(&task->budget, rows, sizeof **keys);
-    if (!*keys) return task_fail_memory(task);
     return parallel_for(task, rows, LIGHT_GRAIN * rows / (matrix_entries(matrix) + rows + 1) + 1, classify_rows,
-                        &(Classifier){matrix, *keys});
+                        &(Classifier){matrix, keys});
 }

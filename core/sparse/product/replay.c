@@ -1,35 +1,65 @@
-/* Finds each row's recipe, and learns new ones. */
+/* Finds each row's recording, and makes new ones. */
 #include "core/sparse/product/replay.h"
 
 #include "core/support/hash.h"
 
 enum {
-    RECIPE_SLOTS = 1 << 11, /* twice the kinds of row that a product of three-dimensional grids has */
+    TABLE_SIZE = 1 << 11, /* twice the kinds of row that a product of three-dimensional grids has */
     MOST_PROBES = 8,
     /* A batch's terms stay in the first-level cache while its rows wait for others of their kind. */
-    BATCH_TERMS = 2 * MOST_RECIPE_TERMS,
+    BATCH_TERMS = 2 * MOST_RECORDED_TERMS,
     BATCH_ROWS = 128,
-    /* Learning a product costs about what computing it does, and following it an eighth. */
-    FOLLOWED_PER_LEARNED = 8,
+    /* Recording a product costs about what computing it does, and replaying it an eighth. */
+    REPLAYED_PER_RECORDED = 8,
 };
-#define MOST_RECIPE_BYTES (8 * MEBIBYTE)
+#define MOST_RECORDED_BYTES (8 * MEBIBYTE)
 
-/* ---- Following ---- */
+/* What a thread keeps from row to row. */
+typedef struct Replay {
+    Recording *table[TABLE_SIZE], *last;
+    size_t bytes;    /* of all recordings */
+    uint64_t credit; /* replayed products add to it and recorded ones take from it, so recording stops unless it pays */
+    RecentHashes recent;
+    bool uses_vectors;
+} Replay;
 
-static Index base_of(const Plan *plan, const Index *middles) { return (Index)plan->right_keys[middles[0]]; }
+bool replay_uses_vectors(const Plan *plan) {
+    return plan_inlines_plus_times(plan) && cpu_use_avx2(plan->budget) &&
+           (plan->right.type == VALUE_F64 || plan->right.type == VALUE_I64);
+}
+
+/* Rows of many terms have few entries for their cost. Longer blocks of them still fit in cache, and start fewer of
+ * their streams cold. A region may be slow, and its blocks stay short for the sake of a cancel. */
+Status replay_prepare(Task *task, Plan *plan) {
+    enum { TERMS_A_STRETCH = 8, LONGEST_STRETCH = 4 };
+    const Product *product = plan->chain->product;
+    plan->prepared = memory_allocate(&task->budget, plan->right.rows.count, sizeof(PatternKey));
+    if (!plan->prepared) return STATUS_OK;
+    uint64_t stretch = matrix_entries(&plan->left) / MAXIMUM(plan->rows->count, 1) / TERMS_A_STRETCH + 1;
+    if (product->multiply.kind != OPERATOR_CUSTOM && product->add.combine.kind != OPERATOR_CUSTOM)
+        plan->tuning.block_cost *= MINIMUM(stretch, LONGEST_STRETCH);
+    return pattern_keys_fill(task, &plan->right, plan->prepared);
+}
+
+static const PatternKey *right_keys(const Plan *plan) { return plan->prepared; }
+
+/* ---- Replaying ---- */
+
+static Index base_of(const Plan *plan, const Index *middles) { return (Index)right_keys(plan)[middles[0]]; }
 
 static uint64_t hash_terms(const Plan *plan, const Index *middles, size_t count) {
     uint64_t hash = count, base = base_of(plan, middles);
     for (size_t term = 0; term < count; term++)
-        hash = hash * 0x9e3779b97f4a7c15U + plan->right_keys[middles[term]] - base;
+        hash = hash * 0x9e3779b97f4a7c15U + right_keys(plan)[middles[term]] - base;
     return hash_combine(0, hash);
 }
 
-/* Also notes where the terms begin, which costs little while their rows are being looked at. */
-static ALWAYS_INLINE bool fits(const Recipe *recipe, const Plan *plan, const Index *middles, size_t count,
+/* Whether a row has the recording's structure. Also notes where its terms begin, which costs little while their rows
+ * are being looked at. */
+static ALWAYS_INLINE bool fits(const Recording *recording, const Plan *plan, const Index *middles, size_t count,
                                Offset *restrict begins) {
-    if (!recipe || recipe->term_count != count) return false;
-    const PatternKey *keys = plan->right_keys, *expected = recipe->keys, base = base_of(plan, middles);
+    if (!recording || recording->term_count != count) return false;
+    const PatternKey *keys = right_keys(plan), *expected = recording->keys, base = base_of(plan, middles);
     const Offset *row_start = plan->right.row_start;
     PatternKey differences = 0;
     for (size_t term = 0; term < count; term++) {
@@ -39,31 +69,31 @@ static ALWAYS_INLINE bool fits(const Recipe *recipe, const Plan *plan, const Ind
     return !differences;
 }
 
-static NEVER_INLINE Recipe *look_up(const Recipes *recipes, const Plan *plan, const Index *middles, size_t count,
-                                    Offset *begins) {
+static NEVER_INLINE Recording *look_up(const Replay *replay, const Plan *plan, const Index *middles, size_t count,
+                                       Offset *begins) {
     uint64_t hash = hash_terms(plan, middles, count);
     for (size_t probe = 0; probe < MOST_PROBES; probe++) {
-        Recipe *recipe = recipes->table[(hash + probe) % RECIPE_SLOTS];
-        if (!recipe || (recipe->hash == hash && fits(recipe, plan, middles, count, begins))) return recipe;
+        Recording *recording = replay->table[(hash + probe) % TABLE_SIZE];
+        if (!recording || (recording->hash == hash && fits(recording, plan, middles, count, begins))) return recording;
     }
     return NULL;
 }
 
-static ALWAYS_INLINE Recipe *find_recipe(Recipes *recipes, const Plan *plan, const Index *middles, size_t count,
-                                         Offset *begins) {
-    Recipe *last = recipes->last, *recipe = last->successor;
-    if (UNLIKELY(!fits(recipe, plan, middles, count, begins))) {
-        recipe = look_up(recipes, plan, middles, count, begins);
-        if (!recipe) return NULL;
-        last->successor = recipe;
+static ALWAYS_INLINE Recording *find_recording(Replay *replay, const Plan *plan, const Index *middles, size_t count,
+                                               Offset *begins) {
+    Recording *last = replay->last, *recording = last->successor;
+    if (UNLIKELY(!fits(recording, plan, middles, count, begins))) {
+        recording = look_up(replay, plan, middles, count, begins);
+        if (!recording) return NULL;
+        last->successor = recording;
     }
-    return recipes->last = recipe;
+    return replay->last = recording;
 }
 
-/* In whole vectors: both arrays have room past their ends. */
-static ALWAYS_INLINE void list_columns(const Recipe *recipe, Index base, Index *restrict columns) {
-    const Index *offsets = recipe->columns;
-    for (size_t first = 0, count = recipe->entry_count; first < count; first += GROUP_WIDTH)
+/* Writes whole vectors: both arrays have room past their ends. */
+static ALWAYS_INLINE void list_columns(const Recording *recording, Index base, Index *restrict columns) {
+    const Index *offsets = recording->columns;
+    for (size_t first = 0, count = recording->entry_count; first < count; first += GROUP_WIDTH)
         VECTORIZE for (size_t at = 0; at < GROUP_WIDTH; at++) columns[first + at] = base + offsets[first + at];
 }
 
@@ -74,19 +104,19 @@ static ALWAYS_INLINE void prefetch_entries(const Matrix *matrix, size_t size, Of
     }
 }
 
-static ALWAYS_INLINE bool cook_waiting(Multiplier *multiplier, Recipe *recipe, const Kitchen *kitchen) {
+static ALWAYS_INLINE bool replay_waiting(Multiplier *multiplier, Recording *recording, const ReplayArrays *arrays) {
     const Plan *plan = multiplier->plan;
     bool succeeded = true;
-    if (plan->has_vector_recipes)
-        cook_in_vectors(plan->right.type, recipe, &recipe->waiting, kitchen);
+    if (multiplier->replay->uses_vectors)
+        replay_in_vectors(plan->right.type, recording, &recording->waiting, arrays);
     else
-        succeeded = cook_in_rounds(multiplier, recipe, kitchen);
-    recipe->waiting.count = 0;
+        succeeded = replay_in_rounds(multiplier, recording, arrays);
+    recording->waiting.count = 0;
     return succeeded;
 }
 
-/* How many of the next rows, up to a party's worth, have the first one's terms. */
-static ALWAYS_INLINE size_t count_twins(const Index *middles, const Offset *starts, size_t most) {
+/* How many of the next rows, up to ROWS_AT_ONCE, have the first one's terms. */
+static ALWAYS_INLINE size_t count_rows_with_same_terms(const Index *middles, const Offset *starts, size_t most) {
     size_t count = 1, length = starts[1] - starts[0];
     while (count < MINIMUM(most, ROWS_AT_ONCE) && starts[count + 1] - starts[count] == length &&
            middles[count * length] == middles[0] &&
@@ -95,23 +125,24 @@ static ALWAYS_INLINE size_t count_twins(const Index *middles, const Offset *star
     return count;
 }
 
-/* Gives a row its columns and its place; its values come when the party is cooked. */
-static ALWAYS_INLINE void seat_row(const Recipe *recipe, Index base, Offset first_term, Party *party, Rows *rows) {
-    list_columns(recipe, base, rows_next_indices(rows));
-    party->terms[party->count] = first_term;
-    party->entries[party->count++] = rows->entries;
-    rows->entries += recipe->entry_count;
+/* Gives a row its columns and its place; its values come when the group is computed. */
+static ALWAYS_INLINE void place_row(const Recording *recording, Index base, Offset first_term, RowGroup *group,
+                                    Rows *rows) {
+    list_columns(recording, base, rows_next_indices(rows));
+    group->terms[group->count] = first_term;
+    group->entries[group->count++] = rows->entries;
+    rows->entries += recording->entry_count;
 }
 
-/* STATUS_INVALID on an operator's fault. */
+/* Takes a batch of rows, which ends early at one that has no recording. STATUS_INVALID on an operator's fault. */
 static ALWAYS_INLINE Status take_batch(Multiplier *multiplier, Index row, Index end_row, Rows *rows) {
     const Plan *plan = multiplier->plan;
-    Recipes *recipes = &multiplier->recipes;
+    Replay *replay = multiplier->replay;
     const Offset *starts = plan->left.row_start + row;
     const size_t size = value_size(rows->type), most = MINIMUM(end_row - row, BATCH_ROWS);
     Offset begins[BATCH_TERMS];
-    Recipe *used[BATCH_ROWS];
-    Kitchen kitchen = {values_at(rows->type, plan->left.values, starts[0]), plan->right.values, begins};
+    Recording *used[BATCH_ROWS];
+    ReplayArrays arrays = {values_at(rows->type, plan->left.values, starts[0]), plan->right.values, begins};
     size_t used_count = 0;
     for (size_t taken = 0; taken < most && starts[taken + 1] - starts[0] <= BATCH_TERMS;) {
         Offset first = starts[taken] - starts[0], count = starts[taken + 1] - starts[taken];
@@ -121,147 +152,141 @@ static ALWAYS_INLINE Status take_batch(Multiplier *multiplier, Index row, Index 
             continue;
         }
         const Index *middles = plan->left.indices + starts[taken];
-        Recipe *recipe = find_recipe(recipes, plan, middles, count, begins + first);
-        if (!recipe) break;
-        size_t twins = plan->has_vector_recipes ? count_twins(middles, starts + taken, most - taken) : 1;
-        TRY(rows_reserve(plan->budget, rows, twins * recipe->entry_count));
-        kitchen.sums = rows->values.data;
-        prefetch_entries(&plan->left, size, starts[taken] + PREFETCH_ENTRIES, twins * count);
-        if (twins > 1) {
-            Party party = {.are_twins = true};
-            for (; party.count < twins; rows_end_row(rows))
-                seat_row(recipe, base_of(plan, middles), first + party.count * count, &party, rows);
-            cook_in_vectors(rows->type, recipe, &party, &kitchen);
+        Recording *recording = find_recording(replay, plan, middles, count, begins + first);
+        if (!recording) break;
+        size_t row_count = replay->uses_vectors ? count_rows_with_same_terms(middles, starts + taken, most - taken) : 1;
+        TRY(rows_reserve(plan->budget, rows, row_count * recording->entry_count));
+        arrays.sums = rows->values.data;
+        prefetch_entries(&plan->left, size, starts[taken] + PREFETCH_ENTRIES, row_count * count);
+        if (row_count > 1) {
+            RowGroup group = {.share_terms = true};
+            for (; group.count < row_count; rows_end_row(rows))
+                place_row(recording, base_of(plan, middles), first + group.count * count, &group, rows);
+            replay_in_vectors(rows->type, recording, &group, &arrays);
         } else {
-            if (recipe->waiting.count == 0) used[used_count++] = recipe;
-            seat_row(recipe, base_of(plan, middles), first, &recipe->waiting, rows);
+            if (recording->waiting.count == 0) used[used_count++] = recording;
+            place_row(recording, base_of(plan, middles), first, &recording->waiting, rows);
             rows_end_row(rows);
-            if (recipe->waiting.count == ROWS_AT_ONCE && !cook_waiting(multiplier, recipe, &kitchen))
+            if (recording->waiting.count == ROWS_AT_ONCE && !replay_waiting(multiplier, recording, &arrays))
                 return STATUS_INVALID;
         }
-        recipes->credit += twins * recipe->products;
-        taken += twins;
+        replay->credit += row_count * recording->products;
+        taken += row_count;
     }
     for (size_t index = 0; index < used_count; index++)
-        if (used[index]->waiting.count && !cook_waiting(multiplier, used[index], &kitchen)) return STATUS_INVALID;
+        if (used[index]->waiting.count && !replay_waiting(multiplier, used[index], &arrays)) return STATUS_INVALID;
     return STATUS_OK;
 }
 DEFINE_FOR_BOTH_TARGETS(Status, take_batch, (Multiplier * multiplier, Index row, Index end_row, Rows *rows),
                         return take_batch(multiplier, row, end_row, rows))
 
-Status follow_recipes(Multiplier *multiplier, Index *row, Index end_row, Rows *rows) {
-    if (!multiplier->recipes.last) return STATUS_OK;
-    const Index count = rows->count;
-    const Offset entries = rows->entries;
-    Status status = take_batch_for(multiplier->use_avx2)(multiplier, *row, end_row, rows);
-    if (status != STATUS_INVALID) {
-        *row += rows->count - count;
-        return status;
-    }
-    /* Single rows will meet the faults again, and in an order that does not depend on what this thread has learned. */
-    multiplier->multiply.fault = multiplier->add.evaluator.fault = NULL;
-    multiplier->recipes.pace.next_try = NO_INDEX;
-    rows->count = count;
-    rows->entries = entries;
-    return STATUS_OK;
-}
-
-/* ---- Learning ---- */
-
-static void forget(Recipes *recipes) {
-    for (size_t slot = 0; recipes->table && slot < RECIPE_SLOTS; slot++) {
-        memory_free(recipes->table[slot]);
-        recipes->table[slot] = NULL;
-    }
-    recipes->bytes = 0;
-    recipes->last = NULL;
-}
-
-void recipes_start(Multiplier *multiplier) {
+Status replay_rows(Multiplier *multiplier, Index row, Index end_row, Rows *rows) {
     const Plan *plan = multiplier->plan;
-    /* A quarter of a thread's share may go to learning before any of it has been repaid. */
-    multiplier->recipes.credit = FOLLOWED_PER_LEARNED * plan_total_cost(plan) / 4 / plan->thread_count;
-    multiplier->recipes.pace.next_try = plan->right_keys ? 0 : NO_INDEX;
+    if (!multiplier->replay) {
+        multiplier->replay = memory_allocate_zeroed(plan->budget, 1, sizeof(Replay));
+        if (!multiplier->replay) return STATUS_OUT_OF_MEMORY;
+        /* A quarter of a thread's share may go to recording before any of it has been repaid. */
+        multiplier->replay->credit = REPLAYED_PER_RECORDED * plan_total_cost(plan) / 4 / plan->thread_count;
+        multiplier->replay->uses_vectors = replay_uses_vectors(plan);
+    }
+    return multiplier->replay->last ? take_batch_for(multiplier->use_avx2)(multiplier, row, end_row, rows) : STATUS_OK;
 }
 
-void recipes_free(Recipes *recipes) {
-    forget(recipes);
-    memory_free(recipes->table);
-    scratch_free(&recipes->scratch);
-    scratch_free(&recipes->sums);
+/* ---- Recording ---- */
+
+static void drop_recordings(Replay *replay) {
+    for (size_t slot = 0; slot < TABLE_SIZE; slot++) {
+        memory_free(replay->table[slot]);
+        replay->table[slot] = NULL;
+    }
+    replay->bytes = 0;
+    replay->last = NULL;
 }
 
-bool recipe_is_worth_learning(Multiplier *multiplier, const RowShape *shape, size_t entry_count) {
+void replay_free(Multiplier *multiplier) {
+    if (multiplier->replay) drop_recordings(multiplier->replay);
+    memory_free(multiplier->replay);
+}
+
+static bool is_worth_recording(Multiplier *multiplier, const RowShape *shape, size_t entry_count) {
     const Plan *plan = multiplier->plan;
     Terms terms = terms_of_rows(plan, shape->row, shape->row + 1);
-    if (terms.count > MOST_RECIPE_TERMS || entry_count < PATTERN_VECTOR || shape->products > UINT16_MAX ||
-        FOLLOWED_PER_LEARNED * shape->products > multiplier->recipes.credit)
+    if (terms.count > MOST_RECORDED_TERMS || entry_count < PATTERN_VECTOR || shape->products > UINT16_MAX ||
+        REPLAYED_PER_RECORDED * shape->products > multiplier->replay->credit)
         return false;
     for (size_t term = 0; term < terms.count; term++)
-        if (!key_has_pattern(plan->right_keys[terms.middles[term]])) return false;
-    return seen_before(&multiplier->recipes.sightings, hash_terms(plan, terms.middles, terms.count));
+        if (!key_has_pattern(right_keys(plan)[terms.middles[term]])) return false;
+    return seen_before(&multiplier->replay->recent, hash_terms(plan, terms.middles, terms.count));
 }
 
 static void list_products(const Matrix *right, Terms terms, const Index *columns, size_t entry_count,
-                          Ingredient *listed) {
+                          ProductSlot *listed) {
     for (size_t term = 0; term < terms.count; term++) {
         const Index *wanted = right->indices + right->row_start[terms.middles[term]], *found = columns;
         for (size_t entry = 0, length = matrix_row_length(right, terms.middles[term]); entry < length;
              entry++, found++) {
             if (*found != wanted[entry]) found = indices_search(found, columns + entry_count, wanted[entry]);
-            *listed++ = (Ingredient){(uint16_t)term, (uint16_t)entry, (uint16_t)(found - columns)};
+            *listed++ = (ProductSlot){(uint16_t)term, (uint16_t)entry, (uint16_t)(found - columns)};
         }
     }
 }
 
-/* All in one block. If that passes the limit, the matrix has moved on from the recipes so far, and they go. */
-static Recipe *create_recipe(Multiplier *multiplier, size_t term_count, size_t entry_count, size_t products) {
-    Recipes *recipes = &multiplier->recipes;
+/* A recording is one block. At the limit on their bytes all are dropped, since later rows seldom need the early ones.
+ */
+static Recording *create_recording(Multiplier *multiplier, size_t term_count, size_t entry_count, size_t products) {
+    Replay *replay = multiplier->replay;
     size_t column_room = entry_count + GROUP_WIDTH, boundary_count = MAXIMUM(entry_count, term_count) + 1;
-    size_t bytes = sizeof(Recipe) + term_count * (sizeof(PatternKey) + sizeof(uint16_t)) +
-                   (column_room + boundary_count) * sizeof(Index) + products * sizeof(Ingredient);
-    if (recipes->bytes + bytes > MINIMUM(MOST_RECIPE_BYTES, multiplier->plan->thread_bytes)) forget(recipes);
-    Recipe *recipe = memory_allocate_zeroed(multiplier->budget, 1, bytes);
-    if (!recipe) return NULL;
-    recipes->bytes += bytes;
-    *recipe = (Recipe){.term_count = term_count, .entry_count = entry_count, .keys = (PatternKey *)(recipe + 1)};
-    recipe->columns = (Index *)(recipe->keys + term_count);
-    recipe->boundaries = recipe->columns + column_room;
-    recipe->ingredients = (Ingredient *)(recipe->boundaries + boundary_count);
-    recipe->lengths = (uint16_t *)(recipe->ingredients + products);
-    return recipe;
+    size_t bytes = sizeof(Recording) + term_count * (sizeof(PatternKey) + sizeof(uint16_t)) +
+                   (column_room + boundary_count) * sizeof(Index) + products * sizeof(ProductSlot);
+    if (replay->bytes + bytes > MINIMUM(MOST_RECORDED_BYTES, multiplier->plan->thread_bytes)) drop_recordings(replay);
+    Recording *recording = memory_allocate_zeroed(multiplier->budget, 1, bytes);
+    if (!recording) return NULL;
+    replay->bytes += bytes;
+    *recording =
+        (Recording){.term_count = term_count, .entry_count = entry_count, .keys = (PatternKey *)(recording + 1)};
+    recording->columns = (Index *)(recording->keys + term_count);
+    recording->boundaries = recording->columns + column_room;
+    recording->slots = (ProductSlot *)(recording->boundaries + boundary_count);
+    recording->lengths = (uint16_t *)(recording->slots + products);
+    return recording;
 }
 
-static void file_recipe(Recipes *recipes, Recipe *recipe) {
+static void insert_recording(Replay *replay, Recording *recording) {
     size_t probe = 0;
-    while (probe < MOST_PROBES && recipes->table[(recipe->hash + probe) % RECIPE_SLOTS]) probe++;
-    if (probe == MOST_PROBES) forget(recipes);
-    recipes->table[(recipe->hash + probe % MOST_PROBES) % RECIPE_SLOTS] = recipes->last = recipe;
+    while (probe < MOST_PROBES && replay->table[(recording->hash + probe) % TABLE_SIZE]) probe++;
+    if (probe == MOST_PROBES) drop_recordings(replay);
+    replay->table[(recording->hash + probe % MOST_PROBES) % TABLE_SIZE] = replay->last = recording;
 }
 
-Status learn_recipe(Multiplier *multiplier, const RowShape *shape, const Index *columns, size_t entry_count) {
+/* Without the memory for a recording, such rows are left to other methods. */
+bool replay_learn(Multiplier *multiplier, const RowShape *shape, const Index *columns, size_t entry_count) {
     const Plan *plan = multiplier->plan;
-    Recipes *recipes = &multiplier->recipes;
-    recipes->credit -= FOLLOWED_PER_LEARNED * shape->products;
-    if (!recipes->table) recipes->table = memory_allocate_zeroed(plan->budget, RECIPE_SLOTS, sizeof(Recipe *));
-    if (!recipes->table) return STATUS_OUT_OF_MEMORY;
-    TRY(scratch_reserve(plan->budget, &recipes->scratch, shape->products, sizeof(Index) + sizeof(Ingredient)));
-    Index *scratch = recipes->scratch.data;
-    Ingredient *listed = (Ingredient *)(scratch + entry_count);
+    Replay *replay = multiplier->replay;
+    if (!is_worth_recording(multiplier, shape, entry_count)) return false;
+    replay->credit -= REPLAYED_PER_RECORDED * shape->products;
+    if (scratch_reserve(plan->budget, &multiplier->keys, shape->products, sizeof(Index) + sizeof(ProductSlot)) !=
+        STATUS_OK)
+        return false;
+    Index *scratch = multiplier->keys.data;
+    ProductSlot *listed = (ProductSlot *)(scratch + entry_count);
     Terms terms = terms_of_rows(plan, shape->row, shape->row + 1);
     list_products(&plan->right, terms, columns, entry_count, listed);
-    Recipe *recipe = create_recipe(multiplier, terms.count, entry_count, shape->products);
-    if (!recipe) return STATUS_OUT_OF_MEMORY;
+    Recording *recording = create_recording(multiplier, terms.count, entry_count, shape->products);
+    if (!recording) return false;
     Index base = base_of(plan, terms.middles);
-    recipe->hash = hash_terms(plan, terms.middles, terms.count);
-    recipe->products = (Index)shape->products;
-    for (size_t term = 0; term < terms.count; term++) recipe->keys[term] = plan->right_keys[terms.middles[term]] - base;
-    for (size_t entry = 0; entry < entry_count; entry++) recipe->columns[entry] = columns[entry] - base;
-    if (plan->has_vector_recipes)
-        arrange_in_vectors(recipe, listed);
+    recording->hash = hash_terms(plan, terms.middles, terms.count);
+    recording->products = (Index)shape->products;
+    for (size_t term = 0; term < terms.count; term++)
+        recording->keys[term] = right_keys(plan)[terms.middles[term]] - base;
+    for (size_t entry = 0; entry < entry_count; entry++) recording->columns[entry] = columns[entry] - base;
+    if (replay->uses_vectors)
+        arrange_in_vectors(recording, listed);
     else
-        arrange_in_rounds(recipe, listed, scratch);
-    file_recipe(recipes, recipe);
-    if (plan->has_vector_recipes) return STATUS_OK;
-    return scratch_reserve(plan->budget, &recipes->sums, room_for_rounds(recipe), value_size(plan->right.type));
+        arrange_in_rounds(recording, listed, scratch);
+    insert_recording(replay, recording);
+    if (replay->uses_vectors || scratch_reserve(plan->budget, &multiplier->values, room_for_rounds(recording),
+                                                value_size(plan->right.type)) == STATUS_OK)
+        return true;
+    drop_recordings(replay);
+    return false;
 }

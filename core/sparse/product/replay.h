@@ -1,58 +1,59 @@
-/* On a grid or a band, nearly every row has the structure of an earlier one, moved sideways. The first two of a kind
- * are computed by another method, and the second leaves a recipe: which products go into which entries. Later ones
- * follow it, and never read a column of B, set a flag or sort. */
+/* On a grid or a band, nearly every row has the structure of an earlier one, moved sideways. The first two rows of each
+ * structure are computed by another method, and the second is recorded: which products go into which entries. Later
+ * ones replay the recording, and never read a column of B, set a flag or sort. */
 #pragma once
 
 #include "core/sparse/product/multiplier.h"
+#include "core/sparse/product/patterns.h"
 
 enum {
-    ROWS_AT_ONCE = 4, /* of one recipe: they share its decoding, and hide each other's additions */
-    /* Both operands are read in streams, but out of order within a few rows, which hides them from the hardware. */
+    ROWS_AT_ONCE = 4, /* of one recording: they share its decoding, and their additions overlap in time */
+    /* Both operands are read in streams, but out of order within a few rows, so the hardware does not prefetch them. */
     PREFETCH_ENTRIES = 256,
 };
 
-/* An entry of a term's row of B, and where its product goes. */
-typedef struct Ingredient {
+/* One product: a term, an entry of that term's row of B, and the place in the result's row that it is added to. */
+typedef struct ProductSlot {
     uint16_t term, entry, place;
-} Ingredient;
+} ProductSlot;
 
-/* Rows of one recipe that are computed together. Twins have the very same terms, as the unknowns of a mesh's node do,
- * and share each load from B. */
-typedef struct Party {
+/* Rows with the same recording that are computed together. */
+typedef struct RowGroup {
     size_t count;
-    bool are_twins;
-    Offset terms[ROWS_AT_ONCE], entries[ROWS_AT_ONCE]; /* where each row's start */
-} Party;
+    bool share_terms; /* they scale the very same rows of B, as the unknowns of a mesh's node do, and share each load */
+    Offset terms[ROWS_AT_ONCE], entries[ROWS_AT_ONCE]; /* each row's first term, and its first entry in the result */
+} RowGroup;
 
-typedef struct Recipe {
+/* Columns are relative to the row's base, which is the first column of its first term. */
+typedef struct Recording {
     uint64_t hash;
     Index term_count, entry_count, products;
-    PatternKey *keys; /* of each term's row of B, less the base: the first term's first column */
-    Index *columns;   /* less the base */
-    /* The ingredients come in groups, each from one boundary to the next. The two kinds of recipe differ in how. */
+    PatternKey *keys; /* of each term's row of B */
+    Index *columns;
+    /* The slots come in runs, each from one boundary to the next. The two files below arrange them differently. */
     Index *boundaries;
-    Ingredient *ingredients;
-    uint16_t *lengths;        /* of the terms; only for rounds */
-    struct Recipe *successor; /* what came next the last time */
-    Party waiting;
-} Recipe;
+    ProductSlot *slots;
+    uint16_t *lengths;           /* of the terms; only for rounds */
+    struct Recording *successor; /* the one that the next row used last time, which is tried first */
+    RowGroup waiting;            /* rows that have their columns, but not yet their values */
+} Recording;
 
-/* The rows in hand. Terms count from their first. */
-typedef struct Kitchen {
+/* The values of a batch of rows. Term numbers are relative to the first term of these rows. */
+typedef struct ReplayArrays {
     const void *factors, *right_values;
     const Offset *begins; /* of each term, in `right_values` */
     void *sums;
-} Kitchen;
+} ReplayArrays;
 
-/* Each kind arranges a new recipe from its products, listed by term with their entry as `place`; and it computes the
- * rows that wait. */
+/* Each file arranges a new recording from its products, listed by term, and computes a group's values. */
 
-/* recipe_vectors.c: plus_times in f64 or i64, with AVX2. */
-void arrange_in_vectors(Recipe *recipe, const Ingredient *listed);
-void cook_in_vectors(ValueType type, const Recipe *recipe, const Party *rows, const Kitchen *kitchen);
+/* replay_vectors.c: plus_times in f64 or i64, with AVX2. */
+void arrange_in_vectors(Recording *recording, const ProductSlot *listed);
+void replay_in_vectors(ValueType type, const Recording *recording, const RowGroup *rows, const ReplayArrays *arrays);
 
-/* recipe_rounds.c: any other semiring. `scratch` has an Index for each entry. Cooking is false on a fault. */
-void arrange_in_rounds(Recipe *recipe, const Ingredient *listed, Index *scratch);
-/* How many values multiplier->recipes.sums must hold. */
-size_t room_for_rounds(const Recipe *recipe);
-bool cook_in_rounds(Multiplier *multiplier, const Recipe *recipe, const Kitchen *kitchen);
+/* replay_rounds.c: any other semiring. `scratch` has an Index for each entry. */
+void arrange_in_rounds(Recording *recording, const ProductSlot *listed, Index *scratch);
+/* How many values multiplier->values must hold for replay_in_rounds. */
+size_t room_for_rounds(const Recording *recording);
+/* Computes the recording's waiting rows. False on an operator's fault. */
+bool replay_in_rounds(Multiplier *multiplier, const Recording *recording, const ReplayArrays *arrays);

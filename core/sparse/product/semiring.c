@@ -14,7 +14,6 @@ static ALWAYS_INLINE void scatter_group(size_t width, Offset first, Accumulate *
 }
 
 /* A long term with no gaps, as in a dense operand, is added in vectors. */
-
 static ALWAYS_INLINE void add_gapless(Accumulate *accumulate, DenseTarget target, Element factor, size_t first_column,
                                       const void *values, Offset begin, size_t length) {
     VECTORIZE for (size_t at = 0; at < length; at++)
@@ -69,10 +68,10 @@ static ALWAYS_INLINE void scatter(Accumulate *accumulate, size_t size, Marking m
         Native product = compute_##name(OPERATOR_##multiply, factor.name, ((const Native *)values)[entry]);            \
         ((Native *)sums)[column] = compute_##name(OPERATOR_##add, ((Native *)sums)[column], product);                  \
     }                                                                                                                  \
-    static Index narrow_##add##_##multiply##_##name(const Plan *plan, Index row, Index end_row, Element identity,      \
-                                                    Rows *rows) {                                                      \
-        return multiply_narrow_rows(accumulate_##add##_##multiply##_##name, sizeof(Native), plan, row, end_row,        \
-                                    identity, rows);                                                                   \
+    static void narrow_##add##_##multiply##_##name(const Plan *plan, Index row, Index end_row, Element identity,       \
+                                                   Rows *rows) {                                                       \
+        multiply_narrow_rows(accumulate_##add##_##multiply##_##name, sizeof(Native), plan, row, end_row, identity,     \
+                             rows);                                                                                    \
     }                                                                                                                  \
     DEFINE_SCATTER(add##_##multiply##_##name, Native, MARK_FLAGS)                                                      \
     DEFINE_SCATTER(add##_##multiply##_##name, Native, MARK_SUMMARY)
@@ -88,9 +87,10 @@ static const struct {
     InlinedLoops loops;
 } semirings[] = {SPECIALISED_SEMIRINGS(SEMIRING_ROW)};
 
-const InlinedLoops *specialised_loops(const Product *product) {
+const InlinedLoops *specialised_loops(const Plan *plan) {
+    const Product *product = plan->chain->product;
     const Operator *multiply = &product->multiply;
-    for (size_t row = 0; row < COUNT_OF(semirings); row++)
+    for (size_t row = 0; row < COUNT_OF(semirings) && !plan->tuning.generic; row++)
         if (semirings[row].add == product->add.combine.kind && semirings[row].multiply == multiply->kind &&
             semirings[row].type == multiply->type && multiply->type == multiply->result_type &&
             multiply->thunk_side == THUNK_NONE)

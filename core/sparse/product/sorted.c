@@ -86,8 +86,8 @@ enum { INSERTION_SORT_SIZE = 24 };
 
 static Status rank_with_radix(Multiplier *multiplier, Ranking *given) {
     Ranking ranking = *given;
-    TRY(scratch_reserve(multiplier->budget, &multiplier->run.keys, 2 * ranking.count, sizeof(uint64_t)));
-    uint64_t *keys = multiplier->run.keys.data;
+    TRY(scratch_reserve(multiplier->budget, &multiplier->keys, 2 * ranking.count, sizeof(uint64_t)));
+    uint64_t *keys = multiplier->keys.data;
     Index low, width;
     find_range(ranking.columns, ranking.count, &low, &width);
     for (size_t at = 0; at < ranking.count; at++) keys[at] = sort_key(ranking.columns[at] - low, (Index)at);
@@ -125,11 +125,11 @@ static Status list_products(Multiplier *multiplier, const Terms *terms, void *co
     ValueType type = multiplier->multiply.op->result_type;
     for (TermCursor cursor = {0}; cursor.term < terms->count;) {
         size_t count;
-        TRY(scratch_reserve(multiplier->budget, &run->columns, run->products + BATCH_SIZE, sizeof(Index)));
-        TRY(scratch_reserve(multiplier->budget, &run->values, run->products + BATCH_SIZE, value_size(type)));
+        TRY(scratch_reserve(multiplier->budget, &multiplier->columns, run->products + BATCH_SIZE, sizeof(Index)));
+        TRY(scratch_reserve(multiplier->budget, &multiplier->values, run->products + BATCH_SIZE, value_size(type)));
         TRY(next_products(multiplier, terms, *(const Index *)context, &cursor,
-                          (Index *)run->columns.data + run->products, values_at(type, run->values.data, run->products),
-                          &count));
+                          (Index *)multiplier->columns.data + run->products,
+                          values_at(type, multiplier->values.data, run->products), &count));
         run->products += count;
     }
     return STATUS_OK;
@@ -137,9 +137,9 @@ static Status list_products(Multiplier *multiplier, const Terms *terms, void *co
 
 static Status begin_ranking(Multiplier *multiplier, Rows *rows, Ranking *ranking) {
     SortRun *run = &multiplier->run;
-    TRY(scratch_reserve(multiplier->budget, &run->slots, run->products, sizeof(Index)));
+    TRY(scratch_reserve(multiplier->budget, &multiplier->slots, run->products, sizeof(Index)));
     TRY(rows_reserve(multiplier->budget, rows, run->products));
-    *ranking = (Ranking){run->columns.data, run->products, run->slots.data, rows_next_indices(rows), 0};
+    *ranking = (Ranking){multiplier->columns.data, run->products, multiplier->slots.data, rows_next_indices(rows), 0};
     return STATUS_OK;
 }
 
@@ -150,7 +150,7 @@ static Status fold_products(Multiplier *multiplier, Index entries, Rows *rows) {
     values_fill(rows->type, sums, entries, multiplier->add.monoid->identity);
     rows->entries += entries;
     run->products = run->row_count = 0;
-    return fold_scattered(&multiplier->add, sums, run->slots.data, run->values.data, products);
+    return fold_scattered(&multiplier->add, sums, multiplier->slots.data, multiplier->values.data, products);
 }
 
 Status multiply_sorted_run(Multiplier *multiplier, Rows *rows) {
@@ -196,7 +196,7 @@ static Status scale_term(Multiplier *multiplier, const Terms *terms, void *conte
     return STATUS_OK;
 }
 
-Status multiply_sorted_row(Multiplier *multiplier, const RowShape *shape, Rows *rows) {
+Status multiply_sorted(Multiplier *multiplier, const RowShape *shape, Rows *rows) {
     Index row = shape->row;
     if (matrix_row_length(&multiplier->plan->left, row) == 1 && multiplies_in_place(multiplier))
         return visit_terms(multiplier, shape, scale_term, rows);

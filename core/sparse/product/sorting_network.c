@@ -7,7 +7,7 @@
 
 /* Every merge first compares a run with the mirror image of the next, so all comparisons point the same way, and
  * vectors of padding past the end never need to be touched. */
-typedef __m256i Vector;
+typedef __m256i KeyVector;
 enum { LANES = 8, REGISTER_VECTORS = 8 };
 #define INLINE_AVX2 TARGET_AVX2 static ALWAYS_INLINE
 
@@ -15,39 +15,41 @@ enum { LANES = 8, REGISTER_VECTORS = 8 };
 #define EXCHANGE_LANES(keys, swapped, mask)                                                                            \
     _mm256_blend_epi32(_mm256_min_epu32(keys, swapped), _mm256_max_epu32(keys, swapped), mask)
 
-INLINE_AVX2 Vector mirror(Vector keys) {
+INLINE_AVX2 KeyVector mirror(KeyVector keys) {
     return _mm256_permutevar8x32_epi32(keys, _mm256_setr_epi32(7, 6, 5, 4, 3, 2, 1, 0));
 }
-INLINE_AVX2 Vector order_pairs(Vector keys) { return EXCHANGE_LANES(keys, _mm256_shuffle_epi32(keys, 0xb1), 0xaa); }
-INLINE_AVX2 Vector settle_halves(Vector keys) {
+INLINE_AVX2 KeyVector order_pairs(KeyVector keys) {
+    return EXCHANGE_LANES(keys, _mm256_shuffle_epi32(keys, 0xb1), 0xaa);
+}
+INLINE_AVX2 KeyVector settle_halves(KeyVector keys) {
     return order_pairs(EXCHANGE_LANES(keys, _mm256_shuffle_epi32(keys, 0x4e), 0xcc));
 }
 /* Sorts a bitonic vector. */
-INLINE_AVX2 Vector settle_lanes(Vector keys) {
+INLINE_AVX2 KeyVector settle_lanes(KeyVector keys) {
     return settle_halves(EXCHANGE_LANES(keys, _mm256_permute2x128_si256(keys, keys, 1), 0xf0));
 }
 
-INLINE_AVX2 Vector sort_lanes(Vector keys) {
+INLINE_AVX2 KeyVector sort_lanes(KeyVector keys) {
     keys = order_pairs(keys);
     keys = order_pairs(EXCHANGE_LANES(keys, _mm256_shuffle_epi32(keys, 0x1b), 0xcc));
     return settle_halves(EXCHANGE_LANES(keys, mirror(keys), 0xf0));
 }
 
-INLINE_AVX2 void exchange(Vector *low, Vector *high) {
-    Vector smaller = _mm256_min_epu32(*low, *high);
+INLINE_AVX2 void exchange(KeyVector *low, KeyVector *high) {
+    KeyVector smaller = _mm256_min_epu32(*low, *high);
     *high = _mm256_max_epu32(*low, *high);
     *low = smaller;
 }
 
 /* The larger keys stay mirrored within their vector: each lane is still bitonic across vectors, and so is each vector
  * once those are ordered. */
-INLINE_AVX2 void exchange_mirrored(Vector *low, Vector *high) {
+INLINE_AVX2 void exchange_mirrored(KeyVector *low, KeyVector *high) {
     *high = mirror(*high);
     exchange(low, high);
 }
 
 /* Sorts each bitonic run of `run` vectors among `count`. */
-INLINE_AVX2 void settle_registers(Vector *vectors, size_t count, size_t run) {
+INLINE_AVX2 void settle_registers(KeyVector *vectors, size_t count, size_t run) {
     UNROLL(3)
     for (size_t distance = REGISTER_VECTORS / 2; distance; distance /= 2) UNROLL(8)
     for (size_t at = 0; at < count; at++)
@@ -57,20 +59,20 @@ INLINE_AVX2 void settle_registers(Vector *vectors, size_t count, size_t run) {
 
 typedef struct KeySource {
     const Index *columns;
-    Vector count, low;
+    KeyVector count, low;
     __m128i dropped_bits;
 } KeySource;
 
-INLINE_AVX2 Vector make_keys(const KeySource *source, size_t first) {
-    Vector positions = _mm256_add_epi32(_mm256_set1_epi32((int)first), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
-    Vector columns = _mm256_sub_epi32(_mm256_loadu_si256((const Vector *)(source->columns + first)), source->low);
-    Vector keys =
+INLINE_AVX2 KeyVector make_keys(const KeySource *source, size_t first) {
+    KeyVector positions = _mm256_add_epi32(_mm256_set1_epi32((int)first), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+    KeyVector columns = _mm256_sub_epi32(_mm256_loadu_si256((const KeyVector *)(source->columns + first)), source->low);
+    KeyVector keys =
         _mm256_or_si256(_mm256_slli_epi32(_mm256_srl_epi32(columns, source->dropped_bits), NETWORK_BITS), positions);
     return _mm256_or_si256(keys, _mm256_cmpgt_epi32(positions, source->count)); /* padding sorts last */
 }
 
-INLINE_AVX2 void sort_registers(const KeySource *source, size_t first, size_t count, Vector *sorted) {
-    Vector vectors[REGISTER_VECTORS];
+INLINE_AVX2 void sort_registers(const KeySource *source, size_t first, size_t count, KeyVector *sorted) {
+    KeyVector vectors[REGISTER_VECTORS];
     UNROLL(8) for (size_t at = 0; at < count; at++) vectors[at] = sort_lanes(make_keys(source, (first + at) * LANES));
     UNROLL(3) for (size_t run = 1; run < REGISTER_VECTORS; run *= 2) {
         if (run >= count) continue;
@@ -83,7 +85,7 @@ INLINE_AVX2 void sort_registers(const KeySource *source, size_t first, size_t co
 }
 
 /* `count` is a multiple of REGISTER_VECTORS, and each such group is sorted. */
-TARGET_AVX2 static void merge_groups(Vector *vectors, size_t count) {
+TARGET_AVX2 static void merge_groups(KeyVector *vectors, size_t count) {
     for (size_t run = REGISTER_VECTORS; run < count; run *= 2) {
         for (size_t at = run; at < count; at++)
             if (at & run) exchange_mirrored(&vectors[at ^ (2 * run - 1)], &vectors[at]);
@@ -99,7 +101,7 @@ TARGET_AVX2 void network_sort(const Index *columns, size_t count, Index low, uns
                               uint32_t keys[NETWORK_SIZE]) {
     KeySource source = {columns, _mm256_set1_epi32((int)count - 1), _mm256_set1_epi32((int)low),
                         _mm_cvtsi32_si128((int)dropped_bits)};
-    Vector *sorted = (Vector *)keys;
+    KeyVector *sorted = (KeyVector *)keys;
     if (count <= LANES) {
         sort_registers(&source, 0, 1, sorted);
     } else if (count <= 2 * LANES) {

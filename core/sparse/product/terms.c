@@ -4,6 +4,16 @@
 
 enum { PART_TERMS = 256, COUNTED_TERM = 24 };
 
+void count_products_ahead(const Plan *plan, Index row, Index end_row, ProductCounts *counts) {
+    const Offset *row_start = plan->left.row_start;
+    Index end = row + 1;
+    for (Index step = COUNTED_ROWS / 2; step; step /= 2)
+        if (end + step <= end_row && row_start[end + step] - row_start[row] <= COUNTED_TERMS) end += step;
+    counts->first_row = row;
+    counts->end_row = end;
+    plan_count_rows(plan, row, end, counts->products_before);
+}
+
 /* How many of a term's columns are below `column`. A short one is counted in vectors, past its end if the matrix goes
  * on, since a search's loop would be mispredicted. */
 static ALWAYS_INLINE size_t count_below(const Index *begin, size_t length, const Index *matrix_end, Index column) {

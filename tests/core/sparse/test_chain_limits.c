@@ -1,10 +1,14 @@
 /* Chains at sizes that the dense oracle cannot hold: limits, stops, faults and long rows. */
 #include <math.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-#include "core/sparse/plan/tuning.h"
+#include "core/sparse/product/choice.h"
+#include "core/support/threads.h"
 #include "tests/support/dense_oracle.h"
 
 #include <cmocka.h>
@@ -146,7 +150,7 @@ static void full_operands_give_the_sparse_methods_bytes(UNUSED void **state) {
         test.task.budget.portable = round % 4 >= 2;
         test.chain.tuning = &tuning;
         assert_int_equal(chain_to_matrix(&test.task, &test.chain, &results[0]), STATUS_OK);
-        tuning.method = ROW_METHOD_SORT;
+        tuning.method = "sorted";
         assert_int_equal(chain_to_matrix(&test.task, &test.chain, &results[1]), STATUS_OK);
         assert_same_and_free(results);
         tear_down(&test);
@@ -260,10 +264,10 @@ static void mismatched_shapes_are_named(UNUSED void **state) {
     tear_down(&test);
 }
 
-static void a_fault_in_a_row_that_follows_a_recipe_is_reported(UNUSED void **state) {
+static void a_fault_in_a_replayed_row_is_reported(UNUSED void **state) {
     Fixture test;
     Tuning tuning = DEFAULT_TUNING;
-    tuning.method = ROW_METHOD_RECIPE;
+    tuning.method = "replay";
     set_up(&test, VALUE_I64, 40, 22, 20, 20, 20);
     /* The first and last rows of `right` get no pattern. */
     for (Offset entry = 0; entry < matrix_entries(&test.left); entry++) test.left.indices[entry]++;
@@ -276,10 +280,10 @@ static void a_fault_in_a_row_that_follows_a_recipe_is_reported(UNUSED void **sta
 }
 
 static void only_a_product_that_counts_can_fail(UNUSED void **state) {
-    for (RowMethod method = 0; method <= ROW_METHOD_RECIPE; method++) {
+    for (size_t method = 0; method < product_method_count; method++) {
         Fixture test;
         Tuning tuning = DEFAULT_TUNING;
-        tuning.method = method;
+        tuning.method = product_methods[method].name;
         set_up(&test, VALUE_I64, 12, 20, 20, 20, 20);
         test.chain.tuning = &tuning;
         test.product.multiply.kind = OPERATOR_DIV;
@@ -336,6 +340,101 @@ static void a_parallel_transpose_turns_back(UNUSED void **state) {
     matrix_free(&twice);
 }
 
+static const char *method_of(Fixture *test) {
+    Estimate estimate;
+    assert_int_equal(chain_estimate(&test->task, &test->chain, &estimate), STATUS_OK);
+    assert_non_null(estimate.method_reason);
+    return estimate.method;
+}
+
+/* Row i gets the columns from i on, `step` apart; near the end they stay where they still fit. */
+static void make_band(Matrix *matrix, Index step) {
+    Index length = (Index)matrix_row_length(matrix, 0), last_start = matrix->columns.count - 1 - (length - 1) * step;
+    for (Offset entry = 0; entry < matrix_entries(matrix); entry++)
+        matrix->indices[entry] = MINIMUM(entry / length, last_start) + entry % length * step;
+}
+
+static void the_estimate_names_each_method(UNUSED void **state) {
+    static const struct {
+        const char *method;
+        Index height, middles, width, left_length, right_length, band_step;
+    } cases[] = {
+        {"masked", 100, 100, 100, 5, 5},          {"filled", 64, 64, 64, 64, 64},
+        {"diagonal", 500, 500, 500, 3, 1, 1},     {"column", 500, 500, 1, 5, 1},
+        {"replay", 30000, 30000, 30000, 5, 5, 7}, {"narrow", 500, 500, 500, 3, 3, 1},
+        {"panel", 200, 200, 2000, 12, 12, 1},     {"sorted", 500, 5000, 500000, 4, 4},
+        {"dense", 100, 5000, 500, 30, 30},
+    };
+    assert_int_equal(COUNT_OF(cases), product_method_count);
+    for (size_t index = 0; index < COUNT_OF(cases); index++) {
+        Fixture test;
+        set_up(&test, VALUE_F64, cases[index].height, cases[index].middles, cases[index].width,
+               cases[index].left_length, cases[index].right_length);
+        if (cases[index].band_step) make_band(&test.left, cases[index].band_step);
+        if (cases[index].band_step) make_band(&test.right, cases[index].band_step);
+        if (strcmp(cases[index].method, "masked") == 0) test.product.mask.matrix = &test.left;
+        assert_string_equal(method_of(&test), cases[index].method);
+        tear_down(&test);
+    }
+}
+
+static void a_method_whose_memory_is_refused_gives_way(UNUSED void **state) {
+    Fixture test;
+    set_up(&test, VALUE_F64, 64, 512, 512, 512, 512); /* filling `right` takes 2 MiB */
+    MemoryPool pool = {.limit = 32 * MEBIBYTE};
+    test.task.budget.pool = &pool;
+    assert_string_equal(method_of(&test), "filled");
+    /* First the copy fits but leaves no room for the rest; then it is refused. */
+    for (size_t room = 2 * MEBIBYTE + 512 * KIBIBYTE; room > MEBIBYTE; room -= 256 * KIBIBYTE) {
+        assert_true(budget_charge(&test.task.budget, pool.limit - room));
+        assert_int_equal(count_result(&test), 64 * 512);
+        budget_refund(&test.task.budget, pool.limit - room);
+    }
+    assert_true(budget_charge(&test.task.budget, pool.limit - MEBIBYTE));
+    assert_string_not_equal(method_of(&test), "filled");
+    budget_refund(&test.task.budget, pool.limit - MEBIBYTE);
+    tear_down(&test);
+}
+
+static void *multiply_until_cancelled(void *argument) {
+    Fixture *test = argument;
+    for (Matrix result; chain_to_matrix(&test->task, &test->chain, &result) == STATUS_OK;) matrix_free(&result);
+    return NULL;
+}
+
+static void a_child_forked_during_a_product_can_multiply(UNUSED void **state) {
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+    skip(); /* the sanitizers' own locks do not survive a fork among threads */
+#endif
+    Fixture test;
+    MemoryPool memory = {.limit = GIBIBYTE};
+    ThreadPool threads = {0};
+    set_up_outer_product(&test, 600);
+    test.task.budget = (Budget){&memory, .threads = 3, .thread_pool = &threads};
+    pthread_t busy;
+    assert_int_equal(pthread_create(&busy, NULL, multiply_until_cancelled, &test), 0);
+    for (int round = 0; round < 20; round++) {
+        pid_t child = fork();
+        if (child == 0) {
+            alarm(30);
+            if (round % 2) memory.spare.lock_holder = getppid(); /* as if the fork had come at the worst moment */
+            Task task = {.budget = {&memory, .threads = 3, .thread_pool = &threads}};
+            Matrix result;
+            bool is_right =
+                chain_to_matrix(&task, &test.chain, &result) == STATUS_OK && matrix_entries(&result) == 600 * 600;
+            thread_pool_stop(&threads);
+            _exit(!is_right);
+        }
+        int outcome;
+        assert_int_equal(waitpid(child, &outcome, 0), child);
+        assert_int_equal(outcome, 0);
+    }
+    test.task.budget.cancelled = true;
+    pthread_join(busy, NULL);
+    thread_pool_stop(&threads);
+    tear_down(&test);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(long_and_wide_rows_match_a_sorted_list),
@@ -347,10 +446,13 @@ int main(void) {
         cmocka_unit_test(a_sampled_estimate_is_close),
         cmocka_unit_test(a_cancel_a_deadline_or_a_failed_write_stops_the_work),
         cmocka_unit_test(mismatched_shapes_are_named),
-        cmocka_unit_test(a_fault_in_a_row_that_follows_a_recipe_is_reported),
+        cmocka_unit_test(a_fault_in_a_replayed_row_is_reported),
         cmocka_unit_test(only_a_product_that_counts_can_fail),
         cmocka_unit_test(an_operator_with_effects_sees_each_entry_once_in_order),
         cmocka_unit_test(a_parallel_transpose_turns_back),
+        cmocka_unit_test(the_estimate_names_each_method),
+        cmocka_unit_test(a_method_whose_memory_is_refused_gives_way),
+        cmocka_unit_test(a_child_forked_during_a_product_can_multiply),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,12 +3,12 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "core/sparse/plan/tuning.h"
+#include "core/sparse/product/choice.h"
 #include "tests/support/dense_oracle.h"
 
 #include <cmocka.h>
 
-enum { MAX_STEPS = 3, ROUNDS = 3000, VARIANTS = 5, SWEPT_ROUNDS = 80, RECIPE_ROUNDS = 1000 };
+enum { MAX_STEPS = 3, ROUNDS = 3000, VARIANTS = 5, SWEPT_ROUNDS = 80, REPLAY_ROUNDS = 1000 };
 typedef enum SinkKind { TO_MATRIX, TO_WRITER, TO_SCALAR, TO_ROWS, TO_COLUMNS, SINK_KIND_COUNT } SinkKind;
 
 typedef struct Case {
@@ -242,9 +242,12 @@ static void draw_variant(Case *test, Tuning *tuning, Budget *budget) {
                        .split_cost = PICK(test, 10, 200, 100000),
                        .dense_width = PICK(test, 16, 1000, 100000),
                        .first_capacity = PICK(test, 0, 100, 100000),
-                       .method = is_wide ? PICK(test, ROW_METHOD_MEASURED, ROW_METHOD_SORT)
-                                         : draw(test, ROW_METHOD_RECIPE + 1),
                        .generic = draw(test, 4) == 0};
+    const Method *forced = &product_methods[draw(test, product_method_count)];
+    /* A dense array over a wide operand would take too long. */
+    if (is_wide && draw(test, 2)) tuning->method = "sorted";
+    if (!is_wide && draw(test, 4) && (strcmp(forced->name, "filled") != 0 || test->expected.stride < 10))
+        tuning->method = forced->name;
     if (is_wide) tuning->dense_width = DEFAULT_TUNING.dense_width;
     test->chain.tuning = tuning;
     budget->portable = draw(test, 2);
@@ -282,7 +285,7 @@ static void make_periodic(Case *test, size_t index) {
     size_t period = 1 + draw(test, 3), shift = draw(test, period + 1), reach = 2 + draw(test, 24);
     uint64_t patterns[3] = {random_next(&test->random), random_next(&test->random), random_next(&test->random)};
     bool is_wild = draw(test, 3) == 0;
-    if (draw(test, 3) == 0) patterns[2] = patterns[1] = patterns[0]; /* twins */
+    if (draw(test, 3) == 0) patterns[2] = patterns[1] = patterns[0]; /* rows with the same terms */
     for (size_t row = 0; row < dense->rows; row++)
         for (size_t column = 0; column < dense->columns; column++) {
             size_t place = column - row / period * shift;
@@ -292,8 +295,8 @@ static void make_periodic(Case *test, size_t index) {
     test->matrices[index] = dense_to_matrix(&test->owner, dense, draw(test, 6) == 0);
 }
 
-static void rows_that_follow_recipes_match_the_oracle(UNUSED void **state) {
-    for (uint64_t seed = 1; seed <= RECIPE_ROUNDS; seed++) {
+static void replayed_rows_match_the_oracle(UNUSED void **state) {
+    for (uint64_t seed = 1; seed <= REPLAY_ROUNDS; seed++) {
         Case *test = calloc(1, sizeof *test);
         assert_non_null(test);
         test->random = seed;
@@ -322,14 +325,15 @@ static void rows_that_follow_recipes_match_the_oracle(UNUSED void **state) {
         Tuning tuning;
         Budget variant = {0};
         draw_variant(test, &tuning, &variant);
-        tuning.method = ROW_METHOD_RECIPE;
-        Status status = STATUS_OUT_OF_MEMORY;
-        for (size_t failing = seed % 50 ? SIZE_MAX : 1; status != STATUS_OK; failing++) {
+        tuning.method = "replay";
+        bool has_met_fault = true;
+        for (size_t failing = seed % 50 ? SIZE_MAX : 1; has_met_fault; failing++) {
             Task task = {
                 .budget = {.threads = variant.threads, .portable = seed % 4 == 0, .failing_allocation = failing}};
             Outcome outcome;
-            status = run_sink(test, &task, &test->chain, &outcome);
-            assert_int_equal(status, task.budget.allocation_count >= failing ? STATUS_OUT_OF_MEMORY : STATUS_OK);
+            Status status = run_sink(test, &task, &test->chain, &outcome);
+            has_met_fault = task.budget.allocation_count >= failing;
+            if (status != STATUS_OK) assert_true(has_met_fault && status == STATUS_OUT_OF_MEMORY);
             if (status == STATUS_OK) assert_expected(test, &outcome);
             matrix_free(&outcome.matrix);
             assert_int_equal(task.budget.used, 0);
@@ -358,7 +362,7 @@ static void small_estimates_are_exact(UNUSED void **state) {
     }
 }
 
-static void every_refused_allocation_is_an_error(UNUSED void **state) {
+static void a_refused_allocation_is_an_error_or_changes_nothing(UNUSED void **state) {
     for (uint64_t seed = 1; seed <= SWEPT_ROUNDS; seed++) {
         Case *test = draw_case(seed);
         Tuning tuning;
@@ -370,21 +374,50 @@ static void every_refused_allocation_is_an_error(UNUSED void **state) {
             Outcome outcome;
             Status status = run_sink(test, &task, &test->chain, &outcome);
             size_t made = task.budget.allocation_count;
-            assert_int_equal(status, made >= failing ? STATUS_OUT_OF_MEMORY : STATUS_OK);
-            assert_int_equal(task.diagnostics.error_count, made >= failing);
+            if (status != STATUS_OK) assert_true(made >= failing && status == STATUS_OUT_OF_MEMORY);
+            assert_int_equal(task.diagnostics.error_count, status != STATUS_OK);
             if (status == STATUS_OK) assert_expected(test, &outcome);
             matrix_free(&outcome.matrix);
             assert_int_equal(task.budget.used, 0);
             diagnostics_clear(&task.diagnostics);
-            if (status == STATUS_OK) break;
+            if (made < failing) break;
         }
         free_case(test);
     }
 }
 
+/* Each run gets a little less than the last one took, until it is refused. */
+static void a_chain_short_of_memory_goes_on_with_less(UNUSED void **state) {
+    size_t rescued = 0;
+    for (uint64_t seed = 1; seed <= SWEPT_ROUNDS; seed++) {
+        Case *test = draw_case(seed);
+        Tuning tuning;
+        Budget variant = {0};
+        draw_variant(test, &tuning, &variant);
+        MemoryPool pool = {.limit = GIBIBYTE};
+        for (Status status = STATUS_OK; status == STATUS_OK;) {
+            Task task = {.budget = {&pool, .threads = variant.threads, .portable = variant.portable}};
+            Outcome outcome;
+            status = run_sink(test, &task, &test->chain, &outcome);
+            if (status == STATUS_OK) assert_expected(test, &outcome);
+            if (status != STATUS_OK) assert_true(status == STATUS_TOO_LARGE || status == STATUS_MEMORY_BUSY);
+            assert_int_equal(task.diagnostics.error_count, status != STATUS_OK);
+            rescued += status == STATUS_OK && task.budget.memory_failure != STATUS_OK;
+            matrix_free(&outcome.matrix);
+            assert_int_equal(pool.used, 0);
+            diagnostics_clear(&task.diagnostics);
+            pool.limit = task.budget.peak - task.budget.peak / 16 - 1;
+        }
+        memory_pool_trim(&pool);
+        free_case(test);
+    }
+    assert_true(rescued > SWEPT_ROUNDS / 4);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_variant_matches_the_oracle), cmocka_unit_test(rows_that_follow_recipes_match_the_oracle),
-        cmocka_unit_test(small_estimates_are_exact), cmocka_unit_test(every_refused_allocation_is_an_error)};
+        cmocka_unit_test(every_variant_matches_the_oracle), cmocka_unit_test(replayed_rows_match_the_oracle),
+        cmocka_unit_test(small_estimates_are_exact), cmocka_unit_test(a_chain_short_of_memory_goes_on_with_less),
+        cmocka_unit_test(a_refused_allocation_is_an_error_or_changes_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
