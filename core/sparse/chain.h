@@ -27,7 +27,7 @@ typedef struct Product {
 static inline bool product_is_plus_times(const Product *product) {
     const Operator *multiply = &product->multiply;
     return multiply->kind == OPERATOR_TIMES && multiply->type == multiply->result_type &&
-           multiply->thunk_side == THUNK_NONE && product->add.combine.kind == OPERATOR_PLUS &&
+           multiply->thunk_side == THUNK_NONE && !multiply->is_checked && product->add.combine.kind == OPERATOR_PLUS &&
            monoid_is_known(&product->add);
 }
 

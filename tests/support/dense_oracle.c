@@ -188,6 +188,8 @@ static double evaluate_reals(OperatorKind kind, double left, double right) {
     case OPERATOR_TIMES: return left * right;
     case OPERATOR_MIN: return left < right ? left : right;
     case OPERATOR_MAX: return left > right ? left : right;
+    case OPERATOR_FMIN: return isnan(left) || right <= left ? right : left;
+    case OPERATOR_FMAX: return isnan(left) || right >= left ? right : left;
     default: fail_msg("the oracle has no float operator %d", kind); return 0;
     }
 }

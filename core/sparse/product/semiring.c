@@ -51,6 +51,8 @@ static ALWAYS_INLINE void scatter(Accumulate *accumulate, size_t size, Marking m
     ROW(PLUS, TIMES, VALUE_C128, c128, Complex)                                                                        \
     ROW(MIN, PLUS, VALUE_F64, f64, double) ROW(MIN, PLUS, VALUE_F32, f32, float) ROW(MIN, PLUS, VALUE_I64, i64, int64_t) \
     ROW(MAX, PLUS, VALUE_F64, f64, double) ROW(MAX, TIMES, VALUE_F64, f64, double)                                     \
+    ROW(FMIN, PLUS, VALUE_F64, f64, double) ROW(FMIN, PLUS, VALUE_F32, f32, float)                                     \
+    ROW(FMAX, PLUS, VALUE_F64, f64, double) ROW(FMAX, TIMES, VALUE_F64, f64, double)                                   \
     ROW(PLUS, PLUS, VALUE_F64, f64, double)                                                                            \
     ROW(PLUS, PAIR, VALUE_F64, f64, double) ROW(PLUS, PAIR, VALUE_I64, i64, int64_t)                                   \
     ROW(ANY, PAIR, VALUE_F64, f64, double) ROW(ANY, PAIR, VALUE_I64, i64, int64_t)                                     \
@@ -90,10 +92,12 @@ static const struct {
 const InlinedLoops *specialised_loops(const Plan *plan) {
     const Product *product = plan->chain->product;
     const Operator *multiply = &product->multiply;
-    for (size_t row = 0; row < COUNT_OF(semirings) && !plan->tuning.generic; row++)
+    if (plan->tuning.generic || multiply->type != multiply->result_type || multiply->thunk_side != THUNK_NONE ||
+        operator_may_fail(multiply) || operator_may_fail(&product->add.combine))
+        return NULL;
+    for (size_t row = 0; row < COUNT_OF(semirings); row++)
         if (semirings[row].add == product->add.combine.kind && semirings[row].multiply == multiply->kind &&
-            semirings[row].type == multiply->type && multiply->type == multiply->result_type &&
-            multiply->thunk_side == THUNK_NONE)
+            semirings[row].type == multiply->type)
             return &semirings[row].loops;
     return NULL;
 }

@@ -78,7 +78,8 @@ INLINE_AVX2 void sort_registers(const KeySource *source, size_t first, size_t co
         if (run >= count) continue;
         UNROLL(8)
         for (size_t at = 0; at < count; at++)
-            if (!(at & run)) exchange_mirrored(&vectors[at], &vectors[at ^ (2 * run - 1)]);
+            /* The remainder changes nothing, but shows gcc 14 that the index is in bounds. */
+            if (!(at & run)) exchange_mirrored(&vectors[at], &vectors[(at ^ (2 * run - 1)) % REGISTER_VECTORS]);
         settle_registers(vectors, count, run);
     }
     UNROLL(8) for (size_t at = 0; at < count; at++) _mm256_storeu_si256(sorted + first + at, vectors[at]);

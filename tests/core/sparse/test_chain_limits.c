@@ -279,6 +279,22 @@ static void a_fault_in_a_replayed_row_is_reported(UNUSED void **state) {
     tear_down(&test);
 }
 
+static void no_method_lets_a_checked_product_wrap(UNUSED void **state) {
+    for (size_t method = 0; method < product_method_count; method++) {
+        Fixture test;
+        Tuning tuning = DEFAULT_TUNING;
+        tuning.method = product_methods[method].name;
+        set_up(&test, VALUE_I64, 40, 4, 8, 4, 8);
+        test.chain.tuning = &tuning;
+        test.product.multiply.is_checked = true;
+        assert_int_equal(count_result(&test), 40 * 8);
+        ((int64_t *)test.left.values)[20 * 4] = INT64_MAX;
+        ((int64_t *)test.right.values)[0] = 2;
+        assert_fails(&test, STATUS_INVALID, integer_overflow);
+        tear_down(&test);
+    }
+}
+
 static void only_a_product_that_counts_can_fail(UNUSED void **state) {
     for (size_t method = 0; method < product_method_count; method++) {
         Fixture test;
@@ -447,6 +463,7 @@ int main(void) {
         cmocka_unit_test(a_cancel_a_deadline_or_a_failed_write_stops_the_work),
         cmocka_unit_test(mismatched_shapes_are_named),
         cmocka_unit_test(a_fault_in_a_replayed_row_is_reported),
+        cmocka_unit_test(no_method_lets_a_checked_product_wrap),
         cmocka_unit_test(only_a_product_that_counts_can_fail),
         cmocka_unit_test(an_operator_with_effects_sees_each_entry_once_in_order),
         cmocka_unit_test(a_parallel_transpose_turns_back),

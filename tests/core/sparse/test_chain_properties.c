@@ -50,7 +50,8 @@ static Monoid draw_monoid(Case *test, ValueType type, bool *is_known) {
     OperatorKind kind;
     do
         kind = PICK(test, OPERATOR_PLUS, OPERATOR_PLUS, OPERATOR_PLUS, OPERATOR_PLUS, OPERATOR_MIN, OPERATOR_MAX,
-                    OPERATOR_TIMES, OPERATOR_ANY, OPERATOR_LAND, OPERATOR_LOR, OPERATOR_MINUS);
+                    OPERATOR_TIMES, OPERATOR_ANY, OPERATOR_LAND, OPERATOR_LOR, OPERATOR_MINUS, OPERATOR_FMIN,
+                    OPERATOR_FMAX);
     while (!operator_takes(kind, type));
     bool is_odd = kind == OPERATOR_MINUS || draw(test, 10) == 0;
     Monoid monoid =
