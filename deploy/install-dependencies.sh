@@ -11,8 +11,8 @@ packages_of() {
     bench) echo wrk ;;
     package) echo dpkg-dev ;;
     image) echo buildah curl jq mmdebstrap openssl ;;
-    fuzz) echo clang libclang-rt-14-dev libomp-14-dev ;;
-    lint) echo clang-format clang-tidy libomp-14-dev shellcheck ;;
+    fuzz) echo clang libclang-rt-dev ;;
+    lint) echo clang-format clang-tidy shellcheck ;;
     node) echo nodejs npm ;;
     *) echo "unknown group '$1'; the groups are build, test, bench, integration, package, image, fuzz, lint and node" >&2 && exit 2 ;;
     esac
