@@ -15,10 +15,10 @@ SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral -Wno-missing-field-initializers \
             $(if $(WERROR),-Werror)
 # No contraction into FMA: a result must not depend on the CPU that computed it.
-COMMON_FLAGS := $(OPTIMIZE) -g1 -ffp-contract=off -fno-math-errno -fopenmp -fvisibility=hidden -fPIC \
+COMMON_FLAGS := $(OPTIMIZE) -g1 -ffp-contract=off -fno-math-errno -fopenmp-simd -pthread -fvisibility=hidden -fPIC \
                 $(WARNINGS) $(SANITIZER_FLAGS)
 PREPROCESSOR := -I. -D_GNU_SOURCE -DSINTER_VERSION='"$(VERSION)"' $(CPPFLAGS)
-LINK_FLAGS   := -fopenmp -Wl,--as-needed,--build-id $(SANITIZER_FLAGS) $(LDFLAGS)
+LINK_FLAGS   := -pthread -Wl,--as-needed,--build-id $(SANITIZER_FLAGS) $(LDFLAGS)
 
 CORE_LIBRARIES   := -larchive -lz -lbz2 -llzma -lzstd -l:libstdc++.a -lm
 DAEMON_LIBRARIES := -lmicrohttpd -luv -lcjson -lsqlite3 -lcrypto
@@ -94,6 +94,14 @@ $(BUILD)/objects/%.c.o: %.c
 $(BUILD)/objects/%.cpp.o: %.cpp
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 -fno-exceptions -fno-rtti $(PREPROCESSOR) $(COMMON_FLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
+
+# musl's exp, sin and the like are linked into this one object, with their names hidden: glibc's differ by CPU.
+MUSL ?= /usr/lib/$(shell uname -m)-linux-musl/libc.a
+$(BUILD)/objects/core/numbers/elementary.c.o: core/numbers/elementary.c core/numbers/elementary.h
+	@mkdir -p $(@D)
+	$(CC) -std=c11 $(PREPROCESSOR) -O2 -ffp-contract=off -fno-math-errno -fvisibility=hidden -fPIC $(WARNINGS) \
+	    -r -nostdlib $< $(MUSL) -o $@
+	objcopy --wildcard --keep-global-symbol='elementary_*' $@
 
 $(BUILD)/objects/api/static_files.c.o: openapi.yaml $(wildcard api/web/*) $(CODEMIRROR)/lib/codemirror.js \
                                        $(JSDIFF)/lib/index.mjs
