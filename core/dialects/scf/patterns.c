@@ -2,7 +2,6 @@
 #include "core/dialects/scf/patterns.h"
 
 #include "core/dialects/cf/blocks.h"
-#include "core/dialects/func/func.h"
 
 ValueList yielded_values(Context *context, const Block *block) {
     return operand_list(context, block->last, all_operands(block->last));
@@ -48,8 +47,8 @@ static bool inline_only_block(Rewriter *rewriter, Operation *op) {
 
 /* Only where the surrounding region may have many blocks. */
 static bool inline_blocks(Rewriter *rewriter, Operation *op) {
-    Opcode parent = operation_parent(op)->code;
-    if (!may_inline(op) || (parent != FUNC_FUNC && parent != SCF_EXECUTE_REGION)) return false;
+    const Operation *parent = operation_parent(op);
+    if (!may_inline(op) || (!has_trait(parent, TRAIT_FUNCTION) && parent->code != op->code)) return false;
     replace_with_blocks(rewriter, op, region_of(op, 0), SCF_YIELD);
     return true;
 }

@@ -1,10 +1,8 @@
 #include "core/passes/general/call_graph.h"
 
-#include "core/dialects/func/func.h"
-
 Callable *call_graph_target(CallGraph *graph, const Operation *op) {
-    if (op->code != FUNC_CALL || !symbol_nearest_table(op)) return NULL;
-    const Operation *function = symbol_resolve(&graph->references.symbols, op, call_callee(op));
+    if (!has_trait(op, TRAIT_CALL) || !symbol_nearest_table(op)) return NULL;
+    const Operation *function = symbol_resolve(&graph->references.symbols, op, property_of(op, 0));
     return function ? map_get(&graph->by_function, function) : NULL;
 }
 
@@ -18,7 +16,7 @@ static void add_edges_from(Context *context, CallGraph *graph, Callable *callabl
     const Operation *function = callable->function;
     for (const Operation *op = walk_next(function, function); op;) {
         context_step(context);
-        Callable *child = op->code == FUNC_FUNC ? map_get(&graph->by_function, op) : NULL;
+        Callable *child = has_trait(op, TRAIT_FUNCTION) ? map_get(&graph->by_function, op) : NULL;
         Callable *target = child ? child : call_graph_target(graph, op);
         if (target) add_edge(&context->arena, callable, target);
         callable->has_children |= child != NULL;
@@ -46,6 +44,8 @@ static CallableList close_component(ComponentSearch *search, const Callable *fir
         list_push(search->arena, &component, list_pop(&search->open));
         list_last(&component)->position = UINT32_MAX;
     } while (list_last(&component) != first);
+    for (uint32_t index = 0; index < component.count; index++)
+        component.items[index]->is_recursive = component.count > 1 || map_get(&first->targets, first);
     return component;
 }
 
@@ -72,7 +72,7 @@ static void find_components_from(ComponentSearch *search, CallGraph *graph, Call
 CallGraph call_graph_build(Context *context, Operation *root) {
     CallGraph graph = {.references = {.symbols = {context}}};
     FOR_EACH_NESTED (op, root) {
-        if (op->code != FUNC_FUNC || !function_entry(op)) continue;
+        if (!has_trait(op, TRAIT_FUNCTION) || !body_of(op, 0)) continue;
         Callable *callable = ARENA_NEW(&context->arena, Callable);
         callable->function = op;
         list_push(&context->arena, &graph.callables, callable);

@@ -12,11 +12,12 @@ struct Callable {
     CallableList edges;                   /* to those that it calls, and then to those defined inside it */
     Map targets;                          /* the same, as a set */
     bool has_children;                    /* functions are defined inside it */
+    bool is_recursive;                    /* it can reach itself */
     uint32_t position, lowest, next_edge; /* for finding components; position 0 is unvisited */
 
     /* The inliner's. */
     size_t uses, size;
-    bool is_inlinable, is_dead, has_deferred_calls;
+    bool is_inlinable, is_dead, has_deferred_calls, allocates_on_stack;
 };
 
 typedef struct CallGraph {

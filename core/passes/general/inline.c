@@ -1,8 +1,8 @@
 /* Goes through the call graph from callees to callers. It simplifies each function before it is copied anywhere, and
  * again after calls were inlined into it, since that can turn indirect calls into direct ones. */
-#include "core/dialects/builtin/builtin.h"
 #include "core/dialects/cf/blocks.h"
 #include "core/dialects/func/func.h"
+#include "core/ir/analysis/control_flow.h"
 #include "core/passes/general/call_graph.h"
 #include "core/passes/passes.h"
 #include "core/passes/pipeline.h"
@@ -68,14 +68,16 @@ static bool is_last_use(const Inliner *inliner, const Callable *callable) {
 /* Deciding */
 
 /* We cannot know that an unregistered op means the same elsewhere. */
-static bool may_move(const Operation *op) { return !has_trait(op, TRAIT_UNREGISTERED) && op->code != BUILTIN_MODULE; }
+static bool may_move(const Operation *op) { return !has_trait(op, TRAIT_UNREGISTERED | TRAIT_SYMBOL_TABLE); }
 
 static void survey(Callable *callable) {
     callable->size = 0;
+    callable->allocates_on_stack = false;
     callable->is_inlinable = !property_of(callable->function, FUNCTION_NO_INLINE);
     FOR_EACH_NESTED (op, callable->function) {
         callable->size++;
         callable->is_inlinable &= may_move(op);
+        callable->allocates_on_stack |= has_trait(op, TRAIT_STACK_ALLOCATION);
     }
 }
 
@@ -92,11 +94,21 @@ static bool is_recursive(const CallSite *call) {
     return false;
 }
 
+/* A callee frees its stack as it returns. Inlined where the call may run again first, it would take more each time. */
+static bool would_grow_stack(Context *context, const CallSite *call) {
+    if (!call->target->allocates_on_stack) return false;
+    for (const Operation *op = call->op; op != call->source->function; op = operation_parent(op))
+        if ((op != call->op && !has_trait(op, TRAIT_REGIONS_RUN_ONCE)) || block_may_repeat(context, op->block))
+            return true;
+    return call->source->is_recursive;
+}
+
 static bool should_inline(const Inliner *inliner, const CallSite *call) {
     const Operation *parent = operation_parent(call->op);
     if (!call->target->is_inlinable || property_of(call->op, CALL_NO_INLINE) || is_recursive(call)) return false;
     if (!may_move(parent) || (has_trait(parent, TRAIT_SINGLE_BLOCK) && !is_straight_line(call->target->function)))
         return false;
+    if (would_grow_stack(inliner->context, call)) return false;
     if (inliner->threshold == UINT32_MAX) return true;
     return inliner->threshold > 0 && call->target->size * 100 / call->source->size <= inliner->threshold;
 }
@@ -119,7 +131,7 @@ static void collect_calls(Inliner *inliner, const Region *region, Callable *sour
         FOR_EACH_OPERATION (op, block) {
             Callable *target = call_graph_target(&inliner->graph, op);
             if (target) list_push(arena, &inliner->calls, (CallSite){op, source, target, history});
-            for (size_t index = 0; index < op->region_count && op->code != FUNC_FUNC; index++)
+            for (size_t index = 0; index < op->region_count && !has_trait(op, TRAIT_FUNCTION); index++)
                 FOR_EACH_BLOCK (nested, region_of(op, index)) list_push(arena, &blocks, nested);
         }
     }
@@ -217,6 +229,7 @@ static void inline_call(Inliner *inliner, CallSite call) {
     }
     count_references(inliner, call.op, -1);
     call.source->size += call.target->size - 1 - is_straight_line(body);
+    call.source->allocates_on_stack |= call.target->allocates_on_stack;
     collect_calls(inliner, region_of(body, 0), call.source, history);
     add_caller_inside(context, body, call.op->location);
     splice_body(context, call.op, body);

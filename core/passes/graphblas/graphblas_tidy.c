@@ -18,6 +18,6 @@ static void gather_constants(Context *context, Operation *function) {
 
 void graphblas_tidy(Context *context, Operation *root) {
     for (Operation *op = root; op; op = walk_next(op, root))
-        if (op->code == FUNC_FUNC) gather_constants(context, op);
+        if (has_trait(op, TRAIT_FUNCTION)) gather_constants(context, op);
     rewrite_greedily(context, root, &(GreedyOptions){0});
 }
