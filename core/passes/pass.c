@@ -8,29 +8,19 @@ static _Noreturn void fail_option(Context *context, const Pass *pass, size_t ind
                  TEXT_ARGUMENTS(pass->options[index]));
 }
 
-bool read_decimal(Text text, int64_t *value) { return decimal_parse_signed(text, value); }
-
 int64_t pass_integer_option(Context *context, const Pass *pass, size_t index) {
     int64_t value;
     if (!decimal_parse_signed(pass->options[index], &value)) fail_option(context, pass, index, "an integer");
     return value;
 }
 
-bool read_switch(Text text, bool *value) {
-    static const char *const spellings[] = {"false", "true", "0", "1", "False", "True", "FALSE", "TRUE"};
-    for (size_t index = 0; index < COUNT_OF(spellings); index++) {
-        if (!text_is(text, spellings[index])) continue;
-        *value = index % 2;
-        return true;
-    }
-    if (text.length == 0) *value = true;
-    return text.length == 0;
-}
-
+/* Takes every spelling that LLVM does; no text at all is true. */
 bool pass_boolean_option(Context *context, const Pass *pass, size_t index) {
-    bool value;
-    if (!read_switch(pass->options[index], &value)) fail_option(context, pass, index, "true or false");
-    return value;
+    static const char *const spellings[] = {"false", "true", "0", "1", "False", "True", "FALSE", "TRUE"};
+    if (pass->options[index].length == 0) return true;
+    for (size_t spelling = 0; spelling < COUNT_OF(spellings); spelling++)
+        if (text_is(pass->options[index], spellings[spelling])) return spelling % 2;
+    fail_option(context, pass, index, "true or false");
 }
 
 size_t pass_choice_option(Context *context, const Pass *pass, size_t index, const char *const *choices) {

@@ -39,10 +39,5 @@ int64_t pass_integer_option(Context *context, const Pass *pass, size_t index);
 bool pass_boolean_option(Context *context, const Pass *pass, size_t index);
 size_t pass_choice_option(Context *context, const Pass *pass, size_t index, const char *const *choices);
 
-/* True or false in any spelling that LLVM takes; no text at all is true. Returns whether it was either. */
-bool read_switch(Text text, bool *value);
-/* Returns whether all of `text` is a decimal integer that fits. */
-bool read_decimal(Text text, int64_t *value);
-
 /* Ends in NULL. */
 extern const PassDefinition *const standard_passes[];

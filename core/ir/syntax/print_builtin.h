@@ -1,4 +1,4 @@
-/* What the printers of types, attributes and locations share. */
+/* What the printer's files share. */
 #pragma once
 
 #include "core/ir/syntax/printer.h"
@@ -32,3 +32,9 @@ void aliases_use_resource(Printer *printer, const Attribute *name);
 void print_resources(Printer *printer, AttributeList used);
 
 static inline char hex_digit(unsigned value) { return "0123456789ABCDEF"[value & 15]; }
+
+/* Sets printer->names, and claims and sets the scratch of every value and block in `root`. The caller releases it. */
+enum { SCRATCH_OF_NAMES = SCRATCH_OF_VALUES | SCRATCH_OF_BLOCKS };
+void name_values(Printer *printer, const Operation *root);
+/* `%0:2, %name = `, or nothing for an op with no results. */
+void print_result_names(Printer *printer, const Operation *op);

@@ -4,7 +4,7 @@
 #include "core/ir/analysis/control_flow.h"
 #include "core/ir/attributes.h"
 #include "core/ir/syntax/format.h"
-#include "core/ir/syntax/value_names.h"
+#include "core/ir/syntax/print_builtin.h"
 
 enum { INDENT_WIDTH = 2 };
 

@@ -1,4 +1,5 @@
-#include "core/ir/syntax/value_names.h"
+/* Decides what each value and block prints as. */
+#include "core/ir/syntax/print_builtin.h"
 
 /* A value's `scratch` is one of these kinds in its top bits, and a number below. */
 typedef enum NameKind {
