@@ -1,4 +1,5 @@
-/* A module gives the same output, diagnostics and counts in batches, on any number of threads, as it does whole. */
+/* A module gives the same output, diagnostics and counts with the parser's line cache, and in batches on any number of
+ * threads, as it does with neither. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -40,21 +41,31 @@ static Outcome run_task(Task *task, Text text, OptimizeOptions options, size_t b
     return outcome;
 }
 
-/* Returns the number of batches. */
-static size_t compare(Text text, OptimizeOptions options) {
-    Outcome whole = run_task(&(Task){0}, text, options, WHOLE);
-    size_t batches = whole.batches;
+/* Returns the number of batches. `is_valid` may be NULL. */
+static size_t compare_all_ways(Text text, OptimizeOptions options, bool *is_valid) {
+    static const struct {
+        size_t batch_bytes;
+        int threads;
+        bool skips_line_cache;
+    } ways[] = {{WHOLE, 1, false}, {EACH_FUNCTION, 1, true}, {EACH_FUNCTION, 1, false}, {EACH_FUNCTION, 3, false}};
+    options.skips_line_cache = true;
+    Outcome plain = run_task(&(Task){0}, text, options, WHOLE);
+    size_t batches = plain.batches;
     assert_int_equal(batches, 0);
-    for (int threads = 1; threads <= 3; threads += 2) {
-        Outcome batched = run_task(&(Task){.budget.threads = threads}, text, options, EACH_FUNCTION);
-        assert_int_equal(batched.status, whole.status);
-        assert_string_equal(buffer_string(&batched.said), buffer_string(&whole.said));
-        batches = batched.batches;
-        buffer_free(&batched.said);
+    for (size_t way = 0; way < COUNT_OF(ways); way++) {
+        options.skips_line_cache = ways[way].skips_line_cache;
+        Outcome fast = run_task(&(Task){.budget.threads = ways[way].threads}, text, options, ways[way].batch_bytes);
+        assert_string_equal(buffer_string(&fast.said), buffer_string(&plain.said));
+        assert_int_equal(fast.status, plain.status);
+        batches = fast.batches;
+        buffer_free(&fast.said);
     }
-    buffer_free(&whole.said);
+    if (is_valid) *is_valid = plain.status == STATUS_OK;
+    buffer_free(&plain.said);
     return batches;
 }
+
+static size_t compare(Text text, OptimizeOptions options) { return compare_all_ways(text, options, NULL); }
 
 static size_t count_batches(const char *text, const char *passes) {
     return compare(text_from(text), (OptimizeOptions){text_from(passes)});
@@ -132,6 +143,73 @@ static void test_every_lit_file(UNUSED void **state) {
     assert_true(batches > 20);
 }
 
+/* In a form, $ defines a value, ~ uses one, & repeats the last name, and ? is a digit. */
+static const char *const line_forms[] = {
+    "$ = arith.addi ~, ~ : i32",
+    "$ = arith.addi ~, & : i32",
+    "$ = arith.subi ~, ~ overflow<nsw> : i32",
+    "$ = arith.select %c, ~, ~ : i32",
+    "$ = arith.constant ? : i32",
+    "$, $ = arith.mului_extended ~, & : i32",
+    "$ = \"arith.muli\"(~, ~) : (i32, i32) -> i32",
+    "$ = \"t.op\"(~, ~, &) {text = \"&\"} : (i32, i32, i32) -> i32",
+    "$ = call @f0(~, ~, %c) : (i32, i32, i1) -> i32",
+    "$ = arith.xori ~, ~ : i32 loc(\"file\":?:1)",
+    "$ = arith.ori ~,\n ~ : i32",
+    "$ = arith.andi ~, ~ : i32 // &",
+    "$ = arith.addi ~, ~ : i32 $ = arith.muli &, ~ : i32",
+    "memref.store ~, %cell[] : memref<i32>",
+    "\"t.use\"(~, &) : (i32, i32) -> ()",
+    "scf.if %c {\n \"t.use\"(~, ~) : (i32, i32) -> ()\n}",
+};
+
+static size_t draw(uint64_t *state, size_t limit) { return (*state = hash_combine(*state, 1)) % limit; }
+
+/* One name in `odds` is any at all, so it may be defined twice, used in its own definition, or never defined. */
+static void append_line(Buffer *text, uint64_t *state, const char *form, size_t *defined, size_t odds) {
+    size_t visible = *defined, name = 0;
+    for (; *form; form++) {
+        if (*form == '?') {
+            buffer_format(text, "%zu", draw(state, 3));
+        } else if (*form == '$' || *form == '~' || *form == '&') {
+            if (*form == '$') name = (*defined)++;
+            if (*form == '~') name = visible - 1 - draw(state, MINIMUM(visible, 3));
+            if (*form == '&') name = MINIMUM(name, visible - 1);
+            buffer_format(text, "%%v%zu", draw(state, odds) ? name : *defined - draw(state, 3));
+        } else {
+            buffer_append_character(text, *form);
+        }
+    }
+    buffer_append_character(text, '\n');
+}
+
+static void test_random_modules(UNUSED void **unused) {
+    enum { SEEDS = 300, FORMS_A_MODULE = 3 };
+    size_t valid = 0, batched = 0;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        uint64_t state = seed;
+        const char *forms[FORMS_A_MODULE];
+        for (size_t index = 0; index < FORMS_A_MODULE; index++)
+            forms[index] = line_forms[draw(&state, COUNT_OF(line_forms))];
+        Buffer text = {&unlimited};
+        for (size_t function = 0; function < 3; function++) {
+            size_t defined = 2;
+            buffer_format(&text, "func.func @f%zu(%%v0: i32, %%v1: i32, %%c: i1) -> i32 {\n", function);
+            buffer_append_string(&text, "%cell = memref.alloc() : memref<i32>\n");
+            for (size_t line = 0; line < 24; line++)
+                append_line(&text, &state, forms[draw(&state, FORMS_A_MODULE)], &defined, seed % 2 ? SIZE_MAX : 80);
+            append_line(&text, &state, "return ~ : i32\n}", &defined, SIZE_MAX);
+        }
+        bool is_valid;
+        OptimizeOptions options = {text_from(seed % 3 ? "" : "canonicalize,cse"), .print.debug_info = seed % 5 == 0};
+        batched += compare_all_ways(buffer_text(&text), options, &is_valid) > 0;
+        valid += is_valid;
+        buffer_free(&text);
+    }
+    assert_in_range(valid, SEEDS / 2, SEEDS * 3 / 4);
+    assert_true(batched > SEEDS / 3);
+}
+
 static void test_each_refused_allocation(UNUSED void **state) {
     OptimizeOptions options = {TEXT("canonicalize")};
     Outcome whole = run_task(&(Task){0}, text_from(linked), options, WHOLE);
@@ -206,9 +284,13 @@ static void test_a_long_output_fits_as_it_does_whole(UNUSED void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_what_goes_in_batches), cmocka_unit_test(test_what_is_taken_whole),
-        cmocka_unit_test(test_every_lit_file),       cmocka_unit_test(test_each_refused_allocation),
-        cmocka_unit_test(test_the_budget_holds),     cmocka_unit_test(test_a_long_output_fits_as_it_does_whole),
+        cmocka_unit_test(test_what_goes_in_batches),
+        cmocka_unit_test(test_what_is_taken_whole),
+        cmocka_unit_test(test_every_lit_file),
+        cmocka_unit_test(test_random_modules),
+        cmocka_unit_test(test_each_refused_allocation),
+        cmocka_unit_test(test_the_budget_holds),
+        cmocka_unit_test(test_a_long_output_fits_as_it_does_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
