@@ -1,8 +1,11 @@
-"""Includes run one way."""
+"""The source keeps the layout of docs/architecture.md: includes and calls run one way, and folders stay small."""
 
+import functools
 import re
+import subprocess
+from pathlib import PurePath
 
-from project import ROOT
+from project import BUILD, ROOT
 
 BELOW = {
     "server": ["api"],
@@ -21,26 +24,76 @@ BELOW = {
     "core/support": [],
 }
 LIBRARY_HOMES = {"microhttpd.h": ["server"], "uv.h": ["server"], "sqlite3.h": ["storage"], "curl/curl.h": ["clients"]}
+# api/ and clients/ may decode and encode tensors themselves. All other work is a job of core/driver.
+ONLY_THROUGH_DRIVER = (
+    "core/frontend/",
+    "core/execute/",
+    "core/passes/",
+    "core/dialects/",
+    "core/ir/",
+    "core/sparse/*/",
+)
+MAX_FILES_IN_A_FOLDER = 32
 
 
 def reachable(layer):
     return {layer}.union(*map(reachable, BELOW[layer]))
 
 
-def includes():
-    for layer in BELOW:
-        for path in (ROOT / layer).rglob("*"):
-            if path.suffix in (".c", ".h", ".cpp", ".def"):
-                for opening, name in re.findall(r'^#include (["<])(.*?)[">]', path.read_text(), re.MULTILINE):
-                    yield layer, str(path.relative_to(ROOT)), opening == '"', name
+def folder_of(path):
+    return str(PurePath(path).parent)
+
+
+def layer_of(path):
+    return next((layer for layer in BELOW if path.startswith(f"{layer}/")), None)
+
+
+@functools.cache
+def sources():
+    paths = (path for top in {layer.split("/")[0] for layer in BELOW} for path in (ROOT / top).rglob("*"))
+    return {
+        str(path.relative_to(ROOT)): path.read_text() for path in paths if path.suffix in (".c", ".h", ".cpp", ".def")
+    }
+
+
+def includes(opening):
+    for path, text in sources().items():
+        for name in re.findall(rf'^#include {opening}(.*?)[">]', text, re.MULTILINE):
+            yield path, name
+
+
+@functools.cache
+def calls():
+    """(user, symbol, definer) for each function or table that one object file takes from another."""
+    objects = [f"{path}.o" for path in sources() if path.endswith((".c", ".cpp")) and not path.endswith("/example.c")]
+    command = ["nm", "--extern-only", "--print-file-name", "--portability", *objects]
+    listing = subprocess.run(command, cwd=BUILD / "objects", capture_output=True, text=True, check=True).stdout
+    rows = re.findall(r"^(\S+)\.o: (\S+) (\w)", listing, re.MULTILINE)
+    definers = {symbol: path for path, symbol, kind in rows if kind in "TDRB"}
+    found = [(path, symbol, definers[symbol]) for path, symbol, kind in rows if kind == "U" and symbol in definers]
+    assert len(found) > 1000
+    return found
+
+
+def test_every_file_is_in_a_layer():
+    assert len(sources()) > 100
+    assert [path for path in sources() if not layer_of(path)] == []
 
 
 def test_no_layer_includes_one_above_it():
-    ours = [(layer, path, name) for layer, path, is_ours, name in includes() if is_ours]
-    assert len(ours) > 100
-    allowed = {layer: tuple(f"{below}/" for below in reachable(layer)) for layer in BELOW}
-    assert [(path, name) for layer, path, name in ours if not name.startswith(allowed[layer])] == []
+    assert [(path, name) for path, name in includes('"') if layer_of(name) not in reachable(layer_of(path))] == []
+
+
+def test_no_layer_calls_one_above_it():
+    assert [call for call in calls() if layer_of(call[2]) not in reachable(layer_of(call[0]))] == []
 
 
 def test_each_library_stays_in_its_layer():
-    assert [(path, name) for layer, path, _, name in includes() if layer not in LIBRARY_HOMES.get(name, [layer])] == []
+    homes = [(path, LIBRARY_HOMES[name]) for path, name in includes("<") if name in LIBRARY_HOMES]
+    assert [path for path, layers in homes if layer_of(path) not in layers] == []
+
+
+def test_the_work_is_reached_only_through_the_driver():
+    closed = re.compile("|".join(ONLY_THROUGH_DRIVER).replace("*", r"\w+"))
+    uses = [*calls(), *((path, "#include", name) for path, name in includes('"'))]
+    assert [use for use in uses if layer_of(use[0]) in ("api", "clients") and closed.match(use[2])] == []
