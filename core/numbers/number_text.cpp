@@ -2,7 +2,6 @@
 #include "core/numbers/number_text.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 
@@ -197,9 +196,4 @@ char *number_write_signed(char *output, int64_t value) {
     *output = '-';
     auto bits = static_cast<uint64_t>(value);
     return number_write_unsigned(output + (value < 0), value < 0 ? 0 - bits : bits);
-}
-
-char *number_write_scientific(char *output, double value, int precision) {
-    char *end = output + NUMBER_TEXT_ROOM + precision;
-    return std::to_chars(output, end, value, std::chars_format::scientific, precision).ptr;
 }

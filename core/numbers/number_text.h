@@ -24,8 +24,6 @@ static inline bool number_is_positional(int64_t power) { return power >= -4 && p
 char *number_write_exponent(char *output, int exponent);
 char *number_write_unsigned(char *output, uint64_t value);
 char *number_write_signed(char *output, int64_t value);
-/* As printf's "%.*e". Needs NUMBER_TEXT_ROOM + `precision` bytes. */
-char *number_write_scientific(char *output, double value, int precision);
 
 /* The same texts for up to NUMBER_BATCH numbers at once, which is faster. None is longer than LONGEST_NUMBER. */
 enum { NUMBER_BATCH = 64, LONGEST_NUMBER = 24 };

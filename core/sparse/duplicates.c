@@ -61,18 +61,19 @@ static Status sum_integers(Merger *merger, Offset first, Offset end, Element *su
 
 static Status sum_floats(Merger *merger, Offset first, Offset end, Element *sum) {
     ValueType type = *merger->type;
-    *sum = element_load(type, *merger->values, first);
     for (Offset entry = first + 1; entry < end; entry++) {
         if (entry % LIGHT_GRAIN == 0) TRY(task_check(merger->task));
-        Element next = element_load(type, *merger->values, entry);
+        const void *next = values_at(type, *merger->values, entry);
+        if (type == VALUE_C128) sum->c128.imaginary += ((const Complex *)next)->imaginary;
         if (type != VALUE_F32) {
-            sum->c128 = (Complex){sum->c128.real + next.c128.real, sum->c128.imaginary + next.c128.imaginary};
+            sum->f64 += *(const double *)next;
             continue;
         }
-        bool are_finite = isfinite(sum->f32) && isfinite(next.f32);
-        sum->f32 += next.f32;
+        bool are_finite = isfinite(sum->f32) && isfinite(*(const float *)next);
+        sum->f32 += *(const float *)next;
         if (are_finite && isinf(sum->f32) && merger->options->may_widen) {
             TRY(widen(merger, VALUE_F64));
+            *sum = element_load(VALUE_F64, *merger->values, first);
             return sum_floats(merger, first, end, sum);
         }
     }
@@ -109,13 +110,14 @@ static Status combine(Merger *merger, Offset first, Offset end, Element *value) 
 }
 
 /* Gives the entries of one position their value at `kept`, where the caller has put their coordinates. */
-static Status merge(Merger *merger, Offset first, Offset end) {
+static ALWAYS_INLINE Status merge(Merger *merger, Offset first, Offset end) {
     if (end % LIGHT_GRAIN < end - first) TRY(task_check(merger->task));
-    Element value = element_load(*merger->type, *merger->values, first);
+    Element value = {.u64 = 0};
+    value_copy(value_size(*merger->type), &value, 0, *merger->values, first);
     if (end - first > 1) TRY(combine(merger, first, end, &value));
     merger->merged += end - first - 1;
     if (!merger->options->drops_zeros || !element_is_zero(*merger->type, value))
-        element_store(*merger->type, *merger->values, merger->kept++, value);
+        value_copy(value_size(*merger->type), *merger->values, merger->kept++, &value, 0);
     return STATUS_OK;
 }
 

@@ -182,9 +182,3 @@ Status tensor_reconcile(Task *task, Tensor *left, int left_mode, Text left_name,
     TRY(grow_if_inferred(task, left, left_mode, left_name, right->shape.sizes[right_mode], right_name));
     return grow_if_inferred(task, right, right_mode, right_name, left->shape.sizes[left_mode], left_name);
 }
-
-ValueType common_compute_type(ValueType left, ValueType right) {
-    static const ValueType widest[] = {
-        [VALUE_KIND_INTEGER] = VALUE_I64, [VALUE_KIND_FLOAT] = VALUE_F64, [VALUE_KIND_COMPLEX] = VALUE_C128};
-    return left == VALUE_F32 && right == VALUE_F32 ? VALUE_F32 : widest[MAXIMUM(value_kind(left), value_kind(right))];
-}

@@ -102,7 +102,3 @@ Status tensor_list_entries(Task *task, const Tensor *tensor, EntryList *result);
  * differ are the caller's to refuse. The names are the operands'. */
 Status tensor_reconcile(Task *task, Tensor *left, int left_mode, Text left_name, Tensor *right, int right_mode,
                         Text right_name);
-
-/* The type to compute in for values of both types: f32 if both are, else the narrowest of i64, f64 and c128 whose kind
- * holds both. u64 gives i64, so a checked conversion then refuses a value past 2^63. */
-ValueType common_compute_type(ValueType left, ValueType right);

@@ -1,7 +1,10 @@
 """Writes a starting corpus for each fuzz target, from the project's own tests and examples."""
 
+import bz2
+import gzip
 import hashlib
 import io
+import lzma
 import sys
 import zipfile
 from pathlib import Path
@@ -30,12 +33,20 @@ def market_files():
             yield content.getvalue()
 
 
+def members_of(content):
+    with zipfile.ZipFile(content) as archive:
+        return b"@@@@".join(name.encode() + b"\0" + archive.read(name) for name in archive.namelist())
+
+
 def npz_members():
+    rows = sp.csr_matrix(SYMMETRIC)
+    for extra in ({"shape": (3, 3)}, {"shape": (3, 1, 3), "compressed_axes": (0, 1), "fill_value": 0}):
+        np.savez(content := io.BytesIO(), data=rows.data, indices=rows.indices, indptr=rows.indptr, **extra)
+        yield members_of(content)
     for layout in ("csr", "csc", "coo", "bsr", "dia"):
         for dtype in (bool, np.int16, np.uint64, np.float32, np.complex128):
             sp.save_npz(content := io.BytesIO(), sp.coo_matrix(SYMMETRIC.astype(dtype)).asformat(layout))
-            with zipfile.ZipFile(content) as archive:
-                yield b"@@@@".join(name.encode() + b"\0" + archive.read(name) for name in archive.namelist())
+            yield members_of(content)
 
 
 SEEDS = {
@@ -46,6 +57,8 @@ SEEDS = {
         b"# extended FROSTT format\n3 2\n2 3 4\n1 1 1 1.5\n2 3 4 -2e3\n",
         b"1 2 3\n2 1 4\n",
         b"2\n5 5\n1 1 7\n",
+        b"1 2\n2 9007199254740993\n",
+        *(module.compress(b"1 2 3\n") * 2 for module in (bz2, gzip, lzma)),
     ],
     "then": lambda: [
         bytes([kind]) + steps

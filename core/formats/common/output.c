@@ -6,15 +6,12 @@ Status output_write(Output output, const void *data, size_t length) {
     return STATUS_OK;
 }
 
-Status output_buffer_status(const Buffer *buffer) {
+static Status append(void *context, const void *data, size_t length) {
+    Buffer *buffer = context;
+    buffer_append(buffer, data, length);
     if (!buffer->failed) return STATUS_OK;
     Status status = buffer->budget->memory_failure;
     return status == STATUS_OK ? STATUS_OUT_OF_MEMORY : status;
-}
-
-static Status append(void *context, const void *data, size_t length) {
-    buffer_append(context, data, length);
-    return output_buffer_status(context);
 }
 
 Output output_to_buffer(Buffer *buffer) { return (Output){append, buffer}; }

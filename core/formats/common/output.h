@@ -16,5 +16,3 @@ typedef struct Output {
 Status output_write(Output output, const void *data, size_t length);
 /* Appends to the buffer. */
 Output output_to_buffer(Buffer *buffer);
-/* Why the buffer has dropped a write, or STATUS_OK. Adds no diagnostic, so any thread may ask. */
-Status output_buffer_status(const Buffer *buffer);

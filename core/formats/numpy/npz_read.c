@@ -206,7 +206,8 @@ static Status read_bare_compressed(Npz *npz) {
     const uint64_t *sizes = npz->shape.sizes;
     if (sizes[0] == sizes[1])
         diagnostics_add(&npz->input->task->diagnostics, SEVERITY_REMARK, input_place(npz->input),
-                        "the file names no layout, and was read as CSR; if it is CSC, set permute=1,0");
+                        "the file names no layout, and was read as CSR; if it is CSC, set %spermute=1,0",
+                        input_prefix(npz->input));
     return sizes[0] != sizes[1] && npz->members[INDPTR].count == sizes[1] + 1 ? read_csc(npz) : read_csr(npz);
 }
 

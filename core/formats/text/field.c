@@ -115,6 +115,7 @@ static FieldFault whole_magnitude(const DecimalParts *decimal, uint64_t *magnitu
 }
 
 FieldFault field_parse_size(Text field, uint64_t *size) {
+    if (decimal_parse(field, MAX_EXTENT, size)) return FIELD_OK;
     DecimalParts decimal;
     FieldFault fault = split_decimal(field, &decimal);
     if (!fault) fault = whole_magnitude(&decimal, size);

@@ -24,20 +24,24 @@ static bool opens(char next) { return next == '[' || next == '{'; }
 static bool closes(char next) { return next == ']' || next == '}'; }
 
 int json_peek(JsonCursor *cursor) {
+    if (LIKELY(cursor->window.length > JSON_LOOKAHEAD && *cursor->window.data > ' ')) return *cursor->window.data;
     for (; fill(cursor) > 0; take(cursor, 1))
         if (!is_space(*cursor->window.data)) return (unsigned char)*cursor->window.data;
     return -1;
 }
 
-bool json_take(JsonCursor *cursor, char wanted) { return take(cursor, json_peek(cursor) == wanted).length; }
+bool json_take(JsonCursor *cursor, char wanted) {
+    if (json_peek(cursor) != wanted) return false;
+    take(cursor, 1);
+    return true;
+}
 
 Text json_take_word(JsonCursor *cursor) {
+    static const bool ends_word[256] = {[0 ... ' '] = true, ['"'] = true, [','] = true, [':'] = true,
+                                        ['['] = true,       [']'] = true, ['{'] = true, ['}'] = true};
     json_peek(cursor);
     size_t count = 0;
-    for (; count < cursor->window.length; count++) {
-        char next = cursor->window.data[count];
-        if (is_space(next) || opens(next) || closes(next) || next == ',' || next == ':' || next == '"') break;
-    }
+    while (count < cursor->window.length && !ends_word[(unsigned char)cursor->window.data[count]]) count++;
     return take(cursor, count);
 }
 

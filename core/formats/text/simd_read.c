@@ -38,10 +38,13 @@ bool simd_read_applies(const Budget *budget, const TextLayout *layout, const Ent
 }
 
 LineShapes *line_shapes_create(Budget *budget) {
-    LineShapes *shapes = memory_allocate(budget, 1, sizeof *shapes);
-    if (shapes) memset(shapes->mark_bits, 0, sizeof shapes->mark_bits);
+    LineShapes *shapes = memory_allocate(budget, budget_threads(budget), sizeof *shapes);
+    for (int worker = 0; shapes && worker < budget_threads(budget); worker++)
+        memset(shapes[worker].mark_bits, 0, sizeof shapes->mark_bits);
     return shapes;
 }
+
+LineShapes *line_shapes_of(LineShapes *all, int worker) { return all ? all + worker : NULL; }
 
 #if HAS_AVX2_PATH
 #include "core/formats/text/decimal_vectors.h"

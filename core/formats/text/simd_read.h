@@ -8,8 +8,9 @@
 typedef struct LineShapes LineShapes;
 
 bool simd_read_applies(const Budget *budget, const TextLayout *layout, const EntryList *list);
-/* NULL if the memory is refused. It goes with memory_free. */
+/* An array with one for each thread, to be freed with memory_free; NULL if the memory is refused. */
 LineShapes *line_shapes_create(Budget *budget);
+LineShapes *line_shapes_of(LineShapes *all, int worker);
 
 /* Reads from `*at`, a line's start before `end`, and moves it on. The entries go to `entry` and after, where there must
  * be room. Returns how many there were. */

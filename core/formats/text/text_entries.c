@@ -303,7 +303,7 @@ typedef struct TextChunk {
 typedef struct ChunkGroup {
     const TextLayout *layout;
     EntryList *list;
-    LineShapes **shapes; /* for each thread; NULL if simd_read is not tried */
+    LineShapes *shapes; /* for each thread; NULL if simd_read is not tried */
     TextChunk chunks[GROUP_CHUNKS];
     size_t chunk_count;
 } ChunkGroup;
@@ -352,7 +352,7 @@ static ALWAYS_INLINE void parse_lines(const ChunkGroup *group, TextChunk *chunk,
 static void parse_chunk(void *context, size_t index, UNUSED size_t end, int worker) {
     ChunkGroup *group = context;
     if (group->layout->index_fields == 2)
-        parse_lines(group, &group->chunks[index], group->shapes ? group->shapes[worker] : NULL, 2, 2);
+        parse_lines(group, &group->chunks[index], line_shapes_of(group->shapes, worker), 2, 2);
     else
         parse_lines(group, &group->chunks[index], NULL, group->layout->index_fields, group->layout->shape.order);
 }
@@ -381,7 +381,7 @@ static void append_chunk(EntryList *list, const TextChunk *chunk) {
     list->count += chunk->count;
 }
 
-static Status read_group(TextReader *reader, Text view, LineShapes **shapes, EntryList *list) {
+static Status read_group(TextReader *reader, Text view, LineShapes *shapes, EntryList *list) {
     Task *task = reader->lines.input->task;
     ChunkGroup group = {&reader->layout, list, shapes};
     while (view.length && group.chunk_count < GROUP_CHUNKS) {
@@ -408,18 +408,18 @@ static Status read_group(TextReader *reader, Text view, LineShapes **shapes, Ent
 /* Gives an array's values their coordinates, and a tensor without sizes the smallest that hold it. */
 static Status complete_list(TextReader *reader, EntryList *list) {
     const TextLayout *layout = &reader->layout;
-    if (layout->has_sizes && !layout->is_array) return STATUS_OK;
-    if (!layout->has_sizes) list->shape = (Shape){list->shape.order};
-    for (Offset entry = 0; entry < list->count; entry++) {
+    for (int mode = 0; mode < list->shape.order && !layout->has_sizes; mode++) {
+        TRY(task_check(reader->lines.input->task));
+        uint64_t size = 0;
+        for (Offset entry = 0; entry < list->count; entry++)
+            size = MAXIMUM(size, entry_list_coordinate(list, mode, entry) + 1);
+        list->shape.sizes[mode] = size;
+    }
+    for (Offset entry = 0; entry < list->count && layout->is_array; entry++) {
         if (entry % LIGHT_GRAIN == 0) TRY(task_check(reader->lines.input->task));
-        uint64_t coordinates[MAX_ORDER];
-        if (layout->is_array) place_in_array(reader, coordinates);
-        for (int mode = 0; mode < list->shape.order; mode++)
-            if (layout->is_array)
-                entry_list_set_coordinate(list, mode, entry, coordinates[mode]);
-            else
-                list->shape.sizes[mode] =
-                    MAXIMUM(list->shape.sizes[mode], entry_list_coordinate(list, mode, entry) + 1);
+        uint64_t coordinates[2];
+        place_in_array(reader, coordinates);
+        for (int mode = 0; mode < 2; mode++) entry_list_set_coordinate(list, mode, entry, coordinates[mode]);
     }
     return STATUS_OK;
 }
@@ -439,7 +439,7 @@ static Status refuse_if_pairs(const Input *input, const EntryList *list) {
         input_prefix(input), input_prefix(input));
 }
 
-static Status read_groups(TextReader *reader, LineShapes **shapes, EntryList *list) {
+static Status read_groups(TextReader *reader, LineShapes *shapes, EntryList *list) {
     for (;;) {
         Text view;
         TRY(lines_view(&reader->lines, GROUP_CHUNKS * CHUNK_BYTES, &view));
@@ -448,23 +448,16 @@ static Status read_groups(TextReader *reader, LineShapes **shapes, EntryList *li
     }
 }
 
-static Status read_groups_with_simd(TextReader *reader, EntryList *list) {
-    Task *task = reader->lines.input->task;
-    int threads = budget_threads(&task->budget), made = 0;
-    LineShapes **shapes = memory_allocate(&task->budget, threads, sizeof(LineShapes *));
-    while (shapes && made < threads && (shapes[made] = line_shapes_create(&task->budget))) made++;
-    Status status = made == threads ? read_groups(reader, shapes, list) : task_fail_memory(task);
-    while (made--) memory_free(shapes[made]);
-    memory_free(shapes);
-    return status;
-}
-
 Status text_reader_read_all(TextReader *reader, EntryList *list) {
+    Task *task = reader->lines.input->task;
     Shape shape = permute_shape(&reader->layout.shape, reader->layout.targets);
     *list = entry_list_start(&shape, reader->layout.values.domain.type);
-    TRY(simd_read_applies(&reader->lines.input->task->budget, &reader->layout, list)
-            ? read_groups_with_simd(reader, list)
-            : read_groups(reader, NULL, list));
+    LineShapes *shapes = NULL;
+    if (simd_read_applies(&task->budget, &reader->layout, list) && !(shapes = line_shapes_create(&task->budget)))
+        return task_fail_memory(task);
+    Status status = read_groups(reader, shapes, list);
+    memory_free(shapes);
+    TRY(status);
     reader->count = list->count;
     TRY(check_count(reader));
     if (reader->layout.may_be_pairs) TRY(refuse_if_pairs(reader->lines.input, list));
