@@ -3,19 +3,19 @@
 #include <inttypes.h>
 
 #include "core/dialects/llvm/llvm.h"
-#include "core/execute/ops/random.h"
-#include "core/execute/sparse.h"
+#include "core/execute/generator.h"
+#include "core/execute/ops/operations.h"
 #include "core/ir/syntax/printer.h"
 #include "core/numbers/decimal.h"
 
-typedef struct Import {
+typedef struct ArgumentImport {
     Machine *machine;
     const Type *type;
     Place place;
     const char *type_advice;
-} Import;
+} ArgumentImport;
 
-_Noreturn static void refuse(const Import *import, const char *found) {
+_Noreturn static void refuse(const ArgumentImport *import, const char *found) {
     Context *context = import->machine->context;
     context_escape(context, task_fail(context->task, STATUS_INVALID, import->place,
                                       "the parameter's type is '%s', but the argument is %s",
@@ -37,7 +37,7 @@ static bool read_integer(Text text, uint32_t width, bool is_unsigned, uint64_t *
 }
 
 /* Takes a number from the front of the text. */
-static bool read_float(Machine *machine, Text *text, FloatKind kind, Lane *lane) {
+static bool read_float(Machine *machine, Text *text, FloatKind kind, ScalarLane *lane) {
     const char *begin = text->data + text_starts_with(*text, "+"), *end = text->data + text->length;
     double value;
     float single;
@@ -51,7 +51,7 @@ static bool read_float(Machine *machine, Text *text, FloatKind kind, Lane *lane)
 static bool read_scalar(Machine *machine, Text text, const Type *type, Datum *scalar) {
     const Type *part = type_part(type);
     if (type_is_float(part)) {
-        Lane lanes[2] = {[1].bits = float_from_double(&machine->context->arena, part->float_kind, 0)};
+        ScalarLane lanes[2] = {[1].bits = float_from_double(&machine->context->arena, part->float_kind, 0)};
         if (!read_float(machine, &text, part->float_kind, &lanes[0])) return false;
         bool has_imaginary = type != part && (text_starts_with(text, "+") || text_starts_with(text, "-"));
         if (has_imaginary && !read_float(machine, &text, part->float_kind, &lanes[1])) return false;
@@ -68,7 +68,7 @@ static bool read_scalar(Machine *machine, Text text, const Type *type, Datum *sc
 }
 
 /* Arguments that are one matrix share their storage, so that it is converted and transposed once. */
-static Storage *import_storage(const Import *import, const Matrix *matrix, ValueType type) {
+static Storage *import_storage(const ArgumentImport *import, const Matrix *matrix, ValueType type) {
     Machine *machine = import->machine;
     Storage *storage = map_get(&machine->constants, matrix);
     if (storage && storage->matrix.type == type) return storage;
@@ -79,7 +79,7 @@ static Storage *import_storage(const Import *import, const Matrix *matrix, Value
     return storage;
 }
 
-static Datum import_matrix(const Import *import, const Matrix *matrix) {
+static Datum import_matrix(const ArgumentImport *import, const Matrix *matrix) {
     Machine *machine = import->machine;
     const Type *type = import->type;
     uint64_t rows = matrix->rows.extent, columns = matrix->columns.extent;
@@ -104,7 +104,7 @@ static Datum import_matrix(const Import *import, const Matrix *matrix) {
 }
 
 Datum import_argument(Machine *machine, const RunArgument *argument, const Type *type, const char *name) {
-    Import import = {machine, type, {.file = text_from(name)}, argument->type_advice};
+    ArgumentImport import = {machine, type, {.file = text_from(name)}, argument->type_advice};
     if (argument->matrix) return import_matrix(&import, argument->matrix);
     Datum scalar;
     Text text = text_trim(argument->text);

@@ -2,7 +2,7 @@
 
 #include "core/dialects/func/func.h"
 #include "core/driver/boundary.h"
-#include "core/execute/operations.h"
+#include "core/execute/ops/operations.h"
 
 static Operation *sole_public_function(Operation *module) {
     Operation *sole = NULL;
@@ -60,7 +60,7 @@ static void call_entry(Machine *machine, void *argument) {
 
 void invoke(Context *context, EntryCall *call) {
     Machine machine;
-    machine_initialize(&machine, context, call->output);
+    machine_initialize(&machine, &standard_operations, context, call->output);
     machine.max_output = call->max_output;
     machine.watcher = call->watcher;
     machine.watcher_user = call->watcher_user;

@@ -3,11 +3,11 @@
 #include <math.h>
 
 #include "core/dialects/llvm/llvm.h"
-#include "core/execute/ops/random.h"
+#include "core/execute/generator.h"
 #include "core/execute/sparse.h"
 #include "core/ir/syntax/printer.h"
 
-enum { MAX_LANDMARKS = 64, MAX_SAMPLED_EXTENT = 5, SMALL_LIMIT = 10 };
+enum { MAX_SAMPLE_CONSTANTS = 64, MAX_SAMPLED_EXTENT = 5, SMALL_LIMIT = 10 };
 
 typedef enum Boundary {
     BOUNDARY_ZERO,
@@ -22,34 +22,34 @@ typedef enum Boundary {
     BOUNDARY_COUNT,
 } Boundary;
 
-typedef enum Origin { FROM_SMALL, FROM_BOUNDARIES, FROM_LANDMARKS, FROM_RANDOM_BITS, FROM_ANY } Origin;
+typedef enum Origin { FROM_SMALL, FROM_BOUNDARIES, FROM_CONSTANTS, FROM_RANDOM_BITS, FROM_ANY } Origin;
 
 typedef struct Sampler {
     Machine *machine;
-    const Landmarks *landmarks;
+    const SampleConstants *constants;
     uint32_t trial;
     uint64_t state;
     int64_t extent; /* of every dynamic dimension, so that the arguments fit together */
 } Sampler;
 
-static void add_landmarks(Context *context, Landmarks *landmarks, const Attribute *constant) {
+static void add_sample_constants(Context *context, SampleConstants *constants, const Attribute *constant) {
     if (constant->kind != ATTRIBUTE_INTEGER && constant->kind != ATTRIBUTE_FLOAT && constant->kind != ATTRIBUTE_DENSE)
         return;
     const Type *type = type_part(type_lane(constant->type));
     for (size_t index = 0; index < MINIMUM(constant->kind == ATTRIBUTE_DENSE ? constant->count : 1, 4); index++) {
         Integer bits = attribute_lane(context, constant, index);
-        if (type_is_float(type) && landmarks->floats.count < MAX_LANDMARKS)
-            list_push(&context->arena, &landmarks->floats, float_to_double(type->float_kind, bits));
-        else if (!type_is_float(type) && landmarks->integers.count < MAX_LANDMARKS)
-            list_push(&context->arena, &landmarks->integers, integer_signed(bits));
+        if (type_is_float(type) && constants->floats.count < MAX_SAMPLE_CONSTANTS)
+            list_push(&context->arena, &constants->floats, float_to_double(type->float_kind, bits));
+        else if (!type_is_float(type) && constants->integers.count < MAX_SAMPLE_CONSTANTS)
+            list_push(&context->arena, &constants->integers, integer_signed(bits));
     }
 }
 
-Landmarks landmarks_of(Context *context, const Operation *function) {
-    Landmarks landmarks = {0};
+SampleConstants sample_constants_of(Context *context, const Operation *function) {
+    SampleConstants constants = {0};
     FOR_EACH_NESTED (op, function)
-        if (has_trait(op, TRAIT_CONSTANT)) add_landmarks(context, &landmarks, property_of(op, 0));
-    return landmarks;
+        if (has_trait(op, TRAIT_CONSTANT)) add_sample_constants(context, &constants, property_of(op, 0));
+    return constants;
 }
 
 static uint64_t draw(Sampler *sampler) { return hash_combine(hash_combine(sampler->trial, ++sampler->state), 0); }
@@ -67,13 +67,13 @@ static Integer integer_boundary(Arena *arena, uint32_t width, Boundary boundary)
 }
 
 static Integer sample_integer(Sampler *sampler, Arena *arena, uint32_t width, Origin origin, Boundary boundary) {
-    const NumberList *landmarks = &sampler->landmarks->integers;
+    const NumberList *constants = &sampler->constants->integers;
     uint64_t bits = draw(sampler);
     if (origin == FROM_BOUNDARIES) return integer_boundary(arena, width, boundary);
     if (origin == FROM_SMALL) return integer_from_unsigned(arena, width, bits % SMALL_LIMIT);
-    if (origin == FROM_LANDMARKS && landmarks->count)
+    if (origin == FROM_CONSTANTS && constants->count)
         return integer_from_signed(
-            arena, width, (int64_t)((uint64_t)landmarks->items[bits % landmarks->count] + draw(sampler) % 3 - 1));
+            arena, width, (int64_t)((uint64_t)constants->items[bits % constants->count] + draw(sampler) % 3 - 1));
     /* Of every magnitude, and for a wide type at every height. */
     Integer value = integer_from_signed(arena, width, (int64_t)bits >> (draw(sampler) % 2 ? 0 : draw(sampler) % 64));
     return width > 64 ? integer_shift_left(arena, value, draw(sampler) % (width - 63)) : value;
@@ -81,26 +81,26 @@ static Integer sample_integer(Sampler *sampler, Arena *arena, uint32_t width, Or
 
 static Integer sample_float(Sampler *sampler, Arena *arena, FloatKind kind, Origin origin, Boundary boundary) {
     static const double plain[BOUNDARY_COUNT] = {0, 1, 2, -1, -INFINITY, INFINITY, -0.0, NAN};
-    const Landmarks *landmarks = sampler->landmarks;
+    const SampleConstants *constants = sampler->constants;
     uint64_t bits = draw(sampler);
     double value = ldexp((double)(int64_t)bits, (int)(draw(sampler) % 40) - 83);
     if (origin == FROM_BOUNDARIES && boundary == BOUNDARY_TINY)
         return integer_from_unsigned(arena, float_width(kind), 1);
     if (origin == FROM_BOUNDARIES) value = plain[boundary];
     if (origin == FROM_SMALL) value = (double)(bits % 33) / 4 - 4;
-    if (origin == FROM_LANDMARKS && landmarks->floats.count)
-        value = landmarks->floats.items[bits % landmarks->floats.count];
+    if (origin == FROM_CONSTANTS && constants->floats.count)
+        value = constants->floats.items[bits % constants->floats.count];
     return float_from_double(arena, kind, value);
 }
 
-static Lane sample_lane(Sampler *sampler, const Type *type) {
+static ScalarLane sample_lane(Sampler *sampler, const Type *type) {
     bool is_sweep = sampler->trial < BOUNDARY_COUNT;
     Origin origin = is_sweep ? FROM_BOUNDARIES : sampler->trial % (2 * FROM_ANY);
     if (origin >= FROM_ANY) origin = draw(sampler) % FROM_ANY;
     Boundary boundary = is_sweep ? sampler->trial : draw(sampler) % BOUNDARY_COUNT;
     Arena *arena = machine_lane_arena(sampler->machine);
-    return (Lane){type_is_float(type) ? sample_float(sampler, arena, type->float_kind, origin, boundary)
-                                      : sample_integer(sampler, arena, type->width, origin, boundary)};
+    return (ScalarLane){type_is_float(type) ? sample_float(sampler, arena, type->float_kind, origin, boundary)
+                                            : sample_integer(sampler, arena, type->width, origin, boundary)};
 }
 
 static Dense *sample_dense(Sampler *sampler, const Type *type) {
@@ -142,8 +142,9 @@ static Datum sample(Sampler *sampler, const Type *type) {
     return type_is_shaped(type) ? datum_of_object(dense) : dense_element(machine, dense, 0);
 }
 
-void sample_arguments(Machine *machine, const Landmarks *landmarks, uint32_t trial, TypeList types, Datum *arguments) {
-    Sampler sampler = {machine, landmarks, trial};
+void sample_arguments(Machine *machine, const SampleConstants *constants, uint32_t trial, TypeList types,
+                      Datum *arguments) {
+    Sampler sampler = {machine, constants, trial};
     sampler.extent = trial % 16 == 15 ? 0 : 1 + (int64_t)(draw(&sampler) % MAX_SAMPLED_EXTENT);
     for (uint32_t index = 0; index < types.count; index++) arguments[index] = sample(&sampler, types.items[index]);
 }

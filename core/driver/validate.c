@@ -4,7 +4,7 @@
 
 #include "core/dialects/func/func.h"
 #include "core/driver/samples.h"
-#include "core/execute/sparse.h"
+#include "core/execute/ops/operations.h"
 #include "core/ir/verify/verifier.h"
 
 enum {
@@ -19,7 +19,7 @@ enum {
 
 typedef struct Subject {
     Operation *original, *optimized;
-    Landmarks landmarks;
+    SampleConstants constants;
     uint64_t step_limit;
 } Subject;
 
@@ -62,7 +62,7 @@ static void record_trial(Machine *machine, void *argument) {
     const Type *type = function_type(trial->subject->original);
     Datum *arguments = temporary_array(machine, type->inputs.count + type->results.count, sizeof(Datum));
     Datum *results = arguments + type->inputs.count;
-    sample_arguments(machine, &trial->subject->landmarks, trial->number, type->inputs, arguments);
+    sample_arguments(machine, &trial->subject->constants, trial->number, type->inputs, arguments);
     if (trial->function) machine_call(machine, trial->function, arguments, results);
     bool proves_nothing =
         trial->function == trial->subject->original && type->results.count && !machine->output->length;
@@ -188,8 +188,6 @@ static void blame_if_different(Context *context, const Pass *pass, Operation *ro
         Operation *function = difference->subject->original;
         if (difference->culprit || !survives(function, root)) continue;
         verify_operation(context, root);
-        machine_reset(&validator->after);
-        machine_initialize(&validator->after, context, &validator->found);
         Trial trial = {difference->subject, function, difference->trial};
         if (judge(&validator->after, trial, difference->expected) == VERDICT_DIFFERENT)
             difference->culprit = pass->definition->name;
@@ -229,7 +227,7 @@ static SubjectList list_subjects(Context *context, const Operation *original, co
     for (Operation *op = walk_next(original, original); op;
          op = walk_next(op, original), twin = walk_next(twin, module)) {
         if (op->code != FUNC_FUNC || !function_entry(op)) continue;
-        Subject subject = {op, twin, landmarks_of(context, op), STEPS_A_RUN};
+        Subject subject = {op, twin, sample_constants_of(context, op), STEPS_A_RUN};
         FOR_EACH_NESTED (inner, op) subject.step_limit += STEPS_AN_OP;
         list_push(&context->arena, &subjects, subject);
     }
@@ -254,8 +252,8 @@ void validate_pipeline(Context *context, const PipelineStep *steps, Operation *m
                        UNUSED void *user) {
     Validator validator = {context, steps, observer, module};
     validator.expected.budget = validator.found.budget = &context->task->budget;
-    machine_initialize(&validator.before, context, &validator.expected);
-    machine_initialize(&validator.after, context, &validator.found);
+    machine_initialize(&validator.before, &standard_operations, context, &validator.expected);
+    machine_initialize(&validator.after, &standard_operations, context, &validator.found);
     Status status = context_run(context, validate, &validator);
     machine_reset(&validator.before);
     machine_reset(&validator.after);

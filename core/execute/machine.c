@@ -1,12 +1,14 @@
-#include <inttypes.h>
+/* Starts a machine, runs ops through its table, and catches their errors. */
+#include "core/execute/machine.h"
 
-#include "core/dialects/builtin/builtin.h"
+#include "core/dialects/common/exact_integers.h"
+#include "core/dialects/func/func.h"
 #include "core/dialects/tensor/tensor.h"
-#include "core/execute/operations.h"
 
-void machine_initialize(Machine *machine, Context *context, Buffer *output) {
+void machine_initialize(Machine *machine, const OperationTable *operations, Context *context, Buffer *output) {
     *machine = (Machine){.context = context,
                          .task = context->task,
+                         .operations = operations,
                          .output = output,
                          .max_output = SIZE_MAX,
                          .steps_left = UINT64_MAX,
@@ -78,85 +80,51 @@ void machine_report(Machine *machine) {
     context_run(machine->context, report_at_operation, machine);
 }
 
-#define FAIL(machine, status, why, format)                                                                             \
-    va_list arguments;                                                                                                 \
-    va_start(arguments, format);                                                                                       \
-    diagnostics_add_list(&(machine)->task->diagnostics, SEVERITY_ERROR, NO_PLACE, format, arguments);                  \
-    va_end(arguments);                                                                                                 \
-    (machine)->stop = why;                                                                                             \
-    context_escape((machine)->context, status)
-
-void machine_fail(Machine *machine, const char *format, ...) { FAIL(machine, STATUS_INVALID, STOP_FAULT, format); }
-
-void machine_fail_limit(Machine *machine, const char *format, ...) {
-    FAIL(machine, STATUS_TOO_LARGE, STOP_STEPS, format);
-}
-
-void machine_fail_unsupported(Machine *machine, const char *format, ...) {
-    FAIL(machine, STATUS_INVALID, STOP_UNSUPPORTED, format);
-}
-
-void machine_fail_steps(Machine *machine) { machine_fail_limit(machine, "it takes too many steps"); }
-
-void machine_fail_poison(Machine *machine, const Operation *source) {
-    machine_fail(machine, "use of an undefined (poison) value, made by '%s' on line %" PRIu64, operation_name(source),
-                 context_place(machine->context, source->location).line);
-}
-
-static void fail_poison(UNUSED Context *context, void *argument) {
-    const Attempt *attempt = argument;
-    machine_fail_poison(attempt->machine, attempt->argument);
-}
-
-Status machine_report_poison(Machine *machine, const Operation *source) {
-    return context_run(machine->context, fail_poison, &(Attempt){machine, .argument = (void *)source});
-}
-
-void refuse_operation(Machine *machine, const Operation *op) {
-    machine_fail_unsupported(machine, "'%s' cannot be executed", operation_name(op));
-}
-
-uint64_t datum_bits(Machine *machine, Datum datum) {
-    if (datum.kind == DATUM_POISON) machine_fail_poison(machine, datum.source);
-    if (datum.kind == DATUM_OBJECT) machine_fail_unsupported(machine, "expected a number of at most 64 bits");
-    return datum.bits;
-}
-
-void machine_release_temporaries(Machine *machine, uint32_t count) {
-    while (machine->temporaries.count > count) object_release(list_pop(&machine->temporaries));
-}
-
 static Operation *execute(Machine *machine, Operation *op) {
-    if (op->definition->evaluate) {
-        execute_arithmetic(machine, op);
-    } else if (has_trait(op, TRAIT_CONSTANT)) {
-        execute_constant(machine, op);
-    } else if (has_trait(op, TRAIT_TERMINATOR) || op->code == TENSOR_GENERATE) {
-        return execute_control(machine, op);
-    } else {
-        switch (opcode_dialect(op->code)) {
-        case DIALECT_FUNC:
-        case DIALECT_CF:
-        case DIALECT_SCF: return execute_control(machine, op);
-        case DIALECT_COMPLEX: execute_arithmetic(machine, op); break;
-        case DIALECT_SPIRV: execute_spirv(machine, op); break;
-        case DIALECT_MEMREF:
-        case DIALECT_TENSOR: execute_dense(machine, op); break;
-        case DIALECT_SPARSE_TENSOR: execute_sparse_tensor(machine, op); break;
-        case DIALECT_GRAPHBLAS: execute_graphblas(machine, op); break;
-        default:
-            if (op->code != BUILTIN_MODULE) refuse_operation(machine, op);
-        }
-    }
+    const OperationTable *table = machine->operations;
+    OperationHandler *handler = op->definition->evaluate        ? table->arithmetic
+                                : has_trait(op, TRAIT_CONSTANT) ? table->constant
+                                                                : table->dialects[opcode_dialect(op->code)];
+    if (!handler || has_trait(op, TRAIT_TERMINATOR) || op->code == TENSOR_GENERATE) return table->control(machine, op);
+    handler(machine, op);
     return machine_finish(machine, op);
 }
 
-void machine_run_from(Machine *machine, Operation *op) {
+/* Runs ops until one has no next. */
+static void run_from(Machine *machine, Operation *op) {
     uint32_t temporaries = machine->temporaries.count;
     while (op) {
         machine->op = op;
         machine_spend(machine, 1);
         op = execute(machine, op);
-        machine_release_temporaries(machine, temporaries);
+        if (machine->temporaries.count > temporaries) machine_release_temporaries(machine, temporaries);
     }
+}
+
+/* Runs a block until it returns to C, and takes what it passed. */
+static void run_block(Machine *machine, const Block *block, const Datum *arguments, Datum *results) {
+    const Operation *caller = machine->op;
+    if (machine->callback_depth++ > MAX_CALLBACK_DEPTH)
+        machine_fail_unsupported(machine, "graphblas ops nest more than %d deep", MAX_CALLBACK_DEPTH);
+    for (uint32_t index = 0; index < block->arguments.count; index++) machine_pass(machine, arguments[index]);
+    run_from(machine, machine_enter_block(machine, block));
+    for (uint32_t index = 0; index < machine->passing.count; index++) {
+        results[index] = machine->passing.items[index];
+        if (results[index].kind == DATUM_OBJECT)
+            list_push(&machine->context->arena, &machine->temporaries, results[index].object);
+    }
+    machine->passing.count = 0;
+    if (--machine->callback_depth) machine->op = caller;
+}
+
+void machine_call(Machine *machine, Operation *function, const Datum *arguments, Datum *results) {
+    machine->has_exact_integers = operation_wants_exact_integers(function);
+    machine_push_frame(machine, function, NULL);
+    run_block(machine, function_entry(function), arguments, results);
+}
+
+Datum machine_run_region(Machine *machine, Block *body, const Datum *arguments) {
+    Datum result = {0};
+    run_block(machine, body, arguments, &result);
+    return result;
 }

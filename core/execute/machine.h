@@ -1,7 +1,11 @@
-/* The interpreter's state. It runs under context_run and fails by escaping, which leaks nothing: all its memory is the
+/* The interpreter's state. Calls run one way: ops/ calls kernels/, both call the machine, and the machine reaches an op
+ * only through its OperationTable.
+ *
+ * It runs under context_run and fails by escaping, which leaks nothing: all its memory is the
  * context's or belongs to an object, and the machine lists its objects. */
 #pragma once
 
+#include "core/dialects/registry.h"
 #include "core/execute/objects.h"
 #include "core/ir/analysis/symbols.h"
 #include "core/sparse/chain.h"
@@ -26,15 +30,29 @@ typedef enum Stop {
     STOP_STEPS,
 } Stop;
 
+/* Sets the op's results. */
+typedef void OperationHandler(Machine *machine, Operation *op);
+
+/* What ops mean. */
+typedef struct OperationTable {
+    OperationHandler *arithmetic, *constant; /* for an op whose row has `evaluate`, or TRAIT_CONSTANT */
+    OperationHandler *dialects[DIALECT_COUNT];
+    /* For terminators, ops that enter a region and those with no handler. Returns the op to run next, or NULL to go
+     * back to C. */
+    Operation *(*control)(Machine *machine, Operation *op);
+} OperationTable;
+
 /* Hears of a chain just before it runs, and may escape instead. */
 typedef void ChainWatcher(Machine *machine, const Chain *chain, void *user);
 
-/* Start with machine_initialize; a machine must not move. It overwrites the `scratch` of the ops and values it runs. */
+/* Start with machine_initialize; a machine must not move. While it has a frame, it holds the `scratch` of ops and
+ * values. */
 struct Machine {
     Context *context;
     Task *task;
 
     /* Settings. */
+    const OperationTable *operations;
     Buffer *output;
     size_t max_output;
     uint64_t steps_left; /* ops, and elements of dense values */
@@ -58,15 +76,15 @@ struct Machine {
     Arena lanes;                   /* for arithmetic wider than 64 bits */
 
     SymbolTables symbols;
-    Map routines, callees, chains, plans, constants; /* what was worked out on first meeting an op */
-    LIST_OF(NumberList) deaths; /* by an op's `scratch`: the slots that nothing needs once it has run */
+    Map frame_sizes, callees, chains, plans, constants; /* what was worked out on first meeting an op */
+    LIST_OF(NumberList) last_uses; /* by an op's `scratch`: the slots that nothing needs once it has run */
 
     /* Why the last machine_try failed. */
     Stop stop;
     Diagnostics errors;
 };
 
-void machine_initialize(Machine *machine, Context *context, Buffer *output);
+void machine_initialize(Machine *machine, const OperationTable *operations, Context *context, Buffer *output);
 /* Frees every object and frame; the machine can run again. */
 void machine_reset(Machine *machine);
 /* Catches whatever `work` fails with, and keeps the error from the task until machine_report. */
@@ -83,6 +101,7 @@ _Noreturn void machine_fail_poison(Machine *machine, const Operation *source);
 /* The same error, from where a jump would leak. */
 Status machine_report_poison(Machine *machine, const Operation *source);
 _Noreturn void machine_fail_steps(Machine *machine);
+_Noreturn void refuse_operation(Machine *machine, const Operation *op);
 /* For a function that has reported its own failure to the task. */
 static inline void machine_check(Machine *machine, Status status) {
     if (UNLIKELY(status != STATUS_OK)) context_escape(machine->context, status);
@@ -128,6 +147,7 @@ bool machine_is_last_use(const Machine *machine, const Operation *op, const Valu
 
 /* Running code from C. The results are temporaries. */
 
+/* The function must have a body. */
 void machine_call(Machine *machine, Operation *function, const Datum *arguments, Datum *results);
 /* A region of a graphblas op in the running function. It takes as many of the arguments as it has. */
 Datum machine_run_region(Machine *machine, Block *body, const Datum *arguments);
@@ -141,5 +161,13 @@ void machine_push_frame(Machine *machine, const Operation *function, Operation *
 Operation *machine_pop_frame(Machine *machine);
 /* Frees what `op` was the last to need, and returns the op after it. */
 Operation *machine_finish(Machine *machine, const Operation *op);
-/* Runs ops until one has no next. */
-void machine_run_from(Machine *machine, Operation *op);
+/* Values pass in two steps, since a block may receive its own arguments in another order. */
+static inline void machine_pass(Machine *machine, Datum datum) {
+    list_push(&machine->context->arena, &machine->passing, datum_retain(datum));
+}
+static inline void machine_receive(Machine *machine, const Value *value, uint32_t index) {
+    datum_release(machine->slots[value->scratch]);
+    machine->slots[value->scratch] = machine->passing.items[index];
+}
+/* Gives the block what was passed, and returns its first op. */
+Operation *machine_enter_block(Machine *machine, const Block *block);

@@ -37,6 +37,16 @@ void *temporary_array(Machine *machine, size_t count, size_t size) {
     return (char *)object_create(machine, &array_class, HEADER + bytes) + HEADER;
 }
 
+void machine_release_temporaries(Machine *machine, uint32_t count) {
+    while (machine->temporaries.count > count) object_release(list_pop(&machine->temporaries));
+}
+
+uint64_t datum_bits(Machine *machine, Datum datum) {
+    if (datum.kind == DATUM_POISON) machine_fail_poison(machine, datum.source);
+    if (datum.kind == DATUM_OBJECT) machine_fail_unsupported(machine, "expected a number of at most 64 bits");
+    return datum.bits;
+}
+
 void *datum_object(Machine *machine, Datum datum, const ObjectClass *class) {
     if (datum.kind == DATUM_POISON) machine_fail_poison(machine, datum.source);
     if (!datum_is(datum, class))
@@ -136,8 +146,8 @@ bool dense_shapes_equal(const Dense *left, const Dense *right) {
     return left->rank == right->rank && memcmp(left->shape, right->shape, left->rank * sizeof *left->shape) == 0;
 }
 
-Lane dense_lane(const Dense *dense, size_t index) {
-    Lane lane = {{dense->width}, dense->poison ? dense->poison[index] : NULL};
+ScalarLane dense_lane(const Dense *dense, size_t index) {
+    ScalarLane lane = {{dense->width}, dense->poison ? dense->poison[index] : NULL};
     if (dense->width <= 64)
         lane.bits.word = bits_load(dense->data, dense->lane_size, index);
     else
@@ -145,7 +155,7 @@ Lane dense_lane(const Dense *dense, size_t index) {
     return lane;
 }
 
-void dense_set_lane(Machine *machine, Dense *dense, size_t index, Lane lane) {
+void dense_set_lane(Machine *machine, Dense *dense, size_t index, ScalarLane lane) {
     if (lane.poison) make_room_for_poison(machine, dense);
     if (dense->poison) dense->poison[index] = lane.poison;
     if (lane.poison) return;
@@ -155,13 +165,13 @@ void dense_set_lane(Machine *machine, Dense *dense, size_t index, Lane lane) {
         memcpy((char *)dense->data + index * dense->lane_size, lane.bits.words, dense->lane_size);
 }
 
-Lane scalar_lane(Datum scalar, const Type *type, uint32_t part) {
+ScalarLane scalar_lane(Datum scalar, const Type *type, uint32_t part) {
     if (scalar.kind == DATUM_OBJECT) return dense_lane((const Dense *)scalar.object, part);
-    if (scalar.kind == DATUM_POISON) return (Lane){.poison = scalar.source};
-    return (Lane){{type->width, {scalar.bits}}};
+    if (scalar.kind == DATUM_POISON) return (ScalarLane){.poison = scalar.source};
+    return (ScalarLane){{type->width, {scalar.bits}}};
 }
 
-Datum scalar_from_lanes(Machine *machine, const Type *type, const Lane *lanes) {
+Datum scalar_from_lanes(Machine *machine, const Type *type, const ScalarLane *lanes) {
     uint32_t parts = type_part_count(type);
     for (uint32_t part = 0; part < parts; part++)
         if (lanes[part].poison) return datum_of_poison(lanes[part].poison);
@@ -172,7 +182,7 @@ Datum scalar_from_lanes(Machine *machine, const Type *type, const Lane *lanes) {
 }
 
 Datum dense_element(Machine *machine, const Dense *dense, size_t index) {
-    Lane lanes[2] = {0};
+    ScalarLane lanes[2] = {0};
     for (uint32_t part = 0; part < dense->parts; part++) lanes[part] = dense_lane(dense, index * dense->parts + part);
     return scalar_from_lanes(machine, dense->element, lanes);
 }

@@ -80,10 +80,10 @@ typedef struct Dense {
 } Dense;
 extern const ObjectClass dense_class;
 
-typedef struct Lane {
+typedef struct ScalarLane {
     Integer bits;
     const Operation *poison;
-} Lane;
+} ScalarLane;
 
 static inline bool type_fits_datum(const Type *type) {
     return (type->kind == TYPE_INTEGER || type->kind == TYPE_INDEX || type->kind == TYPE_FLOAT) && type->width <= 64;
@@ -101,8 +101,8 @@ Dense *dense_copy(Machine *machine, const Dense *source);
 void dense_assign(Machine *machine, Dense *target, const Dense *source);
 bool dense_shapes_equal(const Dense *left, const Dense *right);
 /* A wide lane points into the object. */
-Lane dense_lane(const Dense *dense, size_t index);
-void dense_set_lane(Machine *machine, Dense *dense, size_t index, Lane lane);
+ScalarLane dense_lane(const Dense *dense, size_t index);
+void dense_set_lane(Machine *machine, Dense *dense, size_t index, ScalarLane lane);
 Datum dense_element(Machine *machine, const Dense *dense, size_t index);
 void dense_set_element(Machine *machine, Dense *dense, size_t index, Datum element);
 void dense_fill(Machine *machine, Dense *dense, Datum element);
@@ -110,9 +110,9 @@ void dense_fill(Machine *machine, Dense *dense, Datum element);
 void dense_require_defined(Machine *machine, const Dense *dense);
 static inline Dense *datum_dense(Machine *machine, Datum datum) { return datum_object(machine, datum, &dense_class); }
 
-/* Lane `part` of a scalar of that type. */
-Lane scalar_lane(Datum scalar, const Type *type, uint32_t part);
-Datum scalar_from_lanes(Machine *machine, const Type *type, const Lane *lanes);
+/* ScalarLane `part` of a scalar of that type. */
+ScalarLane scalar_lane(Datum scalar, const Type *type, uint32_t part);
+Datum scalar_from_lanes(Machine *machine, const Type *type, const ScalarLane *lanes);
 /* An array element of 1, 2, 4 or 8 bytes. */
 uint64_t bits_load(const void *array, size_t size, size_t index);
 void bits_store(void *array, size_t size, size_t index, uint64_t bits);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/dialects/sparse_tensor/encoding.h"
-#include "core/execute/operations.h"
+#include "core/execute/machine.h"
 #include "core/sparse/assemble.h"
 
 typedef struct Storage {
@@ -54,9 +54,6 @@ void sparse_drop_raw(Sparse *sparse);
 static inline Sparse *datum_sparse(Machine *machine, Datum datum) {
     return datum_object(machine, datum, &sparse_class);
 }
-static inline Sparse *value_sparse(Machine *machine, const Value *value) {
-    return datum_sparse(machine, captured_datum(machine, value));
-}
 static inline bool sparse_is_vector(const Sparse *sparse) { return sparse->layout == SPARSE_VECTOR; }
 Shape sparse_shape(const Sparse *sparse);
 void sparse_require_type(Machine *machine, const Sparse *sparse, const Type *type);
@@ -72,11 +69,9 @@ Matrix *sparse_matrix(Machine *machine, Sparse *sparse, bool transposed);
 /* The same for a chain, which may do better than to transpose. Storage that is asked for again is transposed once. */
 Operand sparse_operand(Machine *machine, Sparse *sparse, bool transposed);
 
-/* The entries that the mask of `op` lets through. */
-Sparse *sparse_select_mask(Machine *machine, Sparse *sparse, const Operation *op);
-
 /* Conversions. */
 
+Dense *dense_from_attribute(Machine *machine, const Attribute *attribute);
 /* `coordinates` are 64-bit, with one row for each value. */
 Sparse *sparse_from_coordinates(Machine *machine, const Type *type, const int64_t *shape, const Dense *coordinates,
                                 const Dense *values, Duplicates duplicates);
@@ -86,8 +81,6 @@ Sparse *sparse_from_dense(Machine *machine, const Dense *dense, const Type *type
 Sparse *sparse_from_attribute(Machine *machine, const Attribute *attribute, const Type *type);
 /* `type` gives the rank and the element. */
 Dense *dense_from_matrix(Machine *machine, const Matrix *matrix, const Type *type);
-/* Whether it is a sparse constant that is only ever made a sparse tensor, so that its dense form need not exist. */
-bool constant_is_only_converted(const Operation *constant);
 
 /* Raw arrays, and memrefs that view them. */
 
@@ -101,8 +94,6 @@ extern const ObjectClass view_class;
 
 size_t raw_element_size(const Sparse *sparse, RawKind kind);
 const RawArray *sparse_raw(Machine *machine, Sparse *sparse, RawKind kind);
-/* Storage from raw arrays; an error names what is wrong with them. */
-Storage *storage_from_raw(Machine *machine, const Sparse *sparse);
 void sparse_resize_raw(Machine *machine, Sparse *sparse, RawKind kind, uint64_t length);
 void sparse_resize_dimension(Machine *machine, Sparse *sparse, uint64_t dimension, uint64_t extent);
 /* An error unless `level` is the one that has pointers and indices. */

@@ -3,9 +3,9 @@
 
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/builtin/builtin.h"
+#include "core/dialects/common/exact_integers.h"
 #include "core/dialects/complex/complex.h"
 #include "core/dialects/func/func.h"
-#include "core/dialects/graphblas/exact_integers.h"
 #include "core/frontend/multiply_steps.h"
 #include "core/ir/syntax/printer.h"
 

@@ -39,7 +39,7 @@ typedef struct Formula {
     uint8_t term;
 } Formula;
 
-typedef enum Domain { DOMAIN_INTEGER, DOMAIN_FLOAT, DOMAIN_COMPLEX, DOMAIN_COUNT } Domain;
+typedef enum ElementDomain { DOMAIN_INTEGER, DOMAIN_FLOAT, DOMAIN_COMPLEX, DOMAIN_COUNT } ElementDomain;
 
 typedef struct OperatorRow {
     const char *name;

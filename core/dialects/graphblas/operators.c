@@ -135,13 +135,13 @@ NamedOperator written_operator(const Operation *op, YieldKind kind) {
 }
 
 /* DOMAIN_COUNT for elements that arith cannot compute with, such as unsigned integers. */
-static Domain domain_of(const Type *element) {
+static ElementDomain domain_of(const Type *element) {
     if (type_is_signless(element) && element->width > 0) return DOMAIN_INTEGER;
     if (type_is_float(element)) return DOMAIN_FLOAT;
     return element->kind == TYPE_COMPLEX && type_is_float(element->element) ? DOMAIN_COMPLEX : DOMAIN_COUNT;
 }
 
-static bool has_formula(NamedOperator named, Domain domain) {
+static bool has_formula(NamedOperator named, ElementDomain domain) {
     return domain != DOMAIN_COUNT && formula_result(&operator_rows[named].formulas[domain]) != TERM_NONE;
 }
 
@@ -158,7 +158,7 @@ Term formula_result(const Formula *formula) {
 }
 
 const char *named_operator_requirement(NamedOperator named, const Type *element) {
-    Domain domain = domain_of(element);
+    ElementDomain domain = domain_of(element);
     if (named == NAMED_ARGMIN || named == NAMED_ARGMAX) return domain == DOMAIN_COMPLEX ? "real" : NULL;
     bool on_integers = has_formula(named, DOMAIN_INTEGER), on_floats = has_formula(named, DOMAIN_FLOAT);
     if (domain == DOMAIN_COUNT || has_formula(named, domain) || (!on_integers && !on_floats)) return NULL;

@@ -5,11 +5,11 @@
 #include "core/ir/verify/verifier.h"
 
 /* A region that an op takes. `argument_counts` has bit n set if its block may have n arguments. */
-typedef struct Role {
+typedef struct RegionRule {
     YieldKind kind;
     unsigned argument_counts;
     bool optional;
-} Role;
+} RegionRule;
 
 #define EXACTLY(count) (1u << (count))
 #define UP_TO(count) ((2u << (count)) - 1)
@@ -24,7 +24,7 @@ typedef struct GenericOperation {
     Opcode code;
     uint32_t least_regions;
     const char *too_few;
-    Role roles[MAX_ROLES + 1];
+    RegionRule roles[MAX_ROLES + 1];
 } GenericOperation;
 
 static const GenericOperation generic_operations[] = {
@@ -63,7 +63,7 @@ static YieldKind region_kind(Context *context, const Operation *op, const Region
     return (YieldKind)integer_unsigned(kind->bits);
 }
 
-static void verify_body(Context *context, const Operation *op, const Role *role, const Block *body) {
+static void verify_body(Context *context, const Operation *op, const RegionRule *role, const Block *body) {
     const char *name = yield_kind_names[role->kind];
     RoleSignature signature = graphblas_signature(context, op, role->kind);
     uint32_t count = body->arguments.count;
@@ -84,11 +84,11 @@ static void verify_body(Context *context, const Operation *op, const Role *role,
 
 void graphblas_verify_regions(Context *context, const Operation *op) {
     graphblas_verify_region_count(context, op);
-    const Role *roles = generic_operation(op)->roles;
+    const RegionRule *roles = generic_operation(op)->roles;
     const Block *bodies[MAX_ROLES] = {0};
     for (uint32_t index = 0; index < op->region_count; index++) {
         YieldKind kind = region_kind(context, op, region_of(op, index));
-        const Role *role = roles;
+        const RegionRule *role = roles;
         while (role->argument_counts && role->kind != kind) role++;
         if (!role->argument_counts)
             operation_plain_error(context, op, "extension block %s not allowed for this op", yield_kind_names[kind]);
@@ -96,7 +96,7 @@ void graphblas_verify_regions(Context *context, const Operation *op) {
             operation_plain_error(context, op, "extension block %s given more than once", yield_kind_names[kind]);
         bodies[role - roles] = body_of(op, index);
     }
-    for (const Role *role = roles; role->argument_counts; role++) {
+    for (const RegionRule *role = roles; role->argument_counts; role++) {
         if (bodies[role - roles])
             verify_body(context, op, role, bodies[role - roles]);
         else if (!role->optional)

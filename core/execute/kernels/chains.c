@@ -1,7 +1,8 @@
-/* Every op that a chain can run becomes one: a fused op is a long chain, and any other a chain of one link. */
+#include "core/execute/kernels/chains.h"
+
 #include "core/dialects/graphblas/fused.h"
+#include "core/execute/kernels/elementwise.h"
 #include "core/execute/kernels/operators.h"
-#include "core/execute/sparse.h"
 #include "core/sparse/exact.h"
 
 typedef struct ChainRun {

@@ -3,9 +3,9 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/execute/constants.h"
+#include "core/execute/generator.h"
 #include "core/execute/kernels/register_program.h"
-#include "core/execute/operations.h"
-#include "core/execute/ops/random.h"
 #include "core/ir/syntax/printer.h"
 
 typedef struct RolePlan {

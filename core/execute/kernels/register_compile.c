@@ -1,5 +1,5 @@
 #include "core/dialects/arith/arith.h"
-#include "core/dialects/graphblas/exact_integers.h"
+#include "core/dialects/common/exact_integers.h"
 #include "core/dialects/graphblas/graphblas.h"
 #include "core/dialects/math/math.h"
 #include "core/dialects/memref/memref.h"
@@ -9,15 +9,15 @@
 #include "core/execute/kernels/register_program.h"
 #include "core/execute/machine.h"
 
-/* Where a value lives. */
-typedef struct Home {
+/* A complex value has two parts. */
+typedef struct ValueRegisters {
     Register parts[2], poison;
-} Home;
+} ValueRegisters;
 
 typedef struct Compiler {
     Context *context;
     RegisterProgram *program;
-    Map homes;
+    Map registers;
     Register guard;
     bool is_exact, gave_up;
 } Compiler;
@@ -40,20 +40,20 @@ static Register add_constant(Compiler *compiler, uint64_t bits) {
 
 static bool fits_registers(const Type *type) { return type_fits_datum(type_part(type)); }
 
-static void set_home(Compiler *compiler, const Value *value, Home home) {
+static void set_registers(Compiler *compiler, const Value *value, ValueRegisters held) {
     Arena *arena = &compiler->context->arena;
-    map_put(arena, &compiler->homes, value, arena_copy(arena, &home, sizeof home));
+    map_put(arena, &compiler->registers, value, arena_copy(arena, &held, sizeof held));
 }
 
-/* A value that has no home yet is a constant, or comes from outside. */
-static Home home_of(Compiler *compiler, const Value *value) {
-    const Home *known = map_get(&compiler->homes, value);
+/* A value that has no registers yet is a constant, or comes from outside. */
+static ValueRegisters registers_of(Compiler *compiler, const Value *value) {
+    const ValueRegisters *known = map_get(&compiler->registers, value);
     if (known) return *known;
-    Home home = {0};
+    ValueRegisters held = {0};
     for (uint32_t part = 0; part < type_part_count(value->type); part++)
-        home.parts[part] = add_uniform(compiler, (Uniform){.value = value, .part = part});
-    set_home(compiler, value, home);
-    return home;
+        held.parts[part] = add_uniform(compiler, (Uniform){.value = value, .part = part});
+    set_registers(compiler, value, held);
+    return held;
 }
 
 static Register emit(Compiler *compiler, Instruction instruction) {
@@ -77,16 +77,17 @@ static Register either_poison(Compiler *compiler, Register left, Register right)
     return right == REGISTER_ZERO ? left : left == REGISTER_ZERO ? right : emit_select(compiler, right, right, left);
 }
 
-static void require_defined(Compiler *compiler, const Operation *user, Home home) {
-    if (home.poison != REGISTER_ZERO)
-        emit(compiler, (Instruction){INSTRUCTION_REQUIRE_DEFINED, .poison_input = home.poison, .op = user});
+static void require_defined(Compiler *compiler, const Operation *user, ValueRegisters held) {
+    if (held.poison != REGISTER_ZERO)
+        emit(compiler, (Instruction){INSTRUCTION_REQUIRE_DEFINED, .poison_input = held.poison, .op = user});
 }
 
-static Home select_home(Compiler *compiler, Register condition, Home if_true, Home if_false) {
-    Home home = {.poison = emit_select(compiler, condition, if_true.poison, if_false.poison)};
-    for (size_t part = 0; part < COUNT_OF(home.parts); part++)
-        home.parts[part] = emit_select(compiler, condition, if_true.parts[part], if_false.parts[part]);
-    return home;
+static ValueRegisters select_registers(Compiler *compiler, Register condition, ValueRegisters if_true,
+                                       ValueRegisters if_false) {
+    ValueRegisters held = {.poison = emit_select(compiler, condition, if_true.poison, if_false.poison)};
+    for (size_t part = 0; part < COUNT_OF(held.parts); part++)
+        held.parts[part] = emit_select(compiler, condition, if_true.parts[part], if_false.parts[part]);
+    return held;
 }
 
 /* Ops that have instructions of their own. Each returns REGISTER_ZERO if this one has not. */
@@ -202,9 +203,9 @@ static void compile_evaluation(Compiler *compiler, const Operation *op, Instruct
     instruction.poison_output = new_register(compiler);
     Register first = emit(compiler, instruction);
     for (uint32_t index = 0; index < op->result_count; index++)
-        set_home(
-            compiler, result_of(op, index),
-            (Home){{(Register)(first + index), (Register)(parts == 2 ? first + 1 : 0)}, instruction.poison_output});
+        set_registers(compiler, result_of(op, index),
+                      (ValueRegisters){{(Register)(first + index), (Register)(parts == 2 ? first + 1 : 0)},
+                                       instruction.poison_output});
 }
 
 static void compile_arithmetic(Compiler *compiler, const Operation *op) {
@@ -214,11 +215,11 @@ static void compile_arithmetic(Compiler *compiler, const Operation *op) {
                                .is_exact = compiler->is_exact && operation_can_wrap(op),
                                .op = op};
     for (uint32_t index = 0; index < op->operand_count; index++) {
-        Home home = home_of(compiler, operand_of(op, index));
-        instruction.poison_input = either_poison(compiler, instruction.poison_input, home.poison);
+        ValueRegisters held = registers_of(compiler, operand_of(op, index));
+        instruction.poison_input = either_poison(compiler, instruction.poison_input, held.poison);
         for (uint32_t part = 0; part < type_part_count(operand_type(op, index)); part++) {
             instruction.widths[instruction.input_count] = (uint8_t)type_part(operand_type(op, index))->width;
-            instruction.inputs[instruction.input_count++] = home.parts[part];
+            instruction.inputs[instruction.input_count++] = held.parts[part];
         }
     }
     Register result = is_native_float(type)                         ? compile_float(compiler, op, instruction)
@@ -227,14 +228,16 @@ static void compile_arithmetic(Compiler *compiler, const Operation *op) {
     if (result == REGISTER_ZERO)
         compile_evaluation(compiler, op, instruction);
     else
-        set_home(compiler, result_of(op, 0), (Home){{result}, instruction.poison_input});
+        set_registers(compiler, result_of(op, 0), (ValueRegisters){{result}, instruction.poison_input});
 }
 
 static void compile_select(Compiler *compiler, const Operation *op) {
-    Home condition = home_of(compiler, operand_of(op, 0)), if_true = home_of(compiler, operand_of(op, 1));
-    Home home = select_home(compiler, condition.parts[0], if_true, home_of(compiler, operand_of(op, 2)));
-    home.poison = either_poison(compiler, home.poison, condition.poison);
-    set_home(compiler, result_of(op, 0), home);
+    ValueRegisters condition = registers_of(compiler, operand_of(op, 0)),
+                   if_true = registers_of(compiler, operand_of(op, 1));
+    ValueRegisters held =
+        select_registers(compiler, condition.parts[0], if_true, registers_of(compiler, operand_of(op, 2)));
+    held.poison = either_poison(compiler, held.poison, condition.poison);
+    set_registers(compiler, result_of(op, 0), held);
 }
 
 static void compile_load(Compiler *compiler, const Operation *op) {
@@ -244,17 +247,17 @@ static void compile_load(Compiler *compiler, const Operation *op) {
     }
     Instruction instruction = {INSTRUCTION_LOAD, .op = op};
     for (uint32_t index = 0; index < op->operand_count; index++) {
-        Home home = home_of(compiler, operand_of(op, index));
-        require_defined(compiler, op, home);
-        instruction.inputs[instruction.input_count++] = home.parts[0];
+        ValueRegisters held = registers_of(compiler, operand_of(op, index));
+        require_defined(compiler, op, held);
+        instruction.inputs[instruction.input_count++] = held.parts[0];
     }
-    set_home(compiler, result_of(op, 0), (Home){{emit(compiler, instruction)}});
+    set_registers(compiler, result_of(op, 0), (ValueRegisters){{emit(compiler, instruction)}});
 }
 
 static void compile_block(Compiler *compiler, const Block *block);
 
 static void compile_if(Compiler *compiler, const Operation *op) {
-    Home condition = home_of(compiler, operand_of(op, 0));
+    ValueRegisters condition = registers_of(compiler, operand_of(op, 0));
     require_defined(compiler, op, condition);
     Register outer = compiler->guard, taken = condition.parts[0];
     compiler->guard = outer == REGISTER_ONE ? taken : emit_binary(compiler, INSTRUCTION_AND, outer, taken);
@@ -264,9 +267,9 @@ static void compile_if(Compiler *compiler, const Operation *op) {
     if (body_of(op, IF_ELSE)) compile_block(compiler, body_of(op, IF_ELSE));
     compiler->guard = outer;
     for (uint32_t index = 0; index < op->result_count; index++) {
-        Home if_true = home_of(compiler, operand_of(terminator_of(op, IF_THEN), index));
-        Home if_false = home_of(compiler, operand_of(terminator_of(op, IF_ELSE), index));
-        set_home(compiler, result_of(op, index), select_home(compiler, taken, if_true, if_false));
+        ValueRegisters if_true = registers_of(compiler, operand_of(terminator_of(op, IF_THEN), index));
+        ValueRegisters if_false = registers_of(compiler, operand_of(terminator_of(op, IF_ELSE), index));
+        set_registers(compiler, result_of(op, index), select_registers(compiler, taken, if_true, if_false));
     }
 }
 
@@ -310,18 +313,18 @@ RegisterProgram *register_program_compile(const Machine *machine, const Block *b
     for (uint32_t index = 0; index < body->arguments.count; index++) {
         const Value *argument = argument_of(body, index);
         if (!argument->uses) continue;
-        Home home = {0};
+        ValueRegisters held = {0};
         for (uint32_t part = 0; part < type_part_count(argument->type); part++)
-            home.parts[part] = new_register(&compiler);
+            held.parts[part] = new_register(&compiler);
         list_push(&context->arena, &program->arguments,
-                  (Transfer){home.parts[0], ports[index], size_in_batch(argument->type)});
-        set_home(&compiler, argument, home);
+                  (RegisterArgument){held.parts[0], ports[index], size_in_batch(argument->type)});
+        set_registers(&compiler, argument, held);
     }
     compile_block(&compiler, body);
-    Home result = home_of(&compiler, graphblas_yielded(body));
+    ValueRegisters result = registers_of(&compiler, graphblas_yielded(body));
     require_defined(&compiler, body->last, result);
     memcpy(program->results, result.parts, sizeof program->results);
     program->result_size = size_in_batch(graphblas_yielded(body)->type);
-    map_release(&context->arena, &compiler.homes);
+    map_release(&context->arena, &compiler.registers);
     return compiler.gave_up ? NULL : program;
 }

@@ -68,16 +68,16 @@ typedef struct Uniform {
 } Uniform;
 
 /* A complex value has the register after this one too. */
-typedef struct Transfer {
+typedef struct RegisterArgument {
     Register first;
     Port port;
     size_t size; /* of a value in the batch */
-} Transfer;
+} RegisterArgument;
 
 typedef struct RegisterProgram {
     LIST_OF(Instruction) instructions;
     LIST_OF(Uniform) uniforms;
-    LIST_OF(Transfer) arguments; /* those that are used */
+    LIST_OF(RegisterArgument) arguments; /* those that are used */
     Register results[MAX_RESULT_LANES];
     size_t result_size;
     uint32_t register_count;

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "core/dialects/arith/arith.h"
+#include "core/execute/constants.h"
 #include "core/execute/kernels/register_program.h"
-#include "core/execute/operations.h"
 #include "core/sparse/cpu.h"
 
 /* A register may be a batch's own array of doubles or integers. */
@@ -237,15 +237,16 @@ static NEVER_INLINE Fault run_guarded(const Binding *binding, const Instruction 
     return NULL;
 }
 
-static ALWAYS_INLINE void load_argument(const Transfer *transfer, const void *values, Bits **registers, size_t count) {
-    Bits *result = registers[transfer->first];
-    switch (transfer->size) {
+static ALWAYS_INLINE void load_argument(const RegisterArgument *argument, const void *values, Bits **registers,
+                                        size_t count) {
+    Bits *result = registers[argument->first];
+    switch (argument->size) {
     case 1: EACH(((const uint8_t *)values)[lane]); break;
     case 4: EACH(((const uint32_t __attribute__((may_alias)) *)values)[lane]); break;
-    case 8: registers[transfer->first] = (Bits *)values; break;
+    case 8: registers[argument->first] = (Bits *)values; break;
     default:
         EACH(((const Bits *)values)[2 * lane]);
-        result = registers[transfer->first + 1];
+        result = registers[argument->first + 1];
         EACH(((const Bits *)values)[2 * lane + 1]);
     }
 }
@@ -280,7 +281,7 @@ static ALWAYS_INLINE Fault run_batch(const Binding *binding, Workspace *workspac
         workspace->work = 0;
     }
     const void *ports[PORT_COUNT] = {batch->left, batch->right, batch->rows, batch->columns, batch->middles};
-    for (const Transfer *argument = program->arguments.items, *end = argument + program->arguments.count;
+    for (const RegisterArgument *argument = program->arguments.items, *end = argument + program->arguments.count;
          argument < end; argument++)
         load_argument(argument, ports[argument->port], registers, count);
     for (uint32_t index = 0; index < program->instructions.count; index++) {
@@ -321,7 +322,7 @@ static bool read_uniform(Machine *machine, const Uniform *uniform, uint64_t *bit
         *bits = (uintptr_t)datum.object;
         return datum_is(datum, &dense_class) && !datum.object->released_by && !((const Dense *)datum.object)->poison;
     }
-    Lane lane = scalar_lane(datum, type, uniform->part);
+    ScalarLane lane = scalar_lane(datum, type, uniform->part);
     *bits = lane.bits.word;
     return !lane.poison;
 }

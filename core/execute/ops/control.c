@@ -2,25 +2,21 @@
  * terminator asks its parent what comes next. */
 #include <inttypes.h>
 
+#include "core/dialects/builtin/builtin.h"
 #include "core/dialects/cf/cf.h"
 #include "core/dialects/func/func.h"
-#include "core/dialects/graphblas/exact_integers.h"
 #include "core/dialects/graphblas/graphblas.h"
 #include "core/dialects/scf/scf.h"
 #include "core/dialects/spirv/spirv.h"
 #include "core/dialects/tensor/tensor.h"
 #include "core/dialects/ub/ub.h"
-#include "core/execute/operations.h"
+#include "core/execute/constants.h"
+#include "core/execute/ops/operations.h"
 #include "core/ir/analysis/control_flow.h"
-
-/* Values pass in two steps, since a block may receive its own arguments in another order. */
-static void pass(Machine *machine, Datum datum) {
-    list_push(&machine->context->arena, &machine->passing, datum_retain(datum));
-}
 
 static void pass_operands(Machine *machine, const Operation *op, Range range) {
     for (uint32_t index = 0; index < range.count; index++)
-        pass(machine, operand_datum(machine, op, range.start + index));
+        machine_pass(machine, operand_datum(machine, op, range.start + index));
 }
 
 static Range operands_from(const Operation *op, uint32_t first) { return (Range){first, op->operand_count - first}; }
@@ -30,20 +26,9 @@ static void leave_block(Machine *machine, const Operation *terminator, Range pas
     machine_finish(machine, terminator);
 }
 
-static void receive(Machine *machine, const Value *value, uint32_t index) {
-    datum_release(machine->slots[value->scratch]);
-    machine->slots[value->scratch] = machine->passing.items[index];
-}
-
-static Operation *enter_block(Machine *machine, const Block *block) {
-    for (uint32_t index = 0; index < machine->passing.count; index++)
-        receive(machine, argument_of(block, index), index);
-    machine->passing.count = 0;
-    return block->first;
-}
-
 static void receive_results(Machine *machine, const Operation *op) {
-    for (uint32_t index = 0; index < machine->passing.count; index++) receive(machine, result_of(op, index), index);
+    for (uint32_t index = 0; index < machine->passing.count; index++)
+        machine_receive(machine, result_of(op, index), index);
     machine->passing.count = 0;
 }
 
@@ -54,11 +39,11 @@ static Operation *give_results(Machine *machine, const Operation *op) {
 
 static Operation *branch(Machine *machine, const Operation *op, uint32_t successor) {
     leave_block(machine, op, successor_operands(op, successor));
-    return enter_block(machine, successor_of(op, successor));
+    return machine_enter_block(machine, successor_of(op, successor));
 }
 
 static Operation *branch_by_value(Machine *machine, const Operation *op) {
-    Lane flag = scalar_lane(operand_datum(machine, op, 0), operand_type(op, 0), 0);
+    ScalarLane flag = scalar_lane(operand_datum(machine, op, 0), operand_type(op, 0), 0);
     if (flag.poison) machine_fail_poison(machine, flag.poison);
     return branch(machine, op, switch_successor_for(machine->context, op, flag.bits));
 }
@@ -83,7 +68,7 @@ static Operation *call_function(Machine *machine, Operation *call, const Operati
     if (!function_entry(function)) return call_declaration(machine, call, function, passed);
     pass_operands(machine, call, passed);
     machine_push_frame(machine, function, call);
-    return enter_block(machine, function_entry(function));
+    return machine_enter_block(machine, function_entry(function));
 }
 
 static const Operation *callee_of(Machine *machine, const Operation *call) {
@@ -113,38 +98,6 @@ static Operation *return_from_shader(Machine *machine, const Operation *op) {
     if (results.count != op->operand_count || (results.count && results.items[0] != operand_type(op, 0)))
         machine_fail(machine, "this does not match the function's result types");
     return return_from_function(machine, op);
-}
-
-/* Runs a block until it returns to C, and takes what it passed. */
-static void run_block(Machine *machine, const Block *block, const Datum *arguments, Datum *results) {
-    const Operation *caller = machine->op;
-    if (machine->callback_depth++ > MAX_CALLBACK_DEPTH)
-        machine_fail_unsupported(machine, "graphblas ops nest more than %d deep", MAX_CALLBACK_DEPTH);
-    for (uint32_t index = 0; index < block->arguments.count; index++) pass(machine, arguments[index]);
-    machine_run_from(machine, enter_block(machine, block));
-    for (uint32_t index = 0; index < machine->passing.count; index++) {
-        results[index] = machine->passing.items[index];
-        if (results[index].kind == DATUM_OBJECT)
-            list_push(&machine->context->arena, &machine->temporaries, results[index].object);
-    }
-    machine->passing.count = 0;
-    if (--machine->callback_depth) machine->op = caller;
-}
-
-void machine_call(Machine *machine, Operation *function, const Datum *arguments, Datum *results) {
-    if (!function_entry(function)) {
-        call_runtime(machine, function, arguments, results);
-        return;
-    }
-    machine->has_exact_integers = operation_wants_exact_integers(function);
-    machine_push_frame(machine, function, NULL);
-    run_block(machine, function_entry(function), arguments, results);
-}
-
-Datum machine_run_region(Machine *machine, Block *body, const Datum *arguments) {
-    Datum result = {0};
-    run_block(machine, body, arguments, &result);
-    return result;
 }
 
 static Operation *end_graphblas_region(Machine *machine, const Operation *yield) {
@@ -188,24 +141,24 @@ static Bounds for_bounds(Machine *machine, const Operation *loop) {
 
 static Operation *start_for(Machine *machine, const Operation *loop) {
     Bounds bounds = for_bounds(machine, loop);
-    if (!bounds_are_empty(bounds)) pass(machine, datum_of_bits(bounds.lower));
+    if (!bounds_are_empty(bounds)) machine_pass(machine, datum_of_bits(bounds.lower));
     pass_operands(machine, loop, operands_from(loop, FOR_FIRST_INITIAL));
-    return bounds_are_empty(bounds) ? give_results(machine, loop) : enter_block(machine, body_of(loop, 0));
+    return bounds_are_empty(bounds) ? give_results(machine, loop) : machine_enter_block(machine, body_of(loop, 0));
 }
 
 static Operation *continue_for(Machine *machine, const Operation *loop, const Operation *yield) {
     uint64_t position = machine_get(machine, for_induction_variable(loop)).bits;
     bool repeats = step_within(for_bounds(machine, loop), &position);
-    if (repeats) pass(machine, datum_of_bits(position));
+    if (repeats) machine_pass(machine, datum_of_bits(position));
     leave_block(machine, yield, all_operands(yield));
-    return repeats ? enter_block(machine, body_of(loop, 0)) : give_results(machine, loop);
+    return repeats ? machine_enter_block(machine, body_of(loop, 0)) : give_results(machine, loop);
 }
 
 static Operation *yield_to_parent(Machine *machine, const Operation *yield) {
     const Operation *parent = operation_parent(yield);
     if (parent->code == SCF_FOR) return continue_for(machine, parent, yield);
     leave_block(machine, yield, all_operands(yield));
-    return parent->code == SCF_WHILE ? enter_block(machine, body_of(parent, WHILE_BEFORE))
+    return parent->code == SCF_WHILE ? machine_enter_block(machine, body_of(parent, WHILE_BEFORE))
                                      : give_results(machine, parent);
 }
 
@@ -213,7 +166,7 @@ static Operation *test_condition(Machine *machine, const Operation *condition) {
     const Operation *loop = operation_parent(condition);
     bool repeats = operand_bits(machine, condition, 0);
     leave_block(machine, condition, operands_from(condition, 1));
-    return repeats ? enter_block(machine, body_of(loop, WHILE_AFTER)) : give_results(machine, loop);
+    return repeats ? machine_enter_block(machine, body_of(loop, WHILE_AFTER)) : give_results(machine, loop);
 }
 
 static Operation *enter_region(Machine *machine, const Operation *op, size_t region) {
@@ -257,9 +210,9 @@ static Operation *reduce_from(Machine *machine, const Operation *reduce, uint32_
         machine_finish(machine, reduce);
         return continue_parallel(machine, loop);
     }
-    pass(machine, machine_get(machine, result_of(loop, index)));
-    pass(machine, operand_datum(machine, reduce, index));
-    return enter_block(machine, body_of(reduce, index));
+    machine_pass(machine, machine_get(machine, result_of(loop, index)));
+    machine_pass(machine, operand_datum(machine, reduce, index));
+    return machine_enter_block(machine, body_of(reduce, index));
 }
 
 static Operation *return_from_reduction(Machine *machine, const Operation *op) {
@@ -276,8 +229,8 @@ static Operation *start_generating(Machine *machine, const Operation *op) {
     Dense *dense = dense_for_result(machine, op, 0);
     set_result(machine, op, datum_of_object(dense));
     if (dense->count == 0) return machine_finish(machine, op);
-    for (uint32_t mode = 0; mode < dense->rank; mode++) pass(machine, datum_of_bits(0));
-    return enter_block(machine, body_of(op, 0));
+    for (uint32_t mode = 0; mode < dense->rank; mode++) machine_pass(machine, datum_of_bits(0));
+    return machine_enter_block(machine, body_of(op, 0));
 }
 
 static Operation *continue_generating(Machine *machine, const Operation *yield) {
@@ -296,6 +249,7 @@ static Operation *continue_generating(Machine *machine, const Operation *yield) 
 
 Operation *execute_control(Machine *machine, Operation *op) {
     switch (op->code) {
+    case BUILTIN_MODULE:
     case FUNC_FUNC: return machine_finish(machine, op);
     case FUNC_CALL: return call_function(machine, op, callee_of(machine, op), all_operands(op));
     case FUNC_CALL_INDIRECT: return call_indirectly(machine, op);
@@ -322,7 +276,7 @@ Operation *execute_control(Machine *machine, Operation *op) {
     case SCF_FOR: return start_for(machine, op);
     case SCF_WHILE:
         pass_operands(machine, op, all_operands(op));
-        return enter_block(machine, body_of(op, WHILE_BEFORE));
+        return machine_enter_block(machine, body_of(op, WHILE_BEFORE));
     case SCF_CONDITION: return test_condition(machine, op);
     case SCF_YIELD: return yield_to_parent(machine, op);
     case SCF_PARALLEL: return start_parallel(machine, op);

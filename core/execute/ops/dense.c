@@ -3,7 +3,7 @@
 
 #include "core/dialects/memref/memref.h"
 #include "core/dialects/tensor/tensor.h"
-#include "core/execute/sparse.h"
+#include "core/execute/ops/operations.h"
 #include "core/ir/syntax/printer.h"
 #include "core/sparse/elementwise/elementwise.h"
 
@@ -271,7 +271,7 @@ static Datum compute(Machine *machine, const Operation *op) {
     return datum_of_object(dense);
 }
 
-void execute_dense(Machine *machine, const Operation *op) {
+void execute_dense(Machine *machine, Operation *op) {
     switch (op->code) {
     case MEMREF_STORE:
         store(machine, operand_datum(machine, op, 1), position_in(machine, op, 1), operand_datum(machine, op, 0),

@@ -1,99 +1,10 @@
-/* The graphblas ops that are no chain. */
-#include <math.h>
-
+/* The graphblas ops. Those that compute on values are handed to kernels/. */
+#include "core/execute/kernels/chains.h"
+#include "core/execute/kernels/elementwise.h"
 #include "core/execute/kernels/operators.h"
-#include "core/execute/sparse.h"
+#include "core/execute/ops/operations.h"
 #include "core/sparse/elementwise/elementwise.h"
-#include "core/sparse/exact.h"
 #include "core/sparse/parallel.h"
-
-static Sparse *operand_sparse(Machine *machine, const Operation *op, size_t index) {
-    return value_sparse(machine, operand_of(op, index));
-}
-
-static bool is_flipped(Machine *machine, Sparse *sparse) {
-    sparse_storage(machine, sparse);
-    return sparse->flipped;
-}
-
-static Mask mask_for(Machine *machine, const Operation *op, const Sparse *masked, bool flipped) {
-    const Value *value = op->code == GRAPHBLAS_SELECT_MASK ? operand_of(op, 1) : graphblas_mask(op);
-    if (!value) return NO_MASK;
-    Sparse *mask = value_sparse(machine, value);
-    require_same_shape(machine, "the tensor and its mask", sparse_shape(masked), sparse_shape(mask));
-    return (Mask){sparse_matrix(machine, mask, flipped), graphblas_flag(op, "mask_complement")};
-}
-
-Sparse *sparse_select_mask(Machine *machine, Sparse *sparse, const Operation *op) {
-    bool flipped = is_flipped(machine, sparse);
-    const Matrix *matrix = sparse_matrix(machine, sparse, flipped);
-    Mask mask = mask_for(machine, op, sparse, flipped);
-    Storage *storage = storage_create(machine);
-    machine_check(machine, matrix_select_mask(machine->task, matrix, mask, &storage->matrix));
-    return sparse_create(machine, result_type(op, 0), storage, flipped);
-}
-
-/* What union, intersect and update share. */
-typedef struct Pair {
-    const Matrix *left, *right;
-    Mask mask;
-    bool flipped;
-} Pair;
-
-static Pair pair_up(Machine *machine, const Operation *op, Sparse *left, Sparse *right, const Operator *combine) {
-    require_same_shape(machine, "the operands", sparse_shape(left), sparse_shape(right));
-    bool reads_coordinates = combine && (operator_traits(combine) & (OPERATOR_READS_ROW | OPERATOR_READS_COLUMN));
-    Pair pair = {.flipped = !reads_coordinates && is_flipped(machine, left)};
-    pair.left = sparse_matrix(machine, left, pair.flipped);
-    pair.right = sparse_matrix(machine, right, pair.flipped);
-    pair.mask = mask_for(machine, op, left, pair.flipped);
-    return pair;
-}
-
-static Operator combiner(Machine *machine, const Operation *op, YieldKind kind, const Type *result) {
-    const Type *type = operand_type(op, 0);
-    sparse_value_type(machine, result);
-    Operator combine = role_operator(machine, (Role){op, kind, type->element, result->element, type->rank == 1});
-    if (machine->has_exact_integers) operator_make_exact(&combine, INFINITY, INFINITY);
-    return combine;
-}
-
-static Sparse *merge(Machine *machine, const Operation *op, bool is_union) {
-    Operator combine = combiner(machine, op, YIELD_MULT, result_type(op, 0));
-    Pair pair = pair_up(machine, op, operand_sparse(machine, op, 0), operand_sparse(machine, op, 1), &combine);
-    Storage *storage = storage_create(machine);
-    machine_check(machine, (is_union ? matrix_union : matrix_intersect)(machine->task, pair.left, pair.right, pair.mask,
-                                                                        &combine, &storage->matrix));
-    return sparse_create(machine, result_type(op, 0), storage, pair.flipped);
-}
-
-static void update(Machine *machine, const Operation *op) {
-    Sparse *input = operand_sparse(machine, op, 0), *output = operand_sparse(machine, op, 1);
-    Operator known;
-    const Operator *accumulate = NULL;
-    if (op->code == GRAPHBLAS_UPDATE_GENERIC || role_name(machine, op, YIELD_ACCUMULATE) != NAMED_NONE) {
-        known = combiner(machine, op, YIELD_ACCUMULATE, operand_type(op, 1));
-        accumulate = &known;
-    }
-    if (!accumulate && !graphblas_mask(op)) {
-        require_same_shape(machine, "the operands", sparse_shape(output), sparse_shape(input));
-        Storage *storage = sparse_storage(machine, input);
-        sparse_replace_storage(machine, output, storage, input->flipped, false);
-        return;
-    }
-    Pair pair = pair_up(machine, op, output, input, accumulate);
-    Storage *storage = storage_create(machine);
-    machine_check(machine, matrix_update(machine->task, pair.left, pair.right, pair.mask, accumulate,
-                                         graphblas_flag(op, "replace"), &storage->matrix));
-    sparse_replace_storage(machine, output, storage, pair.flipped, false);
-}
-
-static bool are_equal(Machine *machine, Sparse *left, Sparse *right) {
-    bool flipped = is_flipped(machine, left), equal;
-    const Matrix *matrix = sparse_matrix(machine, left, flipped);
-    machine_check(machine, matrix_equal(machine->task, matrix, sparse_matrix(machine, right, flipped), &equal));
-    return equal;
-}
 
 static Sparse *diagonal(Machine *machine, const Operation *op, Sparse *input) {
     Shape shape = sparse_shape(input);
@@ -171,7 +82,7 @@ static bool compute(Machine *machine, const Operation *op, Datum *result) {
         *result = datum_of_bits(matrix_entries(&sparse_storage(machine, input)->matrix));
         return true;
     case GRAPHBLAS_EQUAL:
-        *result = datum_of_bits(are_equal(machine, input, operand_sparse(machine, op, 1)));
+        *result = datum_of_bits(sparse_equal(machine, input, operand_sparse(machine, op, 1)));
         return true;
     case GRAPHBLAS_DUP:
     case GRAPHBLAS_CONVERT_LAYOUT:
@@ -179,9 +90,9 @@ static bool compute(Machine *machine, const Operation *op, Datum *result) {
     case GRAPHBLAS_DIAG: output = diagonal(machine, op, input); break;
     case GRAPHBLAS_SELECT_MASK: output = sparse_select_mask(machine, input, op); break;
     case GRAPHBLAS_UNION:
-    case GRAPHBLAS_UNION_GENERIC: output = merge(machine, op, true); break;
+    case GRAPHBLAS_UNION_GENERIC: output = sparse_merge(machine, op, true); break;
     case GRAPHBLAS_INTERSECT:
-    case GRAPHBLAS_INTERSECT_GENERIC: output = merge(machine, op, false); break;
+    case GRAPHBLAS_INTERSECT_GENERIC: output = sparse_merge(machine, op, false); break;
     case GRAPHBLAS_UNIFORM_COMPLEMENT: output = complement(machine, op, input); break;
     default: return false;
     }
@@ -197,7 +108,7 @@ void execute_graphblas(Machine *machine, Operation *op) {
     case GRAPHBLAS_PRINT:
     case GRAPHBLAS_PRINT_TENSOR: execute_print(machine, op); break;
     case GRAPHBLAS_UPDATE:
-    case GRAPHBLAS_UPDATE_GENERIC: update(machine, op); break;
+    case GRAPHBLAS_UPDATE_GENERIC: sparse_update(machine, op); break;
     case GRAPHBLAS_TO_COO: to_coordinates(machine, op, operand_sparse(machine, op, 0)); break;
     case GRAPHBLAS_MATRIX_SELECT_RANDOM: execute_select_random(machine, op); break;
     default:

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "core/dialects/graphblas/graphblas.h"
-#include "core/execute/sparse.h"
+#include "core/execute/ops/operations.h"
 #include "core/ir/syntax/printer.h"
 #include "core/numbers/number_text.h"
 
@@ -34,7 +34,7 @@ static void write_float_exactly(Machine *machine, Integer bits, const Type *type
     integer_print(machine_lane_arena(machine), bits, false, machine->output);
 }
 
-static void write_lane(Machine *machine, Lane lane, const Type *type, bool shows_sign) {
+static void write_lane(Machine *machine, ScalarLane lane, const Type *type, bool shows_sign) {
     if (type_is_float(type) && machine->is_strict) {
         write_float_exactly(machine, lane.bits, type, shows_sign);
     } else if (type_is_float(type)) {
@@ -47,7 +47,7 @@ static void write_lane(Machine *machine, Lane lane, const Type *type, bool shows
     check_output(machine);
 }
 
-static void write_number(Machine *machine, const Lane *lanes, const Type *type) {
+static void write_number(Machine *machine, const ScalarLane *lanes, const Type *type) {
     const Operation *poison = lanes[0].poison ? lanes[0].poison : lanes[1].poison;
     if (poison && !machine->is_strict) machine_fail_poison(machine, poison);
     if (poison) {
@@ -62,14 +62,14 @@ static void write_number(Machine *machine, const Lane *lanes, const Type *type) 
 
 static void write_stored(Machine *machine, const void *values, size_t index, const Type *type) {
     uint32_t width = type_part(type)->width, parts = type_part_count(type);
-    Lane lanes[2] = {0};
+    ScalarLane lanes[2] = {0};
     for (uint32_t part = 0; part < parts; part++)
         lanes[part].bits = (Integer){width, {bits_load(values, width / 8, index * parts + part)}};
     write_number(machine, lanes, type);
 }
 
 static void write_dense_element(Machine *machine, const Dense *dense, size_t index) {
-    Lane lanes[2] = {0};
+    ScalarLane lanes[2] = {0};
     for (uint32_t part = 0; part < dense->parts; part++) lanes[part] = dense_lane(dense, index * dense->parts + part);
     write_number(machine, lanes, dense->element);
 }
@@ -127,7 +127,7 @@ static void write_sparse(Machine *machine, Sparse *sparse, const Type *element) 
 
 static void write_datum(Machine *machine, Datum datum, const Type *type) {
     if (type_fits_datum(type) || datum.kind == DATUM_POISON)
-        write_number(machine, (Lane[2]){scalar_lane(datum, type, 0)}, type);
+        write_number(machine, (ScalarLane[2]){scalar_lane(datum, type, 0)}, type);
     else if (type_is_sparse(type))
         write_sparse(machine, datum_sparse(machine, datum), type->element);
     else if (type_is_shaped(type) || type_is_number(type))

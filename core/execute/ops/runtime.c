@@ -3,37 +3,39 @@
 
 #include "core/dialects/func/func.h"
 #include "core/dialects/llvm/llvm.h"
-#include "core/execute/ops/random.h"
-#include "core/execute/sparse.h"
+#include "core/execute/generator.h"
+#include "core/execute/ops/operations.h"
 #include "core/ir/syntax/printer.h"
 
-typedef struct Call {
+typedef struct RuntimeCall {
     Machine *machine;
     const Type *type;
     const Datum *arguments;
     int variant;
-} Call;
+} RuntimeCall;
 
-static uint64_t number(const Call *call, size_t index) { return datum_bits(call->machine, call->arguments[index]); }
-static Sparse *tensor(const Call *call) { return datum_sparse(call->machine, call->arguments[0]); }
-static Generator *generator(const Call *call) { return datum_generator(call->machine, call->arguments[0]); }
+static uint64_t number(const RuntimeCall *call, size_t index) {
+    return datum_bits(call->machine, call->arguments[index]);
+}
+static Sparse *tensor(const RuntimeCall *call) { return datum_sparse(call->machine, call->arguments[0]); }
+static Generator *generator(const RuntimeCall *call) { return datum_generator(call->machine, call->arguments[0]); }
 
-static Datum create_generator(const Call *call) {
+static Datum create_generator(const RuntimeCall *call) {
     return datum_of_object(generator_create(call->machine, number(call, 0)));
 }
 
-static Datum destroy_generator(const Call *call) {
+static Datum destroy_generator(const RuntimeCall *call) {
     object_release_explicitly(call->machine, (Object *)generator(call));
     return (Datum){0};
 }
 
-static Datum random_double(const Call *call) {
+static Datum random_double(const RuntimeCall *call) {
     return datum_of_bits((Element){.f64 = generator_fraction(generator(call))}.u64);
 }
 
 enum { CHOOSE_FIRST, CHOOSE_UNIFORM, CHOOSE_WEIGHTED };
 
-static Datum choose(const Call *call) {
+static Datum choose(const RuntimeCall *call) {
     Machine *machine = call->machine;
     uint64_t count = number(call, 1), length = number(call, 2);
     Dense *offsets = datum_dense(machine, call->arguments[3]);
@@ -48,29 +50,29 @@ static Datum choose(const Call *call) {
     return (Datum){0};
 }
 
-static Datum resize_array(const Call *call) {
+static Datum resize_array(const RuntimeCall *call) {
     if (call->variant != RAW_VALUES) sparse_require_compressed_level(call->machine, tensor(call), number(call, 1));
     sparse_resize_raw(call->machine, tensor(call), call->variant, number(call, call->type->inputs.count - 1));
     return (Datum){0};
 }
 
-static Datum resize_dimension(const Call *call) {
+static Datum resize_dimension(const RuntimeCall *call) {
     sparse_resize_dimension(call->machine, tensor(call), number(call, 1), number(call, 2));
     return (Datum){0};
 }
 
-static Datum duplicate_tensor(const Call *call) {
+static Datum duplicate_tensor(const RuntimeCall *call) {
     return datum_of_object(sparse_duplicate(call->machine, tensor(call)));
 }
 
-static Datum delete_tensor(const Call *call) {
+static Datum delete_tensor(const RuntimeCall *call) {
     object_release_explicitly(call->machine, &tensor(call)->object);
     return (Datum){0};
 }
 
-static Datum to_pointer(const Call *call) { return datum_of_object(tensor(call)); }
+static Datum to_pointer(const RuntimeCall *call) { return datum_of_object(tensor(call)); }
 
-static Datum from_pointer(const Call *call) {
+static Datum from_pointer(const RuntimeCall *call) {
     sparse_require_type(call->machine, tensor(call), call->type->results.items[0]);
     return call->arguments[0];
 }
@@ -79,7 +81,7 @@ static Datum from_pointer(const Call *call) {
  * tensor, a memref, or anything. */
 typedef struct RuntimeFunction {
     const char *name, *inputs, *results;
-    Datum (*run)(const Call *call);
+    Datum (*run)(const RuntimeCall *call);
     int variant;
 } RuntimeFunction;
 
@@ -135,7 +137,7 @@ void call_runtime(Machine *machine, const Operation *function, const Datum *argu
         if (!types_match(type->inputs, row->inputs) || !types_match(type->results, row->results))
             machine_fail_unsupported(machine, "the runtime's @%s does not have the type '%s'", name.data,
                                      type_string(machine->context, type));
-        Datum result = row->run(&(Call){machine, type, arguments, row->variant});
+        Datum result = row->run(&(RuntimeCall){machine, type, arguments, row->variant});
         if (type->results.count) results[0] = result;
         return;
     }

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "core/execute/operations.h"
+#include "core/execute/ops/operations.h"
 
 static size_t checked_position(Machine *machine, const Dense *vector, uint64_t position) {
     if (position >= vector->count)
@@ -71,4 +71,4 @@ static Datum compute(Machine *machine, const Operation *op) {
     }
 }
 
-void execute_spirv(Machine *machine, const Operation *op) { set_result(machine, op, compute(machine, op)); }
+void execute_spirv(Machine *machine, Operation *op) { set_result(machine, op, compute(machine, op)); }

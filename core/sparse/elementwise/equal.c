@@ -1,10 +1,10 @@
 #include "core/sparse/elementwise/elementwise.h"
 #include "core/sparse/parallel.h"
 
-typedef struct Comparison {
+typedef struct MatrixComparison {
     Matrix left, right; /* aligned */
     atomic_bool differ;
-} Comparison;
+} MatrixComparison;
 
 static bool ranges_equal(const void *left, const void *right, size_t size, size_t begin, size_t end) {
     return memcmp((const char *)left + begin * size, (const char *)right + begin * size, (end - begin) * size) == 0;
@@ -21,14 +21,14 @@ static bool values_equal(ValueType type, const void *left, const void *right, si
 }
 
 static void compare_rows(void *context, size_t begin, size_t end, UNUSED int worker) {
-    Comparison *comparison = context;
+    MatrixComparison *comparison = context;
     if (comparison->differ) return;
     if (!ranges_equal(comparison->left.row_start, comparison->right.row_start, sizeof(Offset), begin, end))
         comparison->differ = true;
 }
 
 static void compare_entries(void *context, size_t begin, size_t end, UNUSED int worker) {
-    Comparison *comparison = context;
+    MatrixComparison *comparison = context;
     const Matrix *left = &comparison->left, *right = &comparison->right;
     if (comparison->differ) return;
     if (!ranges_equal(left->indices, right->indices, sizeof(Index), begin, end) ||
@@ -41,7 +41,7 @@ Status matrix_equal(Task *task, const Matrix *left, const Matrix *right, bool *e
     if (left->rows.extent != right->rows.extent || left->columns.extent != right->columns.extent ||
         matrix_entries(left) != matrix_entries(right))
         return STATUS_OK;
-    Comparison comparison = {0};
+    MatrixComparison comparison = {0};
     TRY(matrix_align(task, left, right, &comparison.left, &comparison.right));
     Status status = parallel_for(task, comparison.left.rows.count, LIGHT_GRAIN, compare_rows, &comparison);
     if (status == STATUS_OK)

@@ -9,10 +9,10 @@
 #include "core/sparse/rows.h"
 
 /* A bit for each operand whose value is taken. */
-typedef enum Action { DROP, TAKE_LEFT, TAKE_RIGHT, COMBINE } Action;
+typedef enum MergeAction { DROP, TAKE_LEFT, TAKE_RIGHT, COMBINE } MergeAction;
 
 typedef struct Rule {
-    Action only_left, only_right, both;
+    MergeAction only_left, only_right, both;
 } Rule;
 
 /* An entry of the result: its entry in the left operand, counted from the piece's first, and above that in the right.
@@ -28,7 +28,7 @@ typedef struct Cut {
     Offset left, right, result;
 } Cut;
 
-typedef struct Merge {
+typedef struct MatrixMerge {
     Mask mask;
     Rule inside, outside;
     const Operator *combine;
@@ -38,13 +38,13 @@ typedef struct Merge {
     Pick *picks;           /* a piece's are at its cut's left + right */
     Evaluator *evaluators; /* one for each worker */
     Fault *faults;         /* one for each piece, so that the first is reported whichever thread met it */
-} Merge;
+} MatrixMerge;
 
-static uint64_t weight_before(const Merge *merge, Index row) {
+static uint64_t weight_before(const MatrixMerge *merge, Index row) {
     return merge->left.row_start[row] + merge->right.row_start[row] + row;
 }
 
-static Cut cut_at_weight(const Merge *merge, uint64_t weight) {
+static Cut cut_at_weight(const MatrixMerge *merge, uint64_t weight) {
     Index row = 0;
     for (Index high = merge->left.rows.count - 1; row < high;) {
         Index middle = high - (high - row) / 2;
@@ -76,7 +76,7 @@ typedef struct Picker {
     bool skips_left, skips_right;
 } Picker;
 
-static Pick blank_for(Action action) {
+static Pick blank_for(MergeAction action) {
     return (action & TAKE_LEFT ? 0 : (Pick)NOT_PICKED) | (action & TAKE_RIGHT ? 0 : (Pick)NOT_PICKED << PICK_BITS);
 }
 
@@ -111,7 +111,7 @@ static ALWAYS_INLINE void pick_row(Picker *picker, bool has_mask, uint32_t left_
 
 /* Leaves the piece's count in the next cut, and the ends of its rows, counted from its start, in the result. */
 static void pick_piece(void *context, size_t piece, UNUSED size_t unused_end, UNUSED int worker) {
-    Merge *merge = context;
+    MatrixMerge *merge = context;
     Cut *begin = &merge->cuts[piece], *end = begin + 1;
     const Matrix *mask = merge->mask.matrix;
     Pick blanks[2][4];
@@ -152,7 +152,7 @@ typedef struct Stretch {
 } Stretch;
 
 /* Takes the left value wherever there is one. A result of another type has only combined entries. */
-static ALWAYS_INLINE void copy_stretch(const Merge *merge, Stretch stretch, size_t size, bool copies_values) {
+static ALWAYS_INLINE void copy_stretch(const MatrixMerge *merge, Stretch stretch, size_t size, bool copies_values) {
     const Index *const indices[] = {merge->left.indices + stretch.cut->left, merge->right.indices + stretch.cut->right};
     const char *const values[] = {(const char *)merge->left.values + stretch.cut->left * size,
                                   (const char *)merge->right.values + stretch.cut->right * size};
@@ -166,8 +166,8 @@ static ALWAYS_INLINE void copy_stretch(const Merge *merge, Stretch stretch, size
     }
 }
 
-static void list_coordinates(const Merge *merge, Stretch stretch, const uint16_t *lanes, size_t count, uint64_t *rows,
-                             uint64_t *columns) {
+static void list_coordinates(const MatrixMerge *merge, Stretch stretch, const uint16_t *lanes, size_t count,
+                             uint64_t *rows, uint64_t *columns) {
     const Matrix *left = &merge->left;
     Index row = matrix_row_of(left, stretch.cut->left + (stretch.picks[lanes[0]] & NOT_PICKED));
     for (size_t pair = 0; pair < count; pair++) {
@@ -178,7 +178,8 @@ static void list_coordinates(const Merge *merge, Stretch stretch, const uint16_t
     }
 }
 
-static ALWAYS_INLINE void combine_stretch(const Merge *merge, Stretch stretch, size_t size, Evaluator *evaluator) {
+static ALWAYS_INLINE void combine_stretch(const MatrixMerge *merge, Stretch stretch, size_t size,
+                                          Evaluator *evaluator) {
     uint16_t lanes[BATCH_SIZE];
     Element left[BATCH_SIZE], right[BATCH_SIZE], results[BATCH_SIZE];
     uint64_t rows[BATCH_SIZE], columns[BATCH_SIZE];
@@ -201,13 +202,13 @@ static ALWAYS_INLINE void combine_stretch(const Merge *merge, Stretch stretch, s
         value_copy(result_size, merge->result.values, stretch.first + lanes[pair], results, pair);
 }
 
-static ALWAYS_INLINE void write_stretch(const Merge *merge, Stretch stretch, size_t size, Evaluator *evaluator) {
+static ALWAYS_INLINE void write_stretch(const MatrixMerge *merge, Stretch stretch, size_t size, Evaluator *evaluator) {
     copy_stretch(merge, stretch, size, merge->result.type == merge->left.type);
     if (merge->combine) combine_stretch(merge, stretch, size, evaluator);
 }
 
 static void write_piece(void *context, size_t piece, UNUSED size_t unused_end, int worker) {
-    Merge *merge = context;
+    MatrixMerge *merge = context;
     const Cut *begin = &merge->cuts[piece], *end = begin + 1;
     Evaluator *evaluator = &merge->evaluators[worker];
     for (Index row = begin->row; row < end->row; row++) merge->result.row_start[row + 1] += begin->result;
@@ -219,7 +220,7 @@ static void write_piece(void *context, size_t piece, UNUSED size_t unused_end, i
     merge->faults[piece] = evaluator->fault;
 }
 
-static Status pick_pieces(Task *task, Merge *merge, size_t pieces) {
+static Status pick_pieces(Task *task, MatrixMerge *merge, size_t pieces) {
     for (size_t piece = 1; piece < pieces; piece++) merge->cuts[piece] = cut_at_weight(merge, piece * PIECE_WEIGHT);
     merge->cuts[pieces] = (Cut){merge->left.rows.count, matrix_entries(&merge->left), matrix_entries(&merge->right)};
     TRY(matrix_create(task, merge->combine ? merge->combine->result_type : merge->left.type, merge->left.rows,
@@ -229,7 +230,7 @@ static Status pick_pieces(Task *task, Merge *merge, size_t pieces) {
     return matrix_set_capacity(task, &merge->result, merge->cuts[pieces].result);
 }
 
-static Status write_pieces(Task *task, Merge *merge, size_t pieces, int workers) {
+static Status write_pieces(Task *task, MatrixMerge *merge, size_t pieces, int workers) {
     for (int worker = 0; merge->combine && worker < workers; worker++)
         if (!evaluator_start(&merge->evaluators[worker], &task->budget, merge->combine)) return task_fail_memory(task);
     if (workers > 1) TRY(parallel_for(task, pieces, 1, write_piece, merge));
@@ -243,7 +244,7 @@ static Status write_pieces(Task *task, Merge *merge, size_t pieces, int workers)
     return STATUS_OK;
 }
 
-static Status merge_aligned(Task *task, Merge *merge) {
+static Status merge_aligned(Task *task, MatrixMerge *merge) {
     size_t pieces = weight_before(merge, merge->left.rows.count) / PIECE_WEIGHT + 1;
     bool is_serial = merge->combine && merge->combine->kind == OPERATOR_CUSTOM && merge->combine->custom.is_serial;
     int workers = pieces == 1 || is_serial ? 1 : budget_threads(&task->budget);
@@ -263,7 +264,7 @@ static Status merge_aligned(Task *task, Merge *merge) {
     return status;
 }
 
-static Status merge_matrices(Task *task, const Matrix *left, const Matrix *right, Merge merge, Matrix *result) {
+static Status merge_matrices(Task *task, const Matrix *left, const Matrix *right, MatrixMerge merge, Matrix *result) {
     TRY(matrix_align(task, left, right, &merge.left, &merge.right));
     Matrix mask = {0};
     Status status = STATUS_OK;
@@ -280,23 +281,24 @@ static Status merge_matrices(Task *task, const Matrix *left, const Matrix *right
 
 Status matrix_union(Task *task, const Matrix *left, const Matrix *right, Mask mask, const Operator *combine,
                     Matrix *result) {
-    Merge merge = {.mask = mask, .inside = {TAKE_LEFT, TAKE_RIGHT, COMBINE}, .combine = combine};
+    MatrixMerge merge = {.mask = mask, .inside = {TAKE_LEFT, TAKE_RIGHT, COMBINE}, .combine = combine};
     return merge_matrices(task, left, right, merge, result);
 }
 
 Status matrix_intersect(Task *task, const Matrix *left, const Matrix *right, Mask mask, const Operator *combine,
                         Matrix *result) {
-    return merge_matrices(task, left, right, (Merge){.mask = mask, .inside.both = COMBINE, .combine = combine}, result);
+    return merge_matrices(task, left, right, (MatrixMerge){.mask = mask, .inside.both = COMBINE, .combine = combine},
+                          result);
 }
 
 Status matrix_select_mask(Task *task, const Matrix *matrix, Mask mask, Matrix *result) {
     Rule rule = mask.complement ? (Rule){.only_left = TAKE_LEFT} : (Rule){.both = TAKE_LEFT};
-    return merge_matrices(task, matrix, mask.matrix, (Merge){.inside = rule}, result);
+    return merge_matrices(task, matrix, mask.matrix, (MatrixMerge){.inside = rule}, result);
 }
 
 Status matrix_update(Task *task, const Matrix *output, const Matrix *input, Mask mask, const Operator *accumulate,
                      bool replace, Matrix *result) {
-    Merge merge = {.mask = mask, .combine = accumulate};
+    MatrixMerge merge = {.mask = mask, .combine = accumulate};
     merge.inside = accumulate ? (Rule){TAKE_LEFT, TAKE_RIGHT, COMBINE} : (Rule){DROP, TAKE_RIGHT, TAKE_RIGHT};
     if (mask.matrix && !replace) merge.outside = (Rule){TAKE_LEFT, DROP, TAKE_LEFT};
     return merge_matrices(task, output, input, merge, result);

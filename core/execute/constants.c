@@ -1,7 +1,7 @@
+#include "core/execute/constants.h"
+
 #include "core/dialects/func/func.h"
 #include "core/dialects/ub/ub.h"
-#include "core/execute/operations.h"
-#include "core/execute/sparse.h"
 
 typedef struct FunctionReference {
     Object object;
@@ -12,20 +12,6 @@ static const ObjectClass function_class = {"function"};
 
 const Operation *datum_function(Machine *machine, Datum datum) {
     return ((const FunctionReference *)datum_object(machine, datum, &function_class))->function;
-}
-
-Dense *dense_from_attribute(Machine *machine, const Attribute *attribute) {
-    const Type *type = attribute->type;
-    if (attribute->kind != ATTRIBUTE_DENSE) machine_fail_unsupported(machine, "this constant cannot be executed");
-    Dense *dense = dense_create(machine, type->element, type->rank, type->shape);
-    Lane lanes[2] = {0};
-    for (size_t index = 0; index < dense->count * dense->parts; index++) {
-        context_step(machine->context);
-        if (!attribute->is_splat || index < dense->parts)
-            lanes[index % dense->parts].bits = attribute_lane(machine->context, attribute, index);
-        dense_set_lane(machine, dense, index, lanes[index % dense->parts]);
-    }
-    return dense;
 }
 
 /* Of a coordinate listed twice, the first value counts. */
@@ -65,8 +51,10 @@ static Datum make_constant(Machine *machine, const Operation *op) {
         return datum_of_object(reference);
     }
     if (type->kind == TYPE_COMPLEX && value->kind == ATTRIBUTE_ARRAY)
-        return scalar_from_lanes(machine, type, (Lane[]){{value->items.items[0]->bits}, {value->items.items[1]->bits}});
-    if (type_is_number(type) && value->type == type) return scalar_from_lanes(machine, type, &(Lane){value->bits});
+        return scalar_from_lanes(machine, type,
+                                 (ScalarLane[]){{value->items.items[0]->bits}, {value->items.items[1]->bits}});
+    if (type_is_number(type) && value->type == type)
+        return scalar_from_lanes(machine, type, &(ScalarLane){value->bits});
     if (!type_is_shaped(type) || type->kind == TYPE_MEMREF || type->scalable)
         machine_fail_unsupported(machine, "this constant cannot be executed");
     return datum_of_object(value->kind == ATTRIBUTE_SPARSE ? dense_from_sparse_attribute(machine, value)
@@ -93,8 +81,4 @@ Datum captured_datum(Machine *machine, const Value *value) {
     /* A sparse constant is mutable, so only its slot has its present value. */
     return value_constant(value) && !type_is_sparse(value->type) ? constant_datum(machine, value_definition(value))
                                                                  : machine_get(machine, value);
-}
-
-void execute_constant(Machine *machine, const Operation *op) {
-    if (!constant_is_only_converted(op)) set_result(machine, op, constant_datum(machine, op));
 }

@@ -1,4 +1,4 @@
-#include "core/dialects/graphblas/exact_integers.h"
+#include "core/dialects/common/exact_integers.h"
 
 #include <math.h>
 

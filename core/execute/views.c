@@ -6,16 +6,6 @@
 #include "core/sparse/elementwise/elementwise.h"
 #include "core/sparse/parallel.h"
 
-const char *const raw_names[RAW_KIND_COUNT] = {"pointers", "indices", "values"};
-
-/* The extents in storage order. */
-static uint64_t outer_extent(const Sparse *sparse) {
-    return sparse->layout == SPARSE_CSC ? sparse->columns : sparse->rows;
-}
-static uint64_t inner_extent(const Sparse *sparse) {
-    return sparse->layout == SPARSE_CSC ? sparse->rows : sparse->columns;
-}
-
 size_t raw_element_size(const Sparse *sparse, RawKind kind) {
     return kind == RAW_VALUES ? value_size(sparse->type) : sizeof(uint64_t);
 }
@@ -54,54 +44,6 @@ static RawArray *raw_for_writing(Machine *machine, Sparse *sparse, RawKind kind)
     object_release(sparse->storage);
     sparse->storage = NULL;
     return &sparse->raw[kind];
-}
-
-#define BROKEN "the tensor's storage was broken through a raw view: "
-
-/* Returns the number of entries. */
-static uint64_t validate_pointers(Machine *machine, const Sparse *sparse) {
-    const uint64_t *pointers = sparse->raw[RAW_POINTERS].data;
-    uint64_t outer = outer_extent(sparse);
-    if (sparse->raw[RAW_POINTERS].length <= outer)
-        machine_fail(machine, BROKEN "it has %zu pointers, but its shape needs %" PRIu64,
-                     sparse->raw[RAW_POINTERS].length, outer + 1);
-    if (pointers[0] != 0) machine_fail(machine, BROKEN "the first pointer is %" PRId64 ", not 0", (int64_t)pointers[0]);
-    for (uint64_t row = 0; row < outer; row++) {
-        context_step(machine->context);
-        if (pointers[row + 1] < pointers[row])
-            machine_fail(machine, BROKEN "the pointers descend: %" PRId64 " follows %" PRId64 " at position %" PRIu64,
-                         (int64_t)pointers[row + 1], (int64_t)pointers[row], row + 1);
-    }
-    for (RawKind kind = RAW_INDICES; kind <= RAW_VALUES; kind++)
-        if (pointers[outer] > sparse->raw[kind].length)
-            machine_fail(machine, BROKEN "the last pointer is %" PRId64 ", but there are %zu %s",
-                         (int64_t)pointers[outer], sparse->raw[kind].length, raw_names[kind]);
-    return pointers[outer];
-}
-
-Storage *storage_from_raw(Machine *machine, const Sparse *sparse) {
-    const uint64_t *pointers = sparse->raw[RAW_POINTERS].data, *indices = sparse->raw[RAW_INDICES].data;
-    uint64_t entries = validate_pointers(machine, sparse), inner = inner_extent(sparse);
-    uint64_t *coordinates = temporary_array(machine, entries, 2 * sizeof *coordinates);
-    for (uint64_t entry = 0, row = 0; entry < entries; entry++) {
-        context_step(machine->context);
-        while (pointers[row + 1] <= entry) row++;
-        if (indices[entry] >= inner)
-            machine_fail(machine,
-                         BROKEN "index %" PRId64 " at position %" PRIu64 " is out of bounds for an extent of %" PRIu64,
-                         (int64_t)indices[entry], entry, inner);
-        if (entry > pointers[row] && indices[entry] <= indices[entry - 1])
-            machine_fail(machine,
-                         BROKEN "the indices do not ascend: %" PRIu64 " follows %" PRIu64 " at position %" PRIu64,
-                         indices[entry], indices[entry - 1], entry);
-        coordinates[2 * entry] = row;
-        coordinates[2 * entry + 1] = indices[entry];
-    }
-    CoordinateList list = {
-        {2, {outer_extent(sparse), inner}}, sparse->type, entries, coordinates, sparse->raw[RAW_VALUES].data};
-    Storage *storage = storage_create(machine);
-    machine_check(machine, matrix_from_coordinates(machine->task, &list, DUPLICATES_ERROR, &storage->matrix));
-    return storage;
 }
 
 void sparse_resize_raw(Machine *machine, Sparse *sparse, RawKind kind, uint64_t length) {
