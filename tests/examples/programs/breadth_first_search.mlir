@@ -1,10 +1,13 @@
 // The number of edges from a vertex, counted from 0, to each vertex that it can reach.
+// The entry (i, j) is an edge from i to j, and its weight is ignored.
 #CSR = #sparse_tensor.encoding<{ map = (i, j) -> (i : dense, j : compressed), posWidth = 64, crdWidth = 64 }>
 #CV = #sparse_tensor.encoding<{ map = (i) -> (i : compressed), posWidth = 64, crdWidth = 64 }>
+!weights = tensor<?x?xf64, #CSR>
 !matrix = tensor<?x?xi64, #CSR>
 !vector = tensor<?xi64, #CV>
 
-func.func @main(%graph: !matrix, %source: index) -> !vector {
+func.func @main(%weights: !weights, %source: index) -> !vector {
+  %graph = graphblas.cast %weights : !weights to !matrix
   %none = arith.constant 0 : index
   %one = arith.constant 1 : i64
   %vertices = graphblas.num_rows %graph : !matrix

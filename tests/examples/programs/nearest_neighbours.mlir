@@ -1,4 +1,5 @@
-// For each row, its ten nearest other rows by cosine similarity. The similarities of all pairs are never built.
+// For each row, the ten nearest by cosine similarity of the other rows that share a column with it. The similarities of
+// all pairs are never built.
 #CSR = #sparse_tensor.encoding<{ map = (i, j) -> (i : dense, j : compressed), posWidth = 64, crdWidth = 64 }>
 #CV = #sparse_tensor.encoding<{ map = (i) -> (i : compressed), posWidth = 64, crdWidth = 64 }>
 !matrix = tensor<?x?xf64, #CSR>

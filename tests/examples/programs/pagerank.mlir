@@ -1,4 +1,5 @@
-// PageRank by power iteration. Weights are ignored, and a vertex with no edge out shares its rank among all.
+// PageRank by power iteration. The entry (i, j) is an edge from i to j, and its weight is ignored. A vertex with no
+// edge out shares its rank among all.
 #CSR = #sparse_tensor.encoding<{ map = (i, j) -> (i : dense, j : compressed), posWidth = 64, crdWidth = 64 }>
 #CV = #sparse_tensor.encoding<{ map = (i) -> (i : compressed), posWidth = 64, crdWidth = 64 }>
 !matrix = tensor<?x?xf64, #CSR>

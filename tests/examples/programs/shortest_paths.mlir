@@ -1,5 +1,5 @@
 // Bellman-Ford: the least total weight from a vertex, counted from 0, to each vertex that it can reach.
-// Weights may be negative. It stops after a round for each vertex, so a negative cycle cannot keep it running.
+// The entry (i, j) is an edge from i to j. Weights may be negative, but a negative cycle within reach is an error.
 #CSR = #sparse_tensor.encoding<{ map = (i, j) -> (i : dense, j : compressed), posWidth = 64, crdWidth = 64 }>
 #CV = #sparse_tensor.encoding<{ map = (i) -> (i : compressed), posWidth = 64, crdWidth = 64 }>
 !matrix = tensor<?x?xf64, #CSR>
@@ -7,6 +7,7 @@
 
 func.func @main(%graph: !matrix, %source: index) -> !vector {
   %one = arith.constant 1 : index
+  %true = arith.constant true
   %vertices = graphblas.num_rows %graph : !matrix
   %position = tensor.from_elements %source : tensor<1x1xindex>
   %zero = arith.constant dense<0.0> : tensor<1xf64>
@@ -14,11 +15,14 @@ func.func @main(%graph: !matrix, %source: index) -> !vector {
 
   scf.while (%round = %one) : (index) -> index {
     %before = graphblas.dup %distances : !vector
-    %longer = graphblas.matrix_multiply %distances, %graph {semiring = "min_plus"} : (!vector, !matrix) to !vector
-    graphblas.update %longer -> %distances {accumulate_operator = "min"} : !vector -> !vector
+    %longer = graphblas.matrix_multiply %distances, %graph {semiring = "fmin_plus"} : (!vector, !matrix) to !vector
+    graphblas.update %longer -> %distances {accumulate_operator = "fmin"} : !vector -> !vector
     %settled = graphblas.equal %before, %distances : !vector, !vector
-    %last = arith.select %settled, %round, %vertices : index
-    %more = arith.cmpi ult, %round, %last : index
+    %more = arith.xori %settled, %true : i1
+    // A shortest path has fewer edges than there are vertices.
+    %early = arith.cmpi ult, %round, %vertices : index
+    %sound = arith.ori %settled, %early : i1
+    cf.assert %sound, "the graph has a negative cycle, or a weight that is NaN"
     scf.condition(%more) %round : index
   } do {
   ^bb0(%round: index):
