@@ -242,7 +242,7 @@ CASES = [
     ("print %dcsr {strings = []} : !dcsr", LEVELS),
     ("print %cube {strings = []} : !cube", "Can only print sparse tensors with rank 1 or 2."),
     ("print %ref {strings = []} : !ref", "Printing for the type memref<2xf64> is not yet supported."),
-    # W17: what verifies can be compiled.
+    # What verifies can be compiled.
     (multiply("m", "m", to="m", semiring="plus_index"), '"index" is not a supported binary operator.'),
     (multiply("m", "m", to="m", semiring="lor_times"), "lor requires integer type input"),
     (multiply("mi", "mi", to="mi", semiring="plus_hypot"), "hypot requires float type input"),
@@ -260,7 +260,7 @@ CASES = [
     (reduce_to_scalar("argmax", "vz", "i"), "argmax requires real type input"),
     (apply("abs", "mz", to="mz"), '"abs" requires the result to have f64 elements.'),
     ("top_k %mz, %n : !mz, index to !mz", "top_k requires real type input"),
-    # W25: regions, and the results that went unchecked.
+    # Regions, and the results that went unchecked.
     (
         "apply_generic %m : !m to !m { ^bb0(%p: f64): func.return }",
         "extension blocks must have a graphblas.yield terminator",

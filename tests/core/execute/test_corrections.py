@@ -1,7 +1,7 @@
 """Where mlir-graphblas is wrong or limited, we give the right answer: as written, and after the passes.
 
-The tests are numbered as the corrections in docs/reference/graphblas.md are. W25 is in test_verifier.py, and the
-refusals to fuse are also shown in tests/core/passes/lit/graphblas.
+The checks of regions are in test_verifier.py, and the refusals to fuse are also shown in
+tests/core/passes/lit/graphblas.
 """
 
 import re
@@ -64,10 +64,10 @@ GENERATOR = """%seed = arith.constant 123456789 : i64
 NEGATED_SQUARE = "[[-1,-2,_],[_,_,_],[_,-12,-16]]"
 
 RESULTS = {
-    "W1 min": ([A, product("plus_times"), reduce("p", "!m", "min"), show("r", "f64")], "1"),
-    "W1 times": ([A, product("plus_times"), reduce("p", "!m", "times"), show("r", "f64")], "384"),
-    "W1 min_plus": ([A, product("min_plus"), reduce("p", "!m", "plus"), show("r", "f64")], "20"),
-    "W2": (
+    "least of a product": ([A, product("plus_times"), reduce("p", "!m", "min"), show("r", "f64")], "1"),
+    "product of a product's entries": ([A, product("plus_times"), reduce("p", "!m", "times"), show("r", "f64")], "384"),
+    "sum of a min_plus product": ([A, product("min_plus"), reduce("p", "!m", "plus"), show("r", "f64")], "20"),
+    "reduction under a complemented mask": (
         [
             A,
             tensor("k", "m", "1 _ _; _ _ _; _ _ 0"),
@@ -78,8 +78,11 @@ RESULTS = {
         ],
         "14",
     ),
-    "W3": ([A, product("plus_times"), DOUBLE_A, NEGATE, show("r", "!m")], NEGATED_SQUARE),
-    "W4": (
+    "write between a product and its user": (
+        [A, product("plus_times"), DOUBLE_A, NEGATE, show("r", "!m")],
+        NEGATED_SQUARE,
+    ),
+    "user in another block": (
         [
             A,
             TWO,
@@ -95,7 +98,7 @@ RESULTS = {
         ],
         "32 64 128",
     ),
-    "W5": (
+    "step that reads coordinates": (
         [
             A,
             product("plus_times"),
@@ -104,7 +107,7 @@ RESULTS = {
         ],
         "[[0,1,_],[_,_,_],[_,1,2]]",
     ),
-    "W6": (
+    "step that changes the type": (
         [
             A,
             TWO,
@@ -114,7 +117,7 @@ RESULTS = {
         ],
         "[[0,0,_],[_,_,_],[_,1,1]]",
     ),
-    "W7": (
+    "thunk defined after the product": (
         [
             A,
             product("plus_times"),
@@ -124,7 +127,7 @@ RESULTS = {
         ],
         "[[1,2,_],[_,_,_],[_,4,4]]",
     ),
-    "W8": (
+    "chain of several steps": (
         [
             A,
             TWO,
@@ -136,7 +139,7 @@ RESULTS = {
         ],
         "[1,-10,-14]",
     ),
-    "W9": (
+    "masked reduction to a vector": (
         [
             A,
             tensor("k", "v", "_ 1 1"),
@@ -145,7 +148,7 @@ RESULTS = {
         ],
         "[_,_,7]",
     ),
-    "W10": (
+    "first and last of a vector": (
         [
             tensor("v", "v", "_ 5 6 7"),
             reduce("v", "!v", "first"),
@@ -155,7 +158,7 @@ RESULTS = {
         ],
         "5 7",
     ),
-    "W11": (
+    "equal compares rows": (
         [
             tensor("a", "m", "7 _; _ _"),
             tensor("b", "m", "_ _; 7 _"),
@@ -164,11 +167,11 @@ RESULTS = {
         ],
         "0",
     ),
-    "W12": (
+    "product in any layout": (
         [A, product("plus_times", to="!c"), "graphblas.print_tensor %p {level = 3} : !c"],
         "pointers=(0,1,3,4) indices=(0,0,2,2) values=(1,2,12,16)",
     ),
-    "W13": (
+    "dot product with no overlap": (
         [
             tensor("u", "vi", "1 _"),
             tensor("v", "vi", "_ 1"),
@@ -177,8 +180,8 @@ RESULTS = {
         ],
         "9223372036854775807",
     ),
-    "W14": ([tensor("v", "v", "_ _"), reduce("v", "!v", "argmax", "i64"), show("r", "i64")], "-1"),
-    "W15 unsorted": (
+    "argmax of nothing": ([tensor("v", "v", "_ _"), reduce("v", "!v", "argmax", "i64"), show("r", "i64")], "-1"),
+    "unsorted coordinates": (
         [
             """%at = arith.constant dense<[[2], [0]]> : tensor<2x1xindex>
             %values = arith.constant dense<[5.0, 6.0]> : tensor<2xf64>
@@ -188,12 +191,12 @@ RESULTS = {
         ],
         "[6,_,5]",
     ),
-    "W16": (
+    "printing of dense and CSC tensors": (
         [tensor("a", "c", "1 2; _ 3"), "graphblas.print_tensor %a {level = 0} : !c", show("a_", "tensor<2x2xf64>")],
         "[[1,2],[_,3]] [[1,2],[0,3]]",
     ),
-    "W17": ([A, product("plus_lt"), show("p", "!m")], "[[0,1,_],[_,_,_],[_,0,0]]"),
-    "W18": (
+    "comparison in a semiring": ([A, product("plus_lt"), show("p", "!m")], "[[0,1,_],[_,_,_],[_,0,0]]"),
+    "identities of min and max": (
         [
             tensor("a", "m", INFINITY),
             tensor("e", "v", "_"),
@@ -205,8 +208,8 @@ RESULTS = {
         ],
         "inf 1.79769e+308",
     ),
-    "W19": ([tensor("v", "vi", "2 2"), reduce("v", "!vi", "land", "i64"), show("r", "i64")], "1"),
-    "W20": (
+    "land of nonzero values": ([tensor("v", "vi", "2 2"), reduce("v", "!vi", "land", "i64"), show("r", "i64")], "1"),
+    "isinf and ne of a NaN": (
         [
             tensor("v", "v", f"1 {NAN} {INFINITY}"),
             TWO,
@@ -217,7 +220,7 @@ RESULTS = {
         ],
         "[0,1,1] [1,0,1]",
     ),
-    "W21": (
+    "update that reads its output": (
         [
             tensor("in", "v", "5 6 _"),
             tensor("out", "v", "_ 2 3"),
@@ -226,7 +229,7 @@ RESULTS = {
         ],
         "[_,6,_]",
     ),
-    "W22": (
+    "lifetime of a tensor": (
         [
             A,
             """%0 = arith.constant 0 : index
@@ -241,7 +244,7 @@ RESULTS = {
         ],
         NEGATED_SQUARE,
     ),
-    "W23": (
+    "unused selection still draws": (
         [
             tensor("v", "v", "1 2"),
             TWO,
@@ -252,7 +255,7 @@ RESULTS = {
         ],
         "0.136646",
     ),
-    "W24": (
+    "coordinates in element-wise regions": (
         [
             tensor("a", "mi", "_ 1; 1 1"),
             tensor("v", "vi", "_ 9 9"),
@@ -274,7 +277,7 @@ RESULTS = {
         ],
         "[[_,-1],[1,0]] [_,1,2] [_,_,_]",
     ),
-    "W26": (
+    "constants of the element type": (
         [
             tensor("v", "vs", "4 0.5"),
             '%r = graphblas.apply %v {apply_operator = "minv"} : (!vs) to !vs',
@@ -282,7 +285,7 @@ RESULTS = {
         ],
         "[0.25,2]",
     ),
-    "W27": (
+    "narrow widths and static shapes": (
         [
             """%dense = arith.constant dense<[[1, 2], [0, 3]]> : tensor<2x2xi32>
             %a = sparse_tensor.convert %dense : tensor<2x2xi32> to !narrow
@@ -291,7 +294,7 @@ RESULTS = {
         ],
         "[[1,8],[_,9]]",
     ),
-    "W28": (
+    "write through an alias": (
         [
             A,
             """%b = graphblas.cast %a : !m to !m
@@ -308,13 +311,16 @@ RESULTS = {
 }
 
 ERRORS = {
-    "W10": ([tensor("v", "v", "_ _"), reduce("v", "!v", "first"), show("r", "f64")], "empty"),
-    "W15 shapes": (
+    "first of nothing": ([tensor("v", "v", "_ _"), reduce("v", "!v", "first"), show("r", "f64")], "empty"),
+    "mismatched shapes": (
         [A, tensor("b", "m", "1 2"), product("plus_times", b="b"), NEGATE, show("r", "!m")],
         r"3 ?x ?3.*1 ?x ?2",
     ),
-    "W15 diag": ([tensor("b", "m", "1 2"), "%r = graphblas.diag %b : !m to !v", show("r", "!v")], "square"),
-    "W15 division": (
+    "diagonal of a rectangle": (
+        [tensor("b", "m", "1 2"), "%r = graphblas.diag %b : !m to !v", show("r", "!v")],
+        "square",
+    ),
+    "division by zero": (
         [
             tensor("v", "vi", "1 0"),
             '%r = graphblas.intersect %v, %v {intersect_operator = "div"} : (!vi, !vi) to !vi',
@@ -322,8 +328,8 @@ ERRORS = {
         ],
         "division by zero",
     ),
-    "W22": ([A, "sparse_tensor.release %a : !m", show("a", "!m")], "release"),
-    "W23": (
+    "use after release": ([A, "sparse_tensor.release %a : !m", show("a", "!m")], "release"),
+    "too few positive weights": (
         [
             tensor("a", "m", "0 0 1"),
             GENERATOR,
