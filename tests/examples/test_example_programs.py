@@ -8,11 +8,12 @@ import scipy.sparse as sp
 from samples import mtx, read
 from scipy.sparse.csgraph import shortest_path
 
+PROGRAMS = Path(__file__).with_name("programs")
 SIZE = 30
 
 
 def run(daemon, name, graph, **query):
-    files = {"program": Path(__file__).with_name(f"{name}.mlir").read_text(), "arg0": graph}
+    files = {"program": (PROGRAMS / f"{name}.mlir").read_text(), "arg0": graph}
     return daemon.post("/run", query, files=files)
 
 
