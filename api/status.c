@@ -10,7 +10,7 @@ const Handler health_handler = {handle_health};
 
 static Status handle_readiness(Call *call) {
     if (!call_service(call)->is_draining) return handle_health(call);
-    return task_fail(call->task, STATUS_CANCELLED, NO_PLACE, "the daemon is draining");
+    return task_fail(call->task, STATUS_UNAVAILABLE, NO_PLACE, "the daemon is draining");
 }
 
 const Handler readiness_handler = {handle_readiness};
