@@ -604,6 +604,8 @@ components:
         after: {type: string, description: The IR after fusion.}
         shape: {$ref: "#/components/schemas/Shape"}
         type: {$ref: "#/components/schemas/ValueType"}
+        method: {type: string, description: "How most of the product's rows would be computed. The names may change between releases."}
+        method_reason: {type: string, description: Why that method was chosen.}
         products: {type: integer, format: int64, description: "Multiplications, before any mask."}
         estimated_entries: {type: integer, format: int64}
         estimated_bytes: {type: integer, format: int64, description: The result's memory.}

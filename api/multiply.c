@@ -65,6 +65,10 @@ static Status explain(ProductReply *reply) {
         json_text(json, "after", buffer_text(&explanation.after));
         json_shape(json, &explanation.shape);
         json_string(json, "type", value_type_name(explanation.type));
+        if (explanation.estimate.method) {
+            json_string(json, "method", explanation.estimate.method);
+            json_string(json, "method_reason", explanation.estimate.method_reason);
+        }
         json_unsigned(json, "products", explanation.estimate.products);
         json_unsigned(json, "estimated_entries", explanation.estimate.entries);
         json_unsigned(json, "estimated_bytes", explanation.estimate.bytes);

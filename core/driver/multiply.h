@@ -38,7 +38,7 @@ Status multiply_run(Task *task, MultiplyJob *job, const ResultReceiver *receiver
 
 typedef struct MultiplyExplanation {
     Buffer before, after; /* the IR, before and after the passes */
-    Shape shape;          /* of the result, as is all that follows */
+    Shape shape;          /* of the result, as are the type and the estimated entries and bytes */
     ValueType type;
     Estimate estimate;
 } MultiplyExplanation;

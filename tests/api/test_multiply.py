@@ -75,6 +75,14 @@ def test_explain_shows_the_fusion(daemon):
     assert plan["products"] == np.diff(B.indptr)[A.indices].sum() and plan["shape"] == [30, 40]
 
 
+def test_explain_names_the_method_and_why(daemon):
+    plain, masked = (
+        daemon.post("/multiply", {"explain": "true"}, files=files).ok().json()
+        for files in ({"a": mtx(S)}, {"a": mtx(S), "mask": mtx(S)})
+    )
+    assert plain["method"] != masked["method"] and "mask" in masked["method_reason"]
+
+
 def test_notes_reach_the_user_on_a_hit_too(daemon):
     first, second = (daemon.post("/multiply", files={"a": DUPLICATES}).ok() for _ in range(2))
     assert second.was_cached and first.headers.get_all("Sinter-Note") == second.headers.get_all("Sinter-Note")
