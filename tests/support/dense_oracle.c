@@ -220,10 +220,11 @@ Element oracle_evaluate(const Operator *op, Element left, Element right, uint64_
     case OPERATOR_PAIR: return from_integer(result_type, 1);
     case OPERATOR_LT: return from_integer(result_type, is_less(type, left, right));
     case OPERATOR_GT: return from_integer(result_type, is_less(type, right, left));
-    case OPERATOR_NE:
-        return from_integer(result_type,
-                            is_less(type, left, right) || is_less(type, right, left) ||
-                                (type == VALUE_C128 && islessgreater(left.c128.imaginary, right.c128.imaginary)));
+    case OPERATOR_NE: /* for a NaN: false among reals, and true among complex numbers */
+        if (type == VALUE_C128)
+            return from_integer(result_type,
+                                left.c128.real != right.c128.real || left.c128.imaginary != right.c128.imaginary);
+        return from_integer(result_type, is_less(type, left, right) || is_less(type, right, left));
     case OPERATOR_TRIU: return from_integer(result_type, column > row);
     case OPERATOR_TRIL: return from_integer(result_type, column < row);
     case OPERATOR_ROW: return from_integer(result_type, (int64_t)row);
