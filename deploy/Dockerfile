@@ -9,7 +9,8 @@ RUN make -s -j"$(nproc)" all && strip --strip-debug build/sinter*
 FROM docker.io/library/debian:bookworm-slim
 RUN apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-        ca-certificates curl libarchive13 libcjson1 libgomp1 libmicrohttpd12 libsqlite3-0 libssl3 libuv1 zlib1g \
+        ca-certificates curl libarchive13 libbz2-1.0 libcjson1 liblzma5 libmicrohttpd12 libsqlite3-0 libssl3 \
+        libuv1 libzstd1 zlib1g \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --home-dir /var/lib/sinterd --shell /usr/sbin/nologin sinterd \
     && install -d -o sinterd -g sinterd -m 0700 /var/lib/sinterd

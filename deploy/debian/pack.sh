@@ -15,7 +15,7 @@ echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"
 echo "libsinter 0 sinterd (>= $version)" >"$root/DEBIAN/shlibs"
 
 # These are compiled in, so their notices must travel with the programs.
-embedded="libjs-codemirror node-diff libdragonbox-dev libfast-float-dev"
+embedded="libjs-codemirror node-diff libdragonbox-dev libfast-float-dev musl-dev"
 for package in $embedded; do
     printf '==== The programs contain parts of %s ====\n\n' "$package"
     cat "/usr/share/doc/$package/copyright"
