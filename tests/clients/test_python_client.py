@@ -1,12 +1,15 @@
-import http.server
+import json
 import math
 import socket
-import threading
 
 import numpy as np
 import pytest
+import scipy
 import scipy.sparse as sp
 import sinterd
+from samples import SQUARE, assert_equal
+from scripted import STRANGER, json_reply, scripted
+from sinterd.transport import is_this_machine
 
 ENDLESS = """func.func @main() {
   cf.br ^again
@@ -104,6 +107,56 @@ def test_run(client):
     assert done.output == "by 2\n"
 
 
+def test_run_reads_and_gives_files(client, tmp_path):
+    a = matrix(7)
+    assert_same(client.run(SQUARE, a, format="npz").results[0], a @ a)
+    assert_same(
+        client.run(SQUARE, a, format="npz", read={"arg0": {"permute": [1, 0]}}).results[0], sp.csr_array((a @ a).T)
+    )
+    assert_equal(client.run(SQUARE, a, format="mtx").results[0], a @ a)
+    assert json.loads(client.run(SQUARE, a, format="json").results[0])["shape"] == [30, 30]
+
+
+@pytest.mark.parametrize(("value", "type_name"), [(1.5 - 2j, "complex<f64>"), (np.float32(0.1), "f64")])
+def test_a_scalar_arrives_whole(client, value, type_name):
+    program = f"func.func @main(%x: {type_name}) -> {type_name} {{ return %x : {type_name} }}"
+    assert client.run(program, value).results == [np.asarray(value).item()]
+
+
+def test_an_id_goes_wherever_a_matrix_does(client, tmp_path):
+    a = matrix(10)
+    stored = client.store(a)
+    assert client.store(stored.id) == stored
+    assert_same(client.multiply(stored.id, stored.id, mask=stored.id), sp.csr_array((a @ a) * (a != 0)))
+    assert_same(client.run(SQUARE, stored.id).results[0].to_scipy(), a @ a)
+    with pytest.raises(TypeError, match="zeros"):
+        client.store(stored.id, zeros="drop")
+    (tmp_path / stored.id).write_text("%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 3\n")
+    assert client.multiply(stored.id, then="reduce:plus") == 9
+
+
+def test_tensors_that_csr_cannot_hold(client):
+    vast = client.store(b'{"shape": [1099511627776, 2], "data": [[1099511627775, 1, 2.5]]}').to_scipy()
+    assert (vast.shape, vast.row.tolist(), vast.data.tolist()) == ((2**40, 2), [2**40 - 1], [2.5])
+    cube = client.store(b'{"shape": [2, 3, 4], "data": [[1, 2, 0, 2.5]]}')
+    if np.lib.NumpyVersion(scipy.__version__) < "1.15.0":
+        with pytest.raises(ValueError, match="needs scipy 1.15"):
+            cube.to_scipy()
+    else:
+        dense = cube.to_scipy().toarray()
+        assert dense.shape == (2, 3, 4) and dense[1, 2, 0] == dense.sum() == 2.5
+
+
+def test_overflow_and_zeros(client):
+    large = sp.csr_array(np.array([[4 * 10**9]]))
+    with pytest.raises(sinterd.SinterError, match="type=f64"):
+        client.multiply(large)
+    assert client.multiply(large, overflow="wrap", then="reduce:plus") == 16 * 10**18 - 2**64
+    with_zero = sp.csr_array(([0.0, 2.0], [0, 1], [0, 1, 2]))
+    assert [client.store(with_zero, zeros=zeros).entries for zeros in ("keep", "drop")] == [2, 1]
+    assert client.multiply(with_zero, read={"a": {"zeros": "drop"}}).nnz == 1
+
+
 def test_progress_goes_through_each_phase(daemon):
     seen = []
     sinterd.Client(daemon.url, progress=lambda *report: seen.append(report)).multiply(matrix(8))
@@ -132,28 +185,71 @@ def test_token_and_version(start, tmp_path, monkeypatch):
     assert sinterd.Client().version()["name"] == "sinterd"
     with pytest.raises(sinterd.SinterError, match="0.0.1"):
         sinterd.Client(version="0.0.1").optimize("")
+    monkeypatch.setenv("SINTER_VERSION", "0.0.2")
+    with pytest.raises(sinterd.SinterError, match="0.0.2"):
+        sinterd.Client().optimize("")
 
 
 def test_no_daemon():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        with pytest.raises(sinterd.Unreachable, match="start a daemon"):
-            sinterd.Client(f"http://127.0.0.1:{unused.getsockname()[1]}").version()
+        with pytest.raises(sinterd.Unreachable, match="start a daemon") as failure:
+            sinterd.Client(f"http://me:secret@127.0.0.1:{unused.getsockname()[1]}").version()
+    assert "secret" not in str(failure.value)
 
 
 def test_a_full_daemon_is_tried_again_with_the_whole_upload():
-    lengths = []
-
-    class AlwaysFull(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            lengths.append(len(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(503)
-            self.send_header("Retry-After", "0")
-            self.end_headers()
-
-    with http.server.HTTPServer(("127.0.0.1", 0), AlwaysFull) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        with pytest.raises(sinterd.SinterError, match="503"):
-            sinterd.Client(f"http://127.0.0.1:{server.server_port}", retries=2, progress=False).multiply(matrix(9))
-        server.shutdown()
+    with (
+        scripted(*[(503, {"Retry-After": 0}, b"")] * 3) as (url, received),
+        pytest.raises(sinterd.SinterError, match="503"),
+    ):
+        sinterd.Client(url, retries=2, progress=False).multiply(matrix(9))
+    lengths = [len(request.body) for request in received]
     assert len(lengths) == 3 and len(set(lengths)) == 1 and lengths[0] > 1000
+
+
+@pytest.mark.parametrize(
+    ("reply", "error", "message"),
+    [
+        (json_reply(200, STRANGER, value=1, type="i64"), sinterd.SinterError, "not sinterd"),
+        ((404, {**STRANGER, "Content-Type": "application/problem+json"}, b"{}"), sinterd.SinterError, "not sinterd"),
+        (json_reply(200, {"Sinter-Version": "7.0.0"}, value=1, type="i64"), sinterd.SinterError, "7.0.0"),
+        ((200, {"Content-Length": 100}, b"half"), sinterd.Unreachable, "complete"),
+        ((200, {"Content-Length": None}, b"half"), sinterd.Unreachable, "would look whole"),
+    ],
+)
+def test_only_the_daemons_whole_reply_counts(reply, error, message):
+    with scripted(reply, reply) as (url, _), sinterd.Client(url, version="0.1.0", progress=False) as client:
+        with pytest.raises(error, match=message):
+            client.multiply(matrix(9), then="reduce:count")
+        with pytest.raises(error, match=message):
+            client.delete("id")
+
+
+@pytest.mark.parametrize("variable", ["http_proxy", "HTTP_PROXY", "all_proxy"])
+def test_no_proxy_stands_before_a_daemon_on_this_machine(daemon, monkeypatch, variable):
+    with scripted() as (proxy, received):
+        monkeypatch.setenv(variable, proxy)
+        for host in ("127.0.0.1", "LocalHost", "[::ffff:127.0.0.1]", "0.0.0.0"):
+            assert sinterd.Client(f"http://{host}:{daemon.port}", "secret").version()["name"] == "sinterd"
+    assert received == []
+    assert all(map(is_this_machine, ["::1", "127.1", "127.3.2.1", "sinter.localhost."]))
+    assert not any(map(is_this_machine, ["192.0.2.1", "2001:db8::1"]))
+
+
+def test_no_reply_can_send_the_token_elsewhere():
+    with scripted() as (elsewhere, received):
+        redirect, job = (307, {"Location": elsewhere}, b""), json_reply(202, {"Location": elsewhere}, id="j1")
+        ending = json_reply(200, state="done"), json_reply(200, value=3, type="i64"), (204, {}, b"")
+        with scripted(redirect, job, *ending) as (url, _):
+            client = sinterd.Client(url, "secret", progress=lambda *_: None)
+            with pytest.raises(sinterd.SinterError, match="307"):
+                client.version()
+            assert client.multiply(matrix(9), then="reduce:count") == 3
+    assert received == []
+
+
+def test_a_malformed_token_is_not_quoted():
+    with pytest.raises(ValueError, match="line break") as refused:
+        sinterd.Client(token="# ours\nsecret\n")
+    assert "secret" not in str(refused.value)

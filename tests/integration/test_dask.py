@@ -2,11 +2,13 @@
 
 import contextlib
 import os
+import pickle
 import signal
 
 import distributed
 import numpy as np
 import pytest
+import samples
 import scipy.sparse as sp
 import sinterd
 from harness import Daemon, wait_until
@@ -69,6 +71,77 @@ def test_same_bits_as_one_daemon(dask, daemons, options):
     a, b = matrix(3), matrix(4)
     expected = sinterd.Client(daemons[0].url).multiply(a, b, **options)
     assert bits(cluster.multiply(dask, urls(daemons), a, b, **options)) == bits(expected)
+
+
+def repeated(dtype, seed=9):
+    """Most positions are listed several times, in no order."""
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=600) * 10.0 ** rng.integers(-6, 6, 600) if dtype is float else rng.integers(0, 128, 600)
+    return sp.coo_array((values.astype(dtype), rng.integers(0, 6, (2, 600))), shape=(6, 6))
+
+
+NANS = sp.csr_array(np.diag([np.nan, 3, np.nan, 1, np.nan]))
+LARGE = sp.csr_array(np.diag([2 * 10**9] * 3))
+BLOCKS = sp.bsr_array(np.eye(6), blocksize=(2, 2))
+
+
+@pytest.mark.filterwarnings("ignore::sinterd.InputNote")
+@pytest.mark.parametrize(
+    ("a", "options"),
+    [
+        (repeated(np.int8), {}),
+        (repeated(float), {"b": repeated(float, 10), "transpose_a": True, "transpose_b": True}),
+        (repeated(np.int8), {"read": {"a": {"duplicates": "last"}}}),
+        (repeated(np.int8), {"b": repeated(np.int8), "read": {"b": {"duplicates": "min", "zeros": "drop"}}}),
+        (repeated(bool), {"mask": BLOCKS}),
+        (BLOCKS, {"then": "reduce : count"}),
+        (NANS, {"then": "reduce:max"}),
+        (NANS, {"then": "select:ne:9,select:ne:1,reduce:min"}),
+        (NANS, {"then": "select:gt:10,reduce:min"}),
+        (LARGE, {"then": "reduce:plus", "overflow": "wrap"}),
+        (sp.csr_array(np.ones((200, 200), np.int8)), {"semiring": "any_pair", "type": "i8", "then": "reduce:count"}),
+    ],
+)
+def test_the_client_does_no_arithmetic_of_its_own(dask, daemons, a, options):
+    expected = sinterd.Client(daemons[0].url).multiply(a, **options)
+    assert bits(cluster.multiply(dask, urls(daemons), a, blocks=3, **options)) == bits(expected)
+
+
+def test_integers_are_exact_or_refused(dask, daemons):
+    twice = sp.coo_array((np.array([100, 100], np.int8), ([0, 0], [0, 0])))
+    assert cluster.multiply(dask, urls(daemons), twice, then="reduce:plus") == 200**2
+    with pytest.raises(sinterd.SinterError, match="type=f64"):
+        cluster.multiply(dask, urls(daemons), LARGE, then="reduce:plus", blocks=3)
+
+
+@pytest.mark.parametrize("has_b", [False, True], ids=["before it has B", "after"])
+def test_a_draining_daemon_is_passed_over(dask, daemons, start, has_b, monkeypatch):
+    draining, a = start(), matrix(11)
+    job = draining.submit("/run", **samples.endless())
+
+    def drain():
+        draining.process.terminate()
+        wait_until(lambda: draining.get("/readyz").status == 503)
+
+    def split_and_drain(*arguments, split=cluster.split_rows):
+        wait_until(lambda: draining.get("/tensors").json()["tensors"])
+        drain()
+        return split(*arguments)
+
+    monkeypatch.setattr(cluster, "split_rows", split_and_drain) if has_b else drain()
+    found = cluster.multiply(dask, [draining.url, daemons[0].url], a, then="reduce:plus", retries=0)
+    assert found == sinterd.Client(daemons[0].url).multiply(a, then="reduce:plus")
+    draining.delete(job).ok()
+    assert draining.process.wait(20) == 0
+
+
+def test_no_task_holds_the_token(dask, start, tmp_path, monkeypatch):
+    (tmp_path / "tokens").write_text("a-secret-token")
+    guarded, submitted, submit = start("--token-file", tmp_path / "tokens"), [], dask.submit
+    monkeypatch.setattr(dask, "submit", lambda *task, **options: submitted.append(task) or submit(*task, **options))
+    assert cluster.multiply(dask, [guarded.url], 3 * sp.identity(2), then="reduce:plus", token="a-secret-token") == 18
+    assert submitted and b"a-secret-token" not in pickle.dumps(submitted)
+    assert "secret" not in repr(cluster._Daemons(("http://me:secret@127.0.0.1",), "a-secret-token"))
 
 
 def test_b_goes_once_to_each_daemon(dask, daemons):

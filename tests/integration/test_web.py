@@ -12,6 +12,7 @@ from browser import Page, chromium, wait_until
 from harness import Daemon
 from project import ROOT
 from samples import FOLDABLE, FOLDED, assert_equal, column, many_functions, mtx, npz, random_matrix
+from scripted import scripted
 from selenium.webdriver import ActionChains, Keys
 
 MARKUP = "<img src=x onerror=alert(1)><b id=planted>"
@@ -52,10 +53,11 @@ def run_curl(page, tmp_path):
         shown = wait_until(
             lambda: dict(zip(page.texts(".curl span"), page.texts(".curl code"), strict=False)).get(action)
         )
-        environment = {**os.environ, "SINTER_TOKEN": "s3cret"}
-        return subprocess.run(
-            ["sh", "-c", shown], cwd=tmp_path, env=environment, capture_output=True, check=True
-        ).stdout
+        with scripted() as (proxy, _):  # it answers nothing, so a line that goes through it fails
+            environment = {"PATH": os.environ["PATH"], "SINTER_TOKEN": "s3cret", "http_proxy": proxy}
+            return subprocess.run(
+                ["sh", "-c", shown], cwd=tmp_path, env=environment, capture_output=True, check=True
+            ).stdout
 
     return run
 
@@ -284,6 +286,23 @@ def test_a_scalar_keeps_all_its_digits_and_a_vector_downloads(page, run_curl, tm
     assert page.multiply() == "Failed" and "tensor" in page.texts("#result-messages")[0]
 
 
+def test_overflow_and_zeros_are_the_users_choice(page, run_curl, tmp_path):
+    page.open("multiply")
+    content = "%%MatrixMarket matrix coordinate integer general\n2 2 2\n1 1 4000000000\n2 2 0\n"
+    page.give_file("#operand-a", write(tmp_path / "large.mtx", content.encode()))
+    page.await_text("#plan-messages", "overflow=wrap")
+    page.choose("#overflow", "wrap")
+    page.click("#operand-a summary")
+    page.fill("#operand-a [name=zeros]", "drop\n")
+    page.await_text("#operand-a", "1 entries")
+    assert page.multiply() == "Done"
+    run_curl("Multiply")
+    (tmp_path / "large.mtx").write_text("no longer a matrix")
+    with pytest.raises(subprocess.CalledProcessError):
+        run_curl("Multiply")  # and the error does not replace the product
+    assert (tmp_path / "C.mtx").read_text().endswith(f"\n2 2 1\n1 1 {16 * 10**18 - 2**64}\n")
+
+
 def test_a_long_product_shows_progress_and_can_be_cancelled(page):
     page.open("multiply")
     page.drop("#operand-a", "column.mtx", column(100_000).decode())
@@ -317,7 +336,8 @@ def test_the_menus_offer_what_the_daemon_takes(page):
 
     def choices(pattern, **query):
         detail = page.daemon.post("/multiply", query, mtx(A)).problem(400)["detail"]
-        return set(re.findall(r"\w+", re.search(pattern, detail)[1].replace("or, with a constant,", "")))
+        listed = set(re.findall(r"\w+", re.search(pattern, detail)[1].replace("or, with a constant,", "")))
+        return listed - {"fmin", "fmax", "une", "infinite"}  # on /multiply, other names for min, max, ne and isinf
 
     def offered(selector):
         return set(page.script("return [...arguments[0].options].map(each => each.value)", page.one(selector))) - {""}
