@@ -58,7 +58,7 @@ static Format format_by_content(Text head) {
 }
 
 Status open_and_recognize(Task *task, const TensorFile *file, Input **top, Format *format) {
-    Unpacked found;
+    UnpackedFile found;
     TRY(unpack(task, file, top, &found));
     Input *input = *top;
     Format declared = file->options.format;

@@ -1,6 +1,6 @@
 #include "core/formats/common/options.h"
 
-const Domain domains[DOMAIN_COUNT] = {
+const ValueDomain domains[DOMAIN_COUNT] = {
     [VALUE_I8] = {"int8_t", "|i1", VALUE_I8, INT8_MIN, INT8_MAX},
     [VALUE_I32] = {"int32_t", "<i4", VALUE_I32, INT32_MIN, INT32_MAX},
     [VALUE_I64] = {"int64_t", "<i8", VALUE_I64, INT64_MIN, INT64_MAX},
@@ -16,13 +16,13 @@ const Domain domains[DOMAIN_COUNT] = {
     {"uint32_t", "<u4", VALUE_I64, 0, UINT32_MAX},
 };
 
-Domain domain_of_type(ValueType type) {
-    Domain domain = domains[type];
+ValueDomain domain_of_type(ValueType type) {
+    ValueDomain domain = domains[type];
     domain.name = value_type_name(type);
     return domain;
 }
 
-Status options_choose_values(const Input *input, Domain domain, bool is_padded, ValueRules *rules) {
+Status options_choose_values(const Input *input, ValueDomain domain, bool is_padded, ValueRules *rules) {
     const ReadOptions *options = &input->file->options;
     if (options->has_type && domain.type == VALUE_C128 && options->type != VALUE_C128)
         return input_refuse(input, "the file holds complex values, which %s cannot; set %stype=c128",

@@ -4,32 +4,32 @@
 #include "core/formats/common/input.h"
 
 /* The values that a file may hold, and the type that stores them. */
-typedef struct Domain {
+typedef struct ValueDomain {
     const char *name, *dtype; /* in C, as after "%%GraphBLAS type", and in NumPy */
     ValueType type;
     int64_t minimum; /* the range of an integer domain */
     uint64_t maximum;
     bool is_assumed; /* neither the file nor the request names a type, so no whole number may be rounded */
-} Domain;
+} ValueDomain;
 
 /* The first rows are the value types themselves, in their order. */
 enum { DOMAIN_COUNT = VALUE_TYPE_COUNT + 6 };
-extern const Domain domains[DOMAIN_COUNT];
-#define ASSUMED_DOMAIN ((Domain){"f64", .type = VALUE_F64, .is_assumed = true})
+extern const ValueDomain domains[DOMAIN_COUNT];
+#define ASSUMED_DOMAIN ((ValueDomain){"f64", .type = VALUE_F64, .is_assumed = true})
 
-Domain domain_of_type(ValueType type);
-static inline bool domain_is_unsigned(const Domain *domain) { return domain->maximum && domain->minimum == 0; }
+ValueDomain domain_of_type(ValueType type);
+static inline bool domain_is_unsigned(const ValueDomain *domain) { return domain->maximum && domain->minimum == 0; }
 
 /* What is done with a file's values. */
 typedef struct ValueRules {
-    Domain domain;    /* what they are read as */
-    bool is_ignored;  /* they are not read: every entry is 1 */
-    bool is_boolean;  /* duplicates collapse */
-    bool drops_zeros; /* once duplicates are merged */
+    ValueDomain domain; /* what they are read as */
+    bool is_ignored;    /* they are not read: every entry is 1 */
+    bool is_boolean;    /* duplicates collapse */
+    bool drops_zeros;   /* once duplicates are merged */
 } ValueRules;
 
 /* For a file whose own values are of this domain. `is_padded` says that its zeros only fill blocks or diagonals. */
-Status options_choose_values(const Input *input, Domain domain, bool is_padded, ValueRules *rules);
+Status options_choose_values(const Input *input, ValueDomain domain, bool is_padded, ValueRules *rules);
 /* For a file that declares its sizes. */
 Status options_check_shape(const Input *input, const Shape *declared);
 /* Where each of the file's modes goes. */

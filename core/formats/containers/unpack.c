@@ -100,7 +100,7 @@ typedef struct Unpacking {
     size_t choices[MAX_LAYERS]; /* the member to take at each depth; 0 until known */
     bool must_restart;
     bool has_entered_archive;
-    Unpacked found;
+    UnpackedFile found;
 } Unpacking;
 
 static Status enter_archive(Input **top, ArchiveKind kind, Unpacking *unpacking, size_t *choice) {
@@ -165,7 +165,7 @@ static Status open_layers(Input **top, Unpacking *unpacking) {
     return STATUS_OK;
 }
 
-Status unpack(Task *task, const TensorFile *file, Input **top, Unpacked *found) {
+Status unpack(Task *task, const TensorFile *file, Input **top, UnpackedFile *found) {
     Unpacking unpacking = {0};
     *top = NULL;
     do {

@@ -7,7 +7,7 @@
 #include "core/numbers/decimal.h"
 #include "core/sparse/parallel.h"
 
-const Domain *npy_domain(const NpyArray *array) {
+const ValueDomain *npy_domain(const NpyArray *array) {
     for (size_t index = 0; array->kind && index < DOMAIN_COUNT; index++)
         if (strcmp(array->dtype + 1, domains[index].dtype + 1) == 0) return &domains[index];
     return NULL;

@@ -22,7 +22,7 @@ typedef struct NpyArray {
 Status npy_load(Input *input, NpyArray *array);
 
 /* NULL if the dtype is no number that we read. */
-const Domain *npy_domain(const NpyArray *array);
+const ValueDomain *npy_domain(const NpyArray *array);
 /* Takes the data as an array of the domain's type. */
 Status npy_take_values(Task *task, NpyArray *array, ValueType type, void **values);
 

@@ -124,7 +124,7 @@ FieldFault field_parse_size(Text field, uint64_t *size) {
     return *size > MAX_EXTENT ? FIELD_OUT_OF_RANGE : FIELD_OK;
 }
 
-static FieldFault to_integer(const DecimalParts *decimal, const Domain *domain, Element *value) {
+static FieldFault to_integer(const DecimalParts *decimal, const ValueDomain *domain, Element *value) {
     uint64_t magnitude;
     FieldFault fault = whole_magnitude(decimal, &magnitude);
     if (fault) return fault;
@@ -165,7 +165,7 @@ static bool is_rounded_integer(Text digits, double value) {
     return !text_is(digits, exact);
 }
 
-FieldFault field_parse_value(Text field, const Domain *domain, Element *value) {
+FieldFault field_parse_value(Text field, const ValueDomain *domain, Element *value) {
     DecimalParts decimal;
     FieldFault fault = split_decimal(field, &decimal);
     if (fault) return fault;
@@ -188,7 +188,7 @@ Status field_refuse_size(const Input *input, Place place, FieldFault fault, Text
                      fault == FIELD_OUT_OF_RANGE ? ": the limit is 2^60" : "");
 }
 
-Status field_refuse_value(const Input *input, Place place, FieldFault fault, Text field, const Domain *domain) {
+Status field_refuse_value(const Input *input, Place place, FieldFault fault, Text field, const ValueDomain *domain) {
     const char *prefix = input_prefix(input);
     if (fault == FIELD_NOT_A_NUMBER || fault == FIELD_COMMA)
         return field_refuse_size(input, place, fault, field, "value");

@@ -31,8 +31,8 @@ typedef enum FieldFault {
 /* A whole number from 0 to MAX_EXTENT, in any spelling: 3, +3, 3.0, 3e0. */
 FieldFault field_parse_size(Text field, uint64_t *size);
 /* For a complex domain it reads one part, into value->f64. */
-FieldFault field_parse_value(Text field, const Domain *domain, Element *value);
+FieldFault field_parse_value(Text field, const ValueDomain *domain, Element *value);
 
 /* The error for a fault. `what` says what the size is: "index", "entry count". */
 Status field_refuse_size(const Input *input, Place place, FieldFault fault, Text field, const char *what);
-Status field_refuse_value(const Input *input, Place place, FieldFault fault, Text field, const Domain *domain);
+Status field_refuse_value(const Input *input, Place place, FieldFault fault, Text field, const ValueDomain *domain);

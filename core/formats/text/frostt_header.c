@@ -3,7 +3,7 @@
 
 bool frostt_is_marker(Text line) { return field_skip_words(&line, FROSTT_MARKER); }
 
-static Status read_comments(Lines *lines, bool *is_marked, Domain *domain) {
+static Status read_comments(Lines *lines, bool *is_marked, ValueDomain *domain) {
     for (;;) {
         Text line;
         TRY(lines_peek(lines, 0, &line, 1));
@@ -96,7 +96,7 @@ static Status looks_extended(Lines *lines, const Text first[3], bool *is_extende
 Status frostt_read_header(Lines *lines, TextLayout *layout) {
     const ReadOptions *options = &lines->input->file->options;
     *layout = (TextLayout){.comment = '#', .value_fields = 1};
-    Domain domain = ASSUMED_DOMAIN;
+    ValueDomain domain = ASSUMED_DOMAIN;
     bool is_extended = false;
     TRY(read_comments(lines, &is_extended, &domain));
     Text first[3];

@@ -11,7 +11,7 @@ typedef struct JsonReader {
     Lines lines;
     JsonCursor cursor;
     Shape shape;
-    Domain domain;
+    ValueDomain domain;
     bool ignores_values;
     Text data; /* from its opening bracket on */
     Offset count;

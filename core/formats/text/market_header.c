@@ -45,7 +45,7 @@ static const struct {
 typedef struct Banner {
     bool is_present;
     int meanings[WORD_COUNT];
-    const Domain *domain; /* from the type comment, if any */
+    const ValueDomain *domain; /* from the type comment, if any */
 } Banner;
 
 static bool skip_banner_tag(Text *line) {
@@ -145,7 +145,7 @@ static Status choose_pattern_use(Lines *lines, TextLayout *layout) {
 static Status choose_values(Lines *lines, const Banner *banner, TextLayout *layout) {
     const Input *input = lines->input;
     MarketField field = banner->meanings[WORD_FIELD];
-    Domain domain = banner->is_present ? domain_of_type(market_fields[field].type) : ASSUMED_DOMAIN;
+    ValueDomain domain = banner->is_present ? domain_of_type(market_fields[field].type) : ASSUMED_DOMAIN;
     if (banner->domain) domain = *banner->domain;
     layout->value_fields = market_fields[field].value_fields;
     if (field == MARKET_COMPLEX && domain.type != VALUE_C128)

@@ -255,7 +255,7 @@ TARGET_DECIMALS static ALWAYS_INLINE __m128 convert_floats(__m256d values, __m25
 
 /* Up to 17 digits, so that the upper ones fit 32 bits. */
 TARGET_DECIMALS static ALWAYS_INLINE __m256i convert_integers(__m256i upper, __m256i lower, __m256i signs,
-                                                              const Domain *domain, __m256i *faults) {
+                                                              const ValueDomain *domain, __m256i *faults) {
     __m256i is_negative = signs < 0;
     __m256i values = ((_mm256_mul_epu32(upper, _mm256_set1_epi64x(100000000)) + lower) ^ is_negative) - is_negative;
     *faults |=

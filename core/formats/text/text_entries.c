@@ -68,7 +68,8 @@ static ALWAYS_INLINE bool read_index(EntryScanner *scanner, int base, uint64_t s
     return true;
 }
 
-static ALWAYS_INLINE const char *scan_usual_value(const EntryScanner *scanner, const Domain *domain, Element *value) {
+static ALWAYS_INLINE const char *scan_usual_value(const EntryScanner *scanner, const ValueDomain *domain,
+                                                  Element *value) {
     const char *end;
     if (domain->type == VALUE_F64 || domain->type == VALUE_C128) {
         end = number_scan_double(scanner->at, scanner->end, &value->f64);
@@ -87,7 +88,7 @@ static ALWAYS_INLINE const char *scan_usual_value(const EntryScanner *scanner, c
     return end;
 }
 
-static ALWAYS_INLINE bool read_number(EntryScanner *scanner, const Domain *domain, Element *value) {
+static ALWAYS_INLINE bool read_number(EntryScanner *scanner, const ValueDomain *domain, Element *value) {
     const char *end = scan_usual_value(scanner, domain, value);
     if (UNLIKELY(!end)) {
         Text field = field_at(*scanner);
