@@ -220,12 +220,18 @@ void edit_passed_operands(Context *context, Operation *op, PassedEdit *edit, con
     list_release(arena, &sizes);
 }
 
-/* Signed or unsigned, and cut to the flag's width. */
+/* It must fit the flag, read as signed or as unsigned. */
 static Integer parse_case_value(Parser *parser, uint32_t width) {
+    Arena *arena = &parser->context->arena;
+    Location location = parser_location(parser);
     if (!peek(parser, TOKEN_INTEGER) && !peek(parser, '-'))
-        parser_custom_error(parser, parser_location(parser), "expected integer value");
-    const Attribute *value = parse_attribute_of_type(parser, type_integer(parser->context, MAXIMUM(width, 64)));
-    return integer_resize_signed(&parser->context->arena, value->bits, width);
+        parser_custom_error(parser, location, "expected integer value");
+    Integer written = parse_attribute_of_type(parser, type_integer(parser->context, MAXIMUM(width, 64)))->bits;
+    Integer value = integer_resize_signed(arena, written, width);
+    if (!integer_equal(written, integer_resize_signed(arena, value, written.width)) &&
+        !integer_equal(written, integer_resize_unsigned(arena, value, written.width)))
+        parser_custom_error(parser, location, "case value does not fit the flag's %u bits", width);
+    return value;
 }
 
 static void parse_switch(Parser *parser, OperationState *state) {
