@@ -17,13 +17,13 @@ static bool exposes_storage(const Operation *op) {
 }
 
 void survey_module(Context *context, const Operation *module) {
-    context->dialects_erased = context->dialects_used & (1U << DIALECT_GRAPHBLAS | 1U << DIALECT_SPARSE_TENSOR);
+    context->dialects_erased = 1U << DIALECT_GRAPHBLAS;
     context->sparse_tensors_are_values = true;
-    if (!context->dialects_erased) return;
-    FOR_EACH_NESTED (op, module) {
+    if (!(context->dialects_used & (1U << DIALECT_GRAPHBLAS | 1U << DIALECT_SPARSE_TENSOR))) return;
+    for (const Operation *op = module; op && context->dialects_erased; op = walk_next(op, module)) {
         context_step(context);
         DialectIndex dialect = opcode_dialect(op->code);
-        context->dialects_erased &= ~(1U << dialect);
+        if (dialect == DIALECT_GRAPHBLAS) context->dialects_erased = 0;
         if (dialect == DIALECT_GRAPHBLAS || (dialect == DIALECT_SPARSE_TENSOR && exposes_storage(op)))
             context->sparse_tensors_are_values = false;
     }
