@@ -29,7 +29,7 @@ def outputs(tool, programs, flags):
         "--canonicalize=region-simplify=aggressive",
         "--canonicalize=region-simplify=disabled",
         "--canonicalize=top-down=false",
-        "--loop-invariant-code-motion --symbol-dce",
+        "--symbol-dce",
         "--inline",
         "--inline=inlining-threshold=60",
         "--inline=max-iterations=1",

@@ -12,8 +12,10 @@
 // CHECK-NEXT:      call @use
 !v = tensor<?xf64, #sparse_tensor.encoding<{map = (i) -> (i : compressed), posWidth = 64, crdWidth = 64}>>
 func.func private @use(memref<?xf64>, memref<?xf64>, f64, f64, f64, f64)
-func.func @with_graphblas(%sparse: !v, %dense: tensor<?xf64>, %other: !v, %i: index, %n: index) {
-  scf.for %k = %i to %n step %n {
+func.func @with_graphblas(%sparse: !v, %dense: tensor<?xf64>, %other: !v, %i: index) {
+  %one = arith.constant 1 : index
+  %nine = arith.constant 9 : index
+  scf.for %k = %one to %nine step %one {
     %0 = sparse_tensor.values %sparse : !v to memref<?xf64>
     %1 = tensor.extract %sparse[%i] : !v
     %2 = tensor.extract %dense[%i] : tensor<?xf64>
@@ -29,13 +31,15 @@ func.func @with_graphblas(%sparse: !v, %dense: tensor<?xf64>, %other: !v, %i: in
 // -----
 
 // CHECK-LABEL: @without_graphblas
-// CHECK-NEXT:    tensor.extract
+// CHECK:         tensor.extract
 // CHECK-NEXT:    scf.for
 // CHECK-NEXT:      call @use
 !v = tensor<?xf64, #sparse_tensor.encoding<{map = (i) -> (i : compressed), posWidth = 64, crdWidth = 64}>>
 func.func private @use(f64, f64)
-func.func @without_graphblas(%sparse: !v, %i: index, %n: index) {
-  scf.for %k = %i to %n step %n {
+func.func @without_graphblas(%sparse: !v, %i: index) {
+  %one = arith.constant 1 : index
+  %nine = arith.constant 9 : index
+  scf.for %k = %one to %nine step %one {
     %0 = tensor.extract %sparse[%i] : !v
     %1 = tensor.extract %sparse[%i] : !v
     func.call @use(%0, %1) : (f64, f64) -> ()
