@@ -1,10 +1,13 @@
 """The source keeps the layout of docs/architecture.md: includes and calls run one way, and folders stay small."""
 
 import functools
+import graphlib
 import re
 import subprocess
+from collections import Counter, defaultdict
 from pathlib import PurePath
 
+import pytest
 from project import BUILD, ROOT
 
 BELOW = {
@@ -93,7 +96,45 @@ def test_each_library_stays_in_its_layer():
     assert [path for path, layers in homes if layer_of(path) not in layers] == []
 
 
+def test_no_circle_of_calls_joins_two_folders():
+    used = defaultdict(lambda: defaultdict(set))
+    for user, symbol, definer in calls():
+        if folder_of(user) != folder_of(definer):
+            used[folder_of(user)][folder_of(definer)].add(symbol)
+    try:
+        graphlib.TopologicalSorter(used).prepare()
+    except graphlib.CycleError as error:
+        circle = error.args[1]
+        steps = zip(circle[1:], circle, strict=False)
+        pytest.fail("\n".join(f"{user} uses {definer}: {sorted(used[user][definer])[:8]}" for user, definer in steps))
+
+
 def test_the_work_is_reached_only_through_the_driver():
     closed = re.compile("|".join(ONLY_THROUGH_DRIVER).replace("*", r"\w+"))
     uses = [*calls(), *((path, "#include", name) for path, name in includes('"'))]
     assert [use for use in uses if layer_of(use[0]) in ("api", "clients") and closed.match(use[2])] == []
+
+
+def test_folders_are_small():
+    sizes = Counter(folder_of(path) for path in sources() if path.startswith("core/"))
+    assert {folder: size for folder, size in sizes.items() if size > MAX_FILES_IN_A_FOLDER} == {}
+
+
+def test_no_type_name_is_defined_twice():
+    tagged, alias = (
+        r"\b(?:struct|union|enum) ([A-Z]\w*) \{",
+        r"^ *typedef (?!struct |union |enum )[^;{]*?(\b[A-Z]\w*)(?:;|\)?\([^;]*\);)$",
+    )
+    homes = defaultdict(set)
+    for path, text in sources().items():
+        for name in re.findall(tagged, text) + re.findall(alias, text, re.MULTILINE):
+            homes[name].add(path)
+    assert len(homes) > 100
+    assert {name: sorted(paths) for name, paths in homes.items() if len(paths) > 1} == {}
+
+
+def test_whoever_writes_scratch_claims_it():
+    above_ir = {path: text for path, text in sources().items() if "core/ir" in reachable(layer_of(path))}
+    writers = {path: text for path, text in above_ir.items() if "->scratch = " in text}
+    assert len(writers) > 5
+    assert [path for path, text in writers.items() if "scratch_claim(" not in text] == []
