@@ -84,12 +84,14 @@ def _load_json(reply: Reply) -> Any:
 
 def _load_matrix(reply: Reply) -> Matrix:
     with numpy.load(reply.body) as arrays:
-        shape = arrays["shape"]
-    if len(shape) > 2 and numpy.lib.NumpyVersion(scipy.__version__) < "1.15.0":
-        raise ValueError(f"a tensor of order {len(shape)} needs scipy 1.15 or later; this is {scipy.__version__}")
+        shape = tuple(arrays["shape"].tolist())
+        if len(shape) > 2:  # load_npz learnt these later than coo_array did
+            if numpy.lib.NumpyVersion(scipy.__version__) < "1.15.0":
+                raise ValueError(f"a tensor of order {len(shape)} needs scipy 1.15; this is {scipy.__version__}")
+            return scipy.sparse.coo_array((arrays["data"], tuple(arrays["coords"])), shape=shape)
     reply.body.seek(0)
     loaded = scipy.sparse.load_npz(reply.body)
-    stays_coo = len(shape) > 2 or (loaded.format == "coo" and shape[0] > MOST_CSR_ROWS)
+    stays_coo = loaded.format == "coo" and shape[0] > MOST_CSR_ROWS
     return scipy.sparse.coo_array(loaded) if stays_coo else scipy.sparse.csr_array(loaded)
 
 
