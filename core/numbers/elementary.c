@@ -1,5 +1,5 @@
 /* The Makefile binds this file's calls to musl's static library, which has one version of each function, and hides
- * all of musl's names from the rest of the program. */
+ * musl's names from the rest of the program. */
 #include "core/numbers/elementary.h"
 
 #include <complex.h>

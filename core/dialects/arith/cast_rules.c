@@ -30,7 +30,11 @@ FoldOutcome arith_fold_trunci(Fold *fold) {
     const Operation *extension = defined_by_extension(operand_of(fold->op, 0));
     if (extension) return truncate_extension(fold, extension);
     const Operation *inner = operand_defined_by(fold->op, 0, ARITH_TRUNCI);
-    return inner ? skip_inner_cast(fold, inner) : fold_lanes_with(fold, arith_evaluate_without_flags);
+    if (!inner) return fold_lanes_with(fold, arith_evaluate_without_flags);
+    /* The outer flags say nothing of the bits that the inner truncation dropped. */
+    properties_of(fold->op)[0] =
+        arith_overflow_attribute(fold->context, arith_overflow_flags(fold->op) & arith_overflow_flags(inner));
+    return skip_inner_cast(fold, inner);
 }
 
 /* A conversion between floats folds only if it loses nothing and signals nothing. */
@@ -51,16 +55,18 @@ FoldOutcome arith_fold_extf(Fold *fold) {
     return fold_lanes_with(fold, evaluate_exact_conversion);
 }
 
-/* More bits need not mean more range: f8E8M0FNU does not fit in f16. */
-static bool extension_is_lossless(const Operation *extension) {
+/* More bits need not mean more range: f8E8M0FNU does not fit in f16, and the FNUZ types have no -0. */
+static bool extension_is_lossless(Arena *arena, const Operation *extension) {
     FloatKind from = operand_lane(extension, 0)->float_kind, to = result_lane(extension)->float_kind;
     return float_precision(from) <= float_precision(to) && float_minimum_exponent(from) >= float_minimum_exponent(to) &&
-           float_maximum_exponent(from) <= float_maximum_exponent(to);
+           float_maximum_exponent(from) <= float_maximum_exponent(to) &&
+           float_is_negative(to, float_from_double(arena, to, -0.0));
 }
 
 FoldOutcome arith_fold_truncf(Fold *fold) {
     const Operation *extension = operand_defined_by(fold->op, 0, ARITH_EXTF);
-    if (extension && extension_is_lossless(extension)) return truncate_extension(fold, extension);
+    if (extension && extension_is_lossless(&fold->context->arena, extension))
+        return truncate_extension(fold, extension);
     return fold_lanes_with(fold, evaluate_exact_conversion);
 }
 
@@ -83,7 +89,8 @@ bool arith_shorten_extension(Rewriter *rewriter, Operation *op) {
            cast_directly(rewriter, op, inner->code, inner);
 }
 
-/* trunci(shrsi(x, c)) -> trunci(shrui(x, c)), when the truncation drops exactly the bits that were shifted in. */
+/* trunci(shrsi(x, c)) -> trunci(shrui(x, c)), when the truncation drops exactly the bits that were shifted in.
+ * A negative x is positive after the new shift, so nsw goes. */
 bool arith_truncate_high_half(Rewriter *rewriter, Operation *op) {
     const Operation *shift = operand_defined_by(op, 0, ARITH_SHRSI);
     const Attribute *constant = shift ? value_constant(operand_of(shift, 1)) : NULL;
@@ -95,23 +102,28 @@ bool arith_truncate_high_half(Rewriter *rewriter, Operation *op) {
     Value *copy = build_constant(rewriter, constant);
     Operation *logical = BUILD(rewriter, ARITH_SHRUI, .operands = VALUES(operand_of(shift, 0), copy),
                                .results = TYPES(copy->type), .properties = {property_of(shift, 0)});
+    const Attribute *flags = arith_overflow_attribute(rewriter->context, arith_overflow_flags(op) & OVERFLOW_NUW);
     Operation *truncation = BUILD(rewriter, ARITH_TRUNCI, .operands = VALUES(result_of(logical, 0)),
-                                  .results = TYPES(result_type(op, 0)), .properties = {property_of(op, 0)});
+                                  .results = TYPES(result_type(op, 0)), .properties = {flags});
     return rewriter_replace_with_operation(rewriter, op, truncation);
 }
 
-/* truncf(sitofp(x)) -> sitofp(x), and likewise uitofp, unless a rounding mode is given. */
+/* truncf(sitofp(x)) -> sitofp(x), and likewise uitofp, if the first is exact: two roundings are not one. */
 bool arith_truncate_conversion(Rewriter *rewriter, Operation *op) {
     const Operation *inner = value_definition(operand_of(op, 0));
-    return inner && (inner->code == ARITH_SITOFP || inner->code == ARITH_UITOFP) && !property_of(op, 0) &&
-           cast_directly(rewriter, op, inner->code, inner);
+    if (!inner || (inner->code != ARITH_SITOFP && inner->code != ARITH_UITOFP) || property_of(op, 0)) return false;
+    FloatKind kind = result_lane(inner)->float_kind;
+    uint32_t width = operand_lane(inner, 0)->width;
+    bool is_exact = width - (inner->code == ARITH_SITOFP) <= float_precision(kind) &&
+                    (int)width - 1 <= float_maximum_exponent(kind) && kind != FLOAT_F8E8M0FNU; /* which has no zero */
+    return is_exact && cast_directly(rewriter, op, inner->code, inner);
 }
 
-/* A cast to or from index and back is the value. As upstream, even through a type too narrow to hold it. */
+/* A cast to or from index and back is the value, if the type between is wide enough to hold it. */
 bool arith_cancel_index_casts(Rewriter *rewriter, Operation *op) {
     const Operation *inner = operand_defined_by(op, 0, op->code);
     return inner && operand_type(inner, 0) == result_type(op, 0) &&
-           rewriter_replace(rewriter, op, operand_of(inner, 0));
+           result_lane(inner)->width >= result_lane(op)->width && rewriter_replace(rewriter, op, operand_of(inner, 0));
 }
 
 bool arith_merge_bitcasts(Rewriter *rewriter, Operation *op) {

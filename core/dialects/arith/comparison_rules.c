@@ -80,6 +80,9 @@ static bool rounding_matters(Arena *arena, const ConvertedComparison *comparison
     FloatKind kind = comparison->kind;
     int width = (int)comparison->integer->type->width, precision = (int)float_precision(kind);
     int value_bits = width - comparison->is_signed;
+    /* A type with no infinity turns a large integer into NaN or its largest number, and f8E8M0FNU has no sign. */
+    bool has_infinity = float_is_infinite(kind, float_from_double(arena, kind, INFINITY));
+    if (kind == FLOAT_F8E8M0FNU || (!has_infinity && float_maximum_exponent(kind) < value_bits)) return true;
     if (width <= precision || float_is_zero(kind, comparison->bound)) return false;
     if (float_is_infinite(kind, comparison->bound)) return float_maximum_exponent(kind) < value_bits;
     Integer bound = float_convert(arena, kind, comparison->bound, FLOAT_F64, ROUND_TOWARD_ZERO, NULL);

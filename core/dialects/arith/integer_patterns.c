@@ -42,24 +42,40 @@ static ALWAYS_INLINE bool match_offset(const Operation *op, bool constant_is_fir
     return true;
 }
 
+static Integer merged_constant(Arena *arena, const Offset *outer, const Offset *inner, Integer first, Integer second) {
+    if (inner->negates_constant && outer->negates_constant) return integer_add(arena, first, second);
+    if (inner->negates_constant != outer->negates_variable) first = integer_negate(arena, first);
+    return (outer->negates_constant ? integer_subtract : integer_add)(arena, first, second);
+}
+
+/* A flag holds only if the merged constant does not wrap: in i8, (-100 + 100) + 100 fits and -100 + -56 does not. */
+static unsigned flags_that_hold(Arena *arena, unsigned flags, const Offset *outer, const Offset *inner) {
+    for (unsigned flag = OVERFLOW_NSW; flag <= OVERFLOW_NUW; flag++) {
+        if (!(flags & flag)) continue;
+        Integer (*resize)(Arena *, Integer, uint32_t) =
+            flag == OVERFLOW_NSW ? integer_resize_signed : integer_resize_unsigned;
+        uint32_t width = inner->constant->bits.width;
+        Integer exact = merged_constant(arena, outer, inner, resize(arena, inner->constant->bits, width + 2),
+                                        resize(arena, outer->constant->bits, width + 2));
+        if (!integer_equal(exact, resize(arena, resize(arena, exact, width), width + 2))) flags &= ~flag;
+    }
+    return flags;
+}
+
 static bool merge_offsets(Rewriter *rewriter, Operation *op, const Offset *outer, const Offset *inner) {
     Arena *arena = &rewriter->context->arena;
-    Integer first = inner->constant->bits, second = outer->constant->bits;
     const Offset *leftmost = outer->negates_variable ? outer : inner;
     fuse_with_constant(rewriter, leftmost->op, !leftmost->negates_variable);
-    /* Upstream keeps the flags that both ops have, except in (x + c) - d. */
+    /* Upstream keeps no flags in (x + c) - d. */
     unsigned flags =
         inner->op->code == ARITH_ADDI && outer->negates_constant ? OVERFLOW_NONE : shared_flags(op, inner->op);
-    if (inner->negates_constant && outer->negates_constant) {
-        Value *sum = build_like(rewriter, op, integer_add(arena, first, second));
-        return replace_flagged(rewriter, op, flags, ARITH_SUBI, inner->variable, sum);
-    }
-    if (inner->negates_constant != outer->negates_variable) first = integer_negate(arena, first);
+    flags = flags_that_hold(arena, flags, outer, inner);
     Value *sum =
-        build_like(rewriter, op, (outer->negates_constant ? integer_subtract : integer_add)(arena, first, second));
+        build_like(rewriter, op, merged_constant(arena, outer, inner, inner->constant->bits, outer->constant->bits));
     if (inner->negates_variable != outer->negates_variable)
         return replace_flagged(rewriter, op, flags, ARITH_SUBI, sum, inner->variable);
-    return replace_flagged(rewriter, op, flags, ARITH_ADDI, inner->variable, sum);
+    Opcode code = inner->negates_constant && outer->negates_constant ? ARITH_SUBI : ARITH_ADDI;
+    return replace_flagged(rewriter, op, flags, code, inner->variable, sum);
 }
 
 /* An offset of an offset is one offset, as in 5 - (x - 3) -> 8 - x. */
@@ -92,14 +108,18 @@ bool arith_cancel_minuend(Rewriter *rewriter, Operation *op) {
     return replace_flagged(rewriter, op, shared_flags(op, inner), ARITH_SUBI, zero, operand_of(inner, 1));
 }
 
-/* (x * c) * d -> x * (c * d) */
+/* (x * c) * d -> x * (c * d). If c * d wraps, the flags leave only x = 0, which is safe, and in i8 x = -1 with
+ * c * d = 128, where nsw must go. */
 bool arith_combine_factors(Rewriter *rewriter, Operation *op) {
     const Operation *inner = operand_defined_by(op, 0, ARITH_MULI);
     const Attribute *first = inner ? scalar_operand(inner, 1) : NULL, *second = first ? scalar_operand(op, 1) : NULL;
     if (!second) return false;
     fuse_with_constant(rewriter, inner, 1);
-    Value *product = build_like(rewriter, op, integer_multiply(&rewriter->context->arena, first->bits, second->bits));
-    return replace_flagged(rewriter, op, shared_flags(op, inner), ARITH_MULI, operand_of(inner, 0), product);
+    Integer product = integer_multiply(&rewriter->context->arena, first->bits, second->bits);
+    unsigned flags = shared_flags(op, inner);
+    if (integer_is_signed_minimum(product) && integer_is_negative(first->bits) == integer_is_negative(second->bits))
+        flags &= ~(unsigned)OVERFLOW_NSW;
+    return replace_flagged(rewriter, op, flags, ARITH_MULI, operand_of(inner, 0), build_like(rewriter, op, product));
 }
 
 /* An extended sum or product whose second result is unused is the plain one. */

@@ -94,36 +94,46 @@ static FoldOutcome fold_part(Fold *fold) {
     return fold_to_value(fold, create ? operand_of(create, part) : NULL);
 }
 
-/* The next three are upstream's, and ignore rounding, infinities and signed zeros. They are patterns and not folds, so
- * that only canonicalize applies them, and a program that is run computes what it says. */
+/* The next three are patterns and not folds, so that a program that is run computes what it says. */
 
-/* z + 0, z - 0, z * 1 and z / 1 are z. */
+/* z + 0, z - 0, z * 1 and z / 1 are z, where flags allow: -0 + 0 is 0, and a product has an inf * 0 in it. */
 static bool drop_identity(Rewriter *rewriter, Operation *op) {
     const Attribute *right = value_constant(operand_of(op, 1));
     if (!attribute_is(right, ATTRIBUTE_ARRAY)) return false;
-    const Type *part = result_type(op, 0)->element;
-    const Attribute *real = right->items.items[0], *imaginary = right->items.items[1];
+    Context *context = rewriter->context;
+    const Type *type = result_type(op, 0);
     bool is_sum = op->code == COMPLEX_ADD || op->code == COMPLEX_SUB;
-    return (is_sum ? float_is_zero(part->float_kind, real->bits)
-                   : real == attribute_float(rewriter->context, part, 1)) &&
-           float_is_zero(part->float_kind, imaginary->bits) && rewriter_replace(rewriter, op, operand_of(op, 0));
+    double zero = op->code == COMPLEX_ADD ? -0.0 : 0.0;
+    bool is_exact = is_sum && right == complex_attribute(context, type, zero, zero);
+    FloatKind kind = type->element->float_kind;
+    bool is_allowed = has_fastmath(op, is_sum ? FASTMATH_NSZ : FASTMATH_NSZ | FASTMATH_NNAN | FASTMATH_NINF) &&
+                      (is_sum ? float_is_zero(kind, right->items.items[0]->bits)
+                              : right->items.items[0] == attribute_float(context, type->element, 1)) &&
+                      float_is_zero(kind, right->items.items[1]->bits);
+    return (is_exact || is_allowed) && rewriter_replace(rewriter, op, operand_of(op, 0));
 }
 
-/* (z - w) + w, w + (z - w) and (z + w) - w are z. */
+/* Replaces `op` by the first operand of `inner`, which it undoes if both have these flags. */
+static bool undo(Rewriter *rewriter, Operation *op, const Operation *inner, unsigned flags) {
+    return has_fastmath(op, flags) && has_fastmath(inner, flags) && operand_of(inner, 0) != result_of(op, 0) &&
+           rewriter_replace(rewriter, op, operand_of(inner, 0));
+}
+
+/* (z - w) + w, w + (z - w) and (z + w) - w are z, but for rounding and the sign of zero. */
 static bool cancel_term(Rewriter *rewriter, Operation *op) {
     bool adds = op->code == COMPLEX_ADD;
     for (size_t side = 0; side <= adds; side++) {
         const Operation *inner = defined_by(operand_of(op, side), adds ? COMPLEX_SUB : COMPLEX_ADD);
-        if (inner && operand_of(inner, 1) == operand_of(op, !side) && operand_of(inner, 0) != result_of(op, 0))
-            return rewriter_replace(rewriter, op, operand_of(inner, 0));
+        if (inner && operand_of(inner, 1) == operand_of(op, !side))
+            return undo(rewriter, op, inner, FASTMATH_REASSOC | FASTMATH_NSZ);
     }
     return false;
 }
 
-/* log(exp(z)) and exp(log(z)) are z. */
-static bool cancel_inverse(Rewriter *rewriter, Operation *op) {
-    const Operation *inner = defined_by(operand_of(op, 0), op->code == COMPLEX_LOG ? COMPLEX_EXP : COMPLEX_LOG);
-    return inner && operand_of(inner, 0) != result_of(op, 0) && rewriter_replace(rewriter, op, operand_of(inner, 0));
+/* exp(log(z)) is about z. No flag makes log(exp(z)) so: its imaginary part is never beyond pi. */
+static bool cancel_logarithm(Rewriter *rewriter, Operation *op) {
+    const Operation *inner = defined_by(operand_of(op, 0), COMPLEX_LOG);
+    return inner && undo(rewriter, op, inner, FASTMATH_FAST);
 }
 
 /* re(neg(create(x, y))) -> negf(x), and likewise im. */

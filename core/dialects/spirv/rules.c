@@ -155,18 +155,11 @@ static Value *build_own_constant(Rewriter *rewriter, const Attribute *value) {
 /* The pair when the right operand is 0, or 1 in an unsigned product; NULL otherwise. */
 static Value *build_trivial_pair(Rewriter *rewriter, const Operation *op) {
     Context *context = rewriter->context;
-    Value *left = operand_of(op, 0), *right = operand_of(op, 1), *first, *second;
-    if (match_zero(context, value_constant(right))) {
-        /* As upstream, IAddCarry(x, 0) gives (0, x), though the sum is the first member. */
-        bool adds = op->code == SPIRV_I_ADD_CARRY;
-        first = adds ? right : build_own_constant(rewriter, constant_integer(context, left->type, 0));
-        second = adds ? left : first;
-    } else if (op->code == SPIRV_U_MUL_EXTENDED && match_one(context, value_constant(right))) {
-        first = left;
-        second = build_own_constant(rewriter, constant_integer(context, left->type, 0));
-    } else {
-        return NULL;
-    }
+    Value *left = operand_of(op, 0), *right = operand_of(op, 1);
+    bool by_zero = match_zero(context, value_constant(right)), adds = op->code == SPIRV_I_ADD_CARRY;
+    if (!by_zero && !(op->code == SPIRV_U_MUL_EXTENDED && match_one(context, value_constant(right)))) return NULL;
+    Value *second = adds ? right : build_own_constant(rewriter, constant_integer(context, left->type, 0));
+    Value *first = by_zero && !adds ? second : left;
     return build_value(rewriter, SPIRV_COMPOSITE_CONSTRUCT, result_type(op, 0), VALUES(first, second));
 }
 
