@@ -5,6 +5,12 @@
 #include <complex.h>
 #include <math.h>
 
+/* Outside their domain, asin and acos give glibc's NaN, which has no sign, so that folds print as upstream's. */
+#define asin(value) (fabs(value) > 1 ? NAN : asin(value))
+#define acos(value) (fabs(value) > 1 ? NAN : acos(value))
+#define asinf(value) (fabsf(value) > 1 ? NAN : asinf(value))
+#define acosf(value) (fabsf(value) > 1 ? NAN : acosf(value))
+
 #define DEFINE_ELEMENTARY(name)                                                                                        \
     double elementary_##name(double value) { return name(value); }                                                     \
     float elementary_##name##f(float value) { return name##f(value); }
@@ -52,7 +58,8 @@ double complex elementary_casin(double complex z) {
 }
 
 double complex elementary_cacos(double complex z) {
-    double real =
-        isinf(creal(z)) || isinf(cimag(z)) ? fabs(carg(z)) : 2 * atan2(creal(csqrt(1 - z)), creal(csqrt(1 + z)));
+    double real = isinf(creal(z)) || isinf(cimag(z))
+                      ? fabs(carg(z))
+                      : 2 * atan2(creal(csqrt(from_parts(1 - creal(z), -cimag(z)))), creal(csqrt(1 + z)));
     return from_parts(real, -cimag(elementary_casin(z)));
 }

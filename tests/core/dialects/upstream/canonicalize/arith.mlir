@@ -148,7 +148,7 @@ func.func @high_half(%x: i32) -> (i8, i16) {
 func.func @high_half_of_lanes(%x: vector<2xi32>) -> vector<2xi8> {
   %c = arith.constant dense<24> : vector<2xi32>
   %0 = arith.shrsi %x, %c : vector<2xi32>
-  %r = arith.trunci %0 overflow<nsw> : vector<2xi32> to vector<2xi8>
+  %r = arith.trunci %0 overflow<nuw> : vector<2xi32> to vector<2xi8>
   return %r : vector<2xi8>
 }
 

@@ -53,7 +53,7 @@ func.func @trivial_pairs(%x: i32) -> (!spirv.struct<(i32, i32)>, !spirv.struct<(
   %0 = spirv.SMulExtended %zero, %x : !spirv.struct<(i32, i32)>
   %1 = spirv.SMulExtended %x, %one : !spirv.struct<(i32, i32)>
   %2 = spirv.UMulExtended %one, %x : !spirv.struct<(i32, i32)>
-  %3 = spirv.IAddCarry %zero, %x : !spirv.struct<(i32, i32)>
+  %3 = spirv.IAddCarry %x, %x : !spirv.struct<(i32, i32)>
   return %0, %1, %2, %3 : !spirv.struct<(i32, i32)>, !spirv.struct<(i32, i32)>, !spirv.struct<(i32, i32)>, !spirv.struct<(i32, i32)>
 }
 

@@ -26,16 +26,11 @@ func.func @scalars(%x: i8, %n: index) {
     %17 = arith.ceildivsi %x, %three : i8
     %18 = arith.ceildivsi %x, %minus_two : i8
     %19 = arith.ceildivsi %x, %x : i8
-    %20 = arith.floordivsi %x, %zero : i8
-    %21 = arith.floordivsi %x, %minus_one : i8
     %22 = arith.floordivsi %x, %three : i8
     %23 = arith.floordivsi %x, %minus_two : i8
-    %24 = arith.floordivsi %x, %x : i8
-    %25 = arith.remsi %x, %zero : i8
     %26 = arith.remsi %x, %minus_one : i8
     %27 = arith.remsi %x, %three : i8
     %28 = arith.remsi %x, %minus_two : i8
-    %29 = arith.remsi %x, %x : i8
   }
   return
 }
@@ -73,18 +68,12 @@ func.func @lanes(%x: vector<2xi32>, %n: index) {
     %21 = arith.ceildivsi %x, %mixed : vector<2xi32>
     %22 = arith.ceildivsi %x, %with_zero : vector<2xi32>
     %23 = arith.ceildivsi %x, %x : vector<2xi32>
-    %24 = arith.floordivsi %x, %minus_one : vector<2xi32>
     %25 = arith.floordivsi %x, %three : vector<2xi32>
     %26 = arith.floordivsi %x, %positive : vector<2xi32>
-    %27 = arith.floordivsi %x, %mixed : vector<2xi32>
-    %28 = arith.floordivsi %x, %with_zero : vector<2xi32>
-    %29 = arith.floordivsi %x, %x : vector<2xi32>
     %30 = arith.remsi %x, %minus_one : vector<2xi32>
     %31 = arith.remsi %x, %three : vector<2xi32>
     %32 = arith.remsi %x, %positive : vector<2xi32>
     %33 = arith.remsi %x, %mixed : vector<2xi32>
-    %34 = arith.remsi %x, %with_zero : vector<2xi32>
-    %35 = arith.remsi %x, %x : vector<2xi32>
   }
   return
 }

@@ -17,16 +17,16 @@ func.func @each_op_goes_as_far_as_it_can(%x: index, %n: index, %memory: memref<i
 func.func @ops_with_regions(%x: index, %n: index, %c: i1) {
   %1 = arith.constant 1 : index
   %2 = arith.constant 2 : index
-  scf.for %i = %x to %n step %1 {
+  scf.for %i = %1 to %2 step %1 {
     %goes = scf.if %c -> index {
       %0 = arith.muli %x, %x : index
       scf.yield %0 : index
     } else {
       scf.yield %n : index
     }
+    scf.for %ends = %x to %n step %1 {}
     %uses_counter = scf.if %c -> index { scf.yield %i : index } else { scf.yield %n : index }
     scf.if %c { %may_trap = arith.divsi %x, %n : index }
-    scf.for %ends = %x to %n step %1 {}
     scf.for %may_not_end = %x to %n step %2 {}
     scf.while : () -> () { scf.condition(%c) } do { scf.yield }
   }

@@ -12,7 +12,7 @@
 !i = tensor<?x?xi64, #CSR>
 !b = tensor<?x?xi8, #CSR>
 
-// W8, with W5 and W6.
+// A chain of steps fuses, also where one takes coordinates or changes the element type.
 // CHECK-LABEL: func @whole_chain
 // CHECK-NEXT:    %[[R:.*]] = graphblas.fused -> i64 {
 // CHECK-NEXT:      graphblas.matrix_multiply
@@ -200,6 +200,56 @@ func.func @mask_after_integer_division(%a: !i) -> !i {
   // expected-remark @+1 {{could fail on an entry that the mask removes}}
   %1 = graphblas.select_mask %0, %a : !i, !i to !i
   return %1 : !i
+}
+
+// CHECK-LABEL: func @mask_after_safe_shift
+// CHECK:         graphblas.fused
+// CHECK:         graphblas.fused_yield
+// CHECK-NOT:     graphblas.select_mask
+func.func @mask_after_safe_shift(%a: !i) -> !i {
+  %two = arith.constant 2 : i64
+  %0 = graphblas.matrix_multiply %a, %a {semiring = "plus_times"} : (!i, !i) to !i
+  %1 = graphblas.apply_generic %0 : !i to !i {
+  ^bb0(%x: i64):
+    %y = arith.shrsi %x, %two : i64
+    graphblas.yield transform_out %y : i64
+  }
+  %2 = graphblas.select_mask %1, %a : !i, !i to !i
+  return %2 : !i
+}
+
+// CHECK-LABEL: func @mask_after_shift_by_entry
+// CHECK:         graphblas.fused
+// CHECK:         graphblas.fused_yield
+// CHECK:         graphblas.select_mask
+func.func @mask_after_shift_by_entry(%a: !i) -> !i {
+  %two = arith.constant 2 : i64
+  %0 = graphblas.matrix_multiply %a, %a {semiring = "plus_times"} : (!i, !i) to !i
+  %1 = graphblas.apply_generic %0 : !i to !i {
+  ^bb0(%x: i64):
+    %y = arith.shrsi %two, %x : i64
+    graphblas.yield transform_out %y : i64
+  }
+  // expected-remark @+1 {{could fail on an entry that the mask removes}}
+  %2 = graphblas.select_mask %1, %a : !i, !i to !i
+  return %2 : !i
+}
+
+// CHECK-LABEL: func @mask_after_promise
+// CHECK:         graphblas.fused
+// CHECK:         graphblas.fused_yield
+// CHECK:         graphblas.select_mask
+func.func @mask_after_promise(%a: !i) -> !i {
+  %two = arith.constant 2 : i64
+  %0 = graphblas.matrix_multiply %a, %a {semiring = "plus_times"} : (!i, !i) to !i
+  %1 = graphblas.apply_generic %0 : !i to !i {
+  ^bb0(%x: i64):
+    %y = arith.muli %x, %x overflow<nsw> : i64
+    graphblas.yield transform_out %y : i64
+  }
+  // expected-remark @+1 {{could fail on an entry that the mask removes}}
+  %2 = graphblas.select_mask %1, %a : !i, !i to !i
+  return %2 : !i
 }
 
 // CHECK-LABEL: func @second_mask
