@@ -8,6 +8,7 @@
 #include "core/driver/run.h"
 #include "core/sparse/elementwise/elementwise.h"
 #include "core/support/hash.h"
+#include "core/support/threads.h"
 
 enum { REPEATS = 5 };
 #define ALLOWED_RATIO 3.0
@@ -98,7 +99,9 @@ static Status measure(Task *task, const Matrix *matrix, double *seconds) {
 
 int main(int count, char **arguments) {
     MemoryPool pool = {.limit = 8 * GIBIBYTE};
-    Task task = {.budget = {.pool = &pool, .threads = count > 1 ? (int)strtol(arguments[1], NULL, 10) : 1}};
+    ThreadPool thread_pool = {0};
+    int threads = count > 1 ? (int)strtol(arguments[1], NULL, 10) : 1;
+    Task task = {.budget = {.pool = &pool, .threads = threads, .thread_pool = &thread_pool}};
     double worst = 0;
     printf("%-14s %12s %10s %10s %10s\n", "workload", "plus_times", "own mult", "own add", "both");
     for (const Workload *workload = workloads; workload < workloads + COUNT_OF(workloads); workload++) {
@@ -119,5 +122,6 @@ int main(int count, char **arguments) {
     }
     diagnostics_clear(&task.diagnostics);
     memory_pool_trim(&pool);
+    thread_pool_stop(&thread_pool);
     return worst <= ALLOWED_RATIO ? EXIT_SUCCESS : EXIT_FAILURE;
 }

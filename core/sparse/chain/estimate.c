@@ -36,8 +36,7 @@ static Status sample(Worker *worker, Rows *rows, double *total) {
     size_t count = 0;
     for (; count < MOST_SAMPLES && (count < LEAST_SAMPLES || spent < MINIMUM(SAMPLING_COST, total_cost / 16));
          count++) {
-        /* Multiples of the golden ratio cover the range evenly however few are taken, and share no period with a grid.
-         */
+        /* Multiples of the golden ratio cover the range evenly however few they are, and miss a grid's period. */
         uint64_t point = (uint64_t)(fmod(0.5 + 0.6180339887498949 * (double)count, 1) * (total_cost - 1));
         Index row = plan_row_at_cost(plan, 0, point), piece_count = plan_piece_count(plan, row);
         uint64_t before = plan_cost_before(plan, row);

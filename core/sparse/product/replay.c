@@ -231,8 +231,7 @@ static void list_products(const Matrix *right, Terms terms, const Index *columns
     }
 }
 
-/* A recording is one block. At the limit on their bytes all are dropped, since later rows seldom need the early ones.
- */
+/* A recording is one block. At the limit on their bytes all are dropped: later rows seldom need the early ones. */
 static Recording *create_recording(Multiplier *multiplier, size_t term_count, size_t entry_count, size_t products) {
     Replay *replay = multiplier->replay;
     size_t column_room = entry_count + GROUP_WIDTH, boundary_count = MAXIMUM(entry_count, term_count) + 1;
