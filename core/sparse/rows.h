@@ -67,27 +67,20 @@ static ALWAYS_INLINE void load_group(size_t width, const Index *indices, size_t 
     LOADS_COME_FIRST();
 }
 
+/* As value_copy, within one array; the two places may be the same. */
+static ALWAYS_INLINE void value_move(size_t size, void *values, size_t to, size_t from) {
+    Element value;
+    value_copy(size, &value, 0, values, from);
+    value_copy(size, values, to, &value, 0);
+}
+
 /* Runs `call`, with `size` a constant for the width of `type`. */
+// clang-format off
 #define WITH_VALUE_SIZE(type, call)                                                                                    \
     switch (value_size(type)) {                                                                                        \
-    case 1: {                                                                                                          \
-        const size_t size = 1;                                                                                         \
-        call;                                                                                                          \
-        break;                                                                                                         \
-    }                                                                                                                  \
-    case 4: {                                                                                                          \
-        const size_t size = 4;                                                                                         \
-        call;                                                                                                          \
-        break;                                                                                                         \
-    }                                                                                                                  \
-    case 8: {                                                                                                          \
-        const size_t size = 8;                                                                                         \
-        call;                                                                                                          \
-        break;                                                                                                         \
-    }                                                                                                                  \
-    default: {                                                                                                         \
-        const size_t size = 16;                                                                                        \
-        call;                                                                                                          \
-        break;                                                                                                         \
-    }                                                                                                                  \
+    case 1: { const size_t size = 1; call; break; }                                                                    \
+    case 4: { const size_t size = 4; call; break; }                                                                    \
+    case 8: { const size_t size = 8; call; break; }                                                                    \
+    default: { const size_t size = 16; call; break; }                                                                  \
     }
+// clang-format on

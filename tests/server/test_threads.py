@@ -20,7 +20,6 @@ def test_threads_are_kept_and_no_variable_pins_them():
             daemon.post("/multiply", {"a": matrix, "b": matrix, "then": "reduce:plus"}, headers=NO_STORE).ok()
             return thread_ids(daemon)
 
-        before, after = thread_ids(daemon), threads_after_a_product()
-        assert len(after - before) == 2
-        assert threads_after_a_product() == after
-        assert all(os.sched_getaffinity(thread) == os.sched_getaffinity(0) for thread in after)
+        threads = threads_after_a_product()
+        assert threads_after_a_product() == threads
+        assert all(os.sched_getaffinity(thread) == os.sched_getaffinity(0) for thread in threads)

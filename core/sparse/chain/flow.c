@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include "core/sparse/chain/estimate.h"
 #include "core/support/threads.h"
 
 enum {
@@ -28,16 +29,24 @@ typedef struct FlowThread {
     size_t held_count;
 } FlowThread;
 
+/* How far the sink has come. Only the thread that is committing touches it. */
+typedef struct Committed {
+    Span span;
+    uint64_t entries;
+    uint64_t refused_entries; /* the size that the result was heading for when it passed max_result */
+} Committed;
+
 typedef struct BlockFlow {
     const Plan *plan;
     const Sink *sink;
     bool may_split;
     FlowThread *threads;
     size_t ring_size;
+    Committed *done;
 
     pthread_mutex_t lock; /* for all below */
     pthread_cond_t advanced;
-    Span last_claimed, last_committed;
+    Span last_claimed;
     uint64_t claimed, committed;
     NumberedBlock **ready; /* by number, modulo ring_size */
     bool is_committing;
@@ -64,6 +73,20 @@ static void fail(BlockFlow *flow, const FlowThread *thread, uint64_t number, Sta
     pthread_cond_broadcast(&flow->advanced);
 }
 
+static Status commit(const BlockFlow *flow, Worker *worker, PendingBlock *pending) {
+    const Plan *plan = flow->plan;
+    pending->entries_before = flow->done->entries;
+    uint64_t entries = pending->entries_before + row_block_entries(&pending->block);
+    if (flow->sink->heeds_max_result && plan_passes_max_result(plan, entries)) {
+        flow->done->refused_entries = plan_extrapolate(plan, pending->span, entries) + !entries;
+        return STATUS_TOO_LARGE;
+    }
+    TRY(flow->sink->commit(flow->sink->context, worker, pending));
+    *flow->done = (Committed){pending->span, entries};
+    atomic_store_explicit(&plan->budget->progress, plan_progress(plan, pending->span), memory_order_relaxed);
+    return STATUS_OK;
+}
+
 /* With the lock held; it is released around each commit. */
 static void commit_ready(BlockFlow *flow, FlowThread *thread) {
     if (flow->is_committing) return;
@@ -72,16 +95,10 @@ static void commit_ready(BlockFlow *flow, FlowThread *thread) {
          flow->failure == STATUS_OK && (numbered = flow->ready[flow->committed % flow->ring_size]);) {
         flow->ready[flow->committed % flow->ring_size] = NULL;
         unlock(flow);
-        Status status = flow->sink->commit(flow->sink->context, &thread->worker, &numbered->pending);
-        atomic_store_explicit(&flow->plan->budget->progress, plan_progress(flow->plan, numbered->pending.span),
-                              memory_order_relaxed);
+        Status status = commit(flow, &thread->worker, &numbered->pending);
         lock(flow);
-        if (status != STATUS_OK) {
-            fail(flow, thread, numbered->number, status);
-        } else {
-            flow->committed++;
-            flow->last_committed = numbered->pending.span;
-        }
+        if (status != STATUS_OK) fail(flow, thread, numbered->number, status);
+        flow->committed += status == STATUS_OK;
         pthread_cond_broadcast(&flow->advanced);
     }
     flow->is_committing = false;
@@ -174,7 +191,8 @@ static Status run_threads(Task *task, BlockFlow *flow, Plan *plan, bool *is_shor
     else
         flow->failure = STATUS_OUT_OF_MEMORY;
     if (flow->failure == STATUS_OK) return STATUS_OK;
-    if (flow->sink->report) TRY(flow->sink->report(flow->sink->context, task));
+    if (flow->done->refused_entries) return plan_refuse_result(task, plan, flow->done->refused_entries);
+    if (flow->sink->own_failure) TRY(*flow->sink->own_failure);
     *is_short_of_memory = flow->failure == STATUS_OUT_OF_MEMORY && plan_economize(plan);
     if (!*is_short_of_memory) return worker_report(flow->failed_worker, task, flow->failure);
     for (int index = 0; flow->threads && index < count; index++)
@@ -197,7 +215,7 @@ static void flow_free(BlockFlow *flow) {
 
 Status flow_run(Task *task, const Plan *given, const Sink *sink) {
     Plan plan = *given;
-    Span done = {0};
+    Committed done = {0};
     task->budget.progress = 0;
     for (bool is_unfinished = true; is_unfinished;) {
         Plan chosen = plan;
@@ -207,12 +225,11 @@ Status flow_run(Task *task, const Plan *given, const Sink *sink) {
                           .ring_size = (size_t)plan.thread_count * BLOCKS_PER_THREAD,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .advanced = PTHREAD_COND_INITIALIZER,
-                          .last_claimed = done,
-                          .last_committed = done};
+                          .done = &done,
+                          .last_claimed = done.span};
         is_unfinished = false;
         Status status = methods_choose(task, &chosen);
         if (status == STATUS_OK) status = run_threads(task, &flow, &plan, &is_unfinished);
-        done = flow.last_committed;
         flow_free(&flow);
         TRY(status);
     }

@@ -13,8 +13,7 @@ typedef struct Collector {
     const Plan *plan;
     Matrix matrix;
     Offset entries, capacity;
-    uint64_t refused_entries; /* the size that the result was heading for when it passed max_result */
-    pthread_rwlock_t arrays;  /* written to move them, read to copy into them */
+    pthread_rwlock_t arrays; /* written to move them, read to copy into them */
 } Collector;
 
 static bool resize(Collector *collector, Offset capacity) {
@@ -50,15 +49,8 @@ static Status grow(Collector *collector, Span span, Offset needed) {
 
 static Status place_block(void *context, UNUSED Worker *worker, PendingBlock *pending) {
     Collector *collector = context;
-    Offset entries = collector->entries + row_block_entries(&pending->block);
-    if (plan_passes_max_result(collector->plan, entries)) {
-        collector->refused_entries = plan_extrapolate(collector->plan, pending->span, entries) + !entries;
-        return STATUS_TOO_LARGE;
-    }
-    if (entries > collector->capacity) TRY(grow(collector, pending->span, entries));
-    pending->position = collector->entries;
-    collector->entries = entries;
-    return STATUS_OK;
+    collector->entries = pending->entries_before + row_block_entries(&pending->block);
+    return collector->entries > collector->capacity ? grow(collector, pending->span, collector->entries) : STATUS_OK;
 }
 
 /* Writes around the cache: the target's old content is not fetched, and the operands stay. */
@@ -84,22 +76,17 @@ static void copy_block(void *context, const PendingBlock *pending) {
     Collector *collector = context;
     const RowBlock *block = &pending->block;
     Matrix *matrix = &collector->matrix;
-    Offset first = block->row_start[0], count = row_block_entries(block), shift = pending->position - first;
+    Offset first = block->row_start[0], count = row_block_entries(block), shift = pending->entries_before - first;
     Offset *ends = matrix->row_start + block->first_row + 1;
     if (pending_ends_row(pending))
         for (Index row = 0; row < block->row_count; row++) ends[row] = block->row_start[row + 1] + shift;
     pthread_rwlock_rdlock(&collector->arrays);
     void (*copy)(char *, const char *, size_t) = collector->capacity > STREAMED_ENTRIES ? copy_streaming : copy_cached;
-    copy((char *)(matrix->indices + pending->position), (const char *)(block->indices + first), count * sizeof(Index));
-    copy(values_at(block->type, matrix->values, pending->position), values_at(block->type, block->values, first),
+    copy((char *)(matrix->indices + pending->entries_before), (const char *)(block->indices + first),
+         count * sizeof(Index));
+    copy(values_at(block->type, matrix->values, pending->entries_before), values_at(block->type, block->values, first),
          count * value_size(block->type));
     pthread_rwlock_unlock(&collector->arrays);
-}
-
-static Status report_refusal(void *context, Task *task) {
-    const Collector *collector = context;
-    return collector->refused_entries ? plan_refuse_result(task, collector->plan, collector->refused_entries)
-                                      : STATUS_OK;
 }
 
 /* As matrix_create, but the row starts are not cleared: the blocks write them all. */
@@ -119,7 +106,7 @@ static Status collect(Task *task, const Plan *plan, Collector *collector) {
     TRY(create_result(task, plan, collector->capacity, &collector->matrix));
     TRY(flow_run(task, plan,
                  &(Sink){collector, .takes_pieces = true, .commit = place_block, .finish = copy_block,
-                         .report = report_refusal}));
+                         .heeds_max_result = true}));
     /* A small array that is mostly used is left whole, so that the next like product finds its pages. */
     bool fits_well =
         collector->capacity <= 8 * plan->tuning.first_capacity && collector->entries >= collector->capacity / 2;

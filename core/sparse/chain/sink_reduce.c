@@ -74,7 +74,7 @@ static Element partial_result(const Reducing *work, const PartialReduction *part
     return finds_extreme(aggregate) ? (Element){.u64 = partial->coordinate} : partial->value;
 }
 
-/* Rows. The pending block's bytes take the results of its rows that have entries, and `position` their number. */
+/* Rows. The pending block's bytes take the results of its rows that have entries, and `result_count` their number. */
 
 static Status reduce_each_row(void *context, Worker *worker, PendingBlock *pending) {
     const Reducing *work = context;
@@ -82,12 +82,12 @@ static Status reduce_each_row(void *context, Worker *worker, PendingBlock *pendi
     size_t size = value_size(work->result_type);
     if (!buffer_reserve(&pending->bytes, block->row_count * size)) return STATUS_OUT_OF_MEMORY;
     char *results = pending->bytes.data;
-    pending->position = 0;
+    pending->result_count = 0;
     if (pending->span.piece_count > 1) return STATUS_OK;
     bool folds = work->reducer->aggregate == AGGREGATE_FOLD;
     if (folds) TRY(fold_runs(&worker->folder, block->row_start, block->row_count, block->values, results));
     if (folds && !has_empty_row(block->row_start, block->row_count)) {
-        pending->position = block->row_count;
+        pending->result_count = block->row_count;
         return STATUS_OK;
     }
     size_t count = 0;
@@ -99,7 +99,7 @@ static Status reduce_each_row(void *context, Worker *worker, PendingBlock *pendi
         value_copy(size, results, count, &result, 0);
         count += block->row_start[row + 1] > block->row_start[row];
     }
-    pending->position = count;
+    pending->result_count = count;
     return STATUS_OK;
 }
 
@@ -110,7 +110,7 @@ static Status reduce_piece(Reducing *work, Worker *worker, PendingBlock *pending
     TRY(reduce_entries(work, worker, &work->row, &pending->block, pending->block.row_start[0],
                        pending->block.row_start[1]));
     element_store(work->result_type, pending->bytes.data, 0, partial_result(work, &work->row));
-    pending->position = pending_ends_row(pending) && work->row.count;
+    pending->result_count = pending_ends_row(pending) && work->row.count;
     return STATUS_OK;
 }
 
@@ -121,9 +121,9 @@ static Status commit_rows(void *context, Worker *worker, PendingBlock *pending) 
     Offset *entries = &work->vector.row_start[1];
     Index *indices = work->vector.indices + *entries;
     memcpy(values_at(work->result_type, work->vector.values, *entries), pending->bytes.data,
-           pending->position * value_size(work->result_type));
+           pending->result_count * value_size(work->result_type));
     const Offset *starts = block->row_start;
-    const Index first_row = block->first_row, wanted = (Index)pending->position;
+    const Index first_row = block->first_row, wanted = (Index)pending->result_count;
     if (wanted == block->row_count) {
         VECTORIZE for (Index row = 0; row < wanted; row++) indices[row] = first_row + row;
     } else {
@@ -132,7 +132,7 @@ static Status commit_rows(void *context, Worker *worker, PendingBlock *pending) 
             count += starts[row + 1] > starts[row];
         }
     }
-    *entries += pending->position;
+    *entries += pending->result_count;
     return STATUS_OK;
 }
 
@@ -141,8 +141,8 @@ static Status commit_rows(void *context, Worker *worker, PendingBlock *pending) 
 static Status commit_row_results(void *context, Worker *worker, PendingBlock *pending) {
     Reducing *work = context;
     TRY(reduce_piece(work, worker, pending));
-    work->total.count += pending->position;
-    return fold_values(&worker->folder, &work->total.value, pending->bytes.data, pending->position);
+    work->total.count += pending->result_count;
+    return fold_values(&worker->folder, &work->total.value, pending->bytes.data, pending->result_count);
 }
 
 static Status commit_entries(void *context, Worker *worker, PendingBlock *pending) {

@@ -55,8 +55,7 @@ static ALWAYS_INLINE void keep_chosen(size_t width, size_t first, const int8_t *
     bool is_chosen[GROUP_WIDTH];
     FOR_LANES(width, is_chosen[lane] = truths[first + lane] != 0)
     LOADS_COME_FIRST();
-    FOR_LANES(width, Element value; value_copy(size, &value, 0, values, first + lane);
-              value_copy(size, values, *kept, &value, 0); indices[*kept] = indices[first + lane];
+    FOR_LANES(width, value_move(size, values, *kept, first + lane); indices[*kept] = indices[first + lane];
               kept_before[first + lane] = (Index)*kept; *kept += is_chosen[lane])
 }
 

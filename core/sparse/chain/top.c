@@ -194,9 +194,7 @@ static ALWAYS_INLINE void keep_chosen(const Index *chosen, size_t count, Offset 
                                       void *values, size_t size) {
     for (size_t at = 0; at < count; at++) {
         Offset entry = from + chosen[at];
-        Element value;
-        value_copy(size, &value, 0, values, entry);
-        value_copy(size, values, to + at, &value, 0);
+        value_move(size, values, to + at, entry);
         indices[to + at] = indices[entry];
     }
 }

@@ -1,5 +1,4 @@
-/* Matrix times vector. With one column there is nothing to sort or scatter: each row is a plain fold of its products.
- */
+/* Matrix times vector. With one column there is nothing to sort or scatter: each row is a fold of its products. */
 #include "core/sparse/product/multiplier.h"
 
 static ALWAYS_INLINE void gather_full(const Terms *terms, const void *values, void *scaled, size_t size) {
@@ -55,9 +54,7 @@ static ALWAYS_INLINE void drop_empty_rows(Rows *rows, size_t size) {
     Offset *starts = rows_starts(rows), kept = 0, previous = 0;
     void *values = rows->values.data;
     for (Index row = 0, count = rows->count; row < count; row++) {
-        Element sum;
-        value_copy(size, &sum, 0, values, row);
-        value_copy(size, values, kept, &sum, 0);
+        value_move(size, values, kept, row);
         kept += starts[row + 1] > previous;
         previous = starts[row + 1];
         starts[row + 1] = kept;

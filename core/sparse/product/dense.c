@@ -1,6 +1,4 @@
 /* The dense method: sums go into an array over the row's columns, and flags give those columns back in order. */
-#include "core/sparse/cpu.h"
-#include "core/sparse/product/flags.h"
 #include "core/sparse/product/multiplier.h"
 
 typedef struct DenseRow {

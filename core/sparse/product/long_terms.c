@@ -1,6 +1,5 @@
 /* The dense method for a semiring that is not inlined, one term at a time. A term's columns all differ, so a long one
  * is a batch as it stands: nothing is copied out of B, and no column needs checking against the others. */
-#include "core/sparse/cpu.h"
 #include "core/sparse/product/multiplier.h"
 
 bool has_long_terms(const Multiplier *multiplier, const RowShape *shape) {

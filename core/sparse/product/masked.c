@@ -1,6 +1,5 @@
 /* Products under a mask. The mask's row already lists the entries in order, so each has its sum in place, and only the
  * products that land on one are computed. */
-#include "core/sparse/cpu.h"
 #include "core/sparse/product/multiplier.h"
 
 /* A step of a binary search costs about what this many table look-ups do, over a search's several steps. */
@@ -117,9 +116,7 @@ static ALWAYS_INLINE size_t keep_reached(const MaskedRow *masked, size_t size) {
     size_t count = 0;
     for (size_t slot = 0; slot < masked->allowed_count; slot++) {
         bool is_reached = masked->reached[slot];
-        Element sum;
-        value_copy(size, &sum, 0, masked->sums, slot);
-        value_copy(size, masked->sums, count, &sum, 0);
+        value_move(size, masked->sums, count, slot);
         masked->reached[count] = masked->allowed[slot];
         count += is_reached;
     }

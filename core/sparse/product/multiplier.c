@@ -188,9 +188,7 @@ static ALWAYS_INLINE void remove_masked(const Matrix *mask, Index first_row, Row
             Index column = indices[entry];
             if (searches) masked = indices_search(masked, masked_end, column);
             while (masked < masked_end && *masked < column) masked++;
-            Element value;
-            value_copy(size, &value, 0, values, entry);
-            value_copy(size, values, kept, &value, 0);
+            value_move(size, values, kept, entry);
             indices[kept] = column;
             kept += masked == masked_end || *masked != column;
         }

@@ -1,8 +1,6 @@
 /* The dense and narrow methods' inner loops with a semiring inlined. Any other semiring takes the same steps a batch at
  * a time. */
 #include "core/sparse/arithmetic.h"
-#include "core/sparse/cpu.h"
-#include "core/sparse/product/flags.h"
 #include "core/sparse/product/narrow.h"
 
 static ALWAYS_INLINE void scatter_group(size_t width, Offset first, Accumulate *accumulate, Marking marking,

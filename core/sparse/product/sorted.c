@@ -1,7 +1,6 @@
 /* The sorting method: list the products, rank their columns, and fold each product into the entry of its rank. Only the
  * columns move, and the fold meets the products in their first order, so k ascends whatever the sort does with ties.
  * Time and memory follow the products alone, however wide the row. */
-#include "core/sparse/cpu.h"
 #include "core/sparse/product/multiplier.h"
 #include "core/sparse/product/sorting_network.h"
 #include "core/sparse/radix_sort.h"

@@ -1,5 +1,4 @@
 /* Walks a row's terms, and turns them into batches of products for any operator. */
-#include "core/sparse/cpu.h"
 #include "core/sparse/product/multiplier.h"
 
 enum { PART_TERMS = 256, COUNTED_TERM = 24 };
