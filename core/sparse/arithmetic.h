@@ -5,6 +5,7 @@
 #include <complex.h>
 #include <math.h>
 
+#include "core/numbers/elementary.h"
 #include "core/sparse/operator.h"
 
 /* ROW(enumerator, name, C type) for the types that operators take. */
@@ -64,13 +65,13 @@
         case OPERATOR_AINV: return -left;                                                                              \
         case OPERATOR_MINV: return 1 / left;                                                                           \
         case OPERATOR_SQRT: return sqrt##suffix(left);                                                                 \
-        case OPERATOR_EXP: return exp##suffix(left);                                                                   \
-        case OPERATOR_LOG: return log##suffix(left);                                                                   \
-        case OPERATOR_SIN: return sin##suffix(left);                                                                   \
-        case OPERATOR_COS: return cos##suffix(left);                                                                   \
-        case OPERATOR_TAN: return sin##suffix(left) / cos##suffix(left);                                               \
-        case OPERATOR_ASIN: return atan2##suffix(left, sqrt##suffix(1 - left * left));                                 \
-        case OPERATOR_ACOS: return atan2##suffix(sqrt##suffix(1 - left * left), left);                                 \
+        case OPERATOR_EXP: return elementary_exp##suffix(left);                                                        \
+        case OPERATOR_LOG: return elementary_log##suffix(left);                                                        \
+        case OPERATOR_SIN: return elementary_sin##suffix(left);                                                        \
+        case OPERATOR_COS: return elementary_cos##suffix(left);                                                        \
+        case OPERATOR_TAN: return elementary_sin##suffix(left) / elementary_cos##suffix(left);                         \
+        case OPERATOR_ASIN: return elementary_atan2##suffix(left, sqrt##suffix(1 - left * left));                      \
+        case OPERATOR_ACOS: return elementary_atan2##suffix(sqrt##suffix(1 - left * left), left);                      \
         case OPERATOR_PLUS: return left + right;                                                                       \
         case OPERATOR_MINUS: return left - right;                                                                      \
         case OPERATOR_TIMES: return left * right;                                                                      \
@@ -80,8 +81,9 @@
         case OPERATOR_FMAX: /* in this form a branch depends only on NaNs, and a loop vectorizes */                    \
             right = isnan(right) ? left : right;                                                                       \
             return kind == OPERATOR_FMIN ? (left < right ? left : right) : (left > right ? left : right);              \
-        case OPERATOR_POW: return pow##suffix(left, right);                                                            \
-        case OPERATOR_ATAN2: return atan2##suffix(left, right);                                                        \
+        case OPERATOR_POW: return elementary_pow##suffix(left, right);                                                 \
+        case OPERATOR_ATAN2: return elementary_atan2##suffix(left, right);                                             \
+        case OPERATOR_MODULUS: return (Native)hypot(left, right);                                                      \
         case OPERATOR_HYPOT: return sqrt##suffix(left * left + right * right); ORDERED_CASES;                          \
         }                                                                                                              \
     }
@@ -124,13 +126,11 @@ static ALWAYS_INLINE Complex compute_c128(OperatorKind kind, Complex left, Compl
     case OPERATOR_AINV: return (Complex){-left.real, -left.imaginary};
     case OPERATOR_MINV: return from_native_complex(1 / native_left);
     case OPERATOR_SQRT: return from_native_complex(csqrt(native_left));
-    case OPERATOR_EXP: return from_native_complex(cexp(native_left));
-    case OPERATOR_LOG: return from_native_complex(clog(native_left));
-    case OPERATOR_SIN: return from_native_complex(csin(native_left));
-    case OPERATOR_COS: return from_native_complex(ccos(native_left));
-    case OPERATOR_TAN: return from_native_complex(ctan(native_left));
-    case OPERATOR_ASIN: return from_native_complex(casin(native_left));
-    case OPERATOR_ACOS: return from_native_complex(cacos(native_left));
+    case OPERATOR_EXP: return from_native_complex(elementary_cexp(native_left));
+    case OPERATOR_LOG: return from_native_complex(elementary_clog(native_left));
+    case OPERATOR_SIN: return from_native_complex(elementary_csin(native_left));
+    case OPERATOR_COS: return from_native_complex(elementary_ccos(native_left));
+    case OPERATOR_TAN: return from_native_complex(elementary_ctan(native_left));
     case OPERATOR_PLUS: return (Complex){left.real + right.real, left.imaginary + right.imaginary};
     case OPERATOR_MINUS: return (Complex){left.real - right.real, left.imaginary - right.imaginary};
     case OPERATOR_TIMES: /* the textbook formula, as in scipy; C's own recovers infinities, slowly */
@@ -138,7 +138,7 @@ static ALWAYS_INLINE Complex compute_c128(OperatorKind kind, Complex left, Compl
                          left.real * right.imaginary + left.imaginary * right.real};
     case OPERATOR_DIV: return from_native_complex(native_left / native_right);
     case OPERATOR_RDIV: return from_native_complex(native_right / native_left);
-    case OPERATOR_POW: return from_native_complex(cpow(native_left, native_right));
+    case OPERATOR_POW: return from_native_complex(elementary_cpow(native_left, native_right));
     case OPERATOR_ANY:
     case OPERATOR_SECOND: return right;
     case OPERATOR_PAIR: return (Complex){1, 0};

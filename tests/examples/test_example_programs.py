@@ -38,6 +38,10 @@ def test_triangles_in_any_direction(daemon, part):
     assert count == np.trace(edges @ edges @ edges) // 6 > 0
 
 
+def test_triangles_of_an_edge_list(daemon):
+    assert run(daemon, "triangles", ("edges.tns", "1 2 1\n1 3 1\n2 3 1\n")).ok().json()["results"][0]["value"] == 1
+
+
 @pytest.mark.parametrize(("name", "unweighted"), [("breadth_first_search", True), ("shortest_paths", False)])
 def test_distances(daemon, name, unweighted):
     graph = random_graph(2)

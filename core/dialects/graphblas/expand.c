@@ -31,7 +31,10 @@ static Value *build_step(Expansion *expansion, const FormulaStep *step) {
     case ARITH_CMPI: return build_cmpi(builder, step->predicate, values[0], values[1]);
     case ARITH_CMPF: return build_cmpf(builder, step->predicate, values[0], values[1]);
     case ARITH_EXTSI: return type_is_boolean(element) ? values[0] : build_value(builder, step->code, element, operands);
-    case COMPLEX_ABS: return build_value(builder, step->code, element->element, operands);
+    case COMPLEX_CREATE:
+        return build_value(builder, step->code, type_get(builder->context, &(Type){TYPE_COMPLEX, .element = element}),
+                           operands);
+    case COMPLEX_ABS: return build_value(builder, step->code, values[0]->type->element, operands);
     case COMPLEX_EQ:
     case COMPLEX_NEQ: return build_value(builder, step->code, type_boolean(builder->context), operands);
     default: return build_value(builder, step->code, list_last(&operands)->type, operands);

@@ -48,7 +48,7 @@ typedef struct OperatorRow {
     Formula formulas[DOMAIN_COUNT];
     Term identity;          /* of a monoid */
     Opcode integer_synonym; /* one op that computes the same from A, and B if it takes two */
-    NamedOperator ieee;     /* for floats, the operator that differs only by treating a NaN as C does */
+    NamedOperator ieee;     /* for floats, the counterpart that acts as C's function does */
 } OperatorRow;
 
 extern const OperatorRow operator_rows[NAMED_OPERATOR_COUNT];

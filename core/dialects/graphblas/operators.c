@@ -98,7 +98,9 @@ const OperatorRow operator_rows[NAMED_OPERATOR_COUNT] = {
     [NAMED_ATAN2] = {"atan2", PAIRWISE, FLOAT(DO(MATH_ATAN2, A, B))},
     [NAMED_HYPOT] = {"hypot", PAIRWISE,
                      FLOAT(DO(ARITH_MULF, A, A), DO(ARITH_MULF, B, B), DO(ARITH_ADDF, STEP(0), STEP(1)),
-                           DO(MATH_SQRT, STEP(2)))},
+                           DO(MATH_SQRT, STEP(2))),
+                     .ieee = NAMED_MODULUS},
+    [NAMED_MODULUS] = {"modulus", PAIRWISE, FLOAT(DO(COMPLEX_CREATE, A, B), DO(COMPLEX_ABS, STEP(0)))},
     [NAMED_ANY] = {"any", USE_MONOID, JUST(B), .identity = TERM_ZERO},
 
     [NAMED_ROW] = {"row", USE_APPLY | USE_MULTIPLY, GIVES_POSITION, JUST(TERM_ROW)},

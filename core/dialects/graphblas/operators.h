@@ -47,6 +47,7 @@ typedef enum NamedOperator {
     NAMED_POW,
     NAMED_ATAN2,
     NAMED_HYPOT,
+    NAMED_MODULUS,
     NAMED_ANY,
     /* Of a position. */
     NAMED_ROW,
@@ -83,8 +84,8 @@ bool named_operator_has_use(NamedOperator named, unsigned uses);
 NamedOperator named_operator_find(Text name, unsigned uses);
 /* What the operator needs that `element` is not, as "float"; NULL if it takes such elements. */
 const char *named_operator_requirement(NamedOperator named, const Type *element);
-/* mlir-graphblas's min, max, ne and isinf mishandle a NaN. For floats this gives fmin, fmax, une and infinite in their
- * place, and otherwise the operator itself. A front end builds with these. */
+/* mlir-graphblas's min, max, ne and isinf mishandle a NaN, and its hypot overflows. For floats this gives their
+ * counterparts that act as C's do, and otherwise the operator itself. A front end builds with these. */
 NamedOperator named_operator_ieee(NamedOperator named, const Type *element);
 /* Whether it has an expansion for such elements. */
 bool named_operator_expands(NamedOperator named, const Type *element);

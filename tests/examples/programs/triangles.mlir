@@ -5,7 +5,13 @@
 !matrix = tensor<?x?xi64, #CSR>
 
 func.func @main(%graph: !weights) -> i64 {
-  %edges = graphblas.cast %graph : !weights to !matrix
+  // A file with no header may not have come out square.
+  %rows = graphblas.num_rows %graph : !weights
+  %columns = graphblas.num_cols %graph : !weights
+  %vertices = arith.maxui %rows, %columns : index
+  %listed = graphblas.cast %graph : !weights to !matrix
+  %ends, %values = graphblas.to_coo %listed : !matrix to tensor<?x?xindex>, tensor<?xi64>
+  %edges = graphblas.from_coo %ends, %values[%vertices, %vertices] : tensor<?x?xindex>, tensor<?xi64> to !matrix
   %reversed = graphblas.transpose %edges : !matrix to !matrix
   %both = graphblas.union %edges, %reversed {union_operator = "first"} : (!matrix, !matrix) to !matrix
   // In the lower triangle, a path i > k > j that the edge (i, j) closes is each triangle once.
