@@ -82,7 +82,7 @@ static bool can_grow(const Monoid *monoid) {
 
 static double bound_of_fold(const Monoid *monoid, double term, double count) {
     if (!can_grow(monoid)) return fmax(term, 1);
-    return monoid->combine.kind == OPERATOR_PLUS ? term * count : pow(term, count);
+    return monoid->combine.kind == OPERATOR_PLUS ? term * count : elementary_pow(term, count);
 }
 
 static bool is_known_on_integers(const Monoid *monoid) {

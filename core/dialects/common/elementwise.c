@@ -1,5 +1,6 @@
 #include "core/dialects/common/elementwise.h"
 
+#include "core/dialects/common/exact_integers.h"
 #include "core/dialects/ub/ub.h"
 
 const Type *type_boolean_like(Context *context, const Type *type) {
@@ -70,6 +71,7 @@ static bool evaluate_each_lane(Context *context, const Operation *op, EvaluateHo
                                   ? attribute_lane(context, constants[index], lane)
                                   : constants[index]->bits;
         if (evaluate(&evaluation) != EVALUATION_DEFINED) return false;
+        if (evaluation_wrapped(&evaluation) && operation_wants_exact_integers(op)) return false; /* it must fail */
         for (size_t index = 0; index < result_count; index++) lanes[index * count + lane] = results[index];
     }
     return true;

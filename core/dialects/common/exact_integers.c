@@ -5,6 +5,7 @@
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/builtin/builtin.h"
 #include "core/dialects/math/math.h"
+#include "core/numbers/elementary.h"
 
 bool operation_wants_exact_integers(const Operation *op) {
     while (op && !(op->code == BUILTIN_MODULE && operation_attribute(op, EXACT_INTEGERS_ATTRIBUTE)))
@@ -22,7 +23,7 @@ static double estimate_result(Opcode code, double left, double right) {
     case ARITH_TRUNCI:
     case ARITH_INDEX_CAST: return left;
     case MATH_ABSI: return fabs(left);
-    case MATH_IPOWI: return pow(left, right);
+    case MATH_IPOWI: return elementary_pow(left, right);
     default: return NAN;
     }
 }

@@ -7,7 +7,8 @@
 #include "core/dialects/spirv/spirv.h"
 #include "core/execute/ops/operations.h"
 
-static bool breaks_fast_math(unsigned flags, const Type *type, Integer bits) {
+static bool breaks_fast_math(unsigned flags, const Type *number, Integer bits) {
+    const Type *type = type_part(number);
     if (!type_is_float(type)) return false;
     return ((flags & FASTMATH_NNAN) && float_is_nan(type->float_kind, bits)) ||
            ((flags & FASTMATH_NINF) && float_is_infinite(type->float_kind, bits)) ||
@@ -17,16 +18,18 @@ static bool breaks_fast_math(unsigned flags, const Type *type, Integer bits) {
 /* Whether the language leaves the result open, though we compute one. */
 static bool is_unspecified(const Evaluation *evaluation) {
     const Operation *op = evaluation->op;
-    if (!op->definition->evaluate) return false;
     const Attribute *fast_math = operation_attribute(op, "fastmath");
     unsigned flags = fast_math && fast_math->items.count ? (unsigned)fast_math->items.items[0]->bits.word : 0;
     if (op->code == ARITH_TRUNCF && (flags & FASTMATH_CONTRACT)) return true; /* it need not round */
+    const Type *operand = type_lane(operand_type(op, 0)), *result = type_lane(result_type(op, 0));
+    if (result->kind == TYPE_COMPLEX && (flags & FASTMATH_REASSOC)) return true; /* (z - w) + w may become z */
     bool reads_nan_bits = op->code == ARITH_BITCAST || op->code == SPIRV_BITCAST || op->code == MATH_COPYSIGN;
     unsigned operand_flags = (flags & ~(unsigned)FASTMATH_NSZ) | (reads_nan_bits ? FASTMATH_NNAN : 0);
-    for (uint32_t index = 0; index < op->operand_count; index++)
-        if (breaks_fast_math(operand_flags, type_lane(operand_type(op, index)), evaluation->operands[index]))
+    for (uint32_t parts = type_part_count(operand), lane = 0; lane < op->operand_count * parts; lane++)
+        if (breaks_fast_math(operand_flags, type_lane(operand_type(op, lane / parts)), evaluation->operands[lane]))
             return true;
-    return breaks_fast_math(flags, type_lane(result_type(op, 0)), evaluation->results[0]);
+    return breaks_fast_math(flags, result, evaluation->results[0]) ||
+           breaks_fast_math(flags, result, evaluation->results[type_part_count(result) - 1]);
 }
 
 /* Poison may become any value, so an op that the worst of them would make undefined is undefined already. The worst

@@ -3,14 +3,14 @@
 #include "core/sparse/elementwise/elementwise.h"
 #include "core/sparse/parallel.h"
 
-typedef struct Import {
+typedef struct CoordinateImport {
     const CoordinateList *list;
     EntryList entries;
     atomic_bool out_of_range;
-} Import;
+} CoordinateImport;
 
 static void import_range(void *context, size_t begin, size_t end, UNUSED int worker) {
-    Import *import = context;
+    CoordinateImport *import = context;
     const Shape *shape = &import->list->shape;
     const uint64_t *coordinate = import->list->coordinates + begin * (size_t)shape->order;
     for (size_t entry = begin; entry < end; entry++)
@@ -29,7 +29,7 @@ static Status refuse_out_of_range(Task *task, const CoordinateList *list) {
                      shape_text(&list->shape).text);
 }
 
-static Status import_entries(Task *task, Import *import) {
+static Status import_entries(Task *task, CoordinateImport *import) {
     const CoordinateList *list = import->list;
     TRY(entry_list_set_capacity(task, &import->entries, list->count));
     import->entries.count = list->count;
@@ -39,7 +39,7 @@ static Status import_entries(Task *task, Import *import) {
 }
 
 Status matrix_from_coordinates(Task *task, const CoordinateList *list, Duplicates duplicates, Matrix *result) {
-    Import import = {list, entry_list_start(&list->shape, list->type)};
+    CoordinateImport import = {list, entry_list_start(&list->shape, list->type)};
     Status status = import_entries(task, &import);
     if (status != STATUS_OK) {
         entry_list_free(&import.entries);
@@ -51,20 +51,20 @@ Status matrix_from_coordinates(Task *task, const CoordinateList *list, Duplicate
     return STATUS_OK;
 }
 
-typedef struct Export {
+typedef struct CoordinateExport {
     Tensor tensor;
     uint64_t *coordinates;
-} Export;
+} CoordinateExport;
 
 static void export_range(void *context, size_t begin, size_t end, UNUSED int worker) {
-    const Export *export = context;
+    const CoordinateExport *export = context;
     TensorCursor cursor = tensor_cursor(&export->tensor, begin);
     for (size_t entry = begin; entry < end; entry++)
         tensor_cursor_next(&cursor, export->coordinates + entry * (size_t) export->tensor.shape.order);
 }
 
 Status matrix_list_coordinates(Task *task, const Matrix *matrix, int order, uint64_t *coordinates) {
-    Export export = {(order == 1 ? tensor_from_vector : tensor_from_matrix)(matrix_borrow(matrix))};
+    CoordinateExport export = {(order == 1 ? tensor_from_vector : tensor_from_matrix)(matrix_borrow(matrix))};
     export.coordinates = coordinates;
     return parallel_for(task, matrix_entries(matrix), LIGHT_GRAIN, export_range, &export);
 }
