@@ -131,11 +131,6 @@ const Attribute *attribute_array(Context *context, AttributeList items) {
     return attribute_get(context, &(Attribute){ATTRIBUTE_ARRAY, .items = items});
 }
 
-const Attribute *attribute_symbol(Context *context, Text name) {
-    return attribute_get(context,
-                         &(Attribute){ATTRIBUTE_SYMBOL, .items = ATTRIBUTES(attribute_string_of(context, name))});
-}
-
 const Attribute *attribute_extension(Context *context, const ExtensionDefinition *extension, AttributeList parameters) {
     return attribute_get(context, &(Attribute){ATTRIBUTE_EXTENSION, .items = parameters, .extension = extension});
 }

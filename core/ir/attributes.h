@@ -68,7 +68,6 @@ const Attribute *attribute_float(Context *context, const Type *type, double valu
 const Attribute *attribute_string_of(Context *context, Text text);
 const Attribute *attribute_type(Context *context, const Type *type);
 const Attribute *attribute_array(Context *context, AttributeList items);
-const Attribute *attribute_symbol(Context *context, Text name);
 const Attribute *attribute_extension(Context *context, const ExtensionDefinition *extension, AttributeList parameters);
 
 static inline bool attribute_is(const Attribute *attribute, AttributeKind kind) {
