@@ -76,8 +76,6 @@ static const OperationDefinition operations[] = {
 };
 
 const Dialect arith_dialect = {
-    .name = "arith",
-    .operations = operations,
-    .operation_count = COUNT_OF(operations),
+    "arith", operations, COUNT_OF(operations),
     .attributes = (const ExtensionDefinition *const[]){&arith_overflow_extension, &arith_fastmath_extension, NULL},
     .materialize_constant = arith_materialize_constant};

@@ -1,6 +1,5 @@
 /* Folds and patterns of casts. */
 #include "core/dialects/arith/hooks.h"
-#include "core/ir/rewrite/rewriter.h"
 
 static FoldOutcome skip_inner_cast(Fold *fold, const Operation *inner) {
     operation_set_operand(fold->op, 0, operand_of(inner, 0));

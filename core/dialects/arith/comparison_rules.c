@@ -3,11 +3,6 @@
 
 #include "core/dialects/arith/hooks.h"
 #include "core/dialects/ub/ub.h"
-#include "core/ir/rewrite/rewriter.h"
-
-static FoldOutcome fold_to_boolean(Fold *fold, bool value) {
-    return fold_to_attribute(fold, constant_integer(fold->context, result_type(fold->op, 0), value));
-}
 
 /* For a boolean b, each of b != 0, b == 1 and ext(b) != 0 is b. */
 static Value *tested_boolean(const Fold *fold) {
@@ -25,7 +20,7 @@ static Value *tested_boolean(const Fold *fold) {
 FoldOutcome arith_fold_cmpi(Fold *fold) {
     Operation *op = fold->op;
     Value *left = operand_of(op, 0), *right = operand_of(op, 1);
-    if (left == right) return fold_to_boolean(fold, integer_predicate_is_reflexive(cmpi_predicate(op)));
+    if (left == right) return fold_to_integer(fold, integer_predicate_is_reflexive(cmpi_predicate(op)));
     if (fold_to_value(fold, tested_boolean(fold))) return FOLD_REPLACED;
     if (!fold->constants[0]) return FOLD_NOTHING;
     if (fold->constants[1]) return fold_numbers_with(fold, arith_evaluate_cmpi);
@@ -43,7 +38,7 @@ FoldOutcome arith_fold_cmpf(Fold *fold) {
         const Attribute *constant = fold->constants[side];
         if (!attribute_is(constant, ATTRIBUTE_FLOAT)) continue;
         if (float_is_nan(constant->type->float_kind, constant->bits))
-            return fold_to_boolean(fold, float_predicate_holds(cmpf_predicate(fold->op), FLOAT_UNORDERED));
+            return fold_to_integer(fold, float_predicate_holds(cmpf_predicate(fold->op), FLOAT_UNORDERED));
         known++;
     }
     return known == 2 ? fold_lanes(fold) : FOLD_NOTHING;

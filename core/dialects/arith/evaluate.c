@@ -21,7 +21,9 @@ static const Attribute *promise(const Evaluation *evaluation) {
     return evaluation->op->property_count ? property_of(evaluation->op, 0) : NULL;
 }
 
-static EvaluationOutcome check_overflow(Evaluation *evaluation, bool (*overflows)(const Evaluation *, bool is_signed)) {
+static EvaluationOutcome check_overflow(Evaluation *evaluation, Integer result,
+                                        bool (*overflows)(const Evaluation *, bool is_signed)) {
+    evaluation->results[0] = result;
     unsigned flags = flags_of(promise(evaluation));
     if (flags & OVERFLOW_NSW && overflows(evaluation, true))
         return not_evaluated(evaluation, EVALUATION_POISON, "signed overflow under nsw");
@@ -68,21 +70,6 @@ static bool truncation_overflows(const Evaluation *evaluation, bool is_signed) {
     return !integer_equal(resizer(is_signed)(ARENA, evaluation->results[0], LEFT.width), LEFT);
 }
 
-EvaluationOutcome arith_evaluate_addi(Evaluation *evaluation) {
-    evaluation->results[0] = integer_add(ARENA, LEFT, RIGHT);
-    return check_overflow(evaluation, sum_overflows);
-}
-
-EvaluationOutcome arith_evaluate_subi(Evaluation *evaluation) {
-    evaluation->results[0] = integer_subtract(ARENA, LEFT, RIGHT);
-    return check_overflow(evaluation, difference_overflows);
-}
-
-EvaluationOutcome arith_evaluate_muli(Evaluation *evaluation) {
-    evaluation->results[0] = integer_multiply(ARENA, LEFT, RIGHT);
-    return check_overflow(evaluation, product_overflows);
-}
-
 EvaluationOutcome arith_evaluate_addui_extended(Evaluation *evaluation) {
     evaluation->results[0] = integer_add(ARENA, LEFT, RIGHT);
     evaluation->results[1] = (Integer){.width = 1, .word = sum_overflows(evaluation, false)};
@@ -101,14 +88,6 @@ static EvaluationOutcome evaluate_extended_product(Evaluation *evaluation, bool 
         evaluation->results[1] = integer_resize_unsigned(ARENA, high, width);
     }
     return evaluated(evaluation, integer_multiply(ARENA, LEFT, RIGHT));
-}
-
-EvaluationOutcome arith_evaluate_mulsi_extended(Evaluation *evaluation) {
-    return evaluate_extended_product(evaluation, true);
-}
-
-EvaluationOutcome arith_evaluate_mului_extended(Evaluation *evaluation) {
-    return evaluate_extended_product(evaluation, false);
 }
 
 static EvaluationOutcome divide_with(Evaluation *evaluation, IntegerOperator *divide) {
@@ -148,7 +127,8 @@ static EvaluationOutcome shift_too_far(Evaluation *evaluation) {
 EvaluationOutcome arith_evaluate_shli(Evaluation *evaluation) {
     uint64_t amount = integer_unsigned_saturated(RIGHT);
     evaluation->results[0] = integer_shift_left(ARENA, LEFT, amount);
-    return amount < LEFT.width ? check_overflow(evaluation, shift_overflows) : shift_too_far(evaluation);
+    return amount < LEFT.width ? check_overflow(evaluation, evaluation->results[0], shift_overflows)
+                               : shift_too_far(evaluation);
 }
 
 static EvaluationOutcome shift_right(Evaluation *evaluation, Integer (*shift)(Arena *, Integer, uint64_t)) {
@@ -163,6 +143,11 @@ static EvaluationOutcome shift_right(Evaluation *evaluation, Integer (*shift)(Ar
 #define DEFINE_EVALUATE(name, ...)                                                                                     \
     EvaluationOutcome arith_evaluate_##name(Evaluation *evaluation) { return __VA_ARGS__; }
 
+DEFINE_EVALUATE(addi, check_overflow(evaluation, integer_add(ARENA, LEFT, RIGHT), sum_overflows))
+DEFINE_EVALUATE(subi, check_overflow(evaluation, integer_subtract(ARENA, LEFT, RIGHT), difference_overflows))
+DEFINE_EVALUATE(muli, check_overflow(evaluation, integer_multiply(ARENA, LEFT, RIGHT), product_overflows))
+DEFINE_EVALUATE(mulsi_extended, evaluate_extended_product(evaluation, true))
+DEFINE_EVALUATE(mului_extended, evaluate_extended_product(evaluation, false))
 DEFINE_EVALUATE(divui, divide_toward_zero(evaluation, integer_divide_unsigned))
 DEFINE_EVALUATE(divsi, divide_toward_zero(evaluation, integer_divide_signed))
 DEFINE_EVALUATE(ceildivui, divide_and_step(evaluation, integer_divide_unsigned, 1))
@@ -233,11 +218,6 @@ DEFINE_EVALUATE(remf, float_result(evaluation, float_modulo(ARENA, KIND, LEFT, R
 
 /* Casts. */
 
-EvaluationOutcome arith_evaluate_trunci(Evaluation *evaluation) {
-    evaluation->results[0] = integer_resize_unsigned(ARENA, LEFT, RESULT_LANE->width);
-    return check_overflow(evaluation, truncation_overflows);
-}
-
 static Integer to_result_float(const Evaluation *evaluation, Integer value) {
     const Operation *op = evaluation->op;
     bool rounds = (op->code == ARITH_TRUNCF || op->code == ARITH_SCALING_TRUNCF) && property_of(op, 0);
@@ -274,6 +254,8 @@ static EvaluationOutcome float_to_result_integer(Evaluation *evaluation, bool is
     return not_evaluated(evaluation, EVALUATION_POISON, "a float that the integer type cannot hold");
 }
 
+DEFINE_EVALUATE(trunci, check_overflow(evaluation, integer_resize_unsigned(ARENA, LEFT, RESULT_LANE->width),
+                                       truncation_overflows))
 DEFINE_EVALUATE(unsigned_resize, evaluated(evaluation, integer_resize_unsigned(ARENA, LEFT, RESULT_LANE->width)))
 DEFINE_EVALUATE(signed_resize, evaluated(evaluation, integer_resize_signed(ARENA, LEFT, RESULT_LANE->width)))
 DEFINE_EVALUATE(float_resize, evaluated(evaluation, to_result_float(evaluation, LEFT)))

@@ -1,7 +1,6 @@
 /* Folds and patterns of floating-point arithmetic. These look true and are not: x + 0 = x (for -0), x - x = 0 and
  * x * 0 = 0 (for NaN and infinities). */
 #include "core/dialects/arith/hooks.h"
-#include "core/ir/rewrite/rewriter.h"
 
 #define KIND (result_lane(fold->op)->float_kind)
 

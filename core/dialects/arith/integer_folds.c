@@ -8,10 +8,6 @@ static ALWAYS_INLINE FoldOutcome fold_constants(Fold *fold, EvaluateHook *evalua
     return fold->constants[0] || fold->constants[1] ? fold_lanes_with(fold, evaluate) : FOLD_NOTHING;
 }
 
-static FoldOutcome fold_to_zero(Fold *fold) {
-    return fold_to_attribute(fold, constant_integer(fold->context, result_type(fold->op, 0), 0));
-}
-
 static FoldOutcome fold_to_pair(Fold *fold, Folded first, Folded second) {
     fold->results[0] = first;
     fold->results[1] = second;
@@ -43,7 +39,7 @@ FoldOutcome arith_fold_addi(Fold *fold) {
 
 /* x - x is 0; x - 0, (x + y) - y and (y + x) - y are x. */
 FoldOutcome arith_fold_subi(Fold *fold) {
-    if (LEFT == RIGHT && fold_to_zero(fold)) return FOLD_REPLACED;
+    if (LEFT == RIGHT && fold_to_integer(fold, 0)) return FOLD_REPLACED;
     if (match_zero(fold->context, fold->constants[1])) return fold_to_value(fold, LEFT);
     if (fold_to_value(fold, other_operand(LEFT, ARITH_ADDI, RIGHT))) return FOLD_REPLACED;
     return fold_constants(fold, arith_evaluate_without_flags);
@@ -110,7 +106,7 @@ FoldOutcome arith_fold_quotient(Fold *fold) {
 }
 
 FoldOutcome arith_fold_remainder(Fold *fold) {
-    return match_one(fold->context, fold->constants[1]) ? fold_to_zero(fold) : fold_lanes(fold);
+    return match_one(fold->context, fold->constants[1]) ? fold_to_integer(fold, 0) : fold_lanes(fold);
 }
 
 /* Whether the divisor is constant and `holds` in every lane. Without a Context, lanes past 64 bits cannot be read. */
@@ -150,7 +146,8 @@ FoldOutcome arith_fold_andi(Fold *fold) {
     Context *context = fold->context;
     if (match_zero(context, fold->constants[1])) return fold_to_value(fold, RIGHT);
     if (match_all_ones(context, fold->constants[1])) return fold_to_value(fold, LEFT);
-    if (match_complement(context, RIGHT) == LEFT || match_complement(context, LEFT) == RIGHT) return fold_to_zero(fold);
+    if (match_complement(context, RIGHT) == LEFT || match_complement(context, LEFT) == RIGHT)
+        return fold_to_integer(fold, 0);
     if (other_operand(LEFT, ARITH_ANDI, RIGHT)) return fold_to_value(fold, LEFT);
     if (other_operand(RIGHT, ARITH_ANDI, LEFT)) return fold_to_value(fold, RIGHT);
     return fold_constants(fold, arith_evaluate_andi);
@@ -169,7 +166,7 @@ FoldOutcome arith_fold_ori(Fold *fold) {
 /* x ^ x is 0; x ^ 0 and (x ^ y) ^ y, in any order, are x. */
 FoldOutcome arith_fold_xori(Fold *fold) {
     if (match_zero(fold->context, fold->constants[1])) return fold_to_value(fold, LEFT);
-    if (LEFT == RIGHT) return fold_to_zero(fold);
+    if (LEFT == RIGHT) return fold_to_integer(fold, 0);
     if (fold_to_value(fold, other_operand(LEFT, ARITH_XORI, RIGHT))) return FOLD_REPLACED;
     if (fold_to_value(fold, other_operand(RIGHT, ARITH_XORI, LEFT))) return FOLD_REPLACED;
     return fold_constants(fold, arith_evaluate_xori);

@@ -1,7 +1,6 @@
 /* Canonicalization of integer arithmetic. Each rule shortens the chain that leads to its root or narrows it, so they
  * terminate. */
 #include "core/dialects/arith/hooks.h"
-#include "core/ir/rewrite/rewriter.h"
 
 static ALWAYS_INLINE const Attribute *scalar_operand(const Operation *op, size_t index) {
     const Attribute *constant = value_constant(operand_of(op, index));

@@ -11,10 +11,9 @@ typedef struct FlagSyntax {
     const char *separator, *what;
 } FlagSyntax;
 
-static const FlagSyntax overflow_syntax = {(const char *const[]){"none", "nsw", "nuw", NULL}, 2, ", ", "overflow flag"};
+static const FlagSyntax overflow_syntax = {NAMES("none", "nsw", "nuw"), 2, ", ", "overflow flag"};
 static const FlagSyntax fastmath_syntax = {
-    (const char *const[]){"none", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "fast", NULL}, 7, ",",
-    "fastmath flag"};
+    NAMES("none", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "fast"), 7, ",", "fastmath flag"};
 
 static AttributeList flag_parameters(Context *context, unsigned flags) {
     AttributeList parameters = {0};
@@ -89,17 +88,16 @@ const Attribute *arith_overflow_attribute(Context *context, unsigned flags) {
 
 const AttributeConstraint arith_integer_predicate_property = {
     "allowed 64-bit signless integer cases: 0, 1, 2, 3, 4, 5, 6, 7, 8, 9",
-    .keywords = (const char *const[]){"eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge", NULL}};
+    .keywords = NAMES("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")};
 
 const AttributeConstraint arith_float_predicate_property = {
     "allowed 64-bit signless integer cases: 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15",
-    .keywords = (const char *const[]){"false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge",
-                                      "ult", "ule", "une", "uno", "true", NULL}};
+    .keywords = NAMES("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule",
+                      "une", "uno", "true")};
 
 const AttributeConstraint arith_rounding_property = {
     "Floating point rounding mode",
-    .keywords = (const char *const[]){"to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away", NULL},
-    .keyword_width = 32};
+    .keywords = NAMES("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"), .keyword_width = 32};
 
 const char *arith_name_constant(Context *context, const Operation *op, UNUSED uint32_t index) {
     const Attribute *value = property_of(op, 0);

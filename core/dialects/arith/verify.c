@@ -1,4 +1,5 @@
 #include "core/dialects/arith/hooks.h"
+#include "core/dialects/common/shaped.h"
 #include "core/ir/syntax/printer.h"
 #include "core/ir/verify/verifier.h"
 
@@ -41,8 +42,7 @@ void arith_verify_tensor_extents(Context *context, const Operation *op) {
 static void verify_cast_with(Context *context, const Operation *op, bool lanes_are_compatible) {
     const Type *from = operand_type(op, 0), *to = result_type(op, 0);
     if (!lanes_are_compatible || from->encoding != to->encoding || !type_shapes_are_compatible(from, to))
-        operation_error(context, op, "operand type '%s' and result type '%s' are cast incompatible",
-                        type_string(context, from), type_string(context, to));
+        refuse_cast(context, op);
 }
 
 void arith_verify_cast(Context *context, const Operation *op) { verify_cast_with(context, op, true); }

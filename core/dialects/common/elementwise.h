@@ -88,6 +88,11 @@ enum { MAX_LANE_OPERANDS = 4, MAX_LANE_RESULTS = 2 };
 bool evaluate_constants(Context *context, const Operation *op, EvaluateHook *evaluate,
                         const Attribute *const *constants, TypeList types, const Attribute **results);
 
+/* To that integer in the result's type, or a splat of it. */
+static inline FoldOutcome fold_to_integer(Fold *fold, int64_t value) {
+    const Type *type = result_type(fold->op, 0);
+    return type->extension ? FOLD_NOTHING : fold_to_attribute(fold, constant_integer(fold->context, type, value));
+}
 /* Folds an op whose operands are all constant numbers. */
 FoldOutcome fold_numbers_with(Fold *fold, EvaluateHook *evaluate);
 /* The same, and a poison operand makes every result poison. */

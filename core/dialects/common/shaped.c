@@ -64,8 +64,7 @@ bool access_is_speculatable(const Operation *op) {
 
 FoldOutcome fold_static_dim(Fold *fold, uint32_t dimension) {
     int64_t extent = operand_type(fold->op, 0)->shape[dimension];
-    if (extent == DYNAMIC) return FOLD_NOTHING;
-    return fold_to_attribute(fold, attribute_integer(fold->context, result_type(fold->op, 0), extent));
+    return extent == DYNAMIC ? FOLD_NOTHING : fold_to_integer(fold, extent);
 }
 
 void verify_indices_after(Context *context, const Operation *op, uint32_t container, const char *fault) {

@@ -156,9 +156,9 @@ static Operation *materialize_constant(Builder *builder, const Attribute *value,
     return arith_materialize_constant(builder, value, type);
 }
 
-const Dialect complex_dialect = {.name = "complex",
-                                 .operations = operations,
-                                 .operation_count = COUNT_OF(operations),
+const Dialect complex_dialect = {"complex",
+                                 operations,
+                                 COUNT_OF(operations),
                                  .attributes = (const ExtensionDefinition *const[]){&complex_number, NULL},
                                  .materialize_constant = materialize_constant,
                                  .is_partial = true};

@@ -166,7 +166,5 @@ static const OperationDefinition operations[] = {
 #undef OP
 };
 
-const Dialect math_dialect = {.name = "math",
-                              .operations = operations,
-                              .operation_count = COUNT_OF(operations),
+const Dialect math_dialect = {"math", operations, COUNT_OF(operations),
                               .materialize_constant = arith_materialize_constant};

@@ -197,8 +197,5 @@ static const OperationDefinition operations[] = {
 #undef OP
 };
 
-const Dialect memref_dialect = {.name = "memref",
-                                .operations = operations,
-                                .operation_count = COUNT_OF(operations),
-                                .materialize_constant = arith_materialize_constant,
-                                .is_partial = true};
+const Dialect memref_dialect = {"memref", operations, COUNT_OF(operations),
+                                .materialize_constant = arith_materialize_constant, .is_partial = true};

@@ -75,9 +75,9 @@ static Operation *materialize_constant(Builder *builder, const Attribute *value,
 }
 
 const Dialect shape_dialect = {
-    .name = "shape",
-    .operations = operations,
-    .operation_count = COUNT_OF(operations),
+    "shape",
+    operations,
+    COUNT_OF(operations),
     .types = (const ExtensionDefinition *const[]){&shape_type, &size_type, &witness_type, &value_shape_type, NULL},
     .materialize_constant = materialize_constant,
     .verify_attribute = shape_verify_attribute,

@@ -71,9 +71,9 @@ static const OperationDefinition operations[] = {
 };
 
 const Dialect sparse_tensor_dialect = {
-    .name = "sparse_tensor",
-    .operations = operations,
-    .operation_count = COUNT_OF(operations),
+    "sparse_tensor",
+    operations,
+    COUNT_OF(operations),
     .attributes = (const ExtensionDefinition *const[]){&sparse_encoding, &sparse_slice, NULL},
     .is_partial = true,
     .other_types = NAMES("iterator", "iter_space", "storage_specifier"),

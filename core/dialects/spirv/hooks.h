@@ -1,8 +1,7 @@
 /* What the rows of spirv.def refer to, by the file that defines it. */
 #pragma once
 
-#include "core/dialects/arith/arith.h"
-#include "core/dialects/arith/evaluate.h"
+#include "core/dialects/arith/hooks.h"
 #include "core/dialects/spirv/spirv.h"
 #include "core/dialects/spirv/types.h"
 
@@ -31,8 +30,8 @@ EvaluateHook spirv_evaluate_signed_remainder, spirv_evaluate_signed_modulo, spir
 IntegerPredicate spirv_integer_predicate(Opcode code);
 
 /* rules.c */
-FoldHook spirv_fold_sum, spirv_fold_difference, spirv_fold_product, spirv_fold_quotient, spirv_fold_remainder,
-    spirv_fold_bitwise_and, spirv_fold_bitwise_or, spirv_fold_bitwise_xor, spirv_fold_shift, spirv_fold_connective,
-    spirv_fold_comparison, spirv_fold_select, spirv_fold_bitcast, spirv_fold_extract;
+FoldHook spirv_fold_sum, spirv_fold_difference, spirv_fold_quotient, spirv_fold_bitwise_and, spirv_fold_bitwise_or,
+    spirv_fold_bitwise_xor, spirv_fold_shift, spirv_fold_connective, spirv_fold_comparison, spirv_fold_select,
+    spirv_fold_bitcast, spirv_fold_extract;
 PatternHook spirv_split_extended, spirv_invert_equality;
 Operation *spirv_materialize_constant(Builder *builder, const Attribute *value, const Type *type);

@@ -13,12 +13,6 @@ Operation *spirv_materialize_constant(Builder *builder, const Attribute *value, 
     return BUILD(builder, SPIRV_CONSTANT, .results = TYPES(type), .properties = {value});
 }
 
-/* We have no constants of cooperative matrices. */
-static FoldOutcome fold_to_integer(Fold *fold, int64_t value) {
-    const Type *type = result_type(fold->op, 0);
-    return type->extension ? FOLD_NOTHING : fold_to_attribute(fold, constant_integer(fold->context, type, value));
-}
-
 static FoldOutcome fold_to_left_if(Fold *fold, bool is_identity) {
     return is_identity ? fold_to_value(fold, LEFT) : fold_lanes(fold);
 }
@@ -27,15 +21,7 @@ FoldOutcome spirv_fold_sum(Fold *fold) { return fold_to_left_if(fold, RIGHT_IS(m
 
 FoldOutcome spirv_fold_difference(Fold *fold) { return LEFT == RIGHT ? fold_to_integer(fold, 0) : fold_lanes(fold); }
 
-FoldOutcome spirv_fold_product(Fold *fold) {
-    return RIGHT_IS(match_zero) ? fold_to_value(fold, RIGHT) : fold_to_left_if(fold, RIGHT_IS(match_one));
-}
-
 FoldOutcome spirv_fold_quotient(Fold *fold) { return fold_to_left_if(fold, RIGHT_IS(match_one)); }
-
-FoldOutcome spirv_fold_remainder(Fold *fold) {
-    return RIGHT_IS(match_one) ? fold_to_integer(fold, 0) : fold_lanes(fold);
-}
 
 /* A mask changes nothing if it keeps every bit that can be set, which after a UConvert are the source's. */
 FoldOutcome spirv_fold_bitwise_and(Fold *fold) {

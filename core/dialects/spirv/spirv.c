@@ -89,9 +89,9 @@ static const ExtensionDefinition *const types[] = {&spirv_array_type,
                                                    &spirv_cooperative_matrix_type,
                                                    NULL};
 
-const Dialect spirv_dialect = {.name = "spirv",
-                               .operations = operations,
-                               .operation_count = COUNT_OF(operations),
+const Dialect spirv_dialect = {"spirv",
+                               operations,
+                               COUNT_OF(operations),
                                .types = types,
                                .attributes = (const ExtensionDefinition *const[]){&spirv_packed_format_attribute, NULL},
                                .materialize_constant = spirv_materialize_constant,

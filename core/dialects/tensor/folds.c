@@ -14,8 +14,7 @@ FoldOutcome tensor_fold_dim(Fold *fold) {
 
 FoldOutcome tensor_fold_rank(Fold *fold) {
     const Type *type = operand_type(fold->op, 0);
-    if (type->is_unranked) return FOLD_NOTHING;
-    return fold_to_attribute(fold, attribute_integer(fold->context, result_type(fold->op, 0), type->rank));
+    return type->is_unranked ? FOLD_NOTHING : fold_to_integer(fold, type->rank);
 }
 
 /* Element `index` of a dense attribute, or with no attribute, zero. */

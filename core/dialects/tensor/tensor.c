@@ -79,8 +79,5 @@ static Operation *materialize_constant(Builder *builder, const Attribute *value,
     return complex_dialect.materialize_constant(builder, value, type);
 }
 
-const Dialect tensor_dialect = {.name = "tensor",
-                                .operations = operations,
-                                .operation_count = COUNT_OF(operations),
-                                .materialize_constant = materialize_constant,
-                                .is_partial = true};
+const Dialect tensor_dialect = {"tensor", operations, COUNT_OF(operations),
+                                .materialize_constant = materialize_constant, .is_partial = true};

@@ -23,8 +23,6 @@ static const OperationDefinition operations[] = {
 #undef OP
 };
 
-const Dialect ub_dialect = {.name = "ub",
-                            .operations = operations,
-                            .operation_count = COUNT_OF(operations),
+const Dialect ub_dialect = {"ub", operations, COUNT_OF(operations),
                             .attributes = (const ExtensionDefinition *const[]){&ub_poison_attribute, NULL},
                             .materialize_constant = ub_materialize_constant};
