@@ -8,8 +8,10 @@ import random
 
 import numpy as np
 import pytest
-from harness import NO_STORE
+import scipy.sparse as sp
 from core.execute.programs import ENCODINGS, FUSING, first_error, output_of
+from harness import NO_STORE
+from samples import npz, read
 
 
 def divide(left, right):
@@ -282,3 +284,31 @@ def test_hypot_neither_overflows_nor_underflows(daemon, scale):
     assert entries_of(daemon.post("/multiply", {"semiring": "plus_hypot"}, files=files).ok(), float) == {
         (0, 0): 5 * scale
     }
+
+
+def large_matrices():
+    generator = np.random.default_rng(2)
+    yield sp.diags([1] * 17, range(-8, 9), shape=(4000, 4000), dtype=float)
+    yield sp.kron(sp.identity(40), np.ones((24, 24)))
+    yield sp.csr_matrix(np.ones((100, 100)))
+    yield sp.identity(3000)
+    rows, columns = (generator.random((2, 20000)) ** 3 * 5000).astype(int)
+    yield sp.coo_matrix((np.ones(20000), (rows, columns)), shape=(5000, 5000))
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_every_method_can_work_in_128_bits(start, threads):
+    """One large value, which never meets itself, defeats the bound."""
+    daemon, generator = start("--threads", threads), np.random.default_rng(3)
+    for pattern in large_matrices():
+        a = sp.csr_matrix(pattern, dtype=np.int64)
+        a.data = generator.integers(1, 9, a.nnz)
+        b = a.copy()
+        a.data[0] = b.data[-1] = 2**33
+        files = {"a": npz(a), "b": npz(b)}
+        assert (read(daemon.post("/multiply", files=files).ok().body) != a @ b).nnz == 0
+        files["mask"] = files["a"]
+        assert (
+            entries_of(daemon.post("/multiply", {"then": "reduce:plus"}, files=files).ok())
+            == (a @ b).multiply(a != 0).sum()
+        )
