@@ -83,7 +83,7 @@
             return kind == OPERATOR_FMIN ? (left < right ? left : right) : (left > right ? left : right);              \
         case OPERATOR_POW: return elementary_pow##suffix(left, right);                                                 \
         case OPERATOR_ATAN2: return elementary_atan2##suffix(left, right);                                             \
-        case OPERATOR_MODULUS: return (Native)hypot(left, right);                                                      \
+        case OPERATOR_MODULUS: return (Native)hypot((double)left, (double)right);                                      \
         case OPERATOR_HYPOT: return sqrt##suffix(left * left + right * right); ORDERED_CASES;                          \
         }                                                                                                              \
     }

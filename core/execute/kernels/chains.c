@@ -69,6 +69,26 @@ static void turn_around(ChainRun *run) {
     run->chain = (Chain){.input = {&build_matrix(run)->matrix, true}, .steps = run->steps};
 }
 
+static bool is_all_finite(const Matrix *matrix) {
+    const double *values = matrix->values;
+    size_t count = matrix_entries(matrix);
+    double zero = 0;
+#pragma omp simd reduction(+ : zero)
+    for (size_t at = 0; at < count; at++) zero += values[at] * 0;
+    return zero == 0;
+}
+
+/* No sum or product of two finite numbers is a NaN, so fmin and fmax need not look for one, which saves up to a sixth
+ * of the time. A pass over `right` does not pay if `left` is much smaller. */
+static void skip_nan_tests(Product *product) {
+    OperatorKind add = product->add.combine.kind, multiply = product->multiply.kind;
+    const Matrix *left = product->left.matrix, *right = product->right.matrix;
+    if ((add == OPERATOR_FMIN || add == OPERATOR_FMAX) && (multiply == OPERATOR_PLUS || multiply == OPERATOR_TIMES) &&
+        left->type == VALUE_F64 && matrix_entries(right) / 4 <= matrix_entries(left) && is_all_finite(left) &&
+        (right == left || is_all_finite(right)))
+        product->add = monoid_known(add == OPERATOR_FMIN ? OPERATOR_MIN : OPERATOR_MAX, VALUE_F64);
+}
+
 static void start_from_product(ChainRun *run) {
     Machine *machine = run->machine;
     const FusedChain *ops = run->ops;
@@ -86,6 +106,7 @@ static void start_from_product(ChainRun *run) {
     }
     run->product.multiply = role_operator(machine, (Role){multiply, YIELD_MULT, element, element});
     run->product.add = role_monoid(machine, multiply, YIELD_ADD, element);
+    skip_nan_tests(&run->product);
     run->chain.product = &run->product;
     if (gives_column && run->shape.order == 1) turn_around(run);
     if (graphblas_body(multiply, YIELD_TRANSFORM_OUT))

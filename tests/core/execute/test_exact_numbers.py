@@ -234,7 +234,7 @@ def test_any_module_can_ask_for_exact_integers(name, passes):
 @pytest.mark.parametrize(("name", "function"), [("min", np.fmin), ("max", np.fmax)])
 def test_min_and_max_pass_over_a_nan(daemon, name, function, kind):
     generator = np.random.default_rng(1)
-    for size, share in [(3, 0.5), (12, 0.8), (40, 0.3)]:
+    for size, share in [(3, 0.5), (9, 0), (12, 0.8), (40, 0.3)]:
         a = np.where(generator.random((size, size)) < share, np.nan, generator.integers(-9, 9, (size, size)))
         text = market("real", a.shape, dict(np.ndenumerate(a)))
         product = function.reduce(a[:, :, None] + a[None, :, :], axis=1)
@@ -271,6 +271,12 @@ def test_min_and_max_pass_over_a_nan(daemon, name, function, kind):
 def test_steps_on_a_nan(daemon, steps, expected):
     files = {"a": row_of("real", 1), "b": row_of("real", "nan", 3, 1, "inf")}
     assert entries_of(daemon.post("/multiply", {"then": steps}, files=files).ok(), float) == expected
+
+
+def test_min_passes_over_a_nan_that_infinities_make(daemon):
+    files = {"a": row_of("real", 1, "inf"), "b": row_of("real", 2, "-inf")}
+    reply = daemon.post("/multiply", {"semiring": "min_plus", "transpose_b": "true"}, files=files)
+    assert entries_of(reply.ok(), float) == {(0, 0): 3}
 
 
 def test_a_complex_nan_differs_from_everything(daemon):
