@@ -20,8 +20,8 @@ COMMON_FLAGS := $(OPTIMIZE) -g1 -ffp-contract=off -fno-math-errno -fopenmp-simd 
 PREPROCESSOR := -I. -D_GNU_SOURCE -DSINTER_VERSION='"$(VERSION)"' $(CPPFLAGS)
 LINK_FLAGS   := -pthread -Wl,--as-needed,--build-id $(SANITIZER_FLAGS) $(LDFLAGS)
 
-CORE_LIBRARIES   := -larchive -lz -lbz2 -llzma -lzstd -l:libstdc++.a -lm
-DAEMON_LIBRARIES := -lmicrohttpd -luv -lcjson -lsqlite3 -lcrypto
+CORE_LIBRARIES   := -larchive -lz -lbz2 -llzma -lzstd -lcsv -l:libstdc++.a -lm
+DAEMON_LIBRARIES := -lmicrohttpd -luv -lcjson -lsqlite3 -lcrypto -lseccomp
 
 sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp' 2>/dev/null))
 objects = $(patsubst %,$(BUILD)/objects/%.o,$(call sources,$(1)))
