@@ -1,13 +1,13 @@
--- Chooses what haproxy.cfg hashes (txn.key), and whether only the client's own replica will do (txn.needs_home).
--- HAProxy's own matching cannot: it stops at a body's first zero byte, and multipart boundaries are random.
+-- Chooses what haproxy.cfg hashes (txn.key), whether only one replica will do (txn.needs_home), and which
+-- (txn.replica). HAProxy's own matching cannot: it stops at a body's first zero byte, and boundaries are random.
 
 -- Well inside a buffer, so that the key does not depend on how much room the headers took.
 local KEY_BYTES = 65536
 local TENSOR_ID = "^%s*" .. string.rep("%x", 64) .. "%s*$"
 local MAIN_INPUT = {["/optimize"] = "ir", ["/multiply"] = "a"}
 
-local RELAY = "unix@" .. (os.getenv("SINTER_PROXY_FOLDER") or "/run/haproxy") .. "/relay.sock"
-local SEARCH_SECONDS = 2
+local QUESTIONS = "unix@" .. (os.getenv("SINTER_PROXY_FOLDER") or "/run/haproxy") .. "/questions.sock"
+local QUESTION_SECONDS = 2
 
 -- By name in lower case, and "" if absent. A header sent on several lines is one list, as the daemon reads it.
 local function read_headers(txn)
@@ -115,26 +115,31 @@ core.register_action("route", {"http-req"}, function(txn)
     txn:set_var("txn.needs_home", needs_home and true or false)
 end)
 
--- The status with which a replica answers a question about a job, or nil if it is silent.
-local function ask_about_job(replica, job, headers)
-    local lines = {"GET /jobs/" .. job .. " HTTP/1.1", "Connection: close", "Sinter-Replica: " .. replica}
-    for _, name in ipairs({"host", "authorization"}) do table.insert(lines, name .. ": " .. headers[name]) end
+-- Asks haproxy.cfg's `questions` frontend. Gives the status and the body, or nil if there is no answer.
+local function ask(path, headers)
+    local lines = {"GET " .. path .. " HTTP/1.1", "Connection: close"}
+    for name, value in pairs(headers) do table.insert(lines, name .. ": " .. value) end
     local socket = core.tcp()
-    socket:settimeout(SEARCH_SECONDS)
-    local is_sent = socket:connect(RELAY) and socket:send(table.concat(lines, "\r\n") .. "\r\n\r\n")
-    local status_line = is_sent and socket:receive("*l")
+    socket:settimeout(QUESTION_SECONDS)
+    local is_sent = socket:connect(QUESTIONS) and socket:send(table.concat(lines, "\r\n") .. "\r\n\r\n")
+    local reply = is_sent and socket:receive("*a")
     socket:close()
-    return status_line and status_line:match("^%S+ (%d+)")
+    return (reply or ""):match("^%S+ (%d+).-\r\n\r\n(.*)")
 end
+
+core.register_action("find_home", {"http-req"}, function(txn)
+    local status, replica = ask("/", {host = "proxy", ["sinter-key"] = txn:get_var("txn.key")})
+    if status == "200" then txn:set_var("txn.replica", replica) end
+end)
 
 -- For a job that the table lacks, as after a restart or from another proxy. If no replica has it, the request goes to
 -- one that could not say, so that it gets 404 only when all have denied it.
 core.register_action("find_job", {"http-req"}, function(txn)
-    local job, headers = txn.sf:path():match("^/jobs/([%w_-]+)"), read_headers(txn)
-    if not job then return end
+    local job, headers = txn.sf:path():match("^/jobs/([%w_-]*)"), read_headers(txn)
     for replica in pairs(core.backends.home.servers) do
-        local status = ask_about_job(replica, job, headers)
-        if status ~= "404" then txn:set_var("txn.holder", replica) end
+        local question = {host = headers.host, authorization = headers.authorization, ["sinter-replica"] = replica}
+        local status = ask("/jobs/" .. job, question)
+        if status ~= "404" or not txn:get_var("txn.replica") then txn:set_var("txn.replica", replica) end
         if status == "200" then return txn:set_var("txn.found_job", job) end
     end
 end)

@@ -267,7 +267,7 @@ def test_a_name_that_stops_resolving_moves_no_home(proxy):
 
         wait_until(lambda: set(statuses()) == {200})
         names.remove("pod1")
-        wait_until(lambda: "MAINT" in named.command("show stat relay 4 -1"))
+        wait_until(lambda: "MAINT" in named.command("show stat home 4 -1"))
         assert statuses() == [503 if homes[token] is proxy.replicas[0] else 200 for token in TOKENS]
         names.add("pod1")
         wait_until(lambda: set(statuses()) == {200})
