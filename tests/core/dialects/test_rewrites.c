@@ -47,6 +47,7 @@ typedef struct Family {
         "X>" type " arith.{index_cast|index_castui} $ : index to @" type
 #define TO_FLOAT(type) "A>" type " arith.{sitofp|uitofp} $ : @A to @" type
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): a form is joined from pieces */
 static const char *const *const integer_forms = NAMES(
     SUMS, DIVISIONS, BITS, "AA>A arith.shli $, $ " OVERFLOW " : @A", "AA>A arith.{maxsi|maxui|minsi|minui} $, $ : @A",
     "AA>>A arith.{mulsi_extended|mului_extended} $, $ : @A", "AA>>P arith.addui_extended $, $ : @A, i1",
@@ -88,6 +89,7 @@ static const char *const *const spirv_float_forms =
           "BB>P spirv.F{Ord|Unord}{Equal|NotEqual|LessThan|LessThanEqual|GreaterThan|GreaterThanEqual} $, $ : @B",
           "BB>P spirv.{Ordered|Unordered} $, $ : @B", "B>A spirv.{ConvertFToS|ConvertFToU|Bitcast} $ : @B to @A",
           "A>B spirv.{ConvertSToF|ConvertUToF|Bitcast} $ : @A to @B", "B>C spirv.FConvert $ : @B to @C");
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 /* The operands of a chain. `%x` and `%y` are arguments, and `%u` is the first op with the two exchanged. */
 
@@ -375,6 +377,7 @@ static void canonicalize_keeps_results(UNUSED void **state) {
         {"integers", {"i1"}, integer_forms, 2},
         {"integers", {"i3"}, integer_forms, 6},
         {"integers", {"i64"}, integer_forms, 1},
+        {"high halves", {"i2", "i4"}, NAMES(RESIZE("A", "B"), "BB>B arith.{shrsi|shrui} $, $ {|exact} : @B"), 400},
         {"choices", {"i2"}, choice_forms, 40},
         {"casts", {"i2", "i4", "i64"}, cast_forms, 40},
         {"conversions", {"i4", "f4E2M1FN", "f8E4M3FNUZ"}, conversion_forms, 40},
