@@ -49,8 +49,10 @@ static Integer merged_constant(Arena *arena, const Offset *outer, const Offset *
 
 /* A flag holds only if the merged constant does not wrap: in i8, (-100 + 100) + 100 fits and -100 + -56 does not. */
 static unsigned flags_that_hold(Arena *arena, unsigned flags, const Offset *outer, const Offset *inner) {
+    /* In these forms, constants that wrap as unsigned numbers broke nuw for every x already. */
+    unsigned at_risk = inner->op->code == ARITH_ADDI || outer->negates_constant ? flags & OVERFLOW_NSW : flags;
     for (unsigned flag = OVERFLOW_NSW; flag <= OVERFLOW_NUW; flag++) {
-        if (!(flags & flag)) continue;
+        if (!(at_risk & flag)) continue;
         Integer (*resize)(Arena *, Integer, uint32_t) =
             flag == OVERFLOW_NSW ? integer_resize_signed : integer_resize_unsigned;
         uint32_t width = inner->constant->bits.width;
