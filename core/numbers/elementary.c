@@ -30,36 +30,13 @@ double complex elementary_cpow(double complex base, double complex power) {
     return cexp(power * elementary_clog(base));
 }
 
-/* musl's clog, casin and cacos lose digits to cancellation, so these follow Kahan's "Branch Cuts for Complex
- * Elementary Functions". */
-
-static double complex from_parts(double real, double imaginary) {
-    return (union {
-               double parts[2];
-               double complex number;
-           }){{real, imaginary}}
-        .number;
-}
-
+/* musl's clog loses digits near the unit circle, and overflows on large numbers. */
 double complex elementary_clog(double complex z) {
     double x = fabs(creal(z)), y = fabs(cimag(z)), large = x > y ? x : y, small = x > y ? y : x;
     double real = large > 0.5 && large < 2 ? log1p((large - 1) * (large + 1) + small * small) / 2
                   : large > 0x1p1000       ? log(hypot(x / 2, y / 2)) + M_LN2
                                            : log(hypot(x, y));
-    return from_parts(real, carg(z));
-}
-
-double complex elementary_casin(double complex z) {
-    if (isinf(creal(z)) || isinf(cimag(z)))
-        return from_parts(atan2(creal(z), fabs(cimag(z))), copysign(INFINITY, cimag(z)));
-    double complex below = csqrt(from_parts(1 - creal(z), -cimag(z))), above = csqrt(1 + z);
-    return from_parts(atan2(creal(z), creal(below) * creal(above) - cimag(below) * cimag(above)),
-                      asinh(creal(below) * cimag(above) - cimag(below) * creal(above)));
-}
-
-double complex elementary_cacos(double complex z) {
-    double real = isinf(creal(z)) || isinf(cimag(z))
-                      ? fabs(carg(z))
-                      : 2 * atan2(creal(csqrt(from_parts(1 - creal(z), -cimag(z)))), creal(csqrt(1 + z)));
-    return from_parts(real, -cimag(elementary_casin(z)));
+    double complex result = real;
+    __imag__ result = carg(z);
+    return result;
 }

@@ -20,6 +20,5 @@ double elementary_pow(double base, double power), elementary_atan2(double y, dou
 float elementary_powf(float base, float power), elementary_atan2f(float y, float x);
 
 typedef double _Complex ComplexFunction(double _Complex z);
-ComplexFunction elementary_cexp, elementary_clog, elementary_csin, elementary_ccos, elementary_ctan, elementary_casin,
-    elementary_cacos;
+ComplexFunction elementary_cexp, elementary_clog, elementary_csin, elementary_ccos, elementary_ctan;
 double _Complex elementary_cpow(double _Complex base, double _Complex power);

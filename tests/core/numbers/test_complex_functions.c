@@ -21,9 +21,11 @@ static void agree_part_by_part(void **state) {
     static const struct {
         const char *name;
         ComplexFunction *ours, *theirs;
-    } pairs[] = {{"exp", elementary_cexp, cexp},   {"log", elementary_clog, clog}, {"sin", elementary_csin, csin},
-                 {"cos", elementary_ccos, ccos},   {"tan", elementary_ctan, ctan}, {"asin", elementary_casin, casin},
-                 {"acos", elementary_cacos, cacos}};
+    } pairs[] = {{"exp", elementary_cexp, cexp},
+                 {"log", elementary_clog, clog},
+                 {"sin", elementary_csin, csin},
+                 {"cos", elementary_ccos, ccos},
+                 {"tan", elementary_ctan, ctan}};
     enum { COUNT = 2 * sizeof sizes / sizeof *sizes };
     for (size_t pair = 0; pair < sizeof pairs / sizeof *pairs; pair++)
         for (size_t point = 0; point < (size_t)COUNT * COUNT; point++) {
