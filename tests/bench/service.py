@@ -164,7 +164,9 @@ def memory():
         stalled = [daemon.send("POST", "/multiply", **samples.outer_product(1000), headers=NO_STORE) for _ in range(20)]
         uploading = [daemon.socket() for _ in range(400)]
         for connection in uploading:
-            connection.sendall(b"POST /tensors HTTP/1.1\r\nContent-Length: 9999999\r\n\r\n" + bytes(900_000))
+            connection.sendall(
+                b"POST /tensors HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999999\r\n\r\n" + bytes(900_000)
+            )
         replies = list(crowd.map(lambda request: drain(daemon.send("POST", request[0], **request[1])), requests))
         print("statuses and MiB:", [(status, length // MEBIBYTE) for status, length in replies])
         for connection in stalled + uploading:
@@ -187,7 +189,7 @@ def unpacking():
     requests += [("/multiply", {"json_body": {"a": {"shape": [1, 1], "data": [[0, 0, 1]] * 5_000_000}}})]
     with Daemon("--memory", "512M", "--workers", 8) as daemon, ThreadPoolExecutor(len(requests)) as crowd:
         uploading = [daemon.socket() for _ in range(400)]
-        head = b"POST /tensors HTTP/1.1\r\nContent-Encoding: gzip\r\nContent-Length: 9999999\r\n\r\n"
+        head = b"POST /tensors HTTP/1.1\r\nHost: localhost\r\nContent-Encoding: gzip\r\nContent-Length: 9999999\r\n\r\n"
         start = head + gzip.compress(os.urandom(200_000))[:-8]
         for connection in uploading:
             connection.sendall(start)

@@ -134,7 +134,9 @@ def test_tls(tmp_path):
 
 def test_an_open_route_spools_nothing(daemon):
     with daemon.socket() as connection:
-        connection.sendall(b"GET /healthz HTTP/1.1\r\nContent-Length: 30000001\r\n\r\n" + bytes(30_000_000))
+        connection.sendall(
+            b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nContent-Length: 30000001\r\n\r\n" + bytes(30_000_000)
+        )
         assert not daemon.spool_files()
         connection.sendall(b"x")
         assert connection.recv(12) == b"HTTP/1.1 400"

@@ -36,7 +36,9 @@ def test_max_upload(start):
     daemon.post("/optimize", None, b" " * (2**20 + 1)).problem(413, "--max-upload", str(2**20))
     daemon.post("/optimize", None, iter([b" " * 100_000] * 50)).problem(413, "--max-upload")
     with daemon.socket() as connection:
-        connection.sendall(b"POST /tensors HTTP/1.1\r\nContent-Length: 999999999999\r\nExpect: 100-continue\r\n\r\n")
+        connection.sendall(
+            b"POST /tensors HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999999999999\r\nExpect: 100-continue\r\n\r\n"
+        )
         assert connection.recv(12) == b"HTTP/1.1 413"
 
 

@@ -170,7 +170,7 @@ def test_idle_slow_and_half_finished_connections_are_closed(start):
     daemon = start("--idle-timeout", 1)
     idle, trickling_head, trickling_body, half = (daemon.socket() for _ in range(4))
     upload = b"POST /multiply HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\n\r\n"
-    trickling_head.sendall(b"GET /healthz HTTP/1.1\r\nX-Slow: ")
+    trickling_head.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nX-Slow: ")
     trickling_body.sendall(upload)
     half.sendall(upload + bytes(3_000_000))
     wait_until(daemon.spool_files)
@@ -197,12 +197,17 @@ def test_accepting_resumes_after_the_connection_limit(start):
     daemon.receive(waiting).ok()
 
 
-UPLOAD_HEAD = b"POST /multiply HTTP/1.1\r\nContent-Length: 9000000\r\n\r\n"
+UPLOAD_HEAD = b"POST /multiply HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\n\r\n"
 
 
 @pytest.mark.parametrize(
     "sent",
-    [b"GET /hea", UPLOAD_HEAD + b"1", UPLOAD_HEAD + bytes(3_000_000), b"GET /healthz HTTP/1.1\r\n\r\n"],
+    [
+        b"GET /hea",
+        UPLOAD_HEAD + b"1",
+        UPLOAD_HEAD + bytes(3_000_000),
+        b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n",
+    ],
     ids=["head", "body", "long body", "whole"],
 )
 def test_a_client_that_leaves_holds_no_connection(start, sent):
@@ -215,7 +220,7 @@ def test_a_client_that_leaves_holds_no_connection(start, sent):
 
 def test_a_client_that_only_stops_sending_gets_a_reply_that_is_ready(daemon):
     with daemon.socket() as client:
-        client.sendall(b"GET /healthz HTTP/1.1\r\n\r\n", socket.MSG_MORE)
+        client.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n", socket.MSG_MORE)
         client.shutdown(socket.SHUT_WR)
         assert client.makefile("rb").read().startswith(b"HTTP/1.1 200")
 

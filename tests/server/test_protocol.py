@@ -165,15 +165,18 @@ def exchange(daemon, head, body=b""):
 
 def test_a_header_on_several_lines(daemon):
     def ask(*lines):
-        return exchange(daemon, "\r\n".join(["POST /multiply HTTP/1.1", *lines]), mtx(random_matrix(100)))
+        return exchange(
+            daemon, "\r\n".join(["POST /multiply HTTP/1.1", "Host: localhost", *lines]), mtx(random_matrix(100))
+        )
 
     assert ask("Prefer: handling=lenient", "prefer: wait=1", "Prefer: respond-async").status == 202
     assert ask().ok() and not ask("Cache-Control: max-age=0", "Cache-Control: no-store").was_cached
     assert ask("Accept: text/html", "Accept: application/json").ok().json()
     assert ask("Accept-Encoding: br", "Accept-Encoding: gzip").headers["Content-Encoding"] == "gzip"
-    ask("Host: localhost", "Host: localhost", "Preferred: a", "X-Other: a,", " b").ok()
-    ask("Host: localhost", "Host: example.com").problem(400, "Host", "twice")
-    ask("Content-Length: 0").problem(400, "Content-Length", "twice")
+    ask("Sinter-Version: 0.1.0", "Sinter-Version: 0.1.0", "Preferred: a", "X-Other: a,", " b").ok()
+    ask("Sinter-Version: 0.1.0", "Sinter-Version: 7.0.0").problem(400, "Sinter-Version", "twice")
+    # libmicrohttpd 1.0 refuses these itself, in its own words.
+    assert ask("Host: example.com").status == ask("Content-Length: 0").status == 400
     folded = ask("Prefer: wait=1,", " respond-async")
     assert folded.status == 202 or folded.problem(400, "Prefer", "one line")
 
