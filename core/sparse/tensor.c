@@ -40,15 +40,78 @@ Status entry_list_set_capacity(Task *task, EntryList *list, Offset capacity) {
 }
 
 void entry_list_free(EntryList *list) {
-    for (int mode = 0; mode < MAX_ORDER; mode++) memory_free(list->coordinates[mode]);
-    memory_free(list->values);
+    if (!list->is_borrowed) {
+        for (int mode = 0; mode < MAX_ORDER; mode++) memory_free(list->coordinates[mode]);
+        memory_free(list->values);
+    }
     *list = (EntryList){0};
 }
 
-void tensor_free(Tensor *tensor) {
+uint64_t shape_elements(const Shape *shape) {
+    uint64_t count = 1;
+    for (int mode = 0; mode < shape->order; mode++)
+        if (__builtin_mul_overflow(count, shape->sizes[mode], &count)) count = UINT64_MAX;
+    return count;
+}
+
+Status dense_array_create(Task *task, const Shape *shape, ValueType type, DenseArray *result) {
+    Budget *budget = &task->budget;
+    uint64_t count = shape_elements(shape);
+    size_t limit = budget->pool && budget->pool->limit ? budget->pool->limit : MAX_EXTENT;
+    if (count > limit / value_size(type))
+        return task_fail(task, STATUS_TOO_LARGE, NO_PLACE,
+                         "a dense array of %s %s values does not fit in the memory limit of %zu MiB",
+                         shape_text(shape).text, value_type_name(type), limit >> 20);
+    void *values = memory_allocate(budget, count, value_size(type));
+    if (!values) return task_fail_memory(task);
+    *result = (DenseArray){*shape, type, values};
+    return STATUS_OK;
+}
+
+void dense_array_free(DenseArray *array) {
+    if (!array->is_borrowed) memory_free(array->values);
+    *array = (DenseArray){0};
+}
+
+bool tensor_has_labels(const Tensor *tensor) {
+    for (int mode = 0; mode < tensor->shape.order; mode++)
+        if (labels_exist(&tensor->labels[mode])) return true;
+    return false;
+}
+
+static void free_entries(Tensor *tensor) {
     matrix_free(&tensor->matrix);
     entry_list_free(&tensor->list);
+    dense_array_free(&tensor->dense);
+}
+
+void tensor_free(Tensor *tensor) {
+    free_entries(tensor);
+    for (int mode = 0; mode < MAX_ORDER; mode++) labels_free(&tensor->labels[mode]);
     *tensor = (Tensor){0};
+}
+
+Tensor tensor_borrow(const Tensor *tensor) {
+    Tensor view = *tensor;
+    if (tensor_is_dense(tensor))
+        view.dense.is_borrowed = true;
+    else if (tensor_has_matrix(tensor))
+        view.matrix = matrix_borrow(&tensor->matrix);
+    else
+        view.list.is_borrowed = true;
+    for (int mode = 0; mode < tensor->shape.order; mode++) view.labels[mode].is_borrowed = true;
+    return view;
+}
+
+Status tensor_own(Task *task, Tensor *tensor) {
+    for (int mode = 0; mode < tensor->shape.order; mode++) TRY(labels_own(task, &tensor->labels[mode]));
+    if (tensor_has_matrix(tensor)) return matrix_own(task, &tensor->matrix);
+    if (tensor->list.is_borrowed) return tensor_list_entries(task, tensor, &tensor->list);
+    if (!tensor->dense.is_borrowed) return STATUS_OK;
+    const void *source = tensor->dense.values;
+    TRY(dense_array_create(task, &tensor->shape, tensor->dense.type, &tensor->dense));
+    memcpy(tensor->dense.values, source, tensor_entries(tensor) * value_size(tensor->dense.type));
+    return STATUS_OK;
 }
 
 Tensor tensor_from_matrix(Matrix matrix) {
@@ -66,24 +129,20 @@ static Status transpose_in_place(Task *task, Matrix *matrix) {
 }
 
 Status tensor_require_order(Task *task, Tensor *tensor, int order, Place place) {
-    const Shape *shape = &tensor->shape;
-    unsigned inferred = tensor->inferred_modes;
+    Shape *shape = &tensor->shape;
     if (shape->order == order) return STATUS_OK;
-    if (order == 2 && shape->order == 1) {
-        TRY(transpose_in_place(task, &tensor->matrix));
-        *tensor = tensor_from_matrix(tensor->matrix);
-        tensor->inferred_modes = inferred;
-        return STATUS_OK;
-    }
-    if (order == 1 && shape->order == 2 && (shape->sizes[0] == 1 || shape->sizes[1] == 1)) {
-        int long_mode = shape->sizes[0] == 1;
-        if (long_mode == 0) TRY(transpose_in_place(task, &tensor->matrix));
-        *tensor = tensor_from_vector(tensor->matrix);
-        tensor->inferred_modes = inferred >> long_mode & 1;
-        return STATUS_OK;
-    }
-    return task_fail(task, STATUS_INVALID, place, "a %s is needed, but this tensor has order %d and shape %s",
-                     order == 1 ? "vector" : "matrix", shape->order, shape_text(shape).text);
+    if (shape->order + order != 3 || order == 3 || (order == 1 && shape->sizes[0] != 1 && shape->sizes[1] != 1))
+        return task_fail(task, STATUS_INVALID, place, "a %s is needed, but this tensor has order %d and shape %s",
+                         order == 1 ? "vector" : "matrix", shape->order, shape_text(shape).text);
+    int long_mode = order == 1 && shape->sizes[0] == 1;
+    if (long_mode == 0 && !tensor_is_dense(tensor)) TRY(transpose_in_place(task, &tensor->matrix));
+    *shape = (Shape){order, {shape->sizes[long_mode], order == 2}};
+    if (tensor_is_dense(tensor)) tensor->dense.shape = *shape;
+    tensor->inferred_modes = tensor->inferred_modes >> long_mode & 1;
+    labels_free(&tensor->labels[!long_mode]);
+    tensor->labels[0] = tensor->labels[long_mode];
+    tensor->labels[1] = (Labels){0};
+    return STATUS_OK;
 }
 
 TensorCursor tensor_cursor(const Tensor *tensor, Offset first_entry) {
@@ -94,6 +153,11 @@ TensorCursor tensor_cursor(const Tensor *tensor, Offset first_entry) {
 void tensor_cursor_next(TensorCursor *cursor, uint64_t *coordinates) {
     const Tensor *tensor = cursor->tensor;
     Offset entry = cursor->entry++;
+    if (tensor_is_dense(tensor)) {
+        for (int mode = tensor->shape.order; mode-- > 0; entry /= tensor->shape.sizes[mode])
+            coordinates[mode] = entry % tensor->shape.sizes[mode];
+        return;
+    }
     if (!tensor_has_matrix(tensor)) {
         for (int mode = 0; mode < tensor->shape.order; mode++)
             coordinates[mode] = entry_list_coordinate(&tensor->list, mode, entry);
@@ -136,49 +200,99 @@ Status tensor_list_entries(Task *task, const Tensor *tensor, EntryList *result) 
     return status;
 }
 
-/* Gives a plain axis the labels 0, 1, 2..., after which its extent is free to grow. */
-static Status label_axis(Task *task, Axis *axis) {
-    axis->labels = memory_allocate(&task->budget, axis->count, sizeof *axis->labels);
-    if (!axis->labels) return task_fail_memory(task);
-    for (Index position = 0; position < axis->count; position++) axis->labels[position] = position;
-    return STATUS_OK;
+/* ---- Between sparse and dense ---- */
+
+typedef struct ElementScatter {
+    const Tensor *tensor;
+    void *values;
+} ElementScatter;
+
+static void clear_range(void *bytes, size_t begin, size_t end, UNUSED int worker) {
+    memset((char *)bytes + begin, 0, end - begin);
 }
 
-static Status append_empty_rows(Task *task, Matrix *matrix, Index count) {
-    void *row_start = matrix->row_start;
-    TRY(resize_array(task, &row_start, (Offset)count + 1, sizeof(Offset)));
-    matrix->row_start = row_start;
-    for (Index row = matrix->rows.count; row < count; row++) matrix->row_start[row + 1] = matrix->row_start[row];
-    return STATUS_OK;
-}
-
-static Status grow_axis(Task *task, Matrix *matrix, Axis *axis, uint64_t extent) {
-    TRY(matrix_own(task, matrix));
-    if (!axis->labels && axis_wants_labels(extent, matrix_entries(matrix))) TRY(label_axis(task, axis));
-    if (!axis->labels) {
-        if (axis == &matrix->rows) TRY(append_empty_rows(task, matrix, (Index)extent));
-        axis->count = (Index)extent;
+static void scatter_range(void *context, size_t begin, size_t end, UNUSED int worker) {
+    const ElementScatter *scatter = context;
+    const Shape *shape = &scatter->tensor->shape;
+    const void *source = tensor_values(scatter->tensor);
+    size_t size = value_size(tensor_type(scatter->tensor));
+    TensorCursor cursor = tensor_cursor(scatter->tensor, begin);
+    for (Offset entry = begin; entry < end; entry++) {
+        uint64_t coordinates[MAX_ORDER], place = 0;
+        tensor_cursor_next(&cursor, coordinates);
+        for (int mode = 0; mode < shape->order; mode++) place = place * shape->sizes[mode] + coordinates[mode];
+        value_copy(size, scatter->values, place, source, entry);
     }
-    axis->extent = extent;
+}
+
+Status tensor_make_dense(Task *task, Tensor *tensor) {
+    if (tensor_is_dense(tensor)) return STATUS_OK;
+    DenseArray array = {0};
+    TRY(dense_array_create(task, &tensor->shape, tensor_type(tensor), &array));
+    size_t bytes = shape_elements(&array.shape) * value_size(array.type);
+    Status status = parallel_for(task, bytes, (size_t)16 * LIGHT_GRAIN, clear_range, array.values);
+    if (status == STATUS_OK)
+        status = parallel_for(task, tensor_entries(tensor), LIGHT_GRAIN, scatter_range,
+                              &(ElementScatter){tensor, array.values});
+    if (status != STATUS_OK) {
+        dense_array_free(&array);
+        return status;
+    }
+    free_entries(tensor);
+    tensor->dense = array;
+    tensor->inferred_modes = 0;
     return STATUS_OK;
 }
 
-static Status grow_if_inferred(Task *task, Tensor *tensor, int mode, Text name, uint64_t size, Text other_name) {
-    if (tensor->shape.sizes[mode] >= size || !(tensor->inferred_modes >> mode & 1)) return STATUS_OK;
-    Matrix *matrix = &tensor->matrix;
-    if (tensor_has_matrix(tensor))
-        TRY(grow_axis(task, matrix, mode == tensor->shape.order - 1 ? &matrix->columns : &matrix->rows, size));
+static bool is_entry(const DenseArray *array, Offset element, ZeroElements zeros) {
+    return zeros == ZEROS_ARE_ENTRIES ||
+           !element_is_zero(array->type, element_load(array->type, array->values, element));
+}
+
+static Status gather_matrix(Task *task, const DenseArray *array, ZeroElements zeros, Offset entries, Matrix *result) {
+    uint64_t height = array->shape.order == 2 ? array->shape.sizes[0] : 1,
+             width = array->shape.order ? array->shape.sizes[array->shape.order - 1] : 1;
+    if (entries == 0) return matrix_create_empty(task, array->type, height, width, result);
+    if (MAXIMUM(height, width) > MAX_AXIS_COUNT)
+        return task_fail(task, STATUS_TOO_LARGE, NO_PLACE, "a dense axis of more than %u cannot be made sparse",
+                         MAX_AXIS_COUNT);
+    Matrix matrix;
+    TRY(matrix_create(task, array->type, axis_plain(height), axis_plain(width), entries, &matrix));
+    Status status = STATUS_OK;
+    for (Offset row = 0, element = 0, entry = 0; row < height && status == STATUS_OK; matrix.row_start[++row] = entry)
+        for (Index column = 0; column < width && status == STATUS_OK; column++, element++) {
+            if (element % LIGHT_GRAIN == 0) status = task_check(task);
+            if (!is_entry(array, element, zeros)) continue;
+            matrix.indices[entry] = column;
+            value_copy(value_size(array->type), matrix.values, entry++, array->values, element);
+        }
+    return matrix_deliver(status, &matrix, result);
+}
+
+static Status gather_list(Task *task, const Tensor *tensor, ZeroElements zeros, Offset entries, EntryList *list) {
+    *list = entry_list_start(&tensor->shape, tensor->dense.type);
+    TRY(entry_list_set_capacity(task, list, entries));
+    for (Offset element = 0; list->count < entries; element++) {
+        if (element % LIGHT_GRAIN == 0) TRY(task_check(task));
+        if (!is_entry(&tensor->dense, element, zeros)) continue;
+        uint64_t coordinates[MAX_ORDER];
+        tensor_cursor_next(&(TensorCursor){tensor, element}, coordinates);
+        for (int mode = 0; mode < list->shape.order; mode++)
+            entry_list_set_coordinate(list, mode, list->count, coordinates[mode]);
+        value_copy(value_size(list->type), list->values, list->count++, tensor->dense.values, element);
+    }
+    return STATUS_OK;
+}
+
+Status tensor_make_sparse(Task *task, Tensor *tensor, ZeroElements zeros) {
+    if (!tensor_is_dense(tensor)) return STATUS_OK;
+    Offset entries = 0;
+    for (Offset element = tensor_entries(tensor); element-- > 0;) entries += is_entry(&tensor->dense, element, zeros);
+    Status status = tensor->shape.order <= 2 ? gather_matrix(task, &tensor->dense, zeros, entries, &tensor->matrix)
+                                             : gather_list(task, tensor, zeros, entries, &tensor->list);
+    if (status == STATUS_OK)
+        dense_array_free(&tensor->dense);
     else
-        tensor->list.shape.sizes[mode] = size;
-    diagnostics_add(&task->diagnostics, SEVERITY_REMARK, (Place){.file = name},
-                    "the inferred size of dimension %d was grown from %" PRIu64 " to %" PRIu64 " to match %.*s", mode,
-                    tensor->shape.sizes[mode], size, TEXT_ARGUMENTS(other_name));
-    tensor->shape.sizes[mode] = size;
-    return STATUS_OK;
-}
-
-Status tensor_reconcile(Task *task, Tensor *left, int left_mode, Text left_name, Tensor *right, int right_mode,
-                        Text right_name) {
-    TRY(grow_if_inferred(task, left, left_mode, left_name, right->shape.sizes[right_mode], right_name));
-    return grow_if_inferred(task, right, right_mode, right_name, left->shape.sizes[left_mode], left_name);
+        entry_list_free(&tensor->list);
+    return status;
 }
