@@ -1,0 +1,23 @@
+/* What others need to know of the expression language: its limits, its names and its functions. */
+#pragma once
+
+#include "core/support/text.h"
+
+enum {
+    MAX_EXPRESSION_LENGTH = 1 << 20, /* in bytes, which leaves room for long lists of indices */
+    MAX_EXPRESSION_DEPTH = 200,      /* of brackets, and of operations that each use the one before */
+    MAX_EXPRESSION_PARTS = 10000,    /* operations, once functions are spelled out */
+    MAX_EXPRESSION_OPERANDS = 64,
+};
+
+/* Whether an operand can be called this. */
+bool language_is_name(Text name);
+
+typedef struct FunctionDescription {
+    const char *name;
+    const char *parameters; /* as Python writes them: "a, axis=None, keepdims=False" */
+    const char *summary;
+} FunctionDescription;
+
+/* NULL past the last. */
+const FunctionDescription *language_function_at(size_t index);
