@@ -171,7 +171,7 @@ static Status read_list(Decoder *decoder) {
         TRY(read_plain_value(decoder));
         if (json_take(&decoder->json, ']')) return STATUS_OK;
         if (!json_take(&decoder->json, ',')) return fail_here(decoder, "expected ',' or ']'");
-        TRY(add_to_field(decoder, TEXT(",")));
+        TRY(add_to_field(decoder, decoder->request->open_part->parameter.is_repeatable ? TEXT("\n") : TEXT(",")));
     }
 }
 

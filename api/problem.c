@@ -13,6 +13,7 @@ static unsigned http_status_of(Status status) {
         [STATUS_TOO_LARGE] = 413,   [STATUS_MEMORY_BUSY] = 503, [STATUS_OUT_OF_MEMORY] = 503, [STATUS_CANCELLED] = 503,
         [STATUS_UNAVAILABLE] = 503, [STATUS_REQUEUED] = 503,    [STATUS_ABANDONED] = 500,     [STATUS_DEADLINE] = 504,
         [STATUS_DISK_FULL] = 507,   [STATUS_IO] = 500,          [STATUS_DAMAGED] = 500,       [STATUS_INTERNAL] = 500,
+        [STATUS_UNSUPPORTED] = 501, [STATUS_CRASHED] = 502,
     };
     return statuses[status];
 }
@@ -30,6 +31,8 @@ static const char *title_of(unsigned http_status) {
     case 413: return "Content Too Large";
     case 415: return "Unsupported Media Type";
     case 422: return "Unprocessable Content";
+    case 501: return "Not Implemented";
+    case 502: return "Bad Gateway";
     case 503: return "Service Unavailable";
     case 504: return "Gateway Timeout";
     case 507: return "Insufficient Storage";

@@ -94,6 +94,10 @@ Status request_open_part(Request *request, Text name, Text file_name) {
         return task_fail(&request->task, STATUS_TOO_LARGE, NO_PLACE, "a request may have %d parameters", MAX_FIELDS);
     Field **link = &request->fields;
     while (*link && text_compare(text_from((*link)->name), name) < 0) link = &(*link)->next;
+    if (*link && text_is(name, (*link)->name) && match.row.is_repeatable) {
+        request->open_part = *link;
+        return request_append(request, TEXT("\n"));
+    }
     if (*link && text_is(name, (*link)->name))
         return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE, "the parameter '%s' is given twice",
                          (*link)->name);

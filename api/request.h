@@ -46,6 +46,10 @@ struct Request {
     Digest key;
     uint64_t weight; /* the bytes of its inputs */
     void *options;   /* what the handler's parameters are read into; its texts belong to the fields */
+
+    /* STATUS_ABANDONED, from `prepare` or from the handler, asks for a toolchain. The server then sets this, makes the
+     * key again off its loop, and starts over. */
+    bool goes_to_toolchain;
 };
 
 /* NULL without memory. */

@@ -21,6 +21,7 @@ typedef struct Service {
     bool is_draining;
     void (*write_metrics)(void *context, Buffer *text);
     void *metrics_context;
+    struct Toolchains *toolchains; /* also the server's, but for any thread */
 } Service;
 
 /* `service` starts as zeros, and must be closed whatever the status. */

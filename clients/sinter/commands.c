@@ -149,7 +149,7 @@ static Outcome replay(const char *path, const ClientReply *reply) {
     fwrite(transcript.log.data, 1, transcript.log.length, stderr);
     if (!path) REQUIRE(write_whole(NULL, transcript.output));
     fwrite(transcript.diagnostics.data, 1, transcript.diagnostics.length, stderr);
-    if (transcript.has_failed) return OUTCOME_FAILED;
+    if (transcript.exit_status) return (Outcome)transcript.exit_status; /* a toolchain has statuses of its own */
     return path ? write_whole(path, transcript.output) : OUTCOME_DONE;
 }
 

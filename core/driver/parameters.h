@@ -29,7 +29,8 @@ typedef struct Parameter {
     const char *const *choices;
     int64_t least, most;
     bool is_required;
-    const char *flag; /* what sinter-opt calls it, if it has it */
+    bool is_repeatable; /* its values are joined, with a newline between */
+    const char *flag;   /* what sinter-opt calls it, if it has it */
 
     /* Where the value goes in the job's options: a field (see STORED_IN), or wherever `parse` puts it. A row with
      * neither is an input, or shapes the daemon's reply. */

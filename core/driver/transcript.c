@@ -11,7 +11,7 @@ void transcript_render_diagnostics(const Diagnostics *diagnostics, const char *p
 }
 
 void transcript_encode(const Transcript *transcript, Buffer *encoded) {
-    buffer_format(encoded, "%d %zu %zu %zu\n", transcript->has_failed, transcript->log.length,
+    buffer_format(encoded, "%d %zu %zu %zu\n", transcript->exit_status, transcript->log.length,
                   transcript->output.length, transcript->diagnostics.length);
     buffer_append_text(encoded, transcript->log);
     buffer_append_text(encoded, transcript->output);
@@ -27,10 +27,11 @@ static bool take_part(Text digits, Text *rest, Text *part) {
 }
 
 bool transcript_decode(Text encoded, Transcript *transcript) {
-    Text line = text_split(&encoded, '\n'), status = text_split(&line, ' ');
-    transcript->has_failed = text_is(status, "1");
-    return (transcript->has_failed || text_is(status, "0")) &&
-           take_part(text_split(&line, ' '), &encoded, &transcript->log) &&
+    Text line = text_split(&encoded, '\n');
+    uint64_t exit_status;
+    if (!decimal_parse(text_split(&line, ' '), UINT8_MAX, &exit_status)) return false;
+    transcript->exit_status = (uint8_t)exit_status;
+    return take_part(text_split(&line, ' '), &encoded, &transcript->log) &&
            take_part(text_split(&line, ' '), &encoded, &transcript->output) &&
            take_part(line, &encoded, &transcript->diagnostics) && encoded.length == 0;
 }

@@ -7,7 +7,7 @@
 
 /* The parts in the order that they are printed; only `output` is for standard output. */
 typedef struct Transcript {
-    bool has_failed;
+    uint8_t exit_status;
     Text log, output, diagnostics;
 } Transcript;
 

@@ -14,6 +14,8 @@ const char *status_describe(Status status) {
         [STATUS_REQUEUED] = "the work was stopped, to be run again",
         [STATUS_DEADLINE] = "the work ran past its deadline (--timeout)",
         [STATUS_ABANDONED] = "the attempt was abandoned",
+        [STATUS_UNSUPPORTED] = "no engine at hand can do this",
+        [STATUS_CRASHED] = "the toolchain crashed",
         [STATUS_DISK_FULL] = "the disk is full",
         [STATUS_IO] = "reading or writing failed",
         [STATUS_DAMAGED] = "stored data is damaged",

@@ -15,6 +15,8 @@ typedef enum Status {
     STATUS_REQUEUED,      /* stopped to give way to other work, and will be run again from the start */
     STATUS_DEADLINE,      /* ran out of time */
     STATUS_ABANDONED,     /* left on purpose, for a caller that goes on another way; never reaches a user */
+    STATUS_UNSUPPORTED,   /* only an engine that is absent or was not chosen could do this, if any */
+    STATUS_CRASHED,       /* a toolchain died, or could not be started */
     STATUS_DISK_FULL,
     STATUS_IO,
     STATUS_DAMAGED,  /* stored data fails its checksum, or comes from a newer version */
