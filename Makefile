@@ -23,7 +23,8 @@ LINK_FLAGS   := -pthread -Wl,--as-needed,--build-id $(SANITIZER_FLAGS) $(LDFLAGS
 CORE_LIBRARIES   := -larchive -lz -lbz2 -llzma -lzstd -lcsv -l:libstdc++.a -lm
 DAEMON_LIBRARIES := -lmicrohttpd -luv -lcjson -lsqlite3 -lcrypto -lseccomp
 
-sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp' 2>/dev/null))
+# sinter-mlir links LLVM, so it is a program of its own: see toolchains.mk.
+sources = $(filter-out server/toolchains/mlir/%,$(sort $(shell find $(1) -name '*.c' -o -name '*.cpp' 2>/dev/null)))
 objects = $(patsubst %,$(BUILD)/objects/%.o,$(call sources,$(1)))
 
 CORE_OBJECTS    := $(call objects,core)
@@ -41,17 +42,20 @@ all: $(BUILD)/libsinter.a $(PROGRAMS)
 
 run:
 	@deploy/install-dependencies.sh build
+	@$(INSTALL_TOOLCHAIN)
 	@$(MAKE) --no-print-directory -j$$(nproc) all
 	$(BUILD)/sinterd $(FLAGS)
 
 test:
 	@deploy/install-dependencies.sh build test
+	@$(INSTALL_TOOLCHAIN)
 	@$(MAKE) --no-print-directory -j$$(nproc) test-programs
 	SINTER_BUILD=$(BUILD) $(PYTHON) -m pytest --numprocesses=auto --ignore=tests/integration $(TESTS)
 
 # With the real browser, proxy, cluster and package tools, which are much more to install.
 test-integration:
 	@deploy/install-dependencies.sh build test integration
+	@$(INSTALL_TOOLCHAIN)
 	@$(MAKE) --no-print-directory -j$$(nproc) all
 	SINTER_BUILD=$(BUILD) $(PYTHON) -m pytest --numprocesses=auto --dist=loadfile tests/integration $(TESTS)
 
@@ -68,6 +72,7 @@ bench: export SINTER_BUILD = $(BUILD)
 bench: export PYTHONPATH = tests:tests/support
 bench:
 	@deploy/install-dependencies.sh build test bench
+	@$(INSTALL_TOOLCHAIN)
 	@deploy/install-peers.sh $(PEERS)
 	@$(MAKE) --no-print-directory -j$$(nproc) all $(BENCHMARKS) $(TEST_TOOLS)
 	$(PEERS)/bin/python tests/bench/multiply.py $(BENCH)
@@ -136,6 +141,8 @@ $(BENCHMARKS) $(TEST_TOOLS): $(BUILD)/%: $(BUILD)/objects/tests/%.c.o $(BUILD)/l
 	$(CC) $(LINK_FLAGS) $^ $(CORE_LIBRARIES) -o $@
 
 include tests/fuzz/fuzz.mk
+
+-include server/toolchains/toolchains.mk
 
 include deploy/install.mk
 

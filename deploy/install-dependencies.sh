@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the Debian packages of each named group that are missing: build, test, bench, integration, package, image, fuzz, lint, node.
+# Installs the Debian packages of each named group that are missing: build, toolchain, test, bench, integration, package, image, fuzz, lint, node.
 set -eu
 
 packages_of() {
@@ -8,13 +8,14 @@ packages_of() {
         libarchive-dev libbz2-dev liblzma-dev libzstd-dev libcsv-dev libseccomp-dev libcurl4-openssl-dev libdragonbox-dev libfast-float-dev musl-dev libjs-codemirror node-diff ;;
     test) echo curl openssl libcmocka-dev llvm-22-tools mlir-22-tools python3-pytest python3-pytest-xdist python3-httpx time python3-scipy python3-yaml python3-jsonschema ;;
     integration) echo dpkg-dev groff-base pkgconf zsh chromium chromium-driver python3-selenium docker-compose haproxy strace systemd git python3-distributed python3-pip python3-setuptools python3-venv python3-wheel ;;
+    toolchain) echo libmlir-22-dev llvm-22-dev ;;
     bench) echo wrk ;;
     package) echo dpkg-dev ;;
     image) echo buildah curl jq mmdebstrap openssl ;;
     fuzz) echo clang libclang-rt-dev ;;
     lint) echo clang-format clang-tidy shellcheck ;;
     node) echo nodejs npm ;;
-    *) echo "unknown group '$1'; the groups are build, test, bench, integration, package, image, fuzz, lint and node" >&2 && exit 2 ;;
+    *) echo "unknown group '$1'; the groups are build, toolchain, test, bench, integration, package, image, fuzz, lint and node" >&2 && exit 2 ;;
     esac
 }
 

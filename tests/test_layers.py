@@ -37,6 +37,7 @@ ONLY_THROUGH_DRIVER = (
     "core/sparse/*/",
 )
 MAX_FILES_IN_A_FOLDER = 32
+SEPARATE_PROGRAM = "server/toolchains/mlir"  # C++ against LLVM
 
 
 def reachable(layer):
@@ -55,7 +56,9 @@ def layer_of(path):
 def sources():
     paths = (path for top in {layer.split("/")[0] for layer in BELOW} for path in (ROOT / top).rglob("*"))
     return {
-        str(path.relative_to(ROOT)): path.read_text() for path in paths if path.suffix in (".c", ".h", ".cpp", ".def")
+        str(path.relative_to(ROOT)): path.read_text()
+        for path in paths
+        if path.suffix in (".c", ".h", ".cpp", ".def") and not path.is_relative_to(ROOT / SEPARATE_PROGRAM)
     }
 
 
