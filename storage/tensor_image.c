@@ -8,7 +8,7 @@
 #include "core/sparse/parallel.h"
 
 #define MAGIC "SINTERTS"
-#define NO_LABELS UINT64_MAX
+#define NOT_COMPRESSED UINT64_MAX
 /* Arrays are hashed in pieces, so that all cores can take part. */
 #define PIECE MEBIBYTE
 
@@ -41,10 +41,10 @@ static Sections sections_of(Tensor *tensor, const ImageDescription *description)
     Sections sections = {0};
     Matrix *matrix = &tensor->matrix;
     if (tensor_has_matrix(tensor)) {
-        if (description->label_counts[0] != NO_LABELS)
-            add_section(&sections, &matrix->rows.labels, matrix->rows.count, 8);
-        if (description->label_counts[1] != NO_LABELS)
-            add_section(&sections, &matrix->columns.labels, matrix->columns.count, 8);
+        if (description->kept_counts[0] != NOT_COMPRESSED)
+            add_section(&sections, &matrix->rows.coordinates, matrix->rows.count, 8);
+        if (description->kept_counts[1] != NOT_COMPRESSED)
+            add_section(&sections, &matrix->columns.coordinates, matrix->columns.count, 8);
         add_section(&sections, &matrix->row_start, (uint64_t)matrix->rows.count + 1, sizeof(Offset));
         add_section(&sections, &matrix->indices, description->entries, sizeof(Index));
     } else {
@@ -56,8 +56,8 @@ static Sections sections_of(Tensor *tensor, const ImageDescription *description)
     return sections;
 }
 
-static bool outline_axis(uint64_t extent, uint64_t label_count, Axis *axis) {
-    uint64_t count = label_count == NO_LABELS ? extent : label_count;
+static bool outline_axis(uint64_t extent, uint64_t kept_count, Axis *axis) {
+    uint64_t count = kept_count == NOT_COMPRESSED ? extent : kept_count;
     *axis = (Axis){extent, (Index)count};
     return count <= MAX_AXIS_COUNT;
 }
@@ -71,9 +71,9 @@ static bool outline(const ImageDescription *description, Tensor *tensor) {
     *tensor = (Tensor){.shape.order = (int)order, .inferred_modes = description->inferred_modes, .matrix.type = type};
     memcpy(tensor->shape.sizes, description->sizes, sizeof description->sizes);
     if (tensor_has_matrix(tensor))
-        return outline_axis(order == 2 ? description->sizes[0] : 1, description->label_counts[0],
+        return outline_axis(order == 2 ? description->sizes[0] : 1, description->kept_counts[0],
                             &tensor->matrix.rows) &&
-               outline_axis(description->sizes[order - 1], description->label_counts[1], &tensor->matrix.columns);
+               outline_axis(description->sizes[order - 1], description->kept_counts[1], &tensor->matrix.columns);
     tensor->list = entry_list_start(&tensor->shape, type);
     tensor->list.count = tensor->list.capacity = description->entries;
     return true;
@@ -154,7 +154,7 @@ static uint32_t gather_notes(const Diagnostics *notes, char *text) {
     return (uint32_t)length;
 }
 
-static uint64_t label_count(const Axis *axis) { return axis->labels ? axis->count : NO_LABELS; }
+static uint64_t kept_count(const Axis *axis) { return axis->coordinates ? axis->count : NOT_COMPRESSED; }
 
 Status image_describe(Task *task, const Tensor *tensor, const Diagnostics *notes, Image *image) {
     *image = (Image){{.version = IMAGE_VERSION, .version_complement = ~(uint32_t)IMAGE_VERSION}};
@@ -164,7 +164,7 @@ Status image_describe(Task *task, const Tensor *tensor, const Diagnostics *notes
         (ImageDescription){.order = tensor->shape.order,
                            .inferred_modes = tensor->inferred_modes,
                            .entries = tensor_entries(tensor),
-                           .label_counts = {label_count(&tensor->matrix.rows), label_count(&tensor->matrix.columns)}};
+                           .kept_counts = {kept_count(&tensor->matrix.rows), kept_count(&tensor->matrix.columns)}};
     memcpy(header->magic, MAGIC, sizeof header->magic);
     snprintf(description->type, sizeof description->type, "%s", value_type_name(tensor_type(tensor)));
     memcpy(description->sizes, tensor->shape.sizes, tensor->shape.order * sizeof(uint64_t));

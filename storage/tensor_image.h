@@ -11,7 +11,7 @@ typedef struct ImageDescription {
     char type[8];
     uint32_t order, inferred_modes;
     uint64_t entries;
-    uint64_t label_counts[2]; /* of the rows and the columns; NO_LABELS for a plain axis */
+    uint64_t kept_counts[2]; /* of the rows and the columns; NOT_COMPRESSED for a plain axis */
     uint64_t sizes[16];
 } ImageDescription;
 
@@ -29,7 +29,7 @@ typedef struct Image {
     TensorInfo info;
 } Image;
 
-/* The tensor must be as assemble_tensor would give it, since the id depends on its labels. */
+/* The tensor must be as assemble_tensor would give it, since the id depends on how its axes are compressed. */
 Status image_describe(Task *task, const Tensor *tensor, const Diagnostics *notes, Image *image);
 Status image_write(Task *task, Disk *disk, int descriptor, const Image *image, const Tensor *tensor);
 

@@ -269,7 +269,7 @@ static Status stage_canonical(TensorStore *store, Task *task, const Tensor *tens
 }
 
 static bool is_plain(const Axis *axis, Offset entries) {
-    return !axis->labels && !axis_wants_labels(axis->extent, entries);
+    return !axis->coordinates && !axis_wants_compression(axis->extent, entries);
 }
 
 static Status stage(TensorStore *store, Task *task, const Tensor *tensor, const Diagnostics *notes,
@@ -278,7 +278,7 @@ static Status stage(TensorStore *store, Task *task, const Tensor *tensor, const 
     Offset entries = tensor_entries(tensor);
     if (is_plain(&matrix->rows, entries) && is_plain(&matrix->columns, entries))
         return stage_canonical(store, task, tensor, notes, first, info, staged);
-    /* Which coordinates have labels depends on how the matrix was made, and the id must not. */
+    /* Which coordinates an axis keeps depends on how the matrix was made, and the id must not. */
     EntryList list;
     Tensor canonical;
     TRY(tensor_list_entries(task, tensor, &list));

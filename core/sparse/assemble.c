@@ -209,26 +209,26 @@ static Status assemble_list(Task *task, Tensor *tensor, const AssembleOptions *o
 
 /* ---- From coordinates to positions on an axis ---- */
 
-static Status label_positions(ListSort *sort, int mode, Axis *axis, Index *positions) {
+static Status compress_positions(ListSort *sort, int mode, Axis *axis, Index *positions) {
     Task *task = sort->task;
     Offset count = sort->list->count;
     TRY(sort_by_modes(sort, mode, mode));
-    axis->labels = memory_allocate(&task->budget, count, sizeof *axis->labels);
-    if (!axis->labels) return task_fail_memory(task);
+    axis->coordinates = memory_allocate(&task->budget, count, sizeof *axis->coordinates);
+    if (!axis->coordinates) return task_fail_memory(task);
     for (Offset index = 0; index < count; index++) {
         if (index % LIGHT_GRAIN == 0) TRY(task_check(task));
         Keyed item = sort->sorted[index];
-        if (index == 0 || item.key != axis->labels[axis->count - 1]) {
+        if (index == 0 || item.key != axis->coordinates[axis->count - 1]) {
             if (axis->count == MAX_AXIS_COUNT)
                 return task_fail(task, STATUS_TOO_LARGE, NO_PLACE,
                                  "at most %u rows or columns of a matrix can hold entries", MAX_AXIS_COUNT);
-            axis->labels[axis->count++] = item.key;
+            axis->coordinates[axis->count++] = item.key;
         }
         positions[item.entry] = axis->count - 1;
     }
-    uint64_t *labels = memory_resize(&task->budget, axis->labels, axis->count, sizeof *labels);
-    if (!labels) return task_fail_memory(task);
-    axis->labels = labels;
+    uint64_t *coordinates = memory_resize(&task->budget, axis->coordinates, axis->count, sizeof *coordinates);
+    if (!coordinates) return task_fail_memory(task);
+    axis->coordinates = coordinates;
     return STATUS_OK;
 }
 
@@ -238,18 +238,18 @@ static void narrow_range(void *context, size_t begin, size_t end, UNUSED int wor
     for (Offset entry = begin; entry < end; entry++) ((Index *)sort->target)[entry] = (Index)coordinates[entry];
 }
 
-/* Takes one mode's coordinates out of the list. The caller frees *positions and the labels, even on failure. */
+/* Takes one mode's coordinates out of the list. The caller frees *positions and the axis, even on failure. */
 static Status take_positions(Task *task, EntryList *list, int mode, Axis *axis, Index **positions) {
     uint64_t extent = list->shape.sizes[mode];
-    bool wants_labels = axis_wants_labels(extent, list->count);
-    *axis = wants_labels ? (Axis){.extent = extent} : axis_plain(extent);
+    bool is_compressed = axis_wants_compression(extent, list->count);
+    *axis = is_compressed ? (Axis){.extent = extent} : axis_plain(extent);
     Status status = STATUS_OK;
-    if (wants_labels || list->is_wide) {
+    if (is_compressed || list->is_wide) {
         *positions = memory_allocate(&task->budget, list->count, sizeof(Index));
         if (!*positions) return task_fail_memory(task);
         ListSort sort = {task, list, .mode = mode, .target = *positions};
-        status = wants_labels ? label_positions(&sort, mode, axis, *positions)
-                              : parallel_for(task, list->count, LIGHT_GRAIN, narrow_range, &sort);
+        status = is_compressed ? compress_positions(&sort, mode, axis, *positions)
+                               : parallel_for(task, list->count, LIGHT_GRAIN, narrow_range, &sort);
         memory_free(sort.block);
         memory_free(list->coordinates[mode]);
     } else {

@@ -1,51 +1,51 @@
-/* Axes, and moving a matrix from one set of labels to another. */
+/* Axes, and moving a matrix from one pair of them to another. */
 #include "core/sparse/matrix.h"
 #include "core/sparse/parallel.h"
 #include "core/sparse/radix_sort.h"
 
 Index axis_find(const Axis *axis, uint64_t coordinate) {
-    if (!axis->labels) return coordinate < axis->count ? (Index)coordinate : NO_INDEX;
+    if (!axis->coordinates) return coordinate < axis->count ? (Index)coordinate : NO_INDEX;
     if (axis->count == 0) return NO_INDEX;
     Index low = 0;
     for (Index span = axis->count; span > 1; span -= span / 2)
-        low += axis->labels[low + span / 2] <= coordinate ? span / 2 : 0;
-    return axis->labels[low] == coordinate ? low : NO_INDEX;
+        low += axis->coordinates[low + span / 2] <= coordinate ? span / 2 : 0;
+    return axis->coordinates[low] == coordinate ? low : NO_INDEX;
 }
 
 bool axis_equal(const Axis *left, const Axis *right) {
     if (left->extent != right->extent || left->count != right->count) return false;
-    if (left->count == left->extent || left->labels == right->labels) return true;
-    return memcmp(left->labels, right->labels, left->count * sizeof *left->labels) == 0;
+    if (left->count == left->extent || left->coordinates == right->coordinates) return true;
+    return memcmp(left->coordinates, right->coordinates, left->count * sizeof *left->coordinates) == 0;
 }
 
 Status axis_union(Task *task, const Axis *left, const Axis *right, Axis *result) {
-    if (!left->labels || !right->labels) {
+    if (!left->coordinates || !right->coordinates) {
         *result = axis_plain(left->extent);
         return STATUS_OK;
     }
-    uint64_t *labels = memory_allocate(&task->budget, (size_t)left->count + right->count, sizeof *labels);
-    if (!labels) return task_fail_memory(task);
+    uint64_t *coordinates = memory_allocate(&task->budget, (size_t)left->count + right->count, sizeof *coordinates);
+    if (!coordinates) return task_fail_memory(task);
     size_t count = 0;
     for (Index in_left = 0, in_right = 0; in_left < left->count || in_right < right->count; count++) {
-        uint64_t from_left = in_left < left->count ? left->labels[in_left] : UINT64_MAX;
-        uint64_t from_right = in_right < right->count ? right->labels[in_right] : UINT64_MAX;
-        labels[count] = MINIMUM(from_left, from_right);
+        uint64_t from_left = in_left < left->count ? left->coordinates[in_left] : UINT64_MAX;
+        uint64_t from_right = in_right < right->count ? right->coordinates[in_right] : UINT64_MAX;
+        coordinates[count] = MINIMUM(from_left, from_right);
         in_left += from_left <= from_right;
         in_right += from_right <= from_left;
     }
     if (count > MAX_AXIS_COUNT) {
-        memory_free(labels);
+        memory_free(coordinates);
         return task_fail(task, STATUS_TOO_LARGE, NO_PLACE, "more than %u rows or columns hold entries", MAX_AXIS_COUNT);
     }
-    *result = (Axis){left->extent, (Index)count, labels};
+    *result = (Axis){left->extent, (Index)count, coordinates};
     return STATUS_OK;
 }
 
 /* axis_find for ascending coordinates: `cursor` starts at 0 and only moves forward. */
 static Index axis_find_next(const Axis *axis, uint64_t coordinate, Index *cursor) {
-    if (!axis->labels) return (Index)coordinate;
-    while (*cursor < axis->count && axis->labels[*cursor] < coordinate) ++*cursor;
-    return *cursor < axis->count && axis->labels[*cursor] == coordinate ? *cursor : NO_INDEX;
+    if (!axis->coordinates) return (Index)coordinate;
+    while (*cursor < axis->count && axis->coordinates[*cursor] < coordinate) ++*cursor;
+    return *cursor < axis->count && axis->coordinates[*cursor] == coordinate ? *cursor : NO_INDEX;
 }
 
 typedef struct Renumbering {
@@ -106,7 +106,7 @@ static Status renumber_rows(Task *task, const Matrix *source, Matrix *target, bo
 /* Rebuilds `target` from the entries that both of its axes keep. */
 static Status drop_entries(Task *task, const Matrix *source, Matrix *target) {
     Matrix kept = {.type = target->type, .rows = target->rows, .columns = target->columns};
-    kept.borrowed = MATRIX_ROW_LABELS | MATRIX_COLUMN_LABELS;
+    kept.borrowed = MATRIX_ROW_COORDINATES | MATRIX_COLUMN_COORDINATES;
     kept.row_start = memory_allocate_zeroed(&task->budget, (size_t)kept.rows.count + 1, sizeof(Offset));
     Status status =
         kept.row_start ? matrix_set_capacity(task, &kept, matrix_entries(target) + 1) : task_fail_memory(task);
@@ -129,7 +129,7 @@ static Status drop_entries(Task *task, const Matrix *source, Matrix *target) {
     return status;
 }
 
-Status matrix_relabel(Task *task, const Matrix *matrix, const Axis *rows, const Axis *columns, Matrix *result) {
+Status matrix_move_to_axes(Task *task, const Matrix *matrix, const Axis *rows, const Axis *columns, Matrix *result) {
     Matrix moved = matrix_borrow(matrix);
     moved.rows = *rows;
     moved.columns = *columns;
@@ -145,11 +145,11 @@ Status matrix_align(Task *task, const Matrix *left, const Matrix *right, Matrix 
     Matrix moved = {0};
     Status status = axis_union(task, &left->rows, &right->rows, &rows);
     if (status == STATUS_OK) status = axis_union(task, &left->columns, &right->columns, &columns);
-    if (status == STATUS_OK) status = matrix_relabel(task, left, &rows, &columns, &moved);
+    if (status == STATUS_OK) status = matrix_move_to_axes(task, left, &rows, &columns, &moved);
     moved.rows = rows;
     moved.columns = columns;
-    moved.borrowed &= ~(MATRIX_ROW_LABELS | MATRIX_COLUMN_LABELS);
-    if (status == STATUS_OK) status = matrix_relabel(task, right, &rows, &columns, aligned_right);
+    moved.borrowed &= ~(MATRIX_ROW_COORDINATES | MATRIX_COLUMN_COORDINATES);
+    if (status == STATUS_OK) status = matrix_move_to_axes(task, right, &rows, &columns, aligned_right);
     return matrix_deliver(status, &moved, aligned_left);
 }
 
@@ -163,7 +163,7 @@ static Status rank_columns(Task *task, const Matrix *matrix, uint64_t *keys, Mat
     for (Offset at = 0; at < entries; at++) {
         Index column = sort_key_column(sorted[at]);
         if (at == 0 || column != sort_key_column(sorted[at - 1]))
-            compact->columns.labels[count++] = axis_coordinate(&matrix->columns, column);
+            compact->columns.coordinates[count++] = axis_coordinate(&matrix->columns, column);
         compact->indices[sort_key_position(sorted[at])] = count - 1;
     }
     compact->columns.count = count;
@@ -174,12 +174,13 @@ Status matrix_compact_columns(Task *task, const Matrix *matrix, Matrix *result) 
     Offset entries = matrix_entries(matrix);
     Matrix compact = matrix_borrow(matrix);
     if (entries > MAX_AXIS_COUNT) return matrix_deliver(STATUS_OK, &compact, result); /* more entries than columns */
-    compact.borrowed &= ~(MATRIX_INDICES | MATRIX_COLUMN_LABELS);
+    compact.borrowed &= ~(MATRIX_INDICES | MATRIX_COLUMN_COORDINATES);
     compact.indices = memory_allocate(&task->budget, entries, sizeof(Index));
-    compact.columns.labels = memory_allocate(&task->budget, MINIMUM(entries, matrix->columns.count), sizeof(uint64_t));
+    compact.columns.coordinates =
+        memory_allocate(&task->budget, MINIMUM(entries, matrix->columns.count), sizeof(uint64_t));
     uint64_t *keys = memory_allocate(&task->budget, 2 * entries, sizeof *keys);
-    Status status = compact.indices && compact.columns.labels && keys ? rank_columns(task, matrix, keys, &compact)
-                                                                      : task_fail_memory(task);
+    Status status = compact.indices && compact.columns.coordinates && keys ? rank_columns(task, matrix, keys, &compact)
+                                                                           : task_fail_memory(task);
     memory_free(keys);
     return matrix_deliver(status, &compact, result);
 }

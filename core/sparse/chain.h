@@ -67,7 +67,7 @@ typedef struct Estimate {
 /* Takes about the time of one pass over the operands. */
 Status chain_estimate(Task *task, const Chain *chain, Estimate *estimate);
 
-/* The result owns all its arrays, and may have labels if an operand has. A product estimated or found to pass the
+/* The result owns all its arrays, and may be compressed if an operand is. A product estimated or found to pass the
  * budget's max_result is STATUS_TOO_LARGE. */
 Status chain_to_matrix(Task *task, const Chain *chain, Matrix *result);
 

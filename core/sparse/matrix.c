@@ -11,11 +11,14 @@ typedef struct MatrixArray {
 } MatrixArray;
 enum { PART_COUNT = 5 };
 
-static size_t label_bytes(const Axis *axis) { return axis->labels ? axis->count * sizeof *axis->labels : 0; }
+static size_t coordinate_bytes(const Axis *axis) {
+    return axis->coordinates ? axis->count * sizeof *axis->coordinates : 0;
+}
 
 static void list_parts(const Matrix *matrix, Offset entries, MatrixArray parts[PART_COUNT]) {
-    parts[0] = (MatrixArray){MATRIX_ROW_LABELS, matrix->rows.labels, label_bytes(&matrix->rows)};
-    parts[1] = (MatrixArray){MATRIX_COLUMN_LABELS, matrix->columns.labels, label_bytes(&matrix->columns)};
+    parts[0] = (MatrixArray){MATRIX_ROW_COORDINATES, matrix->rows.coordinates, coordinate_bytes(&matrix->rows)};
+    parts[1] =
+        (MatrixArray){MATRIX_COLUMN_COORDINATES, matrix->columns.coordinates, coordinate_bytes(&matrix->columns)};
     parts[2] = (MatrixArray){MATRIX_ROW_START, matrix->row_start, ((size_t)matrix->rows.count + 1) * sizeof(Offset)};
     parts[3] = (MatrixArray){MATRIX_INDICES, matrix->indices, entries * sizeof(Index)};
     parts[4] = (MatrixArray){MATRIX_VALUES, matrix->values, entries * value_size(matrix->type)};
@@ -23,8 +26,8 @@ static void list_parts(const Matrix *matrix, Offset entries, MatrixArray parts[P
 
 static void adopt_part(Matrix *matrix, MatrixPart flag, void *array) {
     switch (flag) {
-    case MATRIX_ROW_LABELS: matrix->rows.labels = array; break;
-    case MATRIX_COLUMN_LABELS: matrix->columns.labels = array; break;
+    case MATRIX_ROW_COORDINATES: matrix->rows.coordinates = array; break;
+    case MATRIX_COLUMN_COORDINATES: matrix->columns.coordinates = array; break;
     case MATRIX_ROW_START: matrix->row_start = array; break;
     case MATRIX_INDICES: matrix->indices = array; break;
     default: matrix->values = array; break;
@@ -95,7 +98,7 @@ Status matrix_set_capacity(Task *task, Matrix *matrix, Offset capacity) {
 
 Status matrix_create(Task *task, ValueType type, Axis rows, Axis columns, Offset capacity, Matrix *result) {
     Matrix matrix = {.type = type, .rows = rows, .columns = columns};
-    matrix.borrowed = MATRIX_ROW_LABELS | MATRIX_COLUMN_LABELS;
+    matrix.borrowed = MATRIX_ROW_COORDINATES | MATRIX_COLUMN_COORDINATES;
     matrix.row_start = memory_allocate_zeroed(&task->budget, (size_t)rows.count + 1, sizeof(Offset));
     if (!matrix.row_start) return task_fail_memory(task);
     Status status = matrix_own(task, &matrix);
@@ -104,17 +107,18 @@ Status matrix_create(Task *task, ValueType type, Axis rows, Axis columns, Offset
 }
 
 Status matrix_create_empty(Task *task, ValueType type, uint64_t row_extent, uint64_t column_extent, Matrix *result) {
-    uint64_t no_labels = 0;
-    Axis rows = axis_wants_labels(row_extent, 0) ? (Axis){row_extent, 0, &no_labels} : axis_plain(row_extent);
-    Axis columns = column_extent > MAX_AXIS_COUNT ? (Axis){column_extent, 0, &no_labels} : axis_plain(column_extent);
+    uint64_t none = 0;
+    Axis rows = axis_wants_compression(row_extent, 0) ? (Axis){row_extent, 0, &none} : axis_plain(row_extent);
+    Axis columns = column_extent > MAX_AXIS_COUNT ? (Axis){column_extent, 0, &none} : axis_plain(column_extent);
     return matrix_create(task, type, rows, columns, 0, result);
 }
 
 static bool axis_is_valid(const Axis *axis) {
     if (axis->extent > MAX_EXTENT || axis->count > MAX_AXIS_COUNT) return false;
-    if (!axis->labels) return axis->count == axis->extent;
+    if (!axis->coordinates) return axis->count == axis->extent;
     for (Index position = 0; position < axis->count; position++)
-        if (axis->labels[position] >= (position + 1 < axis->count ? axis->labels[position + 1] : axis->extent))
+        if (axis->coordinates[position] >=
+            (position + 1 < axis->count ? axis->coordinates[position + 1] : axis->extent))
             return false;
     return true;
 }

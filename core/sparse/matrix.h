@@ -1,8 +1,8 @@
 /* A sparse matrix: CSR with the indices of each row strictly ascending.
  *
- * Indices are always 32-bit. An axis too long for that, or far longer than the matrix has entries, keeps only some of
- * its coordinates and lists them as labels, so memory follows entries and not dimensions. A vector is 1 x n. CSC is
- * its owner's name for a stored transpose.
+ * Indices are always 32-bit. An axis too long for that, or far longer than the matrix has entries, is compressed: it
+ * keeps only some of its coordinates and lists them, so memory follows entries and not dimensions. A vector is 1 x n.
+ * CSC is its owner's name for a stored transpose.
  *
  * A function with a `result` sets it only on success, and has reported any failure to the task. */
 #pragma once
@@ -18,9 +18,9 @@ typedef uint64_t Offset; /* a position among entries */
 #define NO_INDEX ((Index)UINT32_MAX)
 
 typedef struct Axis {
-    uint64_t extent;  /* the logical length */
-    Index count;      /* positions kept; equals `extent` without labels */
-    uint64_t *labels; /* the coordinate of each position, strictly ascending; NULL if it is the position itself */
+    uint64_t extent;       /* the logical length */
+    Index count;           /* positions kept; equals `extent` unless it is compressed */
+    uint64_t *coordinates; /* of each position, strictly ascending; NULL if it is the position itself */
 } Axis;
 
 /* Every array comes from memory.h, so a matrix may also be put together by hand. All zeros is safe to free. */
@@ -34,8 +34,8 @@ typedef struct Matrix {
 } Matrix;
 
 typedef enum MatrixPart {
-    MATRIX_ROW_LABELS = 1,
-    MATRIX_COLUMN_LABELS = 2,
+    MATRIX_ROW_COORDINATES = 1,
+    MATRIX_COLUMN_COORDINATES = 2,
     MATRIX_ROW_START = 4,
     MATRIX_INDICES = 8,
     MATRIX_VALUES = 16,
@@ -45,16 +45,16 @@ typedef enum MatrixPart {
 /* Needs extent <= MAX_AXIS_COUNT. */
 static inline Axis axis_plain(uint64_t extent) { return (Axis){extent, (Index)extent, NULL}; }
 static inline uint64_t axis_coordinate(const Axis *axis, Index position) {
-    return axis->labels ? axis->labels[position] : position;
+    return axis->coordinates ? axis->coordinates[position] : position;
 }
-/* Whether an axis should have labels: past this, an array over it would outweigh the entries several times. */
-static inline bool axis_wants_labels(uint64_t extent, Offset entries) {
+/* Whether an axis should be compressed: past this, an array over it would outweigh the entries several times. */
+static inline bool axis_wants_compression(uint64_t extent, Offset entries) {
     return extent > MAX_AXIS_COUNT || (extent > (1 << 20) && extent / 8 > entries);
 }
 /* NO_INDEX if the coordinate is not kept. */
 Index axis_find(const Axis *axis, uint64_t coordinate);
 bool axis_equal(const Axis *left, const Axis *right);
-/* The coordinates that either keeps; extents must agree. Free result->labels with memory_free. */
+/* The coordinates that either keeps; extents must agree. Free result->coordinates with memory_free. */
 Status axis_union(Task *task, const Axis *left, const Axis *right, Axis *result);
 
 static inline Offset matrix_entries(const Matrix *matrix) { return matrix->row_start[matrix->rows.count]; }
@@ -71,7 +71,7 @@ size_t matrix_bytes(const Matrix *matrix);
 /* The row that holds an entry. */
 Index matrix_row_of(const Matrix *matrix, Offset entry);
 
-/* Copies the axes' labels, zeroes row_start, and leaves room for `capacity` entries. */
+/* Copies the axes' coordinates, zeroes row_start, and leaves room for `capacity` entries. */
 Status matrix_create(Task *task, ValueType type, Axis rows, Axis columns, Offset capacity, Matrix *result);
 /* No entries, and any extents up to MAX_EXTENT. */
 Status matrix_create_empty(Task *task, ValueType type, uint64_t row_extent, uint64_t column_extent, Matrix *result);
@@ -102,9 +102,9 @@ Status matrix_convert(Task *task, const Matrix *matrix, ValueType type, Conversi
 Status matrix_transpose(Task *task, const Matrix *matrix, Matrix *result);
 
 /* The same matrix over other axes of the same extents, less the entries whose coordinates they do not keep. The result
- * borrows the axes' labels and every array that did not change. */
-Status matrix_relabel(Task *task, const Matrix *matrix, const Axis *rows, const Axis *columns, Matrix *result);
-/* The same matrix with only the columns that hold entries. It borrows all but its indices and column labels. */
+ * borrows the axes' coordinates and every array that did not change. */
+Status matrix_move_to_axes(Task *task, const Matrix *matrix, const Axis *rows, const Axis *columns, Matrix *result);
+/* The same matrix with only the columns that hold entries. It borrows all but its indices and column coordinates. */
 Status matrix_compact_columns(Task *task, const Matrix *matrix, Matrix *result);
 /* Two matrices of one shape over common axes, so that positions compare. Free, for plain axes. The results borrow from
  * the operands and from each other: free both, and use neither after. */

@@ -7,9 +7,9 @@
 
 /* Gives a plain axis the coordinates 0, 1, 2..., after which its extent is free to grow. */
 static Status compress_axis(Task *task, Axis *axis) {
-    axis->labels = memory_allocate(&task->budget, axis->count, sizeof *axis->labels);
-    if (!axis->labels) return task_fail_memory(task);
-    for (Index position = 0; position < axis->count; position++) axis->labels[position] = position;
+    axis->coordinates = memory_allocate(&task->budget, axis->count, sizeof *axis->coordinates);
+    if (!axis->coordinates) return task_fail_memory(task);
+    for (Index position = 0; position < axis->count; position++) axis->coordinates[position] = position;
     return STATUS_OK;
 }
 
@@ -23,8 +23,8 @@ static Status append_empty_rows(Task *task, Matrix *matrix, Index count) {
 
 static Status grow_axis(Task *task, Matrix *matrix, Axis *axis, uint64_t extent) {
     TRY(matrix_own(task, matrix));
-    if (!axis->labels && axis_wants_labels(extent, matrix_entries(matrix))) TRY(compress_axis(task, axis));
-    if (!axis->labels) {
+    if (!axis->coordinates && axis_wants_compression(extent, matrix_entries(matrix))) TRY(compress_axis(task, axis));
+    if (!axis->coordinates) {
         if (axis == &matrix->rows) TRY(append_empty_rows(task, matrix, (Index)extent));
         axis->count = (Index)extent;
     }
@@ -52,12 +52,13 @@ static Status grow_if_inferred(Task *task, Tensor *tensor, int mode, Text name, 
 static Status extend_matrix(Task *task, Matrix *matrix, bool is_rows, uint64_t *moved, Index size) {
     Matrix view = matrix_borrow(matrix), extended;
     Axis *axis = is_rows ? &view.rows : &view.columns, plain = axis_plain(size);
-    if (axis->labels)
-        for (Index position = 0; position < axis->count; position++) moved[position] = moved[axis->labels[position]];
+    if (axis->coordinates)
+        for (Index position = 0; position < axis->count; position++)
+            moved[position] = moved[axis->coordinates[position]];
     *axis = (Axis){size, axis->count, moved};
-    TRY(matrix_relabel(task, &view, is_rows ? &plain : &view.rows, is_rows ? &view.columns : &plain, &extended));
+    TRY(matrix_move_to_axes(task, &view, is_rows ? &plain : &view.rows, is_rows ? &view.columns : &plain, &extended));
     /* Whatever the result shares with the old matrix changes hands. */
-    unsigned shared = extended.borrowed & ~(is_rows ? MATRIX_ROW_LABELS : MATRIX_COLUMN_LABELS);
+    unsigned shared = extended.borrowed & ~(is_rows ? MATRIX_ROW_COORDINATES : MATRIX_COLUMN_COORDINATES);
     extended.borrowed = shared & matrix->borrowed;
     matrix->borrowed |= shared;
     matrix_free(matrix);

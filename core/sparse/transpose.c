@@ -110,7 +110,7 @@ static Status turn_vector(Task *task, const Matrix *source, Matrix *target) {
 Status matrix_transpose(Task *task, const Matrix *matrix, Matrix *result) {
     Offset entries = matrix_entries(matrix);
     Matrix source = matrix_borrow(matrix), target = {0};
-    if (axis_wants_labels(matrix->columns.count, entries)) TRY(matrix_compact_columns(task, matrix, &source));
+    if (axis_wants_compression(matrix->columns.count, entries)) TRY(matrix_compact_columns(task, matrix, &source));
     Status status = matrix_create(task, source.type, source.columns, source.rows, entries, &target);
     bool is_vector = source.rows.count == 1 || source.columns.count == 1;
     if (status == STATUS_OK) status = (is_vector ? turn_vector : sort_by_column)(task, &source, &target);

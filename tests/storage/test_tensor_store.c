@@ -103,14 +103,14 @@ static void tensors_survive_reopening(void **state) {
     }
 }
 
-static void the_id_ignores_labels(void **state) {
+static void the_id_ignores_compression(void **state) {
     Fixture *fixture = *state;
-    Offset plain_start[] = {0, 0, 1, 1}, labelled_start[] = {0, 1};
+    Offset plain_start[] = {0, 0, 1, 1}, compressed_start[] = {0, 1};
     Matrix plain = {VALUE_F64, axis_plain(3), axis_plain(2), plain_start, (Index[]){1}, (double[]){2.5}},
-           labelled = plain;
-    labelled.rows = (Axis){3, 1, (uint64_t[]){1}};
-    labelled.row_start = labelled_start;
-    Tensor left = tensor_from_matrix(plain), right = tensor_from_matrix(labelled);
+           compressed = plain;
+    compressed.rows = (Axis){3, 1, (uint64_t[]){1}};
+    compressed.row_start = compressed_start;
+    Tensor left = tensor_from_matrix(plain), right = tensor_from_matrix(compressed);
     assert_string_equal(put(fixture, &left).id.text, put(fixture, &right).id.text);
 }
 
@@ -309,7 +309,7 @@ static void version_1_is_still_read(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {STORE_TEST(tensors_survive_reopening),
-                                       STORE_TEST(the_id_ignores_labels),
+                                       STORE_TEST(the_id_ignores_compression),
                                        STORE_TEST(listing_comes_in_pages),
                                        STORE_TEST(any_damaged_byte_is_noticed_and_mended),
                                        STORE_TEST(a_newer_version_is_left_alone),

@@ -91,28 +91,28 @@ void dense_transpose(const Dense *dense, Dense *result) {
 static uint64_t extent_of(size_t length, uint64_t stride) { return length ? (length - 1) * stride + 1 : 0; }
 
 /* `positions` gets where each coordinate went. */
-static Axis make_axis(size_t length, uint64_t stride, const bool *is_used, bool labelled, uint64_t *labels,
+static Axis make_axis(size_t length, uint64_t stride, const bool *is_used, bool compressed, uint64_t *coordinates,
                       Index *positions) {
-    Axis axis = {extent_of(length, stride), 0, labels};
-    if (!labelled && axis.extent <= MAX_AXIS_COUNT) axis = axis_plain(axis.extent);
+    Axis axis = {extent_of(length, stride), 0, coordinates};
+    if (!compressed && axis.extent <= MAX_AXIS_COUNT) axis = axis_plain(axis.extent);
     for (size_t at = 0; at < length; at++) {
-        positions[at] = axis.labels ? axis.count : (Index)(at * stride);
-        if (axis.labels && is_used[at]) labels[axis.count++] = at * stride;
+        positions[at] = axis.coordinates ? axis.count : (Index)(at * stride);
+        if (axis.coordinates && is_used[at]) coordinates[axis.count++] = at * stride;
     }
     return axis;
 }
 
-Matrix dense_to_matrix(Task *task, const Dense *dense, bool labelled) {
+Matrix dense_to_matrix(Task *task, const Dense *dense, bool compressed) {
     bool row_is_used[ORACLE_SIDE] = {0}, column_is_used[ORACLE_SIDE] = {0};
     size_t count = 0;
     for (size_t row = 0; row < dense->rows; row++)
         for (size_t column = 0; column < dense->columns; column++)
             if (dense->present[row][column]) count += row_is_used[row] = column_is_used[column] = true;
-    uint64_t labels[2][ORACLE_SIDE];
+    uint64_t coordinates[2][ORACLE_SIDE];
     Index positions[2][ORACLE_SIDE];
-    Axis rows =
-        make_axis(dense->rows, dense->stride, row_is_used, labelled || dense->stride > 1000, labels[0], positions[0]);
-    Axis columns = make_axis(dense->columns, dense->stride, column_is_used, labelled, labels[1], positions[1]);
+    Axis rows = make_axis(dense->rows, dense->stride, row_is_used, compressed || dense->stride > 1000, coordinates[0],
+                          positions[0]);
+    Axis columns = make_axis(dense->columns, dense->stride, column_is_used, compressed, coordinates[1], positions[1]);
     Matrix matrix;
     assert_int_equal(matrix_create(task, dense->type, rows, columns, count, &matrix), STATUS_OK);
     count = 0;

@@ -22,8 +22,8 @@ Element random_element(uint64_t *state, ValueType type, bool is_wild);
 void dense_random(uint64_t *state, ValueType type, size_t rows, size_t columns, uint64_t stride, Dense *dense);
 void dense_transpose(const Dense *dense, Dense *result);
 
-/* A labelled axis keeps only the coordinates in use; one too long to be plain always is. */
-Matrix dense_to_matrix(Task *task, const Dense *dense, bool labelled);
+/* A compressed axis keeps only the coordinates in use; one too long to be plain always is. */
+Matrix dense_to_matrix(Task *task, const Dense *dense, bool compressed);
 /* Fails the test unless the matrix is valid and has the same entries, bit for bit but for the kind of NaN. */
 void assert_matrix_is(const Matrix *matrix, const Dense *expected);
 void assert_same_element(ValueType type, Element actual, Element expected);

@@ -179,8 +179,8 @@ static Status read_compressed(Npz *npz, unsigned outer_modes, uint64_t height, u
     uint64_t outer_size = size_of_modes(&npz->shape, outer_modes), inner_size = size_of_modes(&npz->shape, inner_modes);
     TRY(check_compressed(npz, outer_size / height, inner_size / width));
     if (outer_modes == BY_ROWS && inner_modes == BY_COLUMNS && height == 1 && width == 1 &&
-        !npz->input->file->options.permute_count && !axis_wants_labels(outer_size, indices->count) &&
-        !axis_wants_labels(inner_size, indices->count))
+        !npz->input->file->options.permute_count && !axis_wants_compression(outer_size, indices->count) &&
+        !axis_wants_compression(inner_size, indices->count))
         return adopt_rows(npz);
     TRY(start_list(npz));
     Offset entry = 0;

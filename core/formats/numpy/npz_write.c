@@ -119,9 +119,11 @@ static Status count_block_rows(void *context, const RowBlock *block, UNUSED Text
         const Axis *rows = block->rows;
         row_index->rows = (Axis){rows->extent, rows->count};
         row_index->row_start = memory_allocate_zeroed(budget, (size_t)rows->count + 1, sizeof(Offset));
-        if (rows->labels) row_index->rows.labels = memory_allocate(budget, rows->count, sizeof *rows->labels);
-        if (!row_index->row_start || (rows->labels && !row_index->rows.labels)) return budget->memory_failure;
-        if (rows->labels) memcpy(row_index->rows.labels, rows->labels, rows->count * sizeof *rows->labels);
+        if (rows->coordinates)
+            row_index->rows.coordinates = memory_allocate(budget, rows->count, sizeof *rows->coordinates);
+        if (!row_index->row_start || (rows->coordinates && !row_index->rows.coordinates)) return budget->memory_failure;
+        if (rows->coordinates)
+            memcpy(row_index->rows.coordinates, rows->coordinates, rows->count * sizeof *rows->coordinates);
     }
     for (Index row = 0; row < block->row_count; row++)
         row_index->row_start[block->first_row + row + 1] = block->row_start[row + 1] - block->row_start[row];
@@ -148,7 +150,7 @@ static Status make_row_index(NpzWriter *writer) {
 static void format_columns(const void *context, const Run *run, Buffer *bytes) {
     size_t size = ((const NpzWriter *)context)->index_size, count = run->end - run->begin;
     const RowBlock *block = run->rows;
-    if (size == sizeof(Index) && !block->columns->labels) {
+    if (size == sizeof(Index) && !block->columns->coordinates) {
         buffer_append(bytes, block->indices + run->begin, count * size);
         return;
     }
@@ -187,8 +189,8 @@ static Status write_members(NpzWriter *writer) {
     const Contents *contents = writer->contents;
     const Shape *shape = &contents->shape;
     TRY(make_row_index(writer));
-    bool is_compressed =
-        shape->order == 2 && (shape->sizes[0] <= MOST_EMPTY_ROWS || !axis_wants_labels(shape->sizes[0], writer->count));
+    bool is_compressed = shape->order == 2 && (shape->sizes[0] <= MOST_EMPTY_ROWS ||
+                                               !axis_wants_compression(shape->sizes[0], writer->count));
     bool is_open = archive_write_set_format_zip(writer->zip) == ARCHIVE_OK &&
                    archive_write_zip_set_compression_store(writer->zip) == ARCHIVE_OK &&
                    archive_write_set_bytes_per_block(writer->zip, 0) == ARCHIVE_OK &&

@@ -133,9 +133,9 @@ TARGET_DECIMALS static void format_doubles(DoubleTexts *texts, const double *val
 
 TARGET_DECIMALS void simd_format(SimdBatch *restrict batch, const RowBlock *block, Offset first, size_t count) {
     const Index *indices = block->indices + first;
-    if (block->columns->labels)
+    if (block->columns->coordinates)
         for (size_t index = 0; index < count; index++)
-            batch->columns.numbers[index] = block->columns->labels[indices[index]] + 1;
+            batch->columns.numbers[index] = block->columns->coordinates[indices[index]] + 1;
     else
         VECTORIZE for (size_t index = 0; index < count; index++) batch->columns.numbers[index] = indices[index] + 1;
     format_wholes(&batch->columns, count);

@@ -92,7 +92,7 @@ static void copy_block(void *context, const PendingBlock *pending) {
 /* As matrix_create, but the row starts are not cleared: the blocks write them all. */
 static Status create_result(Task *task, const Plan *plan, Offset capacity, Matrix *matrix) {
     *matrix = (Matrix){chain_type(plan->chain), *plan->rows, *plan->columns,
-                       .borrowed = MATRIX_ROW_LABELS | MATRIX_COLUMN_LABELS};
+                       .borrowed = MATRIX_ROW_COORDINATES | MATRIX_COLUMN_COORDINATES};
     matrix->row_start = memory_allocate(&task->budget, (size_t)matrix->rows.count + 1, sizeof(Offset));
     if (!matrix->row_start) return task_fail_memory(task);
     matrix->row_start[0] = matrix->row_start[matrix->rows.count] = 0;

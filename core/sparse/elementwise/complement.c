@@ -54,7 +54,7 @@ Status matrix_uniform_complement(Task *task, const Matrix *matrix, ValueType typ
     uint64_t cells = rows.extent * columns.extent;
     Complement complement = {.value = value};
     TRY(matrix_create(task, type, rows, columns, cells - matrix_entries(matrix), &complement.result));
-    Status status = matrix_relabel(task, matrix, &rows, &columns, &complement.source);
+    Status status = matrix_move_to_axes(task, matrix, &rows, &columns, &complement.source);
     if (status == STATUS_OK) status = parallel_for(task, rows.extent + 1, LIGHT_GRAIN, write_row_starts, &complement);
     if (status == STATUS_OK) status = parallel_for(task, cells, LIGHT_GRAIN, write_cells, &complement);
     matrix_free(&complement.source);

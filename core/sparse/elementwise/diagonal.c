@@ -25,9 +25,9 @@ Status matrix_from_diagonal(Task *task, const Matrix *vector, Matrix *result) {
     TRY(matrix_transpose(task, vector, &matrix));
     Status status = matrix_own(task, &matrix);
     if (status == STATUS_OK) {
-        memory_free(matrix.columns.labels);
+        memory_free(matrix.columns.coordinates);
         matrix.columns = matrix.rows;
-        matrix.borrowed = MATRIX_COLUMN_LABELS;
+        matrix.borrowed = MATRIX_COLUMN_COORDINATES;
         status = matrix_own(task, &matrix);
     }
     if (status == STATUS_OK) status = parallel_for(task, matrix.rows.count, LIGHT_GRAIN, spread_columns, &matrix);

@@ -269,7 +269,7 @@ static Status merge_matrices(Task *task, const Matrix *left, const Matrix *right
     Matrix mask = {0};
     Status status = STATUS_OK;
     if (merge.mask.matrix) {
-        status = matrix_relabel(task, merge.mask.matrix, &merge.left.rows, &merge.left.columns, &mask);
+        status = matrix_move_to_axes(task, merge.mask.matrix, &merge.left.rows, &merge.left.columns, &mask);
         merge.mask.matrix = &mask;
     }
     if (status == STATUS_OK) status = merge_aligned(task, &merge);

@@ -58,7 +58,7 @@ static Status orient_last(Task *task, Plan *plan, Operand operand, bool compact_
     Matrix *oriented = &plan->intermediates[0];
     TRY(orient(task, operand, oriented));
     plan->columns = &result->columns;
-    if (compact_columns && axis_wants_labels(oriented->columns.count, matrix_entries(oriented)))
+    if (compact_columns && axis_wants_compression(oriented->columns.count, matrix_entries(oriented)))
         return matrix_compact_columns(task, oriented, result);
     *result = matrix_borrow(oriented);
     return STATUS_OK;
@@ -69,10 +69,10 @@ static Status prepare_product(Task *task, Plan *plan, const Product *product, bo
     TRY(orient_last(task, plan, product->right, compact_columns, &plan->right));
     Matrix *left = &plan->intermediates[1], *mask = &plan->intermediates[2];
     TRY(orient(task, product->left, left));
-    TRY(matrix_relabel(task, left, &left->rows, &plan->right.rows, &plan->left));
+    TRY(matrix_move_to_axes(task, left, &left->rows, &plan->right.rows, &plan->left));
     if (!product->mask.matrix) return STATUS_OK;
     TRY(orient(task, product->mask, mask));
-    return matrix_relabel(task, mask, plan->rows, plan->columns, &plan->mask);
+    return matrix_move_to_axes(task, mask, plan->rows, plan->columns, &plan->mask);
 }
 
 /* One loop over the terms and one over the rows, since a loop for each short row would be mispredicted. */

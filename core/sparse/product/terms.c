@@ -166,8 +166,8 @@ Status multiply_batch(Multiplier *multiplier, Index row, const Index *columns, s
         values_fill(VALUE_U64, batch->rows, count, (Element){.u64 = axis_coordinate(plan->rows, row)});
     if (traits & OPERATOR_READS_COLUMN)
         for (size_t at = 0; at < count; at++) batch->coordinates[at] = axis_coordinate(plan->columns, columns[at]);
-    if (traits & OPERATOR_READS_MIDDLE && plan->right.rows.labels)
-        for (size_t at = 0; at < count; at++) batch->middles[at] = plan->right.rows.labels[batch->middles[at]];
+    if (traits & OPERATOR_READS_MIDDLE && plan->right.rows.coordinates)
+        for (size_t at = 0; at < count; at++) batch->middles[at] = plan->right.rows.coordinates[batch->middles[at]];
     Batch operands = {count, batch->left, batch->right, batch->rows, batch->coordinates, batch->middles, products};
     return evaluator_run(&multiplier->multiply, &operands) ? STATUS_OK : STATUS_INVALID;
 }

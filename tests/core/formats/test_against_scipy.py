@@ -255,7 +255,7 @@ def test_huge_sparse_matrix_takes_little_memory(converter):
     assert (matrix.shape, *matrix.row, *matrix.col, *matrix.data) == ((10**12, 10**12), 10**12 - 1, 4, 2.5)
 
 
-def test_labelled_rows_are_written_as_csr(converter):
+def test_compressed_rows_are_written_as_csr(converter):
     output = converter.write(market(["7 5 2.5", "2000000 1 1"], shape="3000000 3000000"), "a", "npz", "--sweep")
     assert entries(sp.load_npz(io.BytesIO(output))) == [[6, 4, 2.5], [1999999, 0, 1]]
 

@@ -77,7 +77,7 @@ static size_t draw_side(Case *test) {
 static void draw_source(Case *test) {
     ValueType type =
         PICK(test, VALUE_F64, VALUE_F64, VALUE_F64, VALUE_F32, VALUE_I64, VALUE_I64, VALUE_I32, VALUE_I8, VALUE_C128);
-    /* Wide enough for summaries, for windows, for keys that do not fit the network, and for labels. */
+    /* Wide enough for summaries, for windows, for keys that do not fit the network, and to be compressed. */
     uint64_t stride = PICK(test, 1, 1, 1, 1, 1, 3, 97, 30000001, 1000000000000);
     size_t rows = draw_side(test), middles = draw_side(test), columns = draw_side(test);
     Operand left = draw_operand(test, 0, type, rows, middles, stride);

@@ -59,7 +59,7 @@ static Case random_case(uint64_t *random, ValueType type) {
 
 static Dense operands[3], expected;
 
-/* Three matrices of one shape, each with its own labels. */
+/* Three matrices of one shape, each with its own coordinates. */
 static void random_operands(Task *task, uint64_t *random, bool is_square, Matrix *matrices) {
     static const ValueType types[] = {VALUE_I8, VALUE_I32, VALUE_I64, VALUE_F32, VALUE_F64, VALUE_C128};
     ValueType type = types[random_below(random, COUNT_OF(types))];
