@@ -2,6 +2,14 @@ import contextlib
 
 import pytest
 from harness import Daemon
+from project import ROOT
+
+
+@pytest.fixture(autouse=True)
+def built_in_engine(request, monkeypatch):
+    """No toolchain may answer for the core."""
+    if request.path.is_relative_to(ROOT / "tests" / "core"):
+        monkeypatch.setenv("SINTER_ENGINE", "sinter")
 
 
 @pytest.fixture(scope="module")

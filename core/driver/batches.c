@@ -16,6 +16,7 @@ typedef struct FunctionBatch {
     Operation *module;
     OperationList symbol_users;
     OptimizeStatistics statistics;
+    Gap gap;
 } FunctionBatch;
 
 typedef struct Batches {
@@ -85,6 +86,7 @@ static void read_batch(Context *context, FunctionBatch *batch) {
         !pipeline_can_split(batch->module))
         context_give_up(context);
     batch->end = stop;
+    batch->gap = context->gap;
     batch->statistics.operations_before = verify_batch(context, batch->module, &batch->symbol_users);
     survey_module(context, batch->module);
     if (!context->sparse_tensors_are_values) context_give_up(context); /* that holds for other batches too */
@@ -136,6 +138,8 @@ static const char *run_batches(const Parser *parser, void *argument) {
     const Budget *budget = &parent->task->budget;
     threads_run(budget->thread_pool, MINIMUM(budget_threads(budget), (int)batches->list.count), take_batches, batches);
     if (batches->has_failed) context_give_up(parent);
+    for (const FunctionBatch *batch = batches->list.items; batch <= &list_last(&batches->list); batch++)
+        if (batch->gap.kind != GAP_NONE) context_note_gap(parent, batch->gap);
     return list_last(&batches->list).end;
 }
 

@@ -1,8 +1,11 @@
 #include "core/driver/optimize.h"
 
+#include <stdio.h>
+
 #include "core/dialects/registry.h"
 #include "core/driver/batches.h"
 #include "core/driver/expectations.h"
+#include "core/driver/handover.h"
 #include "core/driver/invoke.h"
 #include "core/driver/validate.h"
 #include "core/ir/analysis/symbols.h"
@@ -25,6 +28,9 @@ typedef struct OptimizeJob {
     PassTime pass_times[MAX_TIMED_PASSES]; /* one for each kind of pass that ran */
     double pass_start;
     Diagnostics produced; /* by the current module, when diagnostics are verified */
+    bool stops_at_gap, has_passes;
+    const char *gap_advice, *own_feature; /* as in a Context */
+    char advice_text[160];
 } OptimizeJob;
 
 const PassDefinition *const *optimizer_passes(void) { return standard_passes; }
@@ -122,7 +128,7 @@ static void log_timing(const OptimizeJob *job, double total) {
 
 /* One module. */
 
-static const PipelineStep *parse_steps(Context *context, const OptimizeJob *job) {
+static const PipelineStep *parse_pipeline(Context *context, const OptimizeJob *job) {
     const OptimizeOptions *options = job->options;
     const PassDefinition *const *passes = job->hooks->passes ? job->hooks->passes : standard_passes;
     if (options->pipeline.length == 0) return pipeline_parse(context, passes, options->passes);
@@ -137,6 +143,14 @@ static const PipelineStep *parse_steps(Context *context, const OptimizeJob *job)
         context_fail(context, STATUS_MALFORMED, UNKNOWN_LOCATION,
                      "can't run '%.*s' pass manager on 'builtin.module' op", TEXT_ARGUMENTS(outer->anchor));
     return outer->nested;
+}
+
+static const PipelineStep *parse_steps(Context *context, OptimizeJob *job) {
+    const PipelineStep *steps = parse_pipeline(context, job);
+    job->has_passes = steps != NULL;
+    if (job->options->has_default_passes) context->own_feature = NULL;
+    if (job->options->flags.length) refuse_flags(context, job->options->flags);
+    return steps;
 }
 
 static void optimize_module(Context *context, void *argument) {
@@ -192,19 +206,35 @@ static Status optimize_expecting(Context *context, OptimizeJob *job) {
     else if (error)
         task_fail(context->task, status, error->place, "%s", error->message);
     diagnostics_clear(&job->produced);
+    if (status == STATUS_INVALID && context->stops_at_gap && !context->gap.is_fatal) {
+        context->gap = (Gap){GAP_DIAGNOSTIC, "expected"};
+        return STATUS_ABANDONED;
+    }
     return status;
 }
 
-static void start_context(Context *context, Task *task, Source source, const OptimizeOptions *options) {
+static void start_context(Context *context, Task *task, Source source, const OptimizeJob *job) {
+    const OptimizeOptions *options = job->options;
     context_initialize(context, task, &standard_registry);
+    context->stops_at_gap = job->stops_at_gap;
+    context->gap_advice = job->gap_advice;
     context->source = source;
     context->allow_unregistered = options->allow_unregistered;
     context->skips_line_cache = options->skips_line_cache;
     context->prints_locations = options->print.debug_info;
 }
 
+/* The result keeps the gap that ended the work, or else the first. */
+static void finish_context(Context *context, Status status, OptimizeJob *job) {
+    Gap gap = context->gap, *kept = &job->result->gap;
+    bool is_expected = gap.is_fatal && status == STATUS_OK;
+    if (!is_expected && !kept->is_fatal && (kept->kind == GAP_NONE || gap.is_fatal)) *kept = gap;
+    if (status == STATUS_ABANDONED) *kept = gap;
+    context_destroy(context);
+}
+
 static void optimize_batches(Context *context, void *argument) {
-    const OptimizeJob *job = argument;
+    OptimizeJob *job = argument;
     context_check_budget(context);
     optimize_in_batches(context, parse_steps(context, job), job->options, job->result);
     if (!job->options->print.local_scope) buffer_append_character(&job->result->output, '\n');
@@ -218,10 +248,11 @@ static bool is_done_in_batches(Task *task, Source source, OptimizeJob *job) {
     if (is_watched || output->failed || !batches_suit_source(options, source.text)) return false;
     size_t length = output->length;
     Context context;
-    start_context(&context, task, source, options);
+    start_context(&context, task, source, job);
     context.is_tentative = true;
     Status status = context_run(&context, optimize_batches, job);
-    context_destroy(&context);
+    if (status != STATUS_OK) context.gap = (Gap){GAP_NONE};
+    finish_context(&context, STATUS_OK, job);
     if (status == STATUS_OK) return true;
     buffer_rewind(output, length); /* batches hold their text twice, so the whole module may fit where they did not */
     task->budget.memory_failure = STATUS_OK;
@@ -231,22 +262,24 @@ static bool is_done_in_batches(Task *task, Source source, OptimizeJob *job) {
 static Status optimize_source(Task *task, Source source, OptimizeJob *job) {
     if (is_done_in_batches(task, source, job)) return STATUS_OK;
     Context context;
-    start_context(&context, task, source, job->options);
+    start_context(&context, task, source, job);
     Status status = job->options->verify_diagnostics ? optimize_expecting(&context, job)
                                                      : context_run(&context, optimize_module, job);
-    context_destroy(&context);
+    finish_context(&context, status, job);
     return status;
 }
 
 /* A module that is merely invalid does not stop those after it. */
-static Status optimize_parts(Task *task, Source source, OptimizeJob *job) {
+static Status for_each_module(Task *task, Source source, OptimizeJob *job,
+                              Status (*work)(Task *, Source, OptimizeJob *)) {
     const OptimizeOptions *options = job->options;
+    if (!options->split_input && !options->split_marker.length) return work(task, source, job);
     Text marker = options->split_marker.length ? options->split_marker : TEXT(SPLIT_MARKER), rest = source.text;
     Status outcome = STATUS_OK;
     for (source.first_line = MAXIMUM(source.first_line, 1); true;) {
         const char *found = rest.length ? memmem(rest.data, rest.length, marker.data, marker.length) : NULL;
         source.text = found ? text_between(rest.data, found) : rest;
-        Status status = optimize_source(task, source, job);
+        Status status = work(task, source, job);
         if (status != STATUS_OK) outcome = status;
         if (!found || (status != STATUS_OK && status != STATUS_INVALID)) return outcome;
         buffer_append_text(&job->result->output,
@@ -261,15 +294,75 @@ static Status optimize_parts(Task *task, Source source, OptimizeJob *job) {
     }
 }
 
+/* The choice of engine; see handover.h. */
+
+static const char *own_parameter(const OptimizeOptions *options) {
+    return options->entry.data              ? "run"
+           : options->validate              ? "validate"
+           : options->print.terse           ? "terse"
+           : options->syntax == SYNTAX_2022 ? "syntax=2022"
+                                            : NULL;
+}
+
+static void search_pipeline(Context *context, void *job) { parse_steps(context, job); }
+static void search_module(Context *context, UNUSED void *argument) { find_own_feature(context); }
+
+static Status search_source(Task *task, Source source, OptimizeJob *job) {
+    if (job->own_feature) return STATUS_OK;
+    Context context;
+    start_context(&context, task, source, job);
+    context_run(&context, search_pipeline, job);
+    Status status = context_run(&context, search_module, NULL);
+    job->own_feature = context.own_feature;
+    context_destroy(&context);
+    return status;
+}
+
+static void discard_output(OptimizeResult *result) {
+    buffer_rewind(&result->output, 0);
+    buffer_rewind(&result->log, 0);
+    result->statistics = (OptimizeStatistics){0};
+}
+
+static Status optimize_or_hand_over(Task *task, Source source, OptimizeJob *job) {
+    size_t earlier = task->diagnostics.count;
+    job->own_feature = own_parameter(job->options);
+    job->stops_at_gap = job->options->can_hand_over;
+    job->gap_advice = "; the engine mlir-opt has it, where sinter-mlir is installed and the engine is left at auto";
+    Status status = for_each_module(task, source, job, optimize_source);
+    if (status != STATUS_ABANDONED) return status;
+
+    job->stops_at_gap = false;
+    diagnostics_truncate(&task->diagnostics, earlier);
+    TRY(for_each_module(task, source, job, search_source));
+    diagnostics_truncate(&task->diagnostics, earlier);
+    discard_output(job->result);
+    if (!job->own_feature) return STATUS_ABANDONED;
+
+    job->gap_advice = job->advice_text;
+    snprintf(job->advice_text, sizeof job->advice_text,
+             "; only the engine mlir-opt has it, and only the engine sinter has %s, which is needed too",
+             job->own_feature);
+    job->result->gap = (Gap){GAP_NONE};
+    return for_each_module(task, source, job, optimize_source);
+}
+
 Status optimize(Task *task, Source source, const OptimizeOptions *options, const OptimizeHooks *hooks,
                 OptimizeResult *result) {
     OptimizeHooks own_hooks = {.run_pipeline = options->validate ? validate_pipeline : NULL};
     if (options->file_name.length) source.name = options->file_name;
     *result = (OptimizeResult){{.budget = &task->budget}, {.budget = &task->budget}};
     OptimizeJob job = {options, hooks ? hooks : &own_hooks, result};
+    if (options->engine.length && !text_is(options->engine, "auto") && !text_is(options->engine, "sinter"))
+        return task_fail(task, STATUS_UNSUPPORTED, NO_PLACE,
+                         "the engine '%.*s' is not here; it needs a daemon that has that toolchain",
+                         TEXT_ARGUMENTS(options->engine));
     double start = clock_seconds();
-    bool is_split = options->split_input || options->split_marker.length;
-    Status status = (is_split ? optimize_parts : optimize_source)(task, source, &job);
+    Status status = optimize_or_hand_over(task, source, &job);
+    if (status == STATUS_ABANDONED) return status;
+    if (result->gap.is_fatal && (status == STATUS_INVALID || status == STATUS_MALFORMED)) status = STATUS_UNSUPPORTED;
+    if (status == STATUS_OK && result->gap.kind != GAP_NONE && job.has_passes && !options->entry.data)
+        remark_on_gap(task, result->gap);
     if (options->timing) log_timing(&job, clock_seconds() - start);
     return status == STATUS_OK && (result->output.failed || result->log.failed) ? task_fail_memory(task) : status;
 }

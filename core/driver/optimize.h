@@ -1,6 +1,7 @@
 /* The job `optimize`: text in, text out. */
 #pragma once
 
+#include "core/ir/gap.h"
 #include "core/ir/syntax/printer.h"
 #include "core/passes/pipeline.h"
 
@@ -10,8 +11,12 @@ enum { SYNTAX_AUTO, SYNTAX_CURRENT, SYNTAX_2022 };
 
 /* All zeros parses, verifies and prints. Texts are borrowed. */
 typedef struct OptimizeOptions {
-    Text passes;   /* steps to run on the module */
-    Text pipeline; /* instead: the same inside `builtin.module(...)` */
+    Text passes;             /* steps to run on the module */
+    Text pipeline;           /* instead: the same inside `builtin.module(...)` */
+    Text engine;             /* auto or sinter; the caller itself acts on a toolchain's name */
+    Text flags;              /* for a toolchain: whole arguments such as --emit-bytecode, with a newline between */
+    bool can_hand_over;      /* the engine is auto, and the caller has upstream's at hand */
+    bool has_default_passes; /* the user named none, so `passes` keeps no request from upstream */
     uint8_t syntax;
     PrintOptions print;
     bool allow_unregistered, split_input, verify_diagnostics, print_after_all, print_before_all, timing;
@@ -60,9 +65,11 @@ typedef struct OptimizeResult {
     Buffer output; /* may hold the modules that succeeded even on failure, when the input is split */
     Buffer log;    /* what mlir-opt writes to standard error besides diagnostics: IR dumps and timings */
     OptimizeStatistics statistics;
+    Gap gap; /* why the request is handed over, refused as unsupported, or given a remark */
 } OptimizeResult;
 
-/* `hooks` may be NULL. Free the result whatever the status. */
+/* `hooks` may be NULL. Free the result whatever the status. With `can_hand_over`, STATUS_ABANDONED means that upstream
+ * is to take the request (see handover.h); nothing has then been printed or reported. */
 Status optimize(Task *task, Source source, const OptimizeOptions *options, const OptimizeHooks *hooks,
                 OptimizeResult *result);
 void optimize_result_free(OptimizeResult *result);

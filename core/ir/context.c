@@ -45,6 +45,7 @@ Status context_run_child(Context *parent, void (*work)(Context *, void *), void 
     child.saw_2022_encoding = parent->saw_2022_encoding;
     child.skips_line_cache = parent->skips_line_cache;
     child.source = parent->source;
+    child.stops_at_gap = parent->stops_at_gap;
     child.is_tentative = true;
     child.parent = parent;
     child.uniquer = &uniquer;
@@ -60,6 +61,14 @@ void context_run_in_parent(Context *child, void (*work)(Context *, void *), void
     child->uniquer->may_need_aliases |= parent->uniquer && parent->uniquer->may_need_aliases;
     pthread_mutex_unlock(&parent->lock);
     if (status != STATUS_OK) context_escape(child, status);
+}
+
+const char *context_note_gap(Context *context, Gap gap) {
+    if (gap.is_fatal || context->gap.kind == GAP_NONE) context->gap = gap;
+    if (gap.kind == GAP_UNKNOWN_DIALECT)
+        return "; a tool that has the dialect can serve it: sinterd --toolchain NAME=PATH, and engine=NAME";
+    if (context->stops_at_gap) context_escape(context, STATUS_ABANDONED);
+    return context->gap_advice ? context->gap_advice : "";
 }
 
 void context_check_budget(Context *context) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/ir/forward.h"
+#include "core/ir/gap.h"
 #include "core/support/table.h"
 #include "core/support/task.h"
 
@@ -32,6 +33,10 @@ struct Context {
     bool sparse_tensors_are_values; /* no op can change or free one */
     bool skips_line_cache;          /* for tests; see line_cache.h */
     Source source;
+    Gap gap;                 /* the one that ended the work, or else the first; see context_note_gap */
+    bool stops_at_gap;       /* upstream can take the request */
+    const char *gap_advice;  /* ends the error of a fatal gap that upstream does not have; may be NULL */
+    const char *own_feature; /* something in the request that upstream lacks, as "an older spelling"; or NULL */
     bool is_tentative; /* it reports nothing, and gives up instead: the work can be done again in another context */
     struct Context *parent; /* of a child; see context_run_child */
     pthread_mutex_t lock;   /* of a parent */
@@ -73,6 +78,11 @@ _Noreturn void context_fail(Context *context, Status status, Location location, 
     PRINTF_LIKE(4, 5);
 /* Adds a note to the error just reported, and escapes with STATUS_INVALID. */
 _Noreturn void context_end_with_note(Context *context, Location location, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Escapes with STATUS_ABANDONED if upstream is to take the request. Otherwise the caller goes on; or, if the gap is
+ * fatal, reports an error that ends in the advice returned. */
+const char *context_note_gap(Context *context, Gap gap);
+static inline void context_note_older_spelling(Context *context) { context->own_feature = "an older spelling"; }
 
 /* The file, line, column and source line that a diagnostic at `location` names. */
 Place context_place(Context *context, Location location);

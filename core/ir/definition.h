@@ -152,9 +152,17 @@ typedef enum EvaluationOutcome {
     EVALUATION_UNSUPPORTED, /* we cannot compute it in this type */
 } EvaluationOutcome;
 
+/* How a row compares with upstream's op of that name, which decides the engine that `auto` chooses. */
+typedef enum Coverage {
+    COVERAGE_WHOLE,   /* it has each of upstream's folds and patterns that is not wrong */
+    COVERAGE_PARTIAL, /* it lacks some */
+    COVERAGE_OWN,     /* upstream has the dialect, but no longer the op */
+} Coverage;
+
 struct OperationDefinition {
     const char *name;
     Opcode code;
+    uint8_t coverage; /* a Coverage */
     Traits traits;
 
     const ValueDefinition *operands, *results; /* VALUE_GROUPS; NULL for none */

@@ -1,6 +1,7 @@
 #include "core/passes/pipeline.h"
 
 #include "core/ir/schema.h"
+#include "core/ir/upstream.h"
 #include "core/passes/mutable_tensors.h"
 
 enum { MAX_PIPELINE_DEPTH = 32, MAX_PIPELINE_STEPS = 1000 };
@@ -10,6 +11,7 @@ typedef struct PipelineParser {
     const PassDefinition *const *passes;
     Text whole, rest;
     size_t steps;
+    Gap gap; /* the first; it waits until the rest is known to have no mistake */
 } PipelineParser;
 
 static _Noreturn void fail(const PipelineParser *parser, const char *message) {
@@ -51,18 +53,36 @@ static const char *hint(Context *context, const Suggestion *suggestion) {
     return suggestion->nearest ? arena_format(&context->arena, "; did you mean '%s'?", suggestion->nearest) : "";
 }
 
-static const PassDefinition *find_pass(const PipelineParser *parser, Text name) {
-    for (const PassDefinition *const *pass = parser->passes; *pass; pass++)
-        if (text_is(name, (*pass)->name)) return *pass;
+static void defer_gap(PipelineParser *parser, GapKind kind, const char *name) {
+    if (parser->gap.kind == GAP_NONE) parser->gap = (Gap){kind, name, .is_fatal = true};
+}
+
+/* NULL for one that only upstream has. */
+static const PassDefinition *find_pass(PipelineParser *parser, Text name) {
+    const char *upstream = upstream_find(UPSTREAM_PASSES, name);
+    for (const PassDefinition *const *pass = parser->passes; *pass; pass++) {
+        if (!text_is(name, (*pass)->name)) continue;
+        if (!upstream) parser->context->own_feature = (*pass)->name;
+        return *pass;
+    }
+    if (upstream) return defer_gap(parser, GAP_PASS, upstream), NULL;
     Suggestion suggestion = {name};
     for (const PassDefinition *const *pass = parser->passes; *pass; pass++)
         suggestion_offer(&suggestion, (*pass)->name);
+    upstream_offer(UPSTREAM_PASSES, &suggestion);
     context_fail(parser->context, STATUS_MALFORMED, UNKNOWN_LOCATION,
                  "'%.*s' does not refer to a registered pass or pass pipeline%s", TEXT_ARGUMENTS(name),
                  hint(parser->context, &suggestion));
 }
 
-static void set_option(Context *context, Pass *pass, Text name, Text value) {
+/* What upstream's passes take besides. */
+static const struct {
+    const char *pass, *option;
+} missing_options[] = {{"canonicalize", "disable-patterns"}, {"canonicalize", "enable-patterns"}};
+
+static void set_option(PipelineParser *parser, Pass *pass, Text name, Text value) {
+    Context *context = parser->context;
+    if (!pass->definition) return;
     Suggestion suggestion = {name};
     const PassOption *options = pass->definition->options;
     for (size_t index = 0; options && options[index].name; index++) {
@@ -73,6 +93,15 @@ static void set_option(Context *context, Pass *pass, Text name, Text value) {
         }
         suggestion_offer(&suggestion, options[index].name);
     }
+    for (size_t index = 0; index < COUNT_OF(missing_options); index++) {
+        const char *other = missing_options[index].option;
+        if (strcmp(pass->definition->name, missing_options[index].pass) != 0) continue;
+        if (text_is(name, other)) {
+            defer_gap(parser, GAP_OPTION, other);
+            return;
+        }
+        suggestion_offer(&suggestion, other);
+    }
     context_fail(context, STATUS_MALFORMED, UNKNOWN_LOCATION, "pass '%s' has no option '%.*s'%s",
                  pass->definition->name, TEXT_ARGUMENTS(name), hint(context, &suggestion));
 }
@@ -80,15 +109,14 @@ static void set_option(Context *context, Pass *pass, Text name, Text value) {
 static void parse_pass(PipelineParser *parser, Pass *pass, Text name) {
     pass->definition = find_pass(parser, name);
     pass->available = parser->passes;
-    const PassOption *options = pass->definition->options;
+    const PassOption *options = pass->definition ? pass->definition->options : NULL;
     for (size_t index = 0; options && options[index].name; index++)
         pass->options[index] = text_from(options[index].default_value ? options[index].default_value : "");
     if (!take(parser, '{')) return;
     while (!take(parser, '}')) {
         if (parser->rest.length == 0) fail(parser, "missing closing '}' while processing pass options");
         Text option = take_until(parser, "= \t\n}", false);
-        set_option(parser->context, pass, option,
-                   take(parser, '=') ? unquoted(take_until(parser, " \t\n}", true)) : TEXT(""));
+        set_option(parser, pass, option, take(parser, '=') ? unquoted(take_until(parser, " \t\n}", true)) : TEXT(""));
     }
 }
 
@@ -117,6 +145,10 @@ PipelineStep *pipeline_parse(Context *context, const PassDefinition *const *pass
     PipelineParser parser = {context, passes, text, text};
     PipelineStep *steps = parse_steps(&parser, 0);
     if (parser.rest.length) fail(&parser, "expected ',' or the end");
+    if (parser.gap.kind != GAP_NONE)
+        context_fail(context, STATUS_MALFORMED, UNKNOWN_LOCATION, "the built-in optimizer has no %s '%s'%s",
+                     parser.gap.kind == GAP_PASS ? "pass" : "pass option", parser.gap.name,
+                     context_note_gap(context, parser.gap));
     return steps;
 }
 

@@ -79,6 +79,8 @@ static void parse_standard_constant(Parser *parser, OperationState *state) {
     if (peek(&ahead, '{')) parse_dictionary(&ahead);
     if (peek(&ahead, TOKEN_SYMBOL))
         state->definition = registry_find_operation(parser->context->registry, TEXT("func.constant"));
+    else
+        context_note_older_spelling(parser->context);
     state->code = state->definition->code;
     (state->definition->parse ? state->definition->parse : format_parse)(parser, state);
 }
@@ -122,6 +124,8 @@ static void upgrade_properties(Context *context, Operation *op) {
         int property = definition_find_property(op->definition, text_from(renaming->current));
         if (!value || property < 0 || property_of(op, (size_t)property)) continue;
         properties_of(op)[property] = as_dense_array(context, value);
+        /* Upstream still reads a dense array under the old name. */
+        if (value->kind != ATTRIBUTE_DENSE_ARRAY) context_note_older_spelling(context);
         operation_set_attribute(context, op, renaming->old, NULL);
     }
 }
@@ -131,12 +135,15 @@ static void upgrade_shape_constant(Context *context, Operation *op) {
     const Attribute *value = property_of(op, 0);
     NumberList extents;
     if (extents_of_constant(context, value, &extents) && type_is_signless(value->type->element) &&
-        value->type->element->width == 64)
+        value->type->element->width == 64) {
         properties_of(op)[0] = extents_attribute(context, extents);
+        context_note_older_spelling(context);
+    }
 }
 
 static void upgrade_split_position(Context *context, Operation *op) {
     if (op->operand_count != 2 || !type_is_signless(operand_type(op, 1)) || operand_type(op, 1)->width != 32) return;
+    context_note_older_spelling(context);
     Builder builder = {context, op->block, op, op->location};
     operation_set_operand(op, 1,
                           build_value(&builder, ARITH_INDEX_CAST, type_index(context), VALUES(operand_of(op, 1))));

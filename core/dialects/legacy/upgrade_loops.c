@@ -34,6 +34,7 @@ static void gather_reductions(Context *context, Block *body) {
     if (!ends_in_reduction && !is_empty_terminator(body->last)) return;
     if (!ends_in_reduction) list_push(&context->arena, &old, body->last);
     if (old.count == 1 && body->last->code == SCF_REDUCE) return;
+    context_note_older_spelling(context);
     operation_insert(operation_create(context, &reduce), body, NULL);
     for (uint32_t index = 0; index < old.count; index++) operation_erase(old.items[index]);
 }
@@ -106,6 +107,7 @@ static void add_initial_values(Context *context, Operation *loop) {
     uint32_t dimensions = loop->operand_count / 3;
     if (loop->operand_count % 3 || sizes != parallel_segment_sizes(context, dimensions, 0)) return;
     if (reduce->code != SCF_REDUCE || reduce->region_count != loop->result_count) return;
+    context_note_older_spelling(context);
     Builder builder = {context, loop->block, loop, loop->location};
     ValueList initial = {0};
     for (uint32_t index = 0; index < loop->result_count; index++)

@@ -16,6 +16,7 @@ void shape_parse_constant(Parser *parser, OperationState *state) {
     expect(parser, ']');
     state->properties[0] = extents_attribute(context, extents);
     /* In 2020 it had no type. */
+    if (!peek(parser, ':')) context_note_older_spelling(context);
     list_push(&context->arena, &state->results, accept_token(parser, ':') ? parse_type(parser) : type_shape(context));
 }
 

@@ -253,6 +253,7 @@ static void check_width(EncodingReader *reader, const char *what, int64_t width)
 /* Returns what is wrong, if anything. In 2022 any sequence of levels was valid. */
 static const char *finish_2022(Context *context, Encoding *encoding) {
     context->saw_2022_encoding = true;
+    context_note_older_spelling(context);
     encoding->has_ordering = encoding->map != NULL;
     if (!encoding->map) encoding->map = affine_identity(context, encoding->level_count);
     if (encoding->level_count == 0) return "expected a non-empty array for dimension level types";

@@ -40,6 +40,9 @@ static void verify_value(Context *context, const Operation *op, const Attribute 
 }
 
 void spirv_verify_constant(Context *context, const Operation *op) {
+    if (type_is_extension(result_type(op, 0), &spirv_cooperative_matrix_type))
+        operation_error(context, op, "of a cooperative matrix is unknown to the built-in optimizer%s",
+                        context_note_gap(context, (Gap){GAP_OPERATION, operation_name(op), .is_fatal = true}));
     verify_value(context, op, property_of(op, 0), result_type(op, 0));
 }
 

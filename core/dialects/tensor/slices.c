@@ -148,6 +148,7 @@ void tensor_parse_expand_shape(Parser *parser, OperationState *state) {
     const Attribute *shape = accept_word(parser, "output_shape") ? parse_mixed_list(parser, &extents) : NULL;
     const Type *source_type = parse_types_into(parser, state), *result = state->results.items[0];
     /* Until 2024 there was no output_shape. */
+    if (!shape) context_note_older_spelling(context);
     if (!shape) shape = attribute_dense_array(context, type_integer(context, 64), result->shape, result->rank);
     state->properties[EXPAND_OUTPUT_SHAPE] = shape;
     list_push(&context->arena, &state->operands, resolve_reference(parser, source, source_type));

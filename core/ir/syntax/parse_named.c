@@ -1,6 +1,7 @@
 /* What starts with `#` or `!`: aliases, their definitions, and the types and attributes of dialects. */
 #include "core/ir/schema.h"
 #include "core/ir/syntax/parse_builtin.h"
+#include "core/ir/upstream.h"
 
 typedef struct Definition {
     Text name;
@@ -34,7 +35,7 @@ bool parse_optional_definition(Parser *parser) {
     advance(parser);
     expect_in(parser, '=', is_type ? "in type alias definition" : "in attribute alias definition");
     if (is_type) {
-        accept_word(parser, "type"); /* as written until 2022 */
+        if (accept_word(parser, "type")) context_note_older_spelling(parser->context); /* as written until 2022 */
         definition.value = parse_type(parser);
     } else {
         definition.value = peek_word(parser, "loc") ? parse_location_attribute(parser, NULL) : parse_attribute(parser);
@@ -80,9 +81,10 @@ typedef struct Named {
     Text dialect, body;
 } Named;
 
-static const Dialect *find_dialect(const Registry *registry, Text name) {
-    if (text_is(name, "spv")) name = TEXT("spirv"); /* its name until 2022 */
-    return registry_find_dialect(registry, name);
+static const Dialect *find_dialect(Context *context, Text name) {
+    if (!text_is(name, "spv")) return registry_find_dialect(context->registry, name);
+    context_note_older_spelling(context); /* until 2022 */
+    return registry_find_dialect(context->registry, TEXT("spirv"));
 }
 
 static const ExtensionDefinition *find_extension(const Dialect *dialect, bool is_type, Text mnemonic) {
@@ -126,7 +128,7 @@ static Named parse_named(Parser *parser) {
         return (Named){alias};
     }
 
-    const Dialect *dialect = find_dialect(context->registry, dialect_name);
+    const Dialect *dialect = find_dialect(context, dialect_name);
     if (dialect && !has_dot) mnemonic = lex_token(context, end + 1).text;
     Named named = {.extension = dialect ? find_extension(dialect, is_type, mnemonic) : NULL};
     if (named.extension) {
@@ -139,11 +141,15 @@ static Named parse_named(Parser *parser) {
     if (dialect) check_passes_through(parser, location, dialect, is_type, mnemonic);
     if (!is_namespace(dialect_name))
         parser_error_at(parser, location, "invalid dialect namespace '%.*s'", TEXT_ARGUMENTS(dialect_name));
-    if (!dialect && !context->allow_unregistered)
+    const char *upstream = upstream_find(UPSTREAM_DIALECTS, dialect ? text_from(dialect->name) : dialect_name);
+    Gap gap = {GAP_UNKNOWN_DIALECT, "", .is_fatal = !dialect && !context->allow_unregistered};
+    if (upstream) gap = (Gap){is_type ? GAP_TYPE : GAP_ATTRIBUTE, upstream, gap.is_fatal};
+    const char *advice = upstream || gap.is_fatal ? context_note_gap(context, gap) : "";
+    if (gap.is_fatal)
         parser_error_at(
             parser, location,
-            "%s `%.*s` is of an unregistered dialect; with --allow-unregistered-dialect it would pass through", noun,
-            TEXT_ARGUMENTS(token.text));
+            "%s `%.*s` is of an unregistered dialect; with --allow-unregistered-dialect it would pass through%s", noun,
+            TEXT_ARGUMENTS(token.text), advice);
     named.dialect = dialect_name;
     named.body = text_between(dialect_name.data + dialect_name.length + 1, has_dot ? body_end : body_end - 1);
     parser_seek(parser, body_end);

@@ -5,6 +5,7 @@
 #include "core/ir/syntax/line_cache.h"
 #include "core/ir/syntax/parse_builtin.h"
 #include "core/ir/syntax/printer.h"
+#include "core/ir/upstream.h"
 
 /* An op's name as the source spells it, resolved once. */
 typedef struct Spelling {
@@ -33,10 +34,14 @@ static void resolve_spelling(Context *context, Spelling *spelling) {
     OldSpelling old;
     if (may_be_old && context->registry->find_old_spelling(context, spelling->text, &old) &&
         (old.parse || !spelling->definition)) {
+        if (!spelling->definition) context_note_older_spelling(context);
         spelling->definition = schema_of(context, old.code)->definition;
         spelling->old_parse = old.parse;
     }
-    if (spelling->definition) return;
+    const OperationDefinition *known = spelling->definition;
+    if (known && known->coverage == COVERAGE_OWN) context_note_older_spelling(context);
+    if (known && known->coverage == COVERAGE_PARTIAL) context_note_gap(context, (Gap){GAP_PATTERNS, known->name});
+    if (known) return;
     OperationDefinition *unregistered = ARENA_NEW(&context->arena, OperationDefinition);
     unregistered->name = arena_copy_text(&context->arena, spelling->text).data;
     unregistered->traits = TRAIT_UNREGISTERED;
@@ -53,7 +58,29 @@ static const Spelling *find_spelling(Context *context, Spelling wanted) {
     return known;
 }
 
+/* For an op that we do not have. Its kind is GAP_NONE if the op's name is merely wrong. */
+static Gap gap_of_operation(const Context *context, Text name) {
+    Text dialect = dialect_of_name(name);
+    if (dialect.length == name.length) return (Gap){GAP_NONE};
+    bool has_dialect = registry_find_dialect(context->registry, dialect);
+    const char *known =
+        has_dialect ? upstream_find(UPSTREAM_OPERATIONS, name) : upstream_find(UPSTREAM_DIALECTS, dialect);
+    if (known) return (Gap){has_dialect ? GAP_OPERATION : GAP_DIALECT, known};
+    return (Gap){has_dialect ? GAP_NONE : GAP_UNKNOWN_DIALECT, ""};
+}
+
+/* Returns how its error ends. */
+static const char *note_refused_operation(Context *context, Text name) {
+    Gap gap = gap_of_operation(context, name);
+    gap.is_fatal = true;
+    return gap.kind == GAP_NONE ? "" : context_note_gap(context, gap);
+}
+
 /* Generic form. */
+
+static bool upstream_takes_any_operation(const Dialect *dialect) {
+    return !strcmp(dialect->name, "llvm") || !strcmp(dialect->name, "shape") || !strcmp(dialect->name, "spirv");
+}
 
 static void check_unregistered(Parser *parser, const OperationState *state) {
     const char *name = state->definition->name;
@@ -62,14 +89,25 @@ static void check_unregistered(Parser *parser, const OperationState *state) {
         parser_error_at(parser, state->location,
                         "unregistered operation '%s' found in dialect ('%s') that does not allow unknown operations",
                         name, dialect->name);
-    if (parser->context->allow_unregistered) return;
+    Context *context = parser->context;
+    if (context->allow_unregistered) {
+        Gap gap = gap_of_operation(context, text_from(name));
+        if (gap.kind == GAP_DIALECT || gap.kind == GAP_OPERATION)
+            context_note_gap(context, gap);
+        else if (dialect && strchr(name, '.') && !upstream_takes_any_operation(dialect)) /* it may once have had it */
+            context_note_older_spelling(context);
+        return;
+    }
+    const char *advice = note_refused_operation(context, text_from(name));
     if (dialect)
         parser_error_at(parser, state->location,
                         "op '%s' is not among the %s ops that this build knows; it passes through with "
-                        "--allow-unregistered-dialect",
-                        name, dialect->name);
-    parser_error(parser, "operation being parsed with an unregistered dialect. If this is intended, please use "
-                         "-allow-unregistered-dialect with the MLIR tool used");
+                        "--allow-unregistered-dialect%s",
+                        name, dialect->name, advice);
+    parser_error(parser,
+                 "operation being parsed with an unregistered dialect. If this is intended, please use "
+                 "-allow-unregistered-dialect with the MLIR tool used. The op is '%s'%s",
+                 name, advice);
 }
 
 static void parse_properties(Parser *parser, OperationState *state) {
@@ -162,20 +200,21 @@ static _Noreturn void fail_unknown_dialect(Parser *parser, Text name, const char
 static _Noreturn void fail_unknown_custom_operation(Parser *parser, Text name) {
     Arena *arena = &parser->context->arena;
     const Dialect *dialect = registry_find_dialect(parser->context->registry, dialect_of_name(name));
-    const char *advice = dialect && !dialect->is_partial ? ""
-                                                         : "; in generic form (mlir-opt --mlir-print-op-generic) it "
-                                                           "would pass through with --allow-unregistered-dialect";
+    const char *advice = note_refused_operation(parser->context, name);
     bool has_dialect = memchr(name.data, '.', name.length) != NULL;
     if (has_dialect && !dialect) fail_unknown_dialect(parser, name, advice);
+    if (upstream_find(UPSTREAM_OPERATIONS, name))
+        parser_error(parser, "custom op '%.*s' is unknown to the built-in optimizer%s", TEXT_ARGUMENTS(name), advice);
     Suggestion suggestion = {name};
     for (size_t row = 0; dialect && row < dialect->operation_count; row++)
         suggestion_offer(&suggestion, dialect->operations[row].name);
+    if (dialect && dialect->is_partial) upstream_offer(UPSTREAM_OPERATIONS, &suggestion);
     const char *remark = "";
     if (suggestion.nearest && suggestion.distance <= 2)
         remark = arena_format(arena, " (did you mean '%s'?)", suggestion.nearest);
     else if (!has_dialect && parser->default_dialect)
         remark = arena_format(arena, " (tried '%s.%.*s' as well)", parser->default_dialect, TEXT_ARGUMENTS(name));
-    parser_error(parser, "custom op '%.*s' is unknown%s%s", TEXT_ARGUMENTS(name), remark, advice);
+    parser_error(parser, "custom op '%.*s' is unknown%s", TEXT_ARGUMENTS(name), remark);
 }
 
 static void parse_custom_operation(Parser *parser, OperationState *state) {
@@ -371,12 +410,16 @@ static void upgrade_operations(Parser *parser) {
 
 static Operation *parse_source(Context *context, Handover *handover) {
     Text *text = &context->source.text;
-    if (text_starts_with(*text, "\xEF\xBB\xBF")) *text = text_drop(*text, 3);
+    if (text_starts_with(*text, "\xEF\xBB\xBF")) {
+        *text = text_drop(*text, 3);
+        context->own_feature = "a byte-order mark";
+    }
     if (text->length == 0) *text = TEXT("");
     if (text_starts_with(*text, "ML\xEF"
                                 "R"))
         context_fail(context, STATUS_INVALID, location_at_offset(0),
-                     "this is MLIR bytecode; only the text form is read");
+                     "this is MLIR bytecode, which the built-in optimizer does not read%s",
+                     context_note_gap(context, (Gap){GAP_BYTECODE, "input", .is_fatal = true}));
 
     NameScopes scopes = {0};
     LineCache cache = {0};
