@@ -6,6 +6,7 @@ const char *status_describe(Status status) {
         [STATUS_MALFORMED] = "the request is malformed",
         [STATUS_INVALID] = "the input is invalid",
         [STATUS_NOT_FOUND] = "not found",
+        [STATUS_CONFLICT] = "the request conflicts with what is stored",
         [STATUS_TOO_LARGE] = "the work is over a limit",
         [STATUS_MEMORY_BUSY] = "other work holds the memory that this needs",
         [STATUS_OUT_OF_MEMORY] = "out of memory",

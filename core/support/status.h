@@ -7,6 +7,7 @@ typedef enum Status {
     STATUS_MALFORMED,     /* the request is wrong: an unknown parameter, pass or step */
     STATUS_INVALID,       /* the content is wrong: bad IR, a bad matrix, a program that fails */
     STATUS_NOT_FOUND,     /* no such stored tensor or job */
+    STATUS_CONFLICT,      /* a name is in use, or does not say which of several is meant */
     STATUS_TOO_LARGE,     /* past a documented limit, the memory budget included */
     STATUS_MEMORY_BUSY,   /* would fit in the memory pool alone, but other work holds it now */
     STATUS_OUT_OF_MEMORY, /* the system refused an allocation */

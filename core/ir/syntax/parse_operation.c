@@ -194,7 +194,10 @@ static _Noreturn void fail_unknown_dialect(Parser *parser, Text name, const char
                                  context->registry->dialects[index]->name);
     context_report(context, SEVERITY_ERROR, parser_location(parser), "Dialect `%.*s' not found for custom op '%.*s'%s",
                    TEXT_ARGUMENTS(dialect_of_name(name)), TEXT_ARGUMENTS(name), advice);
-    context_end_with_note(context, parser_location(parser), "Available dialects: %s", known);
+    context_end_with_note(context, parser_location(parser),
+                          "Available dialects: %s. An op of another passes through in generic form (mlir-opt "
+                          "--mlir-print-op-generic) with --allow-unregistered-dialect",
+                          known);
 }
 
 static _Noreturn void fail_unknown_custom_operation(Parser *parser, Text name) {
