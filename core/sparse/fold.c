@@ -214,19 +214,23 @@ Status fold_scattered(Folder *folder, void *accumulators, const Index *slots, co
     return status;
 }
 
-#define DEFINE_CANONICALIZE(Native)                                                                                    \
-    static ALWAYS_INLINE void canonicalize_##Native(Native *values, size_t count) {                                    \
+#define DEFINE_CANONICALIZE(Native, Mask)                                                                              \
+    static ALWAYS_INLINE bool canonicalize_##Native(Native *values, size_t count) {                                    \
+        Mask has_nan = 0;                                                                                              \
+        PRAGMA(omp simd reduction(| : has_nan))                                                                        \
+        for (size_t at = 0; at < count; at++) has_nan |= values[at] == values[at] ? 0 : -1;                            \
+        if (!has_nan) return false;                                                                                    \
         VECTORIZE for (size_t at = 0; at < count; at++) values[at] =                                                   \
             values[at] == values[at] ? values[at] : (Native)NAN;                                                       \
+        return true;                                                                                                   \
     }                                                                                                                  \
-    DEFINE_FOR_BOTH_TARGETS(void, canonicalize_##Native, (Native * values, size_t count),                              \
-                            canonicalize_##Native(values, count))
-DEFINE_CANONICALIZE(float)
-DEFINE_CANONICALIZE(double)
+    DEFINE_FOR_BOTH_TARGETS(bool, canonicalize_##Native, (Native * values, size_t count),                              \
+                            return canonicalize_##Native(values, count))
+DEFINE_CANONICALIZE(float, int32_t)
+DEFINE_CANONICALIZE(double, int64_t)
 
-void values_canonicalize(const Budget *budget, ValueType type, void *values, size_t count) {
-    if (type == VALUE_F32)
-        canonicalize_float_for(cpu_use_avx2(budget))(values, count);
-    else if (value_kind(type) != VALUE_KIND_INTEGER)
-        canonicalize_double_for(cpu_use_avx2(budget))(values, count * value_size(type) / sizeof(double));
+bool values_canonicalize(const Budget *budget, ValueType type, void *values, size_t count) {
+    if (value_kind(type) == VALUE_KIND_INTEGER) return false;
+    if (type == VALUE_F32) return canonicalize_float_for(cpu_use_avx2(budget))(values, count);
+    return canonicalize_double_for(cpu_use_avx2(budget))(values, count * value_size(type) / sizeof(double));
 }

@@ -24,5 +24,5 @@ Status fold_runs(Folder *folder, const Offset *starts, size_t run_count, const v
 Status fold_scattered(Folder *folder, void *accumulators, const Index *slots, const void *values, size_t count);
 
 /* Gives every NaN the same bits. Which of two NaNs an instruction keeps depends on the order of its operands, which
- * the compiler is free to swap from one loop to the next. */
-void values_canonicalize(const Budget *budget, ValueType type, void *values, size_t count);
+ * the compiler is free to swap from one loop to the next. Returns whether there was one. */
+bool values_canonicalize(const Budget *budget, ValueType type, void *values, size_t count);

@@ -81,6 +81,14 @@ Status matrix_own(Task *task, Matrix *matrix) {
     return STATUS_OK;
 }
 
+bool matrix_transfer(const Matrix *matrix, Budget *budget) {
+    MatrixArray parts[PART_COUNT];
+    list_parts(matrix, 0, parts);
+    for (const MatrixArray *part = parts; part < parts + PART_COUNT; part++)
+        if (!(matrix->borrowed & part->flag) && !memory_transfer(part->array, budget)) return false;
+    return true;
+}
+
 Status matrix_copy(Task *task, const Matrix *matrix, Matrix *result) {
     Matrix copy = matrix_borrow(matrix);
     return matrix_deliver(matrix_own(task, &copy), &copy, result);

@@ -89,6 +89,8 @@ static inline Status matrix_deliver(Status status, Matrix *matrix, Matrix *resul
 Status matrix_copy(Task *task, const Matrix *matrix, Matrix *result);
 /* Copies whichever arrays are borrowed. On failure the matrix is still valid. */
 Status matrix_own(Task *task, Matrix *matrix);
+/* memory_transfer for the arrays that it owns. After a refusal some may have moved. */
+bool matrix_transfer(const Matrix *matrix, Budget *budget);
 
 /* STATUS_INVALID, naming the fault, unless all of the above holds and there are at most `capacity` entries. */
 Status matrix_validate(Task *task, const Matrix *matrix, Offset capacity, Place place);

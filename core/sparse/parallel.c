@@ -28,6 +28,37 @@ Status parallel_for(Task *task, size_t count, size_t grain, RangeFunction *funct
     return task_check(task);
 }
 
+typedef struct RowLoop {
+    const uint64_t *row_start;
+    size_t row_count;
+    RangeFunction *function;
+    void *context;
+} RowLoop;
+
+static size_t first_row_from(const RowLoop *loop, size_t cost) {
+    size_t low = 0, high = loop->row_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (loop->row_start[middle] + middle < cost)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void run_rows(void *context, size_t begin, size_t end, int worker) {
+    const RowLoop *loop = context;
+    size_t first_row = first_row_from(loop, begin), end_row = first_row_from(loop, end);
+    if (first_row < end_row) loop->function(loop->context, first_row, end_row, worker);
+}
+
+Status parallel_for_rows(Task *task, const uint64_t *row_start, size_t row_count, size_t grain, RangeFunction *function,
+                         void *context) {
+    RowLoop loop = {row_start, row_count, function, context};
+    return parallel_for(task, row_start[row_count] + row_count, grain, run_rows, &loop);
+}
+
 typedef struct Copy {
     char *target;
     const char *source;

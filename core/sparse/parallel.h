@@ -11,4 +11,12 @@ enum { LIGHT_GRAIN = 1 << 16 };
 
 /* Covers [0, count) in ranges of `grain`, in any order. Fails only as task_check does. */
 Status parallel_for(Task *task, size_t count, size_t grain, RangeFunction *function, void *context);
+/* Covers the rows whose starts these are, in ranges of about `grain` entries, with a row counted as one more. The
+ * ranges do not depend on the thread count. */
+Status parallel_for_rows(Task *task, const uint64_t *row_start, size_t row_count, size_t grain, RangeFunction *function,
+                         void *context);
+/* For a RangeFunction that knows how far along it is. Only one thread's word counts, so that it never goes back. */
+static inline void parallel_progress(Budget *budget, int worker, size_t done, size_t total) {
+    if (worker == 0) atomic_store_explicit(&budget->progress, (double)done / (double)total, memory_order_relaxed);
+}
 Status parallel_copy(Task *task, void *target, const void *source, size_t bytes);

@@ -34,6 +34,11 @@ static bool refuse(Budget *budget, Status reason) {
     return false;
 }
 
+static void count_as_used(Budget *budget, size_t size) {
+    size_t used = atomic_fetch_add(&budget->used, size) + size, peak = budget->peak;
+    while (used > peak && !atomic_compare_exchange_weak(&budget->peak, &peak, used)) continue;
+}
+
 bool budget_charge(Budget *budget, size_t size) {
     if (budget->failing_allocation && ++budget->allocation_count == budget->failing_allocation)
         return refuse(budget, STATUS_OUT_OF_MEMORY);
@@ -43,16 +48,27 @@ bool budget_charge(Budget *budget, size_t size) {
         if (budget->used + size > pool->limit) return refuse(budget, STATUS_TOO_LARGE);
         size_t taken = pool->used;
         do {
-            if (taken + size > pool->limit) return refuse(budget, STATUS_MEMORY_BUSY);
+            for (; taken + size > pool->limit; taken = pool->used)
+                if (!pool->reclaim || !pool->reclaim(pool->reclaim_context)) return refuse(budget, STATUS_MEMORY_BUSY);
         } while (!atomic_compare_exchange_weak(&pool->used, &taken, taken + size));
         if (pool->spare.bytes > pool->limit - taken - size) page_cache_trim(&pool->spare, pool->limit - taken - size);
     }
-    size_t used = atomic_fetch_add(&budget->used, size) + size, peak = budget->peak;
-    while (used > peak && !atomic_compare_exchange_weak(&budget->peak, &peak, used)) continue;
+    count_as_used(budget, size);
     return true;
 }
 
 void budget_refund(Budget *budget, size_t size) {
     budget->used -= size;
     if (budget->pool) budget->pool->used -= size;
+}
+
+bool budget_take_over(Budget *budget, Budget *from, size_t size) {
+    if (budget->pool == from->pool) {
+        from->used -= size;
+        count_as_used(budget, size);
+        return true;
+    }
+    if (!budget_charge(budget, size)) return false;
+    budget_refund(from, size);
+    return true;
 }

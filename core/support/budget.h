@@ -11,6 +11,9 @@ typedef struct MemoryPool {
     size_t limit;
     atomic_size_t used;
     PageCache spare; /* what finished work freed; it shrinks to keep itself and `used` within the limit */
+    /* Optional: asked, from any thread, to free memory that is kept only for speed. False if it had none. */
+    bool (*reclaim)(void *context);
+    void *reclaim_context;
 } MemoryPool;
 
 /* Returns the spare pages to the system. For an owner that has gone idle; safe at any time. */
@@ -23,6 +26,7 @@ typedef struct Budget {
     _Atomic double deadline;        /* on clock_seconds(); 0 for none */
     int threads;                    /* see budget_threads */
     struct ThreadPool *thread_pool; /* optional: without one, each parallel step starts and ends its own threads */
+    struct MatrixLoan *loans;       /* optional: the long-lived matrices that it reads; see core/sparse/memo.h */
     bool portable;                  /* keeps kernels off AVX2, so that tests reach the other path */
     atomic_bool cancelled;          /* set from any thread */
     atomic_bool requeued;           /* likewise */
@@ -50,3 +54,5 @@ bool budget_extend(Budget *budget, double deadline);
 /* Accounts for memory. On refusal `memory_failure` says why. */
 bool budget_charge(Budget *budget, size_t size);
 void budget_refund(Budget *budget, size_t size);
+/* Moves a charge. Between budgets of one pool it is never refused. */
+bool budget_take_over(Budget *budget, Budget *from, size_t size);

@@ -131,3 +131,11 @@ void memory_free(void *block) {
     BlockHeader *header = (BlockHeader *)block - 1;
     release(header, header->size);
 }
+
+bool memory_transfer(void *block, Budget *budget) {
+    if (!block) return true;
+    BlockHeader *header = (BlockHeader *)block - 1;
+    if (!budget_take_over(budget, header->budget, header->size)) return false;
+    header->budget = budget;
+    return true;
+}

@@ -9,3 +9,5 @@ void *memory_allocate_zeroed(Budget *budget, size_t count, size_t size);
 /* As realloc: `block` may be NULL, and is left as it was on failure. */
 void *memory_resize(Budget *budget, void *block, size_t count, size_t size);
 void memory_free(void *block);
+/* Charges the block, which may be NULL, to another budget from now on. False if that refuses, and nothing changes. */
+bool memory_transfer(void *block, Budget *budget);

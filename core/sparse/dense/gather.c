@@ -1,0 +1,158 @@
+/* Sparse times dense: each row of the result is a sum of scaled rows of the dense operand, kept in registers. */
+#include "core/sparse/dense/methods.h"
+#include "core/sparse/dense/vectors.h"
+#include "core/sparse/fold.h"
+#include "core/sparse/parallel.h"
+
+enum {
+    MOST_VECTORS = 8,   /* half of the registers */
+    MOST_SCALARS = 4,   /* for rows narrower than a vector */
+    ENTRIES_AHEAD = 16, /* hides a miss to memory */
+    CACHE_LINE = 64,
+    BLOCK_BYTES = 1 << 20, /* of the dense operand, read for one block of rows */
+};
+
+/* Some neighbouring columns of some rows. `right` and `result` point at the first of the columns. */
+typedef struct Strip {
+    const Matrix *left;
+    const char *right;
+    char *result;
+    size_t row_bytes, first_row, end_row;
+} Strip;
+
+static ALWAYS_INLINE void gather_vectors(ValueType type, size_t count, Strip strip) {
+    const Matrix left = *strip.left;
+    Offset entry = left.row_start[strip.first_row], last = left.row_start[strip.end_row] - 1;
+    for (size_t row = strip.first_row; row < strip.end_row; row++) {
+        ValueVector sums[MOST_VECTORS];
+        FOR_LANES(count, sums[lane] = (ValueVector){0})
+        for (Offset end = left.row_start[row + 1]; entry < end; entry++) {
+            const char *ahead = strip.right + left.indices[MINIMUM(entry + ENTRIES_AHEAD, last)] * strip.row_bytes;
+            FOR_LANES((count + 1) / 2, __builtin_prefetch(ahead + lane * CACHE_LINE))
+            __builtin_prefetch(ahead + count * VECTOR_BYTES - 1);
+            const char *factor = (const char *)left.values + entry * constant_size(type);
+            const char *values = strip.right + left.indices[entry] * strip.row_bytes;
+            FOR_LANES(count, vector_add_scaled(type, &sums[lane], factor, values + lane * VECTOR_BYTES))
+        }
+        FOR_LANES(count, ((UnalignedVector *)(strip.result + row * strip.row_bytes))[lane] = sums[lane])
+    }
+}
+
+static ALWAYS_INLINE void gather_scalars(ValueType type, size_t count, Strip strip) {
+    const Matrix left = *strip.left;
+    size_t size = constant_size(type);
+    Offset entry = left.row_start[strip.first_row];
+    for (size_t row = strip.first_row; row < strip.end_row; row++) {
+#define GATHER_ROW(enumerator, name, Native)                                                                           \
+    if (type == enumerator) {                                                                                          \
+        Native sums[MOST_SCALARS] = {0};                                                                               \
+        for (Offset end = left.row_start[row + 1]; entry < end; entry++) {                                             \
+            const char *values = strip.right + left.indices[entry] * strip.row_bytes;                                  \
+            FOR_LANES(count,                                                                                           \
+                      value_add_product(type, &sums[lane], (Native *)left.values + entry, values + lane * size))       \
+        }                                                                                                              \
+        FOR_LANES(count, ((Native *)(strip.result + row * strip.row_bytes))[lane] = sums[lane])                        \
+    }
+        PLUS_TIMES_TYPES(GATHER_ROW)
+#undef GATHER_ROW
+    }
+}
+
+/* Cuts the columns into strips whose widths are powers of two. The last may overlap the one before, which saves passes.
+ */
+static ALWAYS_INLINE void gather_strips(ValueType type, Strip whole) {
+    size_t size = constant_size(type);
+    if (whole.row_bytes == size) {
+        whole.row_bytes = size; /* as a constant */
+        gather_scalars(type, 1, whole);
+        return;
+    }
+    for (size_t done = 0, bytes; done < whole.row_bytes; done += bytes) {
+        bytes = (size_t)MOST_VECTORS * VECTOR_BYTES;
+        while (bytes > whole.row_bytes || bytes / 2 >= whole.row_bytes - done) bytes /= 2;
+        Strip strip = whole;
+        strip.right += MINIMUM(done, whole.row_bytes - bytes);
+        strip.result += MINIMUM(done, whole.row_bytes - bytes);
+        switch (bytes / VECTOR_BYTES) {
+        case 8: gather_vectors(type, 8, strip); break;
+        case 4: gather_vectors(type, 4, strip); break;
+        case 2: gather_vectors(type, 2, strip); break;
+        case 1: gather_vectors(type, 1, strip); break;
+        default:
+            if (bytes == size) gather_scalars(type, 1, strip);
+            if (bytes == 2 * size && 2 * size < VECTOR_BYTES) gather_scalars(type, 2, strip);
+            if (bytes == 4 * size && 4 * size < VECTOR_BYTES) gather_scalars(type, 4, strip);
+        }
+    }
+}
+DEFINE_FOR_BOTH_TARGETS(void, gather_strips, (Strip whole),
+                        WITH_PLUS_TIMES_TYPE(whole.left->type, gather_strips(type, whole)))
+
+void gather_rows(const Budget *budget, const Matrix *left, DenseMatrix right, size_t first_row, size_t end_row,
+                 void *result) {
+    gather_strips_for(cpu_use_avx2(budget))(
+        (Strip){left, right.values, result, right.columns * value_size(right.type), first_row, end_row});
+}
+
+typedef struct Gathering {
+    Budget *budget;
+    const Matrix *left;
+    DenseMatrix right;
+    void *result;
+    atomic_bool has_nan;
+} Gathering;
+
+static void gather_block(void *context, size_t first_row, size_t end_row, int worker) {
+    Gathering *work = context;
+    DenseMatrix right = work->right;
+    gather_rows(work->budget, work->left, right, first_row, end_row, work->result);
+    void *sums = values_at(right.type, work->result, first_row * right.columns);
+    if (values_canonicalize(work->budget, right.type, sums, (end_row - first_row) * right.columns))
+        work->has_nan = true;
+    parallel_progress(work->budget, worker, end_row, work->left->rows.count);
+}
+
+Status multiply_by_gathering(Task *task, const Matrix *left, DenseMatrix right, void *result, bool *has_nan) {
+    size_t grain = 1 + BLOCK_BYTES / MAXIMUM(right.columns * value_size(right.type), 16);
+    Gathering work = {&task->budget, left, right, result};
+    TRY(parallel_for_rows(task, left->row_start, left->rows.count, grain, gather_block, &work));
+    *has_nan = work.has_nan;
+    return STATUS_OK;
+}
+
+static ALWAYS_INLINE void scatter_rows(ValueType type, size_t width, Strip strip) {
+    const Matrix left = *strip.left;
+    size_t size = constant_size(type);
+    for (size_t row = strip.first_row; row < strip.end_row; row++) {
+        const char *restrict values = strip.right + row * width * size;
+        for (Offset entry = left.row_start[row], end = left.row_start[row + 1]; entry < end; entry++) {
+            char *restrict sums = strip.result + left.indices[entry] * width * size;
+            const char *factor = (const char *)left.values + entry * size;
+            size_t done = 0;
+            for (; done + VECTOR_BYTES <= width * size; done += VECTOR_BYTES) {
+                ValueVector vector = *(UnalignedVector *)(sums + done);
+                vector_add_scaled(type, &vector, factor, values + done);
+                *(UnalignedVector *)(sums + done) = vector;
+            }
+            for (; done < width * size; done += size) value_add_product(type, sums + done, factor, values + done);
+        }
+    }
+}
+DEFINE_FOR_BOTH_TARGETS(void, scatter_rows, (size_t width, Strip strip),
+                        WITH_PLUS_TIMES_TYPE(strip.left->type, width == 1 ? scatter_rows(type, 1, strip)
+                                                                          : scatter_rows(type, width, strip)))
+
+Status multiply_by_scattering(Task *task, const Matrix *left, DenseMatrix right, void *result, bool *has_nan) {
+    size_t count = left->columns.count * right.columns;
+    memset(result, 0, count * value_size(right.type));
+    Strip strip = {left, right.values, result};
+    for (; strip.first_row < left->rows.count; strip.first_row = strip.end_row) {
+        Index last_row = matrix_row_of(left, left->row_start[strip.first_row] + LIGHT_GRAIN);
+        strip.end_row = MINIMUM(last_row + 1, left->rows.count);
+        scatter_rows_for(cpu_use_avx2(&task->budget))(right.columns, strip);
+        parallel_progress(&task->budget, 0, strip.end_row, left->rows.count);
+        TRY(task_check(task));
+    }
+    *has_nan = values_canonicalize(&task->budget, right.type, result, count);
+    return STATUS_OK;
+}

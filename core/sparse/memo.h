@@ -1,0 +1,37 @@
+/* What the owner of a long-lived matrix keeps about it from one call to the next: its transpose and its properties. */
+#pragma once
+
+#include "core/sparse/matrix.h"
+
+/* The two numbers pass over NaNs. Of complex values, only `has_zero` is known. */
+typedef struct ValueRange {
+    double least, greatest;
+    bool has_zero, has_nan;
+} ValueRange;
+
+/* Start with {.budget = ...}, and end with matrix_memo_clear. It fills as calls need its parts, and several may use it
+ * at once; no lock is taken. The matrix must not change meanwhile. */
+typedef struct MatrixMemo {
+    Budget *budget;            /* charged for what is kept; what it refuses is not kept */
+    Matrix *_Atomic transpose; /* it borrows from the matrix whichever arrays are the same in both */
+    ValueRange *_Atomic range;
+} MatrixMemo;
+
+/* Nothing may be using it. It can be used again afterwards. */
+void matrix_memo_clear(MatrixMemo *memo);
+
+/* The owner lists these in the budget of each task that reads its matrices. */
+typedef struct MatrixLoan {
+    const Matrix *matrix;
+    MatrixMemo *memo;
+    struct MatrixLoan *next;
+} MatrixLoan;
+
+/* The memo of the lent matrix that has these very arrays, or NULL. */
+MatrixMemo *matrix_memo_find(const Task *task, const Matrix *matrix);
+
+/* Both work on any matrix, and use its memo if it has one. Free the transpose with matrix_free: it borrows what the
+ * memo keeps. */
+Status matrix_memo_transpose(Task *task, const Matrix *matrix, Matrix *result);
+Status matrix_memo_range(Task *task, const Matrix *matrix, ValueRange *result);
+Status values_range(Task *task, ValueType type, const void *values, size_t count, ValueRange *result);
