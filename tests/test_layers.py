@@ -16,7 +16,7 @@ BELOW = {
     "storage": ["core/formats"],
     "clients": ["core/driver"],
     "core/driver": ["core/frontend", "core/execute", "core/formats"],
-    "core/frontend": ["core/dialects"],
+    "core/frontend": ["core/dialects", "core/sparse"],
     "core/execute": ["core/passes", "core/sparse"],
     "core/passes": ["core/dialects"],
     "core/dialects": ["core/ir"],
