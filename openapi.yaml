@@ -83,7 +83,7 @@ paths:
       operationId: multiply
       summary: Multiply two sparse matrices, with later steps fused in
       description: |
-        `a`, `b` and `mask` are each a file or a stored tensor's id. The read options of `POST /tensors` apply to a file
+        `a`, `b` and `mask` are each a file or a stored tensor's name or id. The read options of `POST /tensors` apply to a file
         when its name is put in front, as in `a.index_base=0`.
       parameters:
         - {name: semiring, in: query, description: "Any of the dialect's, as ADD_MULTIPLY.", schema: {type: string, default: plus_times}}
@@ -100,6 +100,8 @@ paths:
         - {name: overflow, in: query, description: "`exact` refuses an integer that its type cannot hold; `wrap` lets it wrap around.", schema: {type: string, enum: [exact, wrap], default: exact}}
         - {name: format, in: query, description: "The result's format; by default that of `a`. `tensor` stores it. A scalar is always JSON.", schema: {$ref: "#/components/schemas/ResultFormat"}}
         - {name: explain, in: query, description: "Compute nothing; give the plan and estimates.", schema: {type: boolean}}
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/replace"
         - $ref: "#/components/parameters/Cache-Control"
         - $ref: "#/components/parameters/Prefer"
         - $ref: "#/components/parameters/Sinter-Version"
@@ -141,6 +143,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "422": {$ref: "#/components/responses/Invalid"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -153,12 +156,14 @@ paths:
       operationId: run
       summary: Run a graphblas program
       description: |
-        `arg0` to `arg63` are each a file, a stored tensor's id or a scalar. A file takes read options, as in
+        `arg0` to `arg63` are each a file, a stored tensor's name or id or a scalar. A file takes read options, as in
         `arg0.type=f64`. Tensor results are stored, all or none, unless `format` asks for a lone one as a file.
       parameters:
         - {name: entry, in: query, description: "The function to run; by default `main`, or the only public one.", schema: {type: string}}
         - {name: passes, in: query, description: "Passes to run first. Empty for none.", schema: {type: string, default: "graphblas-structuralize,graphblas-optimize,graphblas-fuse"}}
         - {name: format, in: query, description: "Gives a lone tensor result as a file.", schema: {$ref: "#/components/schemas/ResultFormat"}}
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/replace"
         - $ref: "#/components/parameters/filename"
         - $ref: "#/components/parameters/Cache-Control"
         - $ref: "#/components/parameters/Prefer"
@@ -193,6 +198,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "422": {$ref: "#/components/responses/Invalid"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -213,6 +219,9 @@ paths:
         - {name: member, in: query, description: "Which file of an archive to read.", schema: {type: string}}
         - {name: zeros, in: query, description: "`drop` removes the entries whose value is 0, after duplicates are merged.", schema: {type: string, enum: [keep, drop], default: keep}}
         - {name: permute, in: query, description: "`2,0,1` sends the file's first dimension to position 2.", schema: {type: string}}
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/replace"
+        - {name: filename, in: query, description: "The file's name, if the request does not carry it. Its suffix may tell the format.", schema: {type: string}}
         - $ref: "#/components/parameters/Prefer"
         - $ref: "#/components/parameters/Sinter-Version"
       requestBody:
@@ -233,6 +242,7 @@ paths:
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
+        "409": {$ref: "#/components/responses/Conflict"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "422": {$ref: "#/components/responses/Invalid"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -241,10 +251,14 @@ paths:
         default: {$ref: "#/components/responses/Other"}
     get:
       operationId: listTensors
-      summary: List stored tensors, in order of id
+      summary: List stored tensors, one for each name in the caller's sight
       parameters:
-        - {name: limit, in: query, description: "The most to give.", schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
-        - {name: after, in: query, description: "The `next` of the page before.", schema: {type: string}}
+        - {name: search, in: query, description: "Only those with this in their name, or their uploaded file's. ASCII letters match in either case.", schema: {type: string}}
+        - {name: sort, in: query, description: "The order.", schema: {type: string, enum: [id, name, created, entries, bytes], default: id}}
+        - {name: descending, in: query, description: "Largest or newest first.", schema: {type: boolean}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/owner"
       responses:
         "200":
           description: One page.
@@ -254,15 +268,32 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         default: {$ref: "#/components/responses/Other"}
+    patch:
+      operationId: handOver
+      summary: For an admin, hand all of one owner's tensors and jobs to another
+      parameters:
+        - {name: owner, in: query, description: "Whose they are.", schema: {type: string}}
+        - {name: to, in: query, description: "Who gets them.", schema: {type: string}}
+      responses:
+        "200":
+          description: How many were handed over.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/HandedOver"}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Other"}
 
-  /tensors/{id}:
+  /tensors/{name}:
     parameters:
-      - $ref: "#/components/parameters/id"
+      - $ref: "#/components/parameters/tensor"
     get:
       operationId: getTensor
       summary: Describe or download a stored tensor
       parameters:
         - {name: format, in: query, description: "Download it in this format.", schema: {$ref: "#/components/schemas/FileFormat"}}
+        - $ref: "#/components/parameters/owner"
       responses:
         "200":
           description: Its description, or its file.
@@ -278,23 +309,93 @@ paths:
         "422": {$ref: "#/components/responses/Invalid"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Other"}
-    delete:
-      operationId: deleteTensor
-      summary: Remove a stored tensor
-      description: Work that has begun to read it is not harmed.
+    patch:
+      operationId: renameTensor
+      summary: Rename a stored tensor, or hand it to another owner
+      parameters:
+        - {name: name, in: query, description: "The new name.", schema: {type: string}}
+        - {name: to, in: query, description: "For an admin, the new owner.", schema: {type: string}}
+        - $ref: "#/components/parameters/replace"
+        - $ref: "#/components/parameters/owner"
       responses:
-        "204": {description: It is gone.}
+        "200":
+          description: Its description.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Listed"}}
+        "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Other"}
+    delete:
+      operationId: deleteTensor
+      summary: Remove a name, and the content with its last name
+      description: Work that has begun to read it is not harmed.
+      parameters:
+        - {name: all, in: query, description: "Given an id, remove all the caller's names for it.", schema: {type: boolean}}
+        - $ref: "#/components/parameters/owner"
+      responses:
+        "204": {description: It is gone.}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
         default: {$ref: "#/components/responses/Other"}
 
-  /tensors/{id}/spy.svg:
+  /tensors/{name}/entries:
     parameters:
-      - $ref: "#/components/parameters/id"
+      - $ref: "#/components/parameters/tensor"
+    get:
+      operationId: listEntries
+      summary: A page of a stored tensor's entries, in order of their coordinates
+      parameters:
+        - {name: limit, in: query, description: "The most to give.", schema: {type: integer, minimum: 1, maximum: 10000, default: 100}}
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/owner"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/EntryPage"}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Other"}
+
+  /tensors/{name}/labels:
+    parameters:
+      - $ref: "#/components/parameters/tensor"
+    get:
+      operationId: listLabels
+      summary: The labels of a stored tensor's axes
+      parameters:
+        - {name: limit, in: query, description: "The most to give of each axis; by default, all.", schema: {type: integer, minimum: 1}}
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/owner"
+      responses:
+        "200":
+          description: The labels.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/LabelPage"}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Other"}
+
+  /tensors/{name}/spy.svg:
+    parameters:
+      - $ref: "#/components/parameters/tensor"
     get:
       operationId: drawTensor
       summary: Draw where a stored tensor's entries lie
+      parameters:
+        - $ref: "#/components/parameters/owner"
       responses:
         "200":
           description: The picture.
@@ -304,6 +405,25 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Other"}
+
+  /jobs:
+    get:
+      operationId: listJobs
+      summary: List the jobs in the caller's sight, newest first
+      parameters:
+        - {name: state, in: query, description: "Only those in this state.", schema: {type: string, enum: [queued, running, done, failed, cancelled]}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/owner"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/JobPage"}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         default: {$ref: "#/components/responses/Other"}
 
   /jobs/{id}:
@@ -452,6 +572,13 @@ components:
 
   parameters:
     id: {name: id, in: path, required: true, description: "The id that the daemon gave.", schema: {type: string}}
+    tensor: {name: name, in: path, required: true, description: "A stored tensor's name or id.", schema: {type: string}}
+    name: {name: name, in: query, description: "Store it under this name. A program with several tensor results takes as many, with commas between.", schema: {type: string}}
+    replace: {name: replace, in: query, description: "Take the name even if other content has it.", schema: {type: boolean}}
+    owner: {name: owner, in: query, description: "For an admin, the owner to act for.", schema: {type: string}}
+    limit: {name: limit, in: query, description: "The most to give.", schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    after: {name: after, in: query, description: "The `next` of the page before.", schema: {type: string}}
+    offset: {name: offset, in: query, description: "How many to skip.", schema: {type: integer, minimum: 0, default: 0}}
     filename: {name: filename, in: query, description: "What diagnostics and locations call the IR.", schema: {type: string}}
     Cache-Control: {name: Cache-Control, in: header, description: "`no-store` neither reads nor writes the result cache; `no-cache` recomputes and writes.", schema: {type: string}}
     Prefer: {name: Prefer, in: header, description: "`respond-async` makes the request a job.", schema: {type: string}}
@@ -482,8 +609,9 @@ components:
         application/json: {schema: {type: object, required: [status], properties: {status: {type: string, enum: [ok]}}}}
     Malformed: {description: "The request is malformed, or has an unknown parameter, pass or step.", content: *problem}
     Unauthorized: {description: The token is missing or not accepted., content: *problem}
-    Forbidden: {description: The Origin or Host is not the daemon's., content: *problem}
+    Forbidden: {description: "The Origin or Host is not the daemon's, or only an admin may do this.", content: *problem}
     NotFound: {description: "There is no such tensor, job or file.", content: *problem}
+    Conflict: {description: "The name is in use for other content, or the id has several names.", content: *problem}
     TooLarge: {description: "A limit was met; the detail names it and its flag.", content: *problem}
     Invalid: {description: "Bad IR, a bad matrix, or a program that failed.", content: *problem}
     Unavailable:
@@ -502,7 +630,21 @@ components:
     Shape: {type: array, items: {type: integer, format: int64}}
     Notes: {type: array, description: Remarks on the inputs., items: {type: string}}
     TensorId: {type: string, pattern: "^[0-9a-f]{64}$"}
-    Operand: {oneOf: [{$ref: "#/components/schemas/TensorId"}, {$ref: "#/components/schemas/Matrix"}]}
+    TensorName: {type: string, pattern: "^[A-Za-z][A-Za-z0-9_.-]{0,127}$", description: "Never an id, a number, `true` or `false`."}
+    Owner: {type: string, description: "A label of the token file, `token-` and 16 digits for a token with none, or `_shared`."}
+    Date: {type: string, format: date-time}
+    Origin:
+      description: The request that stored a tensor. Empty if that is not known.
+      type: object
+      additionalProperties: false
+      properties:
+        route: {type: string}
+        file: {type: string, description: The uploaded file's name.}
+        operands: {type: object, description: The ids of the stored operands., additionalProperties: {$ref: "#/components/schemas/TensorId"}}
+        files: {type: object, description: The file names of the other inputs., additionalProperties: {type: string}}
+        parameters: {type: object, additionalProperties: {type: string}}
+        shortened: {type: boolean, description: "A value over 2 KiB was cut, or some were left out to stay within 8 KiB."}
+    Operand: {anyOf: [{$ref: "#/components/schemas/TensorId"}, {$ref: "#/components/schemas/TensorName"}, {$ref: "#/components/schemas/Matrix"}]}
     Number:
       description: An integer has all its digits.
       oneOf: [{type: number}, {type: string, enum: [inf, -inf, nan]}]
@@ -571,29 +713,73 @@ components:
         notes: {$ref: "#/components/schemas/Notes"}
         remarks: {$ref: "#/components/schemas/Diagnostics"}
     Tensor:
-      description: A stored tensor.
+      description: A stored tensor. It has `name`, `owner`, `created` and `origin` if the caller sees one of its names.
       type: object
       required: [id, shape, entries, type, bytes, notes]
       additionalProperties: false
       properties:
         id: {$ref: "#/components/schemas/TensorId"}
+        name: {$ref: "#/components/schemas/TensorName"}
+        owner: {$ref: "#/components/schemas/Owner"}
+        created: {$ref: "#/components/schemas/Date"}
+        origin: {$ref: "#/components/schemas/Origin"}
+        dense: {type: boolean, description: It is a dense array.}
+        labelled: {type: array, description: "The axes that have labels, from 0.", items: {type: integer}}
         shape: {$ref: "#/components/schemas/Shape"}
         entries: {type: integer, format: int64}
         type: {$ref: "#/components/schemas/ValueType"}
         bytes: {type: integer, format: int64, description: Its size on disk.}
         notes: {$ref: "#/components/schemas/Notes"}
         remarks: {$ref: "#/components/schemas/Diagnostics"}
+    Listed:
+      oneOf:
+        - $ref: "#/components/schemas/Tensor"
+        - type: object
+          description: A name whose file is damaged or missing.
+          required: [id, name, owner, created, origin, damaged]
+          properties: {id: {$ref: "#/components/schemas/TensorId"}, damaged: {type: boolean}}
     TensorPage:
       type: object
-      required: [tensors]
+      required: [tensors, owner, total]
       additionalProperties: false
       properties:
-        tensors:
-          type: array
-          items:
-            oneOf:
-              - $ref: "#/components/schemas/Tensor"
-              - {type: object, required: [id, damaged], properties: {id: {$ref: "#/components/schemas/TensorId"}, damaged: {type: boolean}}}
+        tensors: {type: array, items: {$ref: "#/components/schemas/Listed"}}
+        owner: {$ref: "#/components/schemas/Owner"}
+        total:
+          description: Of all the pages, and whatever the search. Each owner's content counts once in `bytes`.
+          type: object
+          required: [tensors, bytes]
+          properties: {tensors: {type: integer, format: int64}, bytes: {type: integer, format: int64}}
+        next: {type: string, description: "If there are more, the `after` of the next page."}
+    EntryPage:
+      type: object
+      required: [shape, type, total, offset, data]
+      additionalProperties: false
+      properties:
+        shape: {$ref: "#/components/schemas/Shape"}
+        type: {$ref: "#/components/schemas/ValueType"}
+        total: {type: integer, format: int64}
+        offset: {type: integer, format: int64}
+        data: {type: array, description: "Each entry's positions from 0, or its labels, and then its value.", items: {type: array, items: {}}}
+        next: {type: integer, format: int64, description: "If there are more, the `offset` of the next page."}
+    LabelPage:
+      type: object
+      required: [shape, labels]
+      additionalProperties: false
+      properties:
+        shape: {$ref: "#/components/schemas/Shape"}
+        labels: {type: array, description: "For each axis, its labels in order of position, or null.", items: {}}
+        next: {type: integer, format: int64, description: "If an axis has more, the `offset` of the next page."}
+    HandedOver:
+      type: object
+      required: [tensors, jobs]
+      properties: {tensors: {type: integer}, jobs: {type: integer}}
+    JobPage:
+      type: object
+      required: [jobs]
+      additionalProperties: false
+      properties:
+        jobs: {type: array, description: Without their errors., items: {$ref: "#/components/schemas/Job"}}
         next: {type: string, description: "If there are more, the `after` of the next page."}
     Explanation:
       type: object
@@ -622,11 +808,14 @@ components:
         remarks: {$ref: "#/components/schemas/Diagnostics"}
     Job:
       type: object
-      required: [id, state, progress]
+      required: [id, state, progress, owner, created]
       additionalProperties: false
       properties:
         id: {type: string}
         state: {type: string, enum: [queued, running, done, failed, cancelled]}
+        owner: {$ref: "#/components/schemas/Owner"}
+        created: {$ref: "#/components/schemas/Date"}
+        route: {type: string, description: "What was asked, unless the daemon has restarted since."}
         progress: {type: number, minimum: 0, maximum: 1}
         result: {type: string, description: "Once it is done, the path of its result."}
         error: {$ref: "#/components/schemas/Problem"}

@@ -111,6 +111,9 @@ void json_notes(Call *call) {
 }
 
 Status reply_json_with_notes(Call *call) {
+    const Field *name = request_field(call->request, "name");
+    if (name && !parameter_is_input(&name->parameter) && !call->has_stored && !request_switch(call->request, "explain"))
+        diagnostics_add(&call->notes, SEVERITY_REMARK, NO_PLACE, "no result is a tensor, so nothing was stored");
     json_notes(call);
     json_diagnostics(&call->json, "remarks", call->task->diagnostics.first, "");
     return reply_json(call);

@@ -18,6 +18,7 @@ struct Call {
 
     Result *substitute; /* a reference to a finished result to reply with instead */
     bool is_fleeting;   /* the reply must not be cached */
+    bool has_stored;
     double read_seconds, optimize_seconds, compute_seconds;
     bool omits_compute;
 

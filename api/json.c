@@ -1,6 +1,7 @@
 #include "api/json.h"
 
 #include <math.h>
+#include <time.h>
 
 #include "core/numbers/number_text.h"
 
@@ -69,6 +70,15 @@ void json_double(Buffer *json, const char *key, double value) {
         json_raw(json, key, text_between(digits, number_write_double(digits, value)));
     else
         json_string(json, key, isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
+}
+
+void json_date(Buffer *json, const char *key, int64_t time) {
+    char text[64] = "";
+    struct tm parts;
+    time_t seconds = MAXIMUM(time, 0) / 1000000;
+    if (gmtime_r(&seconds, &parts)) strftime(text, sizeof text, "%FT%T", &parts);
+    json_key(json, key);
+    buffer_format(json, "\"%s.%06dZ\"", text, (int)(MAXIMUM(time, 0) % 1000000));
 }
 
 void json_boolean(Buffer *json, const char *key, bool value) {

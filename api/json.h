@@ -14,6 +14,8 @@ void json_string(Buffer *json, const char *key, const char *string);
 void json_unsigned(Buffer *json, const char *key, uint64_t value);
 /* Infinities and NaN are the strings "inf", "-inf" and "nan". */
 void json_double(Buffer *json, const char *key, double value);
+/* As RFC 3339, in UTC; `time` is in microseconds since 1970. */
+void json_date(Buffer *json, const char *key, int64_t time);
 void json_boolean(Buffer *json, const char *key, bool value);
 /* `value` is JSON already. */
 void json_raw(Buffer *json, const char *key, Text value);

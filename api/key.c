@@ -4,7 +4,7 @@
 bool request_uses_store(const Request *request) {
     for (const Field *field = request->fields; field; field = field->next)
         if (field->role == FIELD_STORED) return true;
-    return false;
+    return request->route->handler->reads_tensor;
 }
 
 static void append_field(Buffer *key, Text text) {
@@ -13,10 +13,30 @@ static void append_field(Buffer *key, Text text) {
     buffer_append_text(key, text);
 }
 
+/* The cache must not answer for a tensor that has been deleted or a name that has moved, nor accepted work fail or
+ * change because of that. */
+static Status hold(Request *request, Text reference, HeldTensor *held) {
+    if (held->descriptor >= 0) return STATUS_OK;
+    return name_store_hold(request->service->names, &request->task, &request->caller, reference, held);
+}
+
+static Status hold_operand(Request *request, Field *field) {
+    Text reference = text_trim(field_text(field));
+    Status status = hold(request, reference, &field->stored);
+    if (status == STATUS_OK) request->weight += field->stored.bytes;
+    if (status != STATUS_NOT_FOUND || tensor_id_is_valid(reference)) return status;
+    diagnostics_clear(&request->task.diagnostics);
+    return task_fail(&request->task, status, NO_PLACE,
+                     "'%s' is '%.*s', and there is no stored tensor of that name; " SENDING_ADVICE, field->name,
+                     TEXT_ARGUMENTS(reference), field->name);
+}
+
 static Status append_parameter(Request *request, Field *field, Buffer *scratch, Buffer *key) {
     const Parameter *parameter = &field->parameter;
     if (request->route->handler->prepare && strcmp(field->name, "format") == 0) return STATUS_OK;
-    Text value = parameter_is_input(parameter)
+    if (field->role == FIELD_STORED) TRY(hold_operand(request, field));
+    Text value = field->role == FIELD_STORED ? text_from(field->stored.id.text)
+                 : parameter_is_input(parameter)
                      ? digest_bytes(&field->content.digest)
                      : parameter_normalize(parameter, field_text(field), request->options, scratch);
     key->failed |= scratch->failed;
@@ -24,10 +44,6 @@ static Status append_parameter(Request *request, Field *field, Buffer *scratch, 
     append_field(key, text_from(field->name));
     append_field(key, value);
     if (parameter->kind >= PARAMETER_FILE) buffer_format(key, "%u,%u,", field->role, field->named_format);
-    if (field->role != FIELD_STORED) return STATUS_OK;
-    /* The cache must not answer for a tensor that has been deleted, nor accepted work fail because one is. */
-    TRY(tensor_store_hold(request->service->tensors, &request->task, text_trim(field_text(field)), &field->stored));
-    request->weight += field->stored.bytes;
     return STATUS_OK;
 }
 
@@ -36,6 +52,10 @@ static Status describe(Request *request, Buffer *scratch, Buffer *key) {
     append_field(key, text_from(request->service->fingerprint));
     append_field(key, text_from(request->route->operation));
     append_field(key, text_from(request->variable));
+    /* Equal requests share one run, and it stores for one owner. */
+    bool may_store = handler->stores_unasked || text_is(request_text(request, "format"), "tensor");
+    append_field(key, text_from(may_store ? request->caller.owner.text : ""));
+    if (handler->reads_tensor) TRY(hold(request, text_from(request->variable), &request->subject));
     if (handler->prepare) TRY(handler->prepare(request, key));
     buffer_append_character(key, '\n');
     for (Field *field = request->fields; field; field = field->next)

@@ -13,7 +13,7 @@ static unsigned http_status_of(Status status) {
         [STATUS_TOO_LARGE] = 413,   [STATUS_MEMORY_BUSY] = 503, [STATUS_OUT_OF_MEMORY] = 503, [STATUS_CANCELLED] = 503,
         [STATUS_UNAVAILABLE] = 503, [STATUS_REQUEUED] = 503,    [STATUS_ABANDONED] = 500,     [STATUS_DEADLINE] = 504,
         [STATUS_DISK_FULL] = 507,   [STATUS_IO] = 500,          [STATUS_DAMAGED] = 500,       [STATUS_INTERNAL] = 500,
-        [STATUS_UNSUPPORTED] = 501, [STATUS_CRASHED] = 502,
+        [STATUS_UNSUPPORTED] = 501, [STATUS_CRASHED] = 502,     [STATUS_CONFLICT] = 409,
     };
     return statuses[status];
 }
@@ -155,7 +155,7 @@ Result *problem_from_task(const Request *request, const Task *task, Status statu
     Spool *spool = &request->service->spool;
     const char *source_name = request_source_name(request);
     const Diagnostic *error = diagnostics_first_error(&task->diagnostics);
-    if (!http_status) http_status = http_status_of(status);
+    if (!http_status) http_status = request->is_forbidden ? 403 : http_status_of(status);
     Buffer json = begin_problem(spool, http_status);
     if (error) {
         Diagnostic named = renamed(error, source_name);

@@ -4,7 +4,9 @@
 
 #include "api/decode.h"
 #include "api/headers.h"
+#include "api/stored.h"
 #include "core/formats/read.h"
+#include "core/numbers/decimal.h"
 
 /* Gathered bytes go to the spool in runs this long: enough to pay for the hop to another thread. */
 #define FLUSH_SIZE MEBIBYTE
@@ -42,13 +44,15 @@ void request_set_headers(Request *request, const char *content_type, const char 
 
 /* ---- Receiving ---- */
 
-Request *request_create(Service *service, const Route *route, Text variable) {
+Request *request_create(Service *service, const Route *route, const Caller *caller, Text variable) {
     Spool *spool = &service->spool;
     Request *request = memory_allocate_zeroed(&spool->reserve, 1, sizeof *request + route->handler->options_size);
     if (!request) return NULL;
     bool cached = route->handler->is_cached;
     *request = (Request){.service = service,
                          .route = route,
+                         .caller = *caller,
+                         .subject.descriptor = -1,
                          .options = request + 1,
                          .reads_cache = cached,
                          .writes_cache = cached,
@@ -66,6 +70,7 @@ void request_free(Request *request) {
         memory_free(field);
     }
     upload_free(&request->body);
+    disk_close(request->subject.descriptor);
     diagnostics_clear(&request->task.diagnostics);
     memory_free(request);
 }
@@ -85,6 +90,13 @@ static Status fail_unknown(Request *request, const ParameterMatch *match) {
     char subject[64];
     snprintf(subject, sizeof subject, "%s %s", request->route->method, request->route->path);
     return parameter_fail_unknown(&request->task, request->route->handler->parameters, subject, match);
+}
+
+/* The end of a long name is kept, since its suffix may tell the format. */
+static void set_file_name(Field *field, Text file_name) {
+    size_t kept = MINIMUM(file_name.length, sizeof field->file_name - 1);
+    if (kept > 0) memcpy(field->file_name, file_name.data + file_name.length - kept, kept);
+    field->file_name[kept] = '\0';
 }
 
 Status request_open_part(Request *request, Text name, Text file_name) {
@@ -110,9 +122,7 @@ Status request_open_part(Request *request, Text name, Text file_name) {
                      .stored.descriptor = -1,
                      .next = *link};
     memcpy(field->name, name.data, MINIMUM(name.length, sizeof field->name - 1));
-    /* The end of a long name is kept, since its suffix may tell the format. */
-    size_t kept = MINIMUM(file_name.length, sizeof field->file_name - 1);
-    if (kept > 0) memcpy(field->file_name, file_name.data + file_name.length - kept, kept);
+    set_file_name(field, file_name);
     request->open_part = *link = field;
     request->field_count++;
     return STATUS_OK;
@@ -234,13 +244,14 @@ static Status settle_operand(Request *request, Field *field) {
                    !text_starts_with(value, "{");
     if (field->role == FIELD_FILE || !is_word || field->parameter.kind == PARAMETER_FILE)
         field->role = FIELD_FILE;
-    else if (tensor_id_is_valid(value))
+    else if (tensor_id_is_valid(value) || tensor_name_is_valid(value))
         field->role = FIELD_STORED;
     else if (field->parameter.kind == PARAMETER_OPERAND)
         return task_fail(&request->task, STATUS_NOT_FOUND, NO_PLACE,
-                         "'%s' is '%.*s', which is not the id of a stored tensor; to send a file with curl, write "
-                         "-F %s=@FILE",
-                         field->name, TEXT_ARGUMENTS(value), field->name);
+                         "'%s' is '%.*s', which is no stored tensor's name or id; " SENDING_ADVICE, field->name,
+                         TEXT_ARGUMENTS(value), field->name);
+    Text file_name = request_text(request, "filename");
+    if (field->parameter.kind == PARAMETER_FILE && file_name.length > 0) set_file_name(field, file_name);
     if (!tells_its_format(field)) field->named_format = format_by_suffix(text_from(field->file_name));
     return STATUS_OK;
 }
@@ -272,6 +283,8 @@ Status request_finish(Request *request) {
     TRY(decode_body(request));
     TRY(check_required(request));
     request->open_part = NULL;
+    TRY(request_settle_owner(request));
+    TRY(request_settle_names(request));
     parameters_start(request->route->handler->parameters, request->options);
     /* An operand sorts before its options, so it is settled first. */
     for (Field *field = request->fields; field; field = field->next) {
@@ -296,6 +309,11 @@ const Field *request_field(const Request *request, const char *name) {
 Text request_text(const Request *request, const char *name) {
     const Field *field = request_field(request, name);
     return field ? field_text(field) : (Text){0};
+}
+
+uint64_t request_count(const Request *request, const char *name, uint64_t otherwise) {
+    int64_t number;
+    return decimal_parse_signed(request_text(request, name), &number) ? (uint64_t)number : otherwise;
 }
 
 bool request_switch(const Request *request, const char *name) {

@@ -12,6 +12,9 @@
 enum { MAX_FIELDS = 256, MAX_FIELD_NAME = 40, MAX_FILE_NAME = 256 };
 #define MAX_PARAMETER_LENGTH (64 * KIBIBYTE)
 
+/* Part of a format; it takes the parameter's name. */
+#define SENDING_ADVICE "to send a file with curl, write -F %s=@FILE"
+
 typedef enum FieldRole { FIELD_TEXT, FIELD_FILE, FIELD_STORED } FieldRole;
 
 typedef struct Field {
@@ -30,8 +33,11 @@ typedef enum BodyKind { BODY_BARE, BODY_URLENCODED, BODY_MULTIPART, BODY_JSON } 
 struct Request {
     Service *service;
     const Route *route;
+    Caller caller;     /* from request_finish on, with the owner that `owner=` names */
+    bool is_forbidden; /* so its failure is a 403 */
     Task task;
     char variable[MAX_FILE_NAME]; /* the path's */
+    HeldTensor subject;           /* what that names, from request_make_key on, if the handler `reads_tensor` */
 
     BodyKind body_kind;
     Format accepted;   /* the file format that Accept prefers, if any */
@@ -53,7 +59,7 @@ struct Request {
 };
 
 /* NULL without memory. */
-Request *request_create(Service *service, const Route *route, Text variable);
+Request *request_create(Service *service, const Route *route, const Caller *caller, Text variable);
 void request_free(Request *request);
 /* Each header may be NULL. */
 void request_set_headers(Request *request, const char *content_type, const char *accept, const char *cache_control);
@@ -84,6 +90,8 @@ const Field *request_field(const Request *request, const char *name);
 static inline Text field_text(const Field *field) { return buffer_text(&field->content.pending); }
 /* Its data is NULL if it was not given. */
 Text request_text(const Request *request, const char *name);
+/* Of a PARAMETER_INTEGER that is never negative. */
+uint64_t request_count(const Request *request, const char *name, uint64_t otherwise);
 bool request_switch(const Request *request, const char *name);
 /* The reply's file format by `format`, Accept and the request's own kind; FORMAT_UNKNOWN if none of them says. */
 Format request_reply_format(const Request *request);

@@ -1,7 +1,7 @@
 /* A route is a row: its policy, its parameters and its handler. A test holds the table to openapi.yaml. */
 #pragma once
 
-#include "core/driver/parameters.h"
+#include "core/driver/store.h"
 
 typedef struct Call Call;
 typedef struct Request Request;
@@ -23,7 +23,9 @@ typedef struct Handler {
     /* Checks what needs no input read, and adds the reply's format to `key`, in place of `format`. Optional. */
     Status (*prepare)(Request *request, Buffer *key);
     bool is_cached;
-    bool is_often_tiny; /* a small request is worth trying on the loop */
+    bool stores_unasked; /* it may store its results without format=tensor */
+    bool reads_tensor;   /* the path names a stored tensor, which the request holds */
+    bool is_often_tiny;  /* a small request is worth trying on the loop */
 } Handler;
 
 typedef struct Route {
@@ -33,13 +35,14 @@ typedef struct Route {
     bool is_open; /* needs no token */
 } Route;
 
-enum { ROUTE_COUNT = 19 };
+enum { ROUTE_COUNT = 24 };
 extern const Route routes[ROUTE_COUNT];
 
 /* Whether the route has this path; if so, *variable is the path's variable segment, if any. */
 bool route_has_path(const Route *route, Text path, Text *variable);
 
 extern const Handler optimize_handler, multiply_handler, run_handler, store_tensor_handler, list_tensors_handler,
-    get_tensor_handler, delete_tensor_handler, draw_tensor_handler, get_job_handler, delete_job_handler,
+    get_tensor_handler, delete_tensor_handler, draw_tensor_handler, rename_tensor_handler, hand_over_handler,
+    list_entries_handler, list_labels_handler, list_jobs_handler, get_job_handler, delete_job_handler,
     get_job_result_handler, health_handler, readiness_handler, metrics_handler, version_handler, passes_handler,
     openapi_handler, page_handler;

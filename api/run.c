@@ -129,5 +129,5 @@ static Status handle_run(Call *call) {
     return status;
 }
 
-const Handler run_handler = {handle_run,        EFFORT_COMPUTE,     run_parameters,   sizeof(RunRequest),
-                             .body = "program", .prepare = prepare, .is_cached = true};
+const Handler run_handler = {handle_run,        EFFORT_COMPUTE,     run_parameters,    sizeof(RunRequest),
+                             .body = "program", .prepare = prepare, .is_cached = true, .stores_unasked = true};

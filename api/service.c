@@ -57,12 +57,14 @@ Status service_open(Service *service, Task *task, const Settings *settings) {
     if (status != STATUS_OK) return fail_on_directory(task, status, directory);
     Path tensors = path_join(directory, "tensors");
     TRY(tensor_store_open(task, &service->disk, tensors.text, settings->max_stored, &service->tensors));
+    TRY(name_store_open(task, &service->disk, directory, service->tensors, &service->names));
     return cache_open(&service->cache, &service->spool, directory, settings->cache_size) ? STATUS_OK
                                                                                          : task_fail_memory(task);
 }
 
 void service_close(Service *service) {
     cache_close(&service->cache);
+    name_store_close(service->names);
     if (service->tensors) tensor_store_close(service->tensors);
     job_store_close(&service->jobs);
     memory_pool_trim(&service->pool);

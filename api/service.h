@@ -4,7 +4,7 @@
 #include "api/settings.h"
 #include "storage/cache.h"
 #include "storage/jobs.h"
-#include "storage/tensors.h"
+#include "storage/names.h"
 
 typedef struct Service {
     const Settings *settings;
@@ -16,6 +16,7 @@ typedef struct Service {
     Cache cache;
     JobStore jobs;
     TensorStore *tensors;
+    NameStore *names;
 
     /* The server's part, used on its loop only. */
     bool is_draining;

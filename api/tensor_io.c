@@ -36,10 +36,8 @@ static Status read_file(Call *call, const Field *field, TensorInput *input, Read
 Status read_input(Call *call, const Field *field, TensorInput *input) {
     double start = clock_seconds();
     ReadReport report = {0};
-    Status status = field->role == FIELD_STORED
-                        ? tensor_store_load_held(call_service(call)->tensors, call->task, text_trim(field_text(field)),
-                                                 field->stored, &input->tensor)
-                        : read_file(call, field, input, &report);
+    Status status = field->role == FIELD_STORED ? read_stored(call, &field->stored, &input->tensor)
+                                                : read_file(call, field, input, &report);
     input->format = report.format;
     /* Sorting and merging what a file gave is part of the computation. */
     call->compute_seconds += report.assemble_seconds;
@@ -47,7 +45,7 @@ Status read_input(Call *call, const Field *field, TensorInput *input) {
     return status;
 }
 
-static void json_element(Buffer *json, const char *key, ValueType type, Element element) {
+void json_element(Buffer *json, const char *key, ValueType type, Element element) {
     char digits[NUMBER_TEXT_ROOM];
     Element wide;
     if (type == VALUE_C128) {
@@ -77,19 +75,6 @@ void json_shape(Buffer *json, const Shape *shape) {
     json_open(json, "shape", '[');
     for (int mode = 0; mode < shape->order; mode++) json_unsigned(json, NULL, shape->sizes[mode]);
     json_close(json, ']');
-}
-
-void json_tensor_info(Buffer *json, const TensorInfo *info) {
-    json_string(json, "id", info->id.text);
-    json_shape(json, &info->shape);
-    json_unsigned(json, "entries", info->entries);
-    json_string(json, "type", value_type_name(info->type));
-    json_unsigned(json, "bytes", info->bytes);
-}
-
-Status store_results(Call *call, const Tensor *tensors, size_t count, TensorInfo *infos) {
-    call->is_fleeting = true;
-    return tensor_store_put_all(call_service(call)->tensors, call->task, tensors, count, NULL, infos);
 }
 
 /* The JSON form is one object, and the reply's own members have opened it already. */

@@ -1,7 +1,7 @@
 /* Tensors on their way into and out of a handler. */
 #pragma once
 
-#include "api/call.h"
+#include "api/stored.h"
 #include "core/driver/run.h"
 
 /* All zeros is safe to free, with tensor_free on its tensor. */
@@ -10,16 +10,13 @@ typedef struct TensorInput {
     Format format; /* of its file; FORMAT_UNKNOWN for a stored one */
 } TensorInput;
 
-/* Reads a field that is a file, with its read options, or a stored tensor's id. Adds to the call's timings. */
+/* Reads a field that is a file, with its read options, or a stored tensor. Adds to the call's timings. */
 Status read_input(Call *call, const Field *field, TensorInput *input);
 
-/* The members that describe a value or a stored tensor, in an open object. */
+/* The members that describe a value or a shape, in an open object. */
+void json_element(Buffer *json, const char *key, ValueType type, Element element);
 void json_scalar(Buffer *json, const RunValue *value);
 void json_shape(Buffer *json, const Shape *shape);
-void json_tensor_info(Buffer *json, const TensorInfo *info);
-
-/* Stores all or none. A reply that names a stored tensor is never cached. */
-Status store_results(Call *call, const Tensor *tensors, size_t count, TensorInfo *infos);
 
 /* Begins a reply that is a tensor's file, to be written to *output. `state` must last as long. The JSON form starts
  * with the members of call->json, if the handler has opened it, and the notes and `remarks`. */

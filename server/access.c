@@ -14,17 +14,54 @@ static bool is_token(Text token) {
     return true;
 }
 
+static Text take_word(Text *line) {
+    size_t length = 0;
+    while (length < line->length && line->data[length] != ' ' && line->data[length] != '\t') length++;
+    Text word = {line->data, length};
+    *line = text_trim(text_drop(*line, length));
+    return word;
+}
+
+/* Digests are compared, all of them and in constant time, so that timing shows neither length nor prefix. */
+static const Grant *find_grant(const Buffer *tokens, const Digest *token) {
+    const Grant *found = NULL;
+    for (size_t offset = 0; offset < tokens->length; offset += sizeof(Grant)) {
+        const Grant *grant = (const Grant *)(tokens->data + offset);
+        if (CRYPTO_memcmp(&grant->token, token, sizeof *token) == 0) found = grant;
+    }
+    return found;
+}
+
+/* A token with no label is an owner by itself, called after its digest. */
+static Owner owner_of_token(const Digest *token) {
+    Owner owner = {"token-"};
+    hexadecimal_write(token->bytes, 8, owner.text + strlen(owner.text));
+    return owner;
+}
+
+/* The line is not quoted, since it may hold a token. */
+static Status fail_line(Task *task, Place place, const char *fault) {
+    return task_fail(task, STATUS_INVALID, NO_PLACE, "line %zu of %s %s", (size_t)place.line, place.file.data, fault);
+}
+
 static Status add_token(Buffer *tokens, Task *task, Place place, Text line) {
     if (place.line == 1 && text_starts_with(line, "\xEF\xBB\xBF")) line = text_drop(line, 3);
     line = text_trim(line);
     if (line.length == 0 || line.data[0] == '#') return STATUS_OK;
-    if (!is_token(line))
-        return task_fail(task, STATUS_INVALID, NO_PLACE,
-                         "line %zu of %s is not one token: it has a blank, or a character that is not ASCII",
-                         (size_t)place.line, place.file.data);
-    Digest digest;
-    if (!digest_of(line, &digest)) return task_fail_memory(task);
-    buffer_append(tokens, &digest, sizeof digest);
+    Text token = take_word(&line), label = take_word(&line);
+    if (!is_token(token)) return fail_line(task, place, "has a token with a character that is not ASCII");
+    if (line.length > 0 && !text_is(line, "admin"))
+        return fail_line(task, place, "is not TOKEN, TOKEN OWNER or TOKEN OWNER admin");
+    Grant grant = {.caller.is_admin = line.length > 0};
+    if (!digest_of(token, &grant.token)) return task_fail_memory(task);
+    Owner *owner = &grant.caller.owner;
+    *owner = owner_of_token(&grant.token);
+    if (label.length > 0 && (!owner_from_text(label, owner) || owner_is_shared(owner)))
+        return fail_line(task, place, "has no owner after its token: an owner has " OWNER_RULE);
+    const Grant *earlier = find_grant(tokens, &grant.token);
+    if (earlier && (!owner_equal(&earlier->caller.owner, owner) || earlier->caller.is_admin != grant.caller.is_admin))
+        return fail_line(task, place, "has the token of an earlier line, with another owner or role");
+    buffer_append(tokens, &grant, sizeof grant);
     return tokens->failed ? task_fail_memory(task) : STATUS_OK;
 }
 
@@ -52,15 +89,11 @@ Status access_load_tokens(Access *access, Task *task) {
 
 void access_free(Access *access) { buffer_free(&access->tokens); }
 
-/* Digests are compared, all of them and in constant time, so that timing shows neither length nor prefix. */
-static bool has_token(const Access *access, const char *authorization) {
+static const Grant *grant_of(const Access *access, const char *authorization) {
     Digest offered;
     if (strncasecmp(authorization, "Bearer ", 7) != 0 || !digest_of(text_trim(text_from(authorization + 7)), &offered))
-        return false;
-    bool found = false;
-    for (size_t offset = 0; offset < access->tokens.length; offset += sizeof offered)
-        found |= CRYPTO_memcmp(access->tokens.data + offset, &offered, sizeof offered) == 0;
-    return found;
+        return NULL;
+    return find_grant(&access->tokens, &offered);
 }
 
 /* "name:port" or "[address]:port", without the port and the brackets. */
@@ -102,14 +135,18 @@ static bool is_from_our_page(const Access *access, const Credentials *credential
     return (credentials->host && same_word(authority, credentials->host)) || is_listed(access, host_name(authority));
 }
 
-Refusal access_check(const Access *access, const Credentials *credentials) {
+Refusal access_check(const Access *access, const Credentials *credentials, Caller *caller) {
     if (!is_from_our_page(access, credentials))
         return (Refusal){403, "a page from another origin may not use this daemon; if the origin is the daemon's own, "
                               "behind a proxy, name it with --allow-host"};
     if (!access->settings->token_file) {
+        *caller = SOLE_CALLER;
         if (!credentials->host || is_our_name(access, host_name(text_from(credentials->host)))) return (Refusal){0};
         return (Refusal){403, "the Host header is not one of this daemon's names; add it with --allow-host"};
     }
     if (!credentials->authorization) return (Refusal){401, "this needs a token: send 'Authorization: Bearer TOKEN'"};
-    return has_token(access, credentials->authorization) ? (Refusal){0} : (Refusal){401, "the token is not accepted"};
+    const Grant *grant = grant_of(access, credentials->authorization);
+    if (!grant) return (Refusal){401, "the token is not accepted"};
+    *caller = grant->caller;
+    return (Refusal){0};
 }

@@ -4,12 +4,18 @@
 #include "api/settings.h"
 #include "core/support/task.h"
 #include "storage/digest.h"
+#include "storage/owner.h"
+
+typedef struct Grant {
+    Digest token;
+    Caller caller;
+} Grant;
 
 typedef struct Access {
     const Settings *settings;
     bool on_loopback;
     Budget budget;
-    Buffer tokens; /* their Digests */
+    Buffer tokens; /* a Grant for each */
 } Access;
 
 /* Each is NULL when the request lacks that header. */
@@ -24,6 +30,7 @@ typedef struct Refusal {
 
 /* Reads --token-file. On failure the earlier tokens stay. */
 Status access_load_tokens(Access *access, Task *task);
-static inline size_t access_token_count(const Access *access) { return access->tokens.length / sizeof(Digest); }
-Refusal access_check(const Access *access, const Credentials *credentials);
+static inline size_t access_token_count(const Access *access) { return access->tokens.length / sizeof(Grant); }
+/* Sets *caller if it lets the request in. */
+Refusal access_check(const Access *access, const Credentials *credentials, Caller *caller);
 void access_free(Access *access);

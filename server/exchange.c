@@ -96,7 +96,7 @@ static Result *unknown_route(Exchange *exchange, Text path) {
 }
 
 /* True with *problem, which is NULL without memory, if the request goes no further. */
-static bool is_turned_away(Exchange *exchange, Text path, Result **problem) {
+static bool is_turned_away(Exchange *exchange, Text path, Caller *caller, Result **problem) {
     Server *server = exchange->server;
     Spool *spool = exchange_spool(exchange);
     const Route *route = exchange->route;
@@ -104,7 +104,7 @@ static bool is_turned_away(Exchange *exchange, Text path, Result **problem) {
     Credentials credentials = {exchange_header(exchange, HEADER_AUTHORIZATION), exchange_header(exchange, HEADER_HOST),
                                exchange_header(exchange, HEADER_ORIGIN),
                                exchange_header(exchange, HEADER_SEC_FETCH_SITE)};
-    Refusal refusal = access_check(&server->access, &credentials);
+    Refusal refusal = access_check(&server->access, &credentials, caller);
     const char *version = exchange_header(exchange, HEADER_SINTER_VERSION);
     if (refusal.http_status)
         *problem = problem_create(spool, refusal.http_status, "%s", refusal.detail);
@@ -131,6 +131,7 @@ static enum MHD_Result add_query_parameter(void *context, UNUSED enum MHD_ValueK
 
 static void admit(Exchange *exchange, Text path) {
     Text variable;
+    Caller caller = {0};
     Result *problem = NULL;
     RequestHeaders *headers = &exchange->headers;
     Status status = request_headers_read(headers, exchange->handle);
@@ -139,8 +140,8 @@ static void admit(Exchange *exchange, Text path) {
     if (status == STATUS_MALFORMED)
         problem =
             problem_create(exchange_spool(exchange), 400, "the header %s %s", headers->faulty_name, headers->fault);
-    if (status != STATUS_OK || is_turned_away(exchange, path, &problem) ||
-        !(exchange->request = request_create(&exchange->server->service, exchange->route, variable))) {
+    if (status != STATUS_OK || is_turned_away(exchange, path, &caller, &problem) ||
+        !(exchange->request = request_create(&exchange->server->service, exchange->route, &caller, variable))) {
         exchange_refuse(exchange, problem);
         return;
     }

@@ -32,6 +32,8 @@ static void accept_job(Chore *chore) {
     Submission *submission = submission_of_chore(chore);
     Dispatcher *dispatcher = submission->dispatcher;
     JobWaiter *own = submission->job_waiter = memory_allocate_zeroed(&spool_of(submission)->reserve, 1, sizeof *own);
+    submission->job_info =
+        (JobInfo){.owner = submission->request->caller.owner, .route = submission->request->route->path};
     submission->status = own ? job_accept(&dispatcher->service->jobs, &submission->request->task,
                                           dispatcher->job_notices.interrupted, &own->waiter.job, &submission->job_info)
                              : STATUS_OUT_OF_MEMORY;

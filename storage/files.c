@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 static Status failure(void) {
@@ -62,6 +63,25 @@ Status disk_rename(Disk *disk, const char *from, const char *to) {
 
 Status disk_remove(Disk *disk, const char *path) {
     return is_injected(disk) || unlink(path) != 0 ? failure() : STATUS_OK;
+}
+
+Status disk_touch(Disk *disk, const char *path) {
+    int descriptor = is_injected(disk) ? -1 : open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+    disk_close(descriptor);
+    return descriptor < 0 ? failure() : STATUS_OK;
+}
+
+static int64_t microseconds_of(struct timespec time) { return time.tv_sec * 1000000 + time.tv_nsec / 1000; }
+
+int64_t disk_date(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 ? microseconds_of(facts.st_mtim) : 0;
+}
+
+int64_t clock_microseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return microseconds_of(now);
 }
 
 static Status visit_all(DIR *listing, FileVisitor *visit, void *context) {

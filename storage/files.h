@@ -30,6 +30,13 @@ Status disk_sync_directory(Disk *disk, const char *path);
 Status disk_rename(Disk *disk, const char *from, const char *to);
 Status disk_remove(Disk *disk, const char *path);
 
+/* Makes an empty file, unless there is one. */
+Status disk_touch(Disk *disk, const char *path);
+/* When the file was last written, as clock_microseconds; 0 if there is no such file. */
+int64_t disk_date(const char *path);
+/* Since 1970. */
+int64_t clock_microseconds(void);
+
 /* Visits each regular file, in no order, until `visit` fails. It may remove the file. */
 typedef Status FileVisitor(void *context, const char *name, uint64_t size);
 Status disk_list(Disk *disk, const char *directory, FileVisitor *visit, void *context);

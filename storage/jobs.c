@@ -1,8 +1,7 @@
 #include "storage/jobs.h"
 
+#include <stdio.h>
 #include <sys/random.h>
-#include <sys/stat.h>
-#include <time.h>
 
 const char *const job_state_names[] = {"queued", "running", "done", "failed", "cancelled"};
 
@@ -13,10 +12,21 @@ struct Job {
     Result *held; /* the outcome, if the disk refused it */
 };
 
-static double unix_time(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+static double unix_time(void) { return 1e-6 * (double)clock_microseconds(); }
+
+typedef struct JobFileName {
+    char text[2 * JOB_ID_BYTES + MAX_OWNER_LENGTH + 2];
+} JobFileName;
+
+static JobFileName file_name(const char *id, const Owner *owner) {
+    JobFileName name;
+    bool is_shared = owner_is_shared(owner);
+    snprintf(name.text, sizeof name.text, "%s%s%s", id, is_shared ? "" : ".", is_shared ? "" : owner->text);
+    return name;
+}
+
+static Path path_of(const JobStore *store, const char *id, const Owner *owner) {
+    return path_join(store->directory.text, file_name(id, owner).text);
 }
 
 static void set_outcome(JobInfo *info, unsigned http_status, double time) {
@@ -60,8 +70,7 @@ static void free_job(Job *job) {
 }
 
 static void remove_job_file(JobStore *store, Job *job) {
-    Path path = path_join(store->directory.text, job->info.id);
-    disk_remove(store->spool->disk, path.text);
+    disk_remove(store->spool->disk, path_of(store, job->info.id, &job->info.owner).text);
     free_job(job);
 }
 
@@ -71,15 +80,19 @@ static Status load_job(void *context, const char *name, uint64_t size) {
     Path path = path_join(store->directory.text, name);
     unsigned http_status;
     /* Anything else may be the user's, and must not expire. */
-    if (!hexadecimal_read(text_from(name), key.bytes, JOB_ID_BYTES) ||
+    Text rest = text_from(name), id = text_split(&rest, '.');
+    Owner owner = {SHARED_OWNER};
+    if (!hexadecimal_read(id, key.bytes, JOB_ID_BYTES) ||
+        (name[id.length] && (!owner_from_text(rest, &owner) || owner_is_shared(&owner))) ||
         result_peek_status(store->spool, path.text, &http_status) != STATUS_OK)
         return STATUS_OK;
     Job *job = create_job(store, &key);
     if (!job) return STATUS_OUT_OF_MEMORY;
-    struct stat facts;
+    job->info.owner = owner;
+    job->info.created = disk_date(path.text);
     /* An interrupted job's file dates from its acceptance, and nobody has yet been able to hear that it failed. */
-    bool is_dated = http_status != INTERRUPTED_HTTP_STATUS && stat(path.text, &facts) == 0;
-    set_outcome(&job->info, http_status, is_dated ? (double)facts.st_mtime + 1 : unix_time());
+    bool is_dated = http_status != INTERRUPTED_HTTP_STATUS;
+    set_outcome(&job->info, http_status, is_dated ? 1e-6 * (double)job->info.created + 1 : unix_time());
     job->size = size;
     add_job(store, job);
     return STATUS_OK;
@@ -90,6 +103,7 @@ Status job_store_open(JobStore *store, Spool *spool, const char *directory, uint
     store->directory = path_join(directory, "jobs");
     store->quota = quota;
     store->lifetime = lifetime;
+    pthread_rwlock_init(&store->renaming, NULL);
     pthread_mutex_init(&store->lock, NULL);
     TRY(disk_prepare_directory(spool->disk, store->directory.text));
     return disk_list(spool->disk, store->directory.text, load_job, store);
@@ -134,7 +148,11 @@ Status job_accept(JobStore *store, Task *task, Result *if_interrupted, Job **job
     if (getrandom(key.bytes, JOB_ID_BYTES, 0) != JOB_ID_BYTES) return fail_on_disk(task, STATUS_IO, "draw a job's id");
     Job *created = create_job(store, &key);
     if (!created) return task_fail_memory(task);
-    Status status = result_save(if_interrupted, store->directory.text, created->info.id, true, &created->size);
+    created->info.owner = info->owner;
+    created->info.route = info->route;
+    created->info.created = clock_microseconds();
+    Status status = result_save(if_interrupted, store->directory.text, file_name(created->info.id, &info->owner).text,
+                                true, &created->size);
     if (status != STATUS_OK) {
         remove_job_file(store, created);
         return task_fail(task, status, NO_PLACE, "cannot record the job: %s", status_describe(status));
@@ -159,7 +177,10 @@ bool job_report(JobStore *store, Job *job, JobState state, double progress) {
 /* False if the job was cancelled meanwhile, and `outcome` does not say so. */
 static bool record_outcome(JobStore *store, Job *job, Result *outcome) {
     uint64_t size = job->size;
-    bool saved = result_save(outcome, store->directory.text, job->info.id, true, &size) == STATUS_OK;
+    pthread_rwlock_rdlock(&store->renaming);
+    JobFileName name = file_name(job->info.id, &job->info.owner);
+    bool saved = result_save(outcome, store->directory.text, name.text, true, &size) == STATUS_OK;
+    pthread_rwlock_unlock(&store->renaming);
     pthread_mutex_lock(&store->lock);
     bool stands = job->info.state != JOB_CANCELLED || outcome->status == CANCELLED_HTTP_STATUS;
     resize_job(store, job, size);
@@ -187,29 +208,29 @@ void job_finish(JobStore *store, Job *job, Result *outcome, const JobNotices *no
 /* ---- Asking about a job ---- */
 
 /* Holds the lock on success. */
-static Status lock_job(JobStore *store, Task *task, Text id, Job **job) {
+static Status lock_job(JobStore *store, Task *task, const Caller *caller, Text id, Job **job) {
     Digest key = {0};
     pthread_mutex_lock(&store->lock);
     *job = hexadecimal_read(id, key.bytes, JOB_ID_BYTES) ? (Job *)key_table_find(&store->jobs, &key) : NULL;
-    if (*job) return STATUS_OK;
+    if (*job && caller_sees(caller, &(*job)->info.owner)) return STATUS_OK;
     pthread_mutex_unlock(&store->lock);
     return task_fail(task, STATUS_NOT_FOUND, NO_PLACE,
                      "there is no job '%.*s'; a finished job is kept for %g seconds (--job-lifetime)",
                      TEXT_ARGUMENTS(id), store->lifetime);
 }
 
-Status job_describe(JobStore *store, Task *task, Text id, JobInfo *info) {
+Status job_describe(JobStore *store, Task *task, const Caller *caller, Text id, JobInfo *info) {
     Job *job;
-    TRY(lock_job(store, task, id, &job));
+    TRY(lock_job(store, task, caller, id, &job));
     *info = job->info;
     pthread_mutex_unlock(&store->lock);
     return STATUS_OK;
 }
 
-Status job_load_outcome(JobStore *store, Task *task, Text id, Result **outcome) {
+static Status load_outcome(JobStore *store, Task *task, const Caller *caller, Text id, Result **outcome) {
     Job *job;
-    TRY(lock_job(store, task, id, &job));
-    Path path = path_join(store->directory.text, job->info.id);
+    TRY(lock_job(store, task, caller, id, &job));
+    Path path = path_of(store, job->info.id, &job->info.owner);
     *outcome = job->held ? result_retain(job->held) : NULL;
     pthread_mutex_unlock(&store->lock);
     Status status = *outcome ? STATUS_OK : result_load(store->spool, path.text, outcome);
@@ -218,9 +239,16 @@ Status job_load_outcome(JobStore *store, Task *task, Text id, Result **outcome) 
                      status_describe(status));
 }
 
-Status job_delete(JobStore *store, Task *task, Text id, JobInfo *info, bool *removed) {
+Status job_load_outcome(JobStore *store, Task *task, const Caller *caller, Text id, Result **outcome) {
+    pthread_rwlock_rdlock(&store->renaming);
+    Status status = load_outcome(store, task, caller, id, outcome);
+    pthread_rwlock_unlock(&store->renaming);
+    return status;
+}
+
+Status job_delete(JobStore *store, Task *task, const Caller *caller, Text id, JobInfo *info, bool *removed) {
     Job *job;
-    TRY(lock_job(store, task, id, &job));
+    TRY(lock_job(store, task, caller, id, &job));
     *removed = job->info.finished > 0;
     if (*removed)
         unlist_job(store, job);
@@ -230,4 +258,62 @@ Status job_delete(JobStore *store, Task *task, Text id, JobInfo *info, bool *rem
     pthread_mutex_unlock(&store->lock);
     if (*removed) remove_job_file(store, job);
     return STATUS_OK;
+}
+
+static bool is_newer(const JobInfo *left, const JobInfo *right) {
+    return left->created != right->created ? left->created > right->created : strcmp(left->id, right->id) > 0;
+}
+
+static bool is_wanted(const JobQuery *query, const JobInfo *info) {
+    bool is_seen =
+        query->is_exact ? owner_equal(&query->caller.owner, &info->owner) : caller_sees(&query->caller, &info->owner);
+    return is_seen && (query->states >> info->state & 1) && is_newer(&query->after, info);
+}
+
+size_t job_list(JobStore *store, const JobQuery *query, JobInfo *page, size_t capacity) {
+    size_t count = 0;
+    pthread_mutex_lock(&store->lock);
+    for (const KeyEntry *entry = store->jobs.newest; entry; entry = entry->older) {
+        const JobInfo *info = &((const Job *)entry)->info;
+        if ((count == capacity && !is_newer(info, &page[count - 1])) || !is_wanted(query, info)) continue;
+        size_t slot = count < capacity ? count++ : count - 1;
+        for (; slot > 0 && is_newer(info, &page[slot - 1]); slot--) page[slot] = page[slot - 1];
+        page[slot] = *info;
+    }
+    pthread_mutex_unlock(&store->lock);
+    return count;
+}
+
+/* ---- Handing over ---- */
+
+/* The event loop takes `lock`, so it is let go after each file. */
+static Status hand_over_one(JobStore *store, const Digest *key, const Owner *to, uint64_t *count) {
+    pthread_mutex_lock(&store->lock);
+    Job *job = (Job *)key_table_find(&store->jobs, key);
+    Status status = job ? disk_rename(store->spool->disk, path_of(store, job->info.id, &job->info.owner).text,
+                                      path_of(store, job->info.id, to).text)
+                        : STATUS_OK;
+    if (job && status == STATUS_OK) {
+        job->info.owner = *to;
+        ++*count;
+    }
+    pthread_mutex_unlock(&store->lock);
+    return status;
+}
+
+Status job_hand_over(JobStore *store, Task *task, const Owner *from, const Owner *to, uint64_t *count) {
+    Buffer keys = {.budget = &task->budget};
+    *count = 0;
+    pthread_rwlock_wrlock(&store->renaming);
+    pthread_mutex_lock(&store->lock);
+    for (const KeyEntry *entry = store->jobs.oldest; entry && !owner_equal(from, to); entry = entry->newer)
+        if (owner_equal(&((const Job *)entry)->info.owner, from)) buffer_append(&keys, &entry->key, sizeof(Digest));
+    pthread_mutex_unlock(&store->lock);
+    Status status = keys.failed ? STATUS_OUT_OF_MEMORY : STATUS_OK;
+    for (size_t offset = 0; offset < keys.length && status == STATUS_OK; offset += sizeof(Digest))
+        status = hand_over_one(store, (const Digest *)(keys.data + offset), to, count);
+    pthread_rwlock_unlock(&store->renaming);
+    buffer_free(&keys);
+    if (status == STATUS_OK) status = disk_sync_directory(store->spool->disk, store->directory.text);
+    return status == STATUS_OK ? status : fail_on_disk(task, status, "hand the jobs over");
 }

@@ -1,4 +1,4 @@
-/* The directory is the only record: a file appears under its id by a rename, once it is whole and synced. */
+/* A file appears under its id by a rename, once it is whole and synced. */
 #include "storage/tensors.h"
 
 #include <errno.h>
@@ -6,8 +6,9 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-#include "core/formats/text/field.h"
+#include "core/formats/common/quote.h"
 #include "core/sparse/assemble.h"
 #include "storage/tensor_image.h"
 
@@ -21,12 +22,6 @@ struct TensorStore {
     _Atomic uint64_t tensors;
     _Atomic uint64_t bytes; /* including files still being written */
 };
-
-bool tensor_id_is_valid(Text id) {
-    for (size_t index = 0; index < id.length; index++)
-        if (!is_digit(id.data[index]) && (id.data[index] < 'a' || id.data[index] > 'f')) return false;
-    return id.length == TENSOR_ID_LENGTH;
-}
 
 static bool id_from_file_name(const char *name, TensorId *id) {
     Text rest = text_from(name), stem = text_split(&rest, '.');
@@ -120,76 +115,58 @@ Status tensor_store_describe(TensorStore *store, Task *task, Text id, TensorInfo
     return report(task, status, id, &file.image);
 }
 
-Status tensor_store_load(TensorStore *store, Task *task, Text id, Tensor *result, TensorInfo *info) {
+Status tensor_store_fill(TensorStore *store, Task *task, TensorInfo *info) {
     OpenTensor file;
-    Status status = open_tensor(store, id, &file);
-    if (status == STATUS_OK) status = image_read_tensor(task, store->disk, file.descriptor, &file.image, result);
+    Status status = open_tensor(store, text_from(info->id.text), &file);
     disk_close(file.descriptor);
-    if (status == STATUS_OK && info) *info = file.image.info;
-    return report(task, status, id, &file.image);
+    if (status == STATUS_OK) {
+        file.image.info.naming = info->naming;
+        *info = file.image.info;
+    }
+    info->is_damaged = status == STATUS_DAMAGED || status == STATUS_NOT_FOUND;
+    return info->is_damaged ? STATUS_OK : report(task, status, text_from(info->id.text), &file.image);
+}
+
+/* A file that cannot be looked at may be there. */
+bool tensor_store_has(TensorStore *store, Text id) {
+    return tensor_id_is_valid(id) && (access(path_of(store, id).text, F_OK) == 0 || errno != ENOENT);
+}
+
+int64_t tensor_store_date(TensorStore *store, Text id) {
+    return tensor_id_is_valid(id) ? disk_date(path_of(store, id).text) : 0;
 }
 
 Status tensor_store_hold(TensorStore *store, Task *task, Text id, HeldTensor *held) {
     OpenTensor file;
     Status status = open_tensor(store, id, &file);
     if (status == STATUS_OK)
-        *held = (HeldTensor){file.descriptor, file.size};
+        *held = (HeldTensor){file.descriptor, file.size, file.image.info.id};
     else
         disk_close(file.descriptor);
     return report(task, status, id, &file.image);
 }
 
-Status tensor_store_load_held(TensorStore *store, Task *task, Text id, HeldTensor held, Tensor *result) {
+Status tensor_store_load(TensorStore *store, Task *task, const HeldTensor *held, Tensor *result) {
     Image image;
-    Status status = image_read_header(store->disk, held.descriptor, held.bytes, id, &image);
-    if (status == STATUS_OK) status = image_read_tensor(task, store->disk, held.descriptor, &image, result);
+    Text id = text_from(held->id.text);
+    Status status = image_read_header(store->disk, held->descriptor, held->bytes, id, &image);
+    if (status == STATUS_OK) status = image_read_tensor(task, store->disk, held->descriptor, &image, result);
     return report(task, status, id, &image);
 }
 
-/* ---- Listing ---- */
+typedef struct IdVisitor {
+    Status (*visit)(void *context, Text id);
+    void *context;
+} IdVisitor;
 
-typedef struct IdPage {
-    Task *task;
-    Text after;
-    TensorId *ids; /* the smallest so far, in order */
-    size_t count, capacity;
-} IdPage;
-
-static Status offer_id(void *context, const char *name, UNUSED uint64_t size) {
-    IdPage *page = context;
+static Status visit_if_tensor(void *context, const char *name, UNUSED uint64_t size) {
+    const IdVisitor *visitor = context;
     TensorId id;
-    if (!id_from_file_name(name, &id) || text_compare(text_from(id.text), page->after) <= 0) return STATUS_OK;
-    size_t slot = page->count;
-    for (; slot > 0 && strcmp(page->ids[slot - 1].text, id.text) > 0; slot--)
-        if (slot < page->capacity) page->ids[slot] = page->ids[slot - 1];
-    if (slot < page->capacity) page->ids[slot] = id;
-    page->count = MINIMUM(page->count + 1, page->capacity);
-    return task_check(page->task);
+    return id_from_file_name(name, &id) ? visitor->visit(visitor->context, text_from(id.text)) : STATUS_OK;
 }
 
-Status tensor_store_list(TensorStore *store, Task *task, Text after, TensorInfo *page, size_t capacity, size_t *count,
-                         bool *has_more) {
-    IdPage found = {task, after, memory_allocate(&task->budget, capacity + 1, sizeof(TensorId)), 0, capacity + 1};
-    if (!found.ids) return task_fail_memory(task);
-    Status status = disk_list(store->disk, store->directory.text, offer_id, &found);
-    if (status == STATUS_IO || status == STATUS_NOT_FOUND || status == STATUS_DISK_FULL)
-        status = task_fail(task, STATUS_IO, NO_PLACE, "cannot list the stored tensors: %m");
-    *count = 0;
-    *has_more = found.count > capacity;
-    for (size_t index = 0; index < MINIMUM(found.count, capacity) && status == STATUS_OK; index++) {
-        OpenTensor file;
-        Text id = text_from(found.ids[index].text);
-        Status opened = open_tensor(store, id, &file);
-        disk_close(file.descriptor);
-        if (opened == STATUS_OK)
-            page[(*count)++] = file.image.info;
-        else if (opened == STATUS_DAMAGED)
-            page[(*count)++] = (TensorInfo){found.ids[index], .bytes = file.size, .status = opened};
-        else if (opened != STATUS_NOT_FOUND)
-            status = report(task, opened, id, &file.image);
-    }
-    memory_free(found.ids);
-    return status;
+Status tensor_store_visit(TensorStore *store, Status (*visit)(void *context, Text id), void *context) {
+    return disk_list(store->disk, store->directory.text, visit_if_tensor, &(IdVisitor){visit, context});
 }
 
 /* ---- Changing ---- */
@@ -208,12 +185,15 @@ static Status change_name(TensorStore *store, Text id, const Path *temporary, Op
     return STATUS_OK;
 }
 
-Status tensor_store_delete(TensorStore *store, Task *task, Text id) {
+Status tensor_store_delete(TensorStore *store, Task *task, Text id, HeldTensor *removed) {
     OpenTensor old;
     pthread_mutex_lock(&store->naming);
     Status status = change_name(store, id, NULL, &old);
     pthread_mutex_unlock(&store->naming);
-    disk_close(old.descriptor);
+    if (removed)
+        *removed = (HeldTensor){old.descriptor};
+    else
+        disk_close(old.descriptor);
     if (status == STATUS_OK) status = disk_sync_directory(store->disk, store->directory.text);
     return report(task, status, id, &old.image);
 }
@@ -225,6 +205,13 @@ typedef struct StagedTensor {
     bool is_new;    /* it has its name, which nothing bore before */
     OpenTensor old;
 } StagedTensor;
+
+struct Staging {
+    TensorStore *store;
+    const TensorInfo *infos;
+    size_t count;
+    StagedTensor tensors[];
+};
 
 static Status write_file(TensorStore *store, Task *task, const Image *image, const Tensor *tensor, Path *path) {
     Path temporary;
@@ -294,6 +281,7 @@ static Status name_all(TensorStore *store, Task *task, StagedTensor *all, const 
     for (size_t index = 0; index < count; index++) {
         StagedTensor *staged = &all[index];
         Text id = text_from(infos[index].id.text);
+        if (!*staged->temporary.text && !tensor_store_has(store, id)) return STATUS_ABANDONED;
         if (!*staged->temporary.text) continue;
         TRY(report(task, change_name(store, id, &staged->temporary, &staged->old), id, &staged->old.image));
         *staged->temporary.text = '\0';
@@ -305,26 +293,42 @@ static Status name_all(TensorStore *store, Task *task, StagedTensor *all, const 
                   &all->old.image);
 }
 
-Status tensor_store_put_all(TensorStore *store, Task *task, const Tensor *tensors, size_t count,
-                            const Diagnostics *notes, TensorInfo *infos) {
-    if (count == 0) return STATUS_OK;
-    StagedTensor *all = memory_allocate(&task->budget, count, sizeof *all);
-    if (!all) return task_fail_memory(task);
+Status tensor_store_stage(TensorStore *store, Task *task, const Tensor *tensors, size_t count, const Diagnostics *notes,
+                          TensorInfo *infos, Staging **result) {
+    Staging *staging = memory_allocate(&task->budget, 1, sizeof *staging + count * sizeof(StagedTensor));
+    if (!staging) return task_fail_memory(task);
+    *staging = (Staging){store, infos};
     Status status = STATUS_OK;
-    for (size_t index = 0; index < count; index++) {
-        all[index] = (StagedTensor){.old.descriptor = -1};
-        if (status == STATUS_OK) status = stage(store, task, &tensors[index], notes, infos, &infos[index], &all[index]);
+    for (size_t index = 0; index < count && status == STATUS_OK; index++) {
+        StagedTensor *staged = &staging->tensors[staging->count++];
+        *staged = (StagedTensor){.old.descriptor = -1};
+        status = stage(store, task, &tensors[index], notes, infos, &infos[index], staged);
     }
+    if (status == STATUS_OK)
+        *result = staging;
+    else
+        staging_free(staging);
+    return status;
+}
+
+Status staging_publish(Staging *staging, Task *task) {
+    TensorStore *store = staging->store;
+    StagedTensor *all = staging->tensors;
+    if (staging->count == 0) return STATUS_OK;
     pthread_mutex_lock(&store->naming);
-    if (status == STATUS_OK) status = name_all(store, task, all, infos, count);
-    for (size_t index = 0; index < count && status != STATUS_OK; index++)
-        if (all[index].is_new) change_name(store, text_from(infos[index].id.text), NULL, &all[index].old);
+    Status status = name_all(store, task, all, staging->infos, staging->count);
+    for (size_t index = 0; index < staging->count && status != STATUS_OK; index++)
+        if (all[index].is_new) change_name(store, text_from(staging->infos[index].id.text), NULL, &all[index].old);
     pthread_mutex_unlock(&store->naming);
-    for (StagedTensor *staged = all; staged < all + count; staged++) {
+    return status;
+}
+
+void staging_free(Staging *staging) {
+    TensorStore *store = staging->store;
+    for (StagedTensor *staged = staging->tensors; staged < staging->tensors + staging->count; staged++) {
         if (*staged->temporary.text) disk_remove(store->disk, staged->temporary.text);
         store->bytes -= staged->bytes;
         disk_close(staged->old.descriptor);
     }
-    memory_free(all);
-    return status;
+    memory_free(staging);
 }

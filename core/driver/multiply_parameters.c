@@ -1,4 +1,4 @@
-#include "core/driver/parameters.h"
+#include "core/driver/store.h"
 #include "core/frontend/multiply_program.h"
 
 #define AT(field) STORED_IN(MultiplyProgram, field)
@@ -30,5 +30,6 @@ const Parameter multiply_parameters[] = {
     {"format", PARAMETER_CHOICE, "The result's format, if not that of A (tensor stores it)",
      CHOICES(FILE_FORMAT_NAMES, "tensor")},
     {"explain", PARAMETER_SWITCH, "Compute nothing; give the plan, the method and estimates"},
+    NAMING_PARAMETERS,
     {0},
 };

@@ -1,5 +1,5 @@
-#include "core/driver/parameters.h"
 #include "core/driver/run.h"
+#include "core/driver/store.h"
 
 #define AT(field) STORED_IN(RunRequest, field)
 
@@ -10,5 +10,6 @@ const Parameter run_parameters[] = {
     {"passes", PARAMETER_TEXT, "Passes to run first", DEFAULT_RUN_PASSES, AT(passes)},
     {"filename", PARAMETER_TEXT, FILENAME_SUMMARY, AT(program.name)},
     {"format", PARAMETER_CHOICE, "Give a lone tensor result as a file", "tensor", CHOICES(FILE_FORMAT_NAMES, "tensor")},
+    NAMING_PARAMETERS,
     {0},
 };

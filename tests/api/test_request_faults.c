@@ -55,8 +55,13 @@ static const Scenario scenarios[] = {
     {"run", "run", {{"program", FUNCTION}, {"arg0", "5"}}},
     {"run on a matrix", "run", {{"program", SQUARE}, {"arg0", MATRIX}}},
     {"store", "storeTensor", .body = MATRIX "\n"},
+    {"store under a name", "storeTensor", {{"name", "kept"}}, .body = MATRIX},
     {"list", "listTensors", .varies = true},
+    {"search", "listTensors", {{"search", "tensor-"}, {"sort", "created"}}, .varies = true},
     {"describe", "getTensor", .variable = TENSOR},
+    {"entries", "listEntries", .variable = TENSOR},
+    {"rename", "renameTensor", {{"name", "other"}}, .variable = TENSOR},
+    {"list jobs", "listJobs", .varies = true},
     {"download", "getTensor", {{"format", "tns"}}, .variable = TENSOR},
     {"draw", "drawTensor", .variable = TENSOR},
     {"delete a tensor", "deleteTensor", .variable = TENSOR},
@@ -99,7 +104,7 @@ static Text expand(Bench *bench, const char *text) {
 static Request *receive(Bench *bench, const Scenario *scenario) {
     const Route *route = routes;
     while (strcmp(route->operation, scenario->operation) != 0) route++;
-    Request *request = request_create(&bench->service, route, expand(bench, scenario->variable));
+    Request *request = request_create(&bench->service, route, &SOLE_CALLER, expand(bench, scenario->variable));
     if (!request) return NULL;
     request_set_headers(request, scenario->content_type, NULL, scenario->from_disk_cache ? NULL : "no-cache");
     Status status = STATUS_OK;

@@ -67,15 +67,32 @@ static Tensor small_matrix(Fixture *fixture) {
     return random_tensor(&fixture->task, &fixture->seed, (Shape){2, {3, 4}}, VALUE_F64, 5);
 }
 
+static Status put_all(TensorStore *store, Task *task, const Tensor *tensors, size_t count, const Diagnostics *notes,
+                      TensorInfo *infos) {
+    Staging *staging;
+    TRY(tensor_store_stage(store, task, tensors, count, notes, infos, &staging));
+    Status status = staging_publish(staging, task);
+    staging_free(staging);
+    return status;
+}
+
+static Status load(TensorStore *store, Task *task, Text id, Tensor *result) {
+    HeldTensor held;
+    TRY(tensor_store_hold(store, task, id, &held));
+    Status status = tensor_store_load(store, task, &held, result);
+    disk_close(held.descriptor);
+    return status;
+}
+
 static TensorInfo put(Fixture *fixture, const Tensor *tensor) {
     TensorInfo info;
-    assert_ok(tensor_store_put(fixture->store, &fixture->task, tensor, &fixture->task.diagnostics, &info));
+    assert_ok(put_all(fixture->store, &fixture->task, tensor, 1, &fixture->task.diagnostics, &info));
     return info;
 }
 
 static void assert_holds(Fixture *fixture, const TensorInfo *info, const Tensor *expected) {
     Tensor loaded;
-    assert_ok(tensor_store_load(fixture->store, &fixture->task, text_from(info->id.text), &loaded, NULL));
+    assert_ok(load(fixture->store, &fixture->task, text_from(info->id.text), &loaded));
     assert_same_tensor(&loaded, expected);
     assert_int_equal(loaded.inferred_modes, expected->inferred_modes);
     tensor_free(&loaded);
@@ -114,29 +131,20 @@ static void the_id_ignores_compression(void **state) {
     assert_string_equal(put(fixture, &left).id.text, put(fixture, &right).id.text);
 }
 
-static void listing_comes_in_pages(void **state) {
+static void a_copy_that_is_deleted_during_a_put_is_written_again(void **state) {
     Fixture *fixture = *state;
-    for (int index = 0; index < 7; index++) {
-        Tensor tensor = small_matrix(fixture);
-        put(fixture, &tensor);
-        tensor_free(&tensor);
-    }
-    TensorId last = {""};
-    size_t total = 0;
-    for (bool has_more = true; has_more;) {
-        TensorInfo page[3];
-        size_t count;
-        assert_ok(tensor_store_list(fixture->store, &fixture->task, text_from(last.text), page, 3, &count, &has_more));
-        for (size_t index = 0; index < count; index++, total++) {
-            assert_true(strcmp(last.text, page[index].id.text) < 0);
-            last = page[index].id;
-        }
-    }
-    assert_int_equal(total, 7);
-    assert_ok(tensor_store_delete(fixture->store, &fixture->task, text_from(last.text)));
-    assert_int_equal(tensor_store_delete(fixture->store, &fixture->task, text_from(last.text)), STATUS_NOT_FOUND);
-    assert_int_equal(tensor_store_delete(fixture->store, &fixture->task, TEXT("../x")), STATUS_NOT_FOUND);
-    assert_int_equal(checked_count(fixture), 6);
+    Tensor tensor = small_matrix(fixture);
+    TensorInfo info = put(fixture, &tensor), again;
+    Text id = text_from(info.id.text);
+    Staging *staging;
+    assert_ok(tensor_store_stage(fixture->store, &fixture->task, &tensor, 1, NULL, &again, &staging));
+    assert_ok(tensor_store_delete(fixture->store, &fixture->task, id, NULL));
+    assert_int_equal(staging_publish(staging, &fixture->task), STATUS_ABANDONED);
+    staging_free(staging);
+    assert_int_equal(tensor_store_delete(fixture->store, &fixture->task, id, NULL), STATUS_NOT_FOUND);
+    assert_int_equal(tensor_store_delete(fixture->store, &fixture->task, TEXT("../x"), NULL), STATUS_NOT_FOUND);
+    assert_int_equal(checked_count(fixture), 0);
+    tensor_free(&tensor);
 }
 
 static void flip(const Fixture *fixture, const TensorInfo *info, long offset, int bits) {
@@ -157,8 +165,7 @@ static void any_damaged_byte_is_noticed_and_mended(void **state) {
     TensorInfo info = put(fixture, &tensor);
     for (long offset = 0; offset < (long)info.bytes; offset++) {
         flip(fixture, &info, offset, 4);
-        assert_int_equal(tensor_store_load(fixture->store, &fixture->task, text_from(info.id.text), &loaded, NULL),
-                         STATUS_DAMAGED);
+        assert_int_equal(load(fixture->store, &fixture->task, text_from(info.id.text), &loaded), STATUS_DAMAGED);
         assert_error(&fixture->task, info.id.text);
         if (offset + 1 < (long)info.bytes) flip(fixture, &info, offset, 4);
     }
@@ -176,8 +183,8 @@ static void a_newer_version_is_left_alone(void **state) {
     for (long offset = 8; offset <= 12; offset += 4) flip(fixture, &info, offset, 2);
     assert_int_equal(tensor_store_describe(fixture->store, &fixture->task, id, &other), STATUS_DAMAGED);
     assert_error(&fixture->task, "version 3, from a newer sinterd");
-    assert_int_equal(tensor_store_put(fixture->store, &fixture->task, &tensor, NULL, &other), STATUS_DAMAGED);
-    assert_int_equal(tensor_store_delete(fixture->store, &fixture->task, id), STATUS_DAMAGED);
+    assert_int_equal(put_all(fixture->store, &fixture->task, &tensor, 1, NULL, &other), STATUS_DAMAGED);
+    assert_int_equal(tensor_store_delete(fixture->store, &fixture->task, id, NULL), STATUS_DAMAGED);
     for (long offset = 8; offset <= 12; offset += 4) flip(fixture, &info, offset, 2);
     assert_holds(fixture, &info, &tensor);
     tensor_free(&tensor);
@@ -193,9 +200,9 @@ static void the_quota_holds_and_leftovers_are_swept(void **state) {
     disk_close(descriptor);
     reopen(fixture, info.bytes + 100);
     put(fixture, &first);
-    assert_int_equal(tensor_store_put(fixture->store, &fixture->task, &second, NULL, &other), STATUS_DISK_FULL);
+    assert_int_equal(put_all(fixture->store, &fixture->task, &second, 1, NULL, &other), STATUS_DISK_FULL);
     assert_error(&fixture->task, "quota");
-    assert_ok(tensor_store_delete(fixture->store, &fixture->task, text_from(info.id.text)));
+    assert_ok(tensor_store_delete(fixture->store, &fixture->task, text_from(info.id.text), NULL));
     put(fixture, &second);
     assert_int_equal(checked_count(fixture), 1);
     tensor_free(&first);
@@ -208,12 +215,12 @@ static void several_tensors_are_stored_all_or_none(void **state) {
     Tensor tensors[] = {first, kept, first, second};
     TensorInfo info = put(fixture, &kept), infos[COUNT_OF(tensors)];
     reopen(fixture, 2 * info.bytes + 100);
-    assert_int_equal(tensor_store_put_all(fixture->store, &fixture->task, tensors, 4, NULL, infos), STATUS_DISK_FULL);
+    assert_int_equal(put_all(fixture->store, &fixture->task, tensors, 4, NULL, infos), STATUS_DISK_FULL);
     assert_error(&fixture->task, "quota");
     reopen(fixture, 3 * info.bytes + 100); /* the tensor that is there twice needs room once */
     for (size_t failing = 1; checked_count(fixture) == 1; failing++) {
         fixture->disk = (Disk){failing, EIO};
-        Status status = tensor_store_put_all(fixture->store, &fixture->task, tensors, 4, NULL, infos);
+        Status status = put_all(fixture->store, &fixture->task, tensors, 4, NULL, infos);
         assert_int_equal(status, fixture->disk.call_count >= failing ? STATUS_IO : STATUS_OK);
         fixture->disk = (Disk){0};
         assert_int_equal(checked_count(fixture), status == STATUS_OK ? 3 : 1);
@@ -228,10 +235,10 @@ static void several_tensors_are_stored_all_or_none(void **state) {
 static Status put_load_delete(TensorStore *store, Task *task, const Tensor *tensor) {
     TensorInfo info;
     Tensor loaded;
-    TRY(tensor_store_put(store, task, tensor, NULL, &info));
-    TRY(tensor_store_load(store, task, text_from(info.id.text), &loaded, NULL));
+    TRY(put_all(store, task, tensor, 1, NULL, &info));
+    TRY(load(store, task, text_from(info.id.text), &loaded));
     tensor_free(&loaded);
-    return tensor_store_delete(store, task, text_from(info.id.text));
+    return tensor_store_delete(store, task, text_from(info.id.text), NULL);
 }
 
 static void every_fault_is_reported_and_leaves_nothing(void **state) {
@@ -265,7 +272,7 @@ static void *run_race(void *context) {
     for (int round = 0; round < 20; round++) {
         Task task = {0};
         Status status = put_load_delete(race->store, &task, race->tensor);
-        race->surprises += status != STATUS_OK && status != STATUS_NOT_FOUND;
+        race->surprises += status != STATUS_OK && status != STATUS_NOT_FOUND && status != STATUS_ABANDONED;
         diagnostics_clear(&task.diagnostics);
     }
     return NULL;
@@ -310,7 +317,7 @@ static void version_1_is_still_read(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {STORE_TEST(tensors_survive_reopening),
                                        STORE_TEST(the_id_ignores_compression),
-                                       STORE_TEST(listing_comes_in_pages),
+                                       STORE_TEST(a_copy_that_is_deleted_during_a_put_is_written_again),
                                        STORE_TEST(any_damaged_byte_is_noticed_and_mended),
                                        STORE_TEST(a_newer_version_is_left_alone),
                                        STORE_TEST(the_quota_holds_and_leftovers_are_swept),

@@ -146,7 +146,7 @@ class Daemon:
         with self.log_file.open("w") as log:
             self.process = subprocess.Popen(command, stderr=log, env=environment, preexec_fn=self.before_start)
         wait_until(lambda: "\n" in self.log_file.read_text() or self.process.poll() is not None)
-        assert self.process.poll() is None, self.log_file.read_text()
+        assert self.log_file.read_text().startswith("{"), self.log_file.read_text()
         self.url = self.log()[0]["url"]
         self.port = int(self.url.rsplit(":", 1)[1])
 
@@ -206,6 +206,7 @@ class Daemon:
 
     get = functools.partialmethod(request, "GET")
     post = functools.partialmethod(request, "POST")
+    patch = functools.partialmethod(request, "PATCH")
     delete = functools.partialmethod(request, "DELETE")
 
     def store(self, content, **options):
