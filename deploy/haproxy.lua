@@ -4,10 +4,15 @@
 -- Well inside a buffer, so that the key does not depend on how much room the headers took.
 local KEY_BYTES = 65536
 local TENSOR_ID = "^%s*" .. string.rep("%x", 64) .. "%s*$"
+local TENSOR_NAME = "^%s*%a[%w_.-]*%s*$"
+local OPERANDS = {"a", "b", "mask"}
 local MAIN_INPUT = {["/optimize"] = "ir", ["/multiply"] = "a"}
+local AT_HOME = {["/run"] = true, ["/evaluate"] = true}
 
 local QUESTIONS = "unix@" .. (os.getenv("SINTER_PROXY_FOLDER") or "/run/haproxy") .. "/questions.sock"
 local QUESTION_SECONDS = 2
+local SILENCE = '{"type":"about:blank","title":"Service Unavailable","status":503,"detail":"a replica did not answer"}'
+local DEFAULT_PAGE_LENGTH = 100
 
 -- By name in lower case, and "" if absent. A header sent on several lines is one list, as the daemon reads it.
 local function read_headers(txn)
@@ -85,10 +90,12 @@ local function read_parameters(fetch, headers, main_input)
 end
 
 local function uses_stored_tensors(parameters)
-    for _, value in pairs(parameters) do
-        if value:find(TENSOR_ID) then return true end
+    for _, operand in ipairs(OPERANDS) do
+        for _, value in ipairs({parameters[operand] or "", parameters["." .. operand] or ""}) do
+            if value:find(TENSOR_ID) or value:find(TENSOR_NAME) then return true end
+        end
     end
-    return (parameters.format or ""):find("^%s*tensor%s*$")
+    return parameters.name or parameters[".name"] or (parameters.format or ""):find("^%s*tensor%s*$")
 end
 
 local function client_key(fetch, headers)
@@ -100,7 +107,7 @@ end
 local function choose(fetch, headers)
     local path = fetch:path()
     local main_input = MAIN_INPUT[path]
-    if not main_input then return nil, path == "/run" or path:find("^/tensors") or path:find("^/jobs/") end
+    if not main_input then return nil, AT_HOME[path] or path:find("^/tensors") or path:find("^/jobs/") end
     local parameters, has_more = read_parameters(fetch, headers, main_input)
     -- What is out of sight may name a tensor, or ask to store one.
     if path == "/multiply" and (has_more or uses_stored_tensors(parameters)) then return nil, true end
@@ -142,4 +149,47 @@ core.register_action("find_job", {"http-req"}, function(txn)
         if status ~= "404" or not txn:get_var("txn.replica") then txn:set_var("txn.replica", replica) end
         if status == "200" then return txn:set_var("txn.found_job", job) end
     end
+end)
+
+-- Any replica may have accepted a job, so GET /jobs merges the pages of all. A job's place in the order, and so `next`,
+-- is its date and then its id. A listed job has no object inside it, and no brace in a string.
+local function merge_jobs(pages, limit)
+    local jobs, has_more = {}, false
+    for _, page in ipairs(pages) do
+        for job in page:sub(2):gmatch("%b{}") do
+            table.insert(jobs, {place = job:match('"created":"(.-)"') .. job:match('"id":"(.-)"'), text = job})
+        end
+        has_more = has_more or page:find('"next":', 1, true)
+    end
+    table.sort(jobs, function(left, right) return left.place > right.place end)
+    local texts = {}
+    for index = 1, math.min(#jobs, limit) do texts[index] = jobs[index].text end
+    local next_page = (has_more or #jobs > limit) and ',"next":"' .. jobs[#texts].place .. '"' or ""
+    return '{"jobs":[' .. table.concat(texts, ",") .. "]" .. next_page .. "}\n"
+end
+
+local function reply(applet, status, content_type, body)
+    applet:set_status(status)
+    applet:add_header("content-type", content_type)
+    applet:add_header("content-length", #body)
+    if status == 503 then applet:add_header("retry-after", "2") end
+    if status == 401 then applet:add_header("www-authenticate", "Bearer") end
+    applet:start_response()
+    applet:send(body)
+end
+
+-- A list with a replica missing would pass for whole, so it is the first failure that is sent instead.
+core.register_service("list_jobs", "http", function(applet)
+    local question, parameters, pages = {}, {}, {}
+    for _, name in ipairs({"host", "authorization", "origin", "sec-fetch-site", "sinter-version"}) do
+        question[name] = applet.headers[name] and applet.headers[name][0]
+    end
+    read_form(parameters, applet.qs)
+    for replica in pairs(core.backends.home.servers) do
+        question["sinter-replica"] = replica
+        local status, body = ask("/jobs?" .. applet.qs, question)
+        if status ~= "200" then return reply(applet, tonumber(status) or 503, "application/problem+json", body or SILENCE) end
+        table.insert(pages, body)
+    end
+    reply(applet, 200, "application/json", merge_jobs(pages, tonumber(parameters.limit) or DEFAULT_PAGE_LENGTH))
 end)

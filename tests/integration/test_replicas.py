@@ -114,7 +114,7 @@ def replicas_behind_proxy(*flags):
 @pytest.fixture(scope="module")
 def proxy(tmp_path_factory):
     tokens = tmp_path_factory.mktemp("replicas") / "tokens"
-    tokens.write_text("\n".join(TOKENS))
+    tokens.write_text("".join(f"{token} team\n" for token in TOKENS) + "stranger\n")
     with replicas_behind_proxy("--token-file", tokens) as started:
         yield started
 
@@ -192,6 +192,45 @@ def test_a_stored_tensor_is_found_wherever_its_id_is_written(proxy, home):
         body, content_type = multipart({"a": samples.npz(a), "b": (None, stored)})
         reply = proxy.post("/multiply", body=body, headers={**headers, "Content-Type": content_type})
         samples.assert_equal(reply.ok().body, a @ b)
+
+
+def test_names_are_at_home_and_an_affinity_shares_them(proxy):
+    b = samples.random_matrix(SMALL, seed=350)
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    proxy.post("/tensors", {"name": "web"}, samples.mtx(b)).ok()
+    for seed in range(4):
+        a = samples.random_matrix(SMALL, seed=360 + seed)
+        as_json = proxy.post("/multiply", {"format": "json"}, samples.mtx(a)).json()
+        for reply in [
+            proxy.post("/multiply", {"b": "web"}, samples.mtx(a)),
+            proxy.post("/multiply", body=f"a=web&then=top:{seed + 1}", headers=form),
+            proxy.post("/multiply", files={"a": samples.mtx(a)}, fields={"mask": "web"}),
+            proxy.post("/multiply", json_body={"a": as_json, "b": "web"}),
+            proxy.post("/multiply", {"name": f"square-{seed}"}, samples.mtx(a)),
+            proxy.post("/multiply", json_body={"a": as_json, "name": f"fourth-{seed}"}),
+            proxy.patch(f"/tensors/square-{seed}", {"name": f"renamed-{seed}"}),
+        ]:
+            assert proxy.who_answered(reply.ok()) is proxy.home_of({})
+    elsewhere = next(token for token in TOKENS if proxy.home_of(bearer(token)) is not proxy.home_of({}))
+    proxy.get("/tensors/web", headers=bearer(elsewhere)).problem(404)
+    team = {"Sinter-Affinity": "team"}
+    proxy.post("/tensors", {"name": "ours"}, samples.mtx(b), headers=team).ok()
+    proxy.get("/tensors/ours", headers=team | bearer(elsewhere)).ok()
+    proxy.get("/tensors/ours", headers=team | bearer("stranger")).problem(404)
+
+
+def test_the_jobs_of_all_replicas_are_listed(proxy):
+    headers = bearer("stranger")
+    assert proxy.get("/jobs", headers=headers).ok().json() == {"jobs": []}
+    jobs = [proxy.submit("/optimize", body=fresh_ir(), headers=headers) for _ in range(12)]
+    listed, page = [], {"next": ""}
+    while "next" in page:
+        page = proxy.get("/jobs", {"limit": 5, "after": page["next"]}, headers=headers).ok().json()
+        listed += [f"/jobs/{job['id']}" for job in page["jobs"]]
+    assert listed == jobs[::-1]
+    proxy.get(jobs[0]).problem(404)
+    proxy.get("/jobs", headers=bearer("wrong")).problem(401)
+    proxy.get("/jobs", {"limit": "x"}).problem(400, "limit")
 
 
 def test_a_stored_result_is_at_home(proxy):
@@ -303,7 +342,7 @@ def test_a_large_upload_and_its_larger_reply_stream(proxy, tmp_path):
         samples.assert_equal(proxy.curl("/multiply", "-F", f"a=@{file}", *framing), matrix @ matrix)
 
 
-def test_a_job_is_found_by_anyone_with_its_address_even_after_a_reload_or_a_restart(proxy):
+def test_a_job_is_found_by_any_token_of_its_owner_even_after_a_reload_or_a_restart(proxy):
     jobs = [proxy.submit("/optimize", body=fresh_ir()) for _ in range(12)]
     jobs.append(proxy.submit("/run", **samples.endless()))
     old_worker = proxy.command("show info").split("\nPid: ")[1].split()[0]
