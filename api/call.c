@@ -19,6 +19,8 @@ Status call_run(Call *call, Result **problem) {
     call->json = (Buffer){.budget = &task->budget};
     reply_restart(call);
     Status status = call->request->route->handler->handle(call);
+    call->request->avoids_residents |= status == STATUS_MEMORY_BUSY && call->resident_uses;
+    residents_end_uses(&call_service(call)->residents, task, &call->resident_uses);
     call_keep_notes(call);
     diagnostics_append(&task->diagnostics, &call->notes); /* a problem lists the notes and then the errors */
     /* Only what a handler wrote as bare members is meant for the problem. */

@@ -11,7 +11,7 @@ typedef struct Stage {
 
 /* Set the first four, and leave the rest zero. */
 struct Call {
-    const Request *request;
+    Request *request;
     Task *task;
     Result *result; /* readers may follow its body while the handler writes it */
     Stage *stage;
@@ -19,6 +19,7 @@ struct Call {
     Result *substitute; /* a reference to a finished result to reply with instead */
     bool is_fleeting;   /* the reply must not be cached */
     bool has_stored;
+    ResidentUse *resident_uses;
     double read_seconds, optimize_seconds, compute_seconds;
     bool omits_compute;
 

@@ -23,7 +23,8 @@ static Status hold(Request *request, Text reference, HeldTensor *held) {
 static Status hold_operand(Request *request, Field *field) {
     Text reference = text_trim(field_text(field));
     Status status = hold(request, reference, &field->stored);
-    if (status == STATUS_OK) request->weight += field->stored.bytes;
+    if (status == STATUS_OK && !residents_have(&request->service->residents, &field->stored.id))
+        request->weight += field->stored.bytes;
     if (status != STATUS_NOT_FOUND || tensor_id_is_valid(reference)) return status;
     diagnostics_clear(&request->task.diagnostics);
     return task_fail(&request->task, status, NO_PLACE,

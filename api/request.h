@@ -48,9 +48,13 @@ struct Request {
     Field *fields, *open_part;
     size_t field_count;
 
+    /* It ran short of memory beside resident tensors, whose transposes it may not need. So it reads copies of its own,
+     * and either fits or is too large. */
+    bool avoids_residents;
+
     /* Set by request_finish. */
     Digest key;
-    uint64_t weight; /* the bytes of its inputs */
+    uint64_t weight; /* the bytes that it has to read */
     void *options;   /* what the handler's parameters are read into; its texts belong to the fields */
 
     /* STATUS_ABANDONED, from `prepare` or from the handler, asks for a toolchain. The server then sets this, makes the

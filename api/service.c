@@ -7,6 +7,8 @@
 
 /* Bytes in transit get this fraction of --memory, on top of it. */
 enum { SPOOL_SHARE = 8 };
+/* A stored tensor that nobody has read for this long leaves memory, even if nothing else needs the room. */
+enum { RESIDENT_SECONDS = 600 };
 
 static size_t padded(size_t size) { return (size + 3) & ~(size_t)3; }
 
@@ -45,6 +47,7 @@ Status service_open(Service *service, Task *task, const Settings *settings) {
     const char *directory = settings->data;
     service->settings = settings;
     service->pool.limit = settings->memory;
+    residents_start(&service->residents, &service->pool);
     service->directory_lock = -1;
     dl_iterate_phdr(read_build_id, service->fingerprint);
     if (!service->fingerprint[0])
@@ -62,7 +65,13 @@ Status service_open(Service *service, Task *task, const Settings *settings) {
                                                                                          : task_fail_memory(task);
 }
 
+void service_expire(Service *service) {
+    job_store_expire(&service->jobs);
+    residents_expire(&service->residents, RESIDENT_SECONDS);
+}
+
 void service_close(Service *service) {
+    residents_expire(&service->residents, 0);
     cache_close(&service->cache);
     name_store_close(service->names);
     if (service->tensors) tensor_store_close(service->tensors);

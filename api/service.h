@@ -5,6 +5,7 @@
 #include "storage/cache.h"
 #include "storage/jobs.h"
 #include "storage/names.h"
+#include "storage/residents.h"
 
 typedef struct Service {
     const Settings *settings;
@@ -17,6 +18,7 @@ typedef struct Service {
     JobStore jobs;
     TensorStore *tensors;
     NameStore *names;
+    Residents residents;
 
     /* The server's part, used on its loop only. */
     bool is_draining;
@@ -27,4 +29,6 @@ typedef struct Service {
 
 /* `service` starts as zeros, and must be closed whatever the status. */
 Status service_open(Service *service, Task *task, const Settings *settings);
+/* Lets go of the jobs and the resident tensors that have outlived their time. Waits for the disk. */
+void service_expire(Service *service);
 void service_close(Service *service);

@@ -114,7 +114,9 @@ static void json_origin(Buffer *json, const Request *request) {
 /* ---- In and out ---- */
 
 Status read_stored(Call *call, const HeldTensor *held, Tensor *result) {
-    return tensor_store_load(call_service(call)->tensors, call->task, held, result);
+    Service *service = call_service(call);
+    if (call->request->avoids_residents) return tensor_store_load(service->tensors, call->task, held, result);
+    return residents_read(&service->residents, service->tensors, call->task, held, &call->resident_uses, result);
 }
 
 static Status store(Call *call, const Tensor *tensors, size_t count, const Diagnostics *notes, TensorInfo *infos) {

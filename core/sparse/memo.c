@@ -6,7 +6,19 @@
 #include "core/sparse/operator.h"
 #include "core/sparse/parallel.h"
 
+typedef struct KeptConversion {
+    Matrix matrix;
+    MatrixMemo memo; /* which keeps no conversions */
+} KeptConversion;
+
 void matrix_memo_clear(MatrixMemo *memo) {
+    for (size_t type = 0; type < VALUE_TYPE_COUNT; type++) {
+        KeptConversion *kept = atomic_exchange(&memo->conversions[type], NULL);
+        if (!kept) continue;
+        matrix_memo_clear(&kept->memo);
+        matrix_free(&kept->matrix);
+        memory_free(kept);
+    }
     if (memo->transpose) matrix_free(memo->transpose);
     memory_free(memo->transpose);
     memory_free(memo->range);
@@ -18,15 +30,41 @@ static bool is_same_axis(const Axis *left, const Axis *right) {
     return left->extent == right->extent && left->count == right->count && left->coordinates == right->coordinates;
 }
 
+static bool is_same_matrix(const Matrix *left, const Matrix *right) {
+    return left->row_start == right->row_start && left->indices == right->indices && left->values == right->values &&
+           left->type == right->type && is_same_axis(&left->rows, &right->rows) &&
+           is_same_axis(&left->columns, &right->columns);
+}
+
 MatrixMemo *matrix_memo_find(const Task *task, const Matrix *matrix) {
     for (const MatrixLoan *loan = task->budget.loans; loan; loan = loan->next) {
-        const Matrix *lent = loan->matrix;
-        if (lent->row_start == matrix->row_start && lent->indices == matrix->indices &&
-            lent->values == matrix->values && lent->type == matrix->type && is_same_axis(&lent->rows, &matrix->rows) &&
-            is_same_axis(&lent->columns, &matrix->columns))
-            return loan->memo;
+        if (is_same_matrix(loan->matrix, matrix)) return loan->memo;
+        KeptConversion *kept = loan->memo->conversions[matrix->type];
+        if (kept && is_same_matrix(&kept->matrix, matrix)) return &kept->memo;
     }
     return NULL;
+}
+
+Status matrix_memo_convert(Task *task, const Matrix *matrix, ValueType type, Place place, const char *advice,
+                           Matrix *result) {
+    const MatrixLoan *loan = task->budget.loans;
+    while (loan && !is_same_matrix(loan->matrix, matrix)) loan = loan->next;
+    MatrixMemo *memo = loan && type != matrix->type ? loan->memo : NULL;
+    KeptConversion *kept = memo ? memo->conversions[type] : NULL;
+    if (kept) {
+        *result = matrix_borrow(&kept->matrix);
+        return STATUS_OK;
+    }
+    TRY(matrix_convert(task, matrix, type, CONVERSION_CHECKED, place, advice, result));
+    kept = memo ? memory_allocate(memo->budget, 1, sizeof *kept) : NULL;
+    if (!kept) return STATUS_OK;
+    *kept = (KeptConversion){*result, {.budget = memo->budget}};
+    if (matrix_transfer(result, memo->budget) &&
+        atomic_compare_exchange_strong(&memo->conversions[type], &(KeptConversion *){NULL}, kept))
+        *result = matrix_borrow(&kept->matrix);
+    else
+        memory_free(kept);
+    return STATUS_OK;
 }
 
 /* A symmetric matrix then costs nothing to keep, and one with a symmetric pattern only its values. */

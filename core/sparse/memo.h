@@ -1,4 +1,5 @@
-/* What the owner of a long-lived matrix keeps about it from one call to the next: its transpose and its properties. */
+/* What the owner of a long-lived matrix keeps about it from one call to the next: its other forms and its properties.
+ */
 #pragma once
 
 #include "core/sparse/matrix.h"
@@ -15,6 +16,7 @@ typedef struct MatrixMemo {
     Budget *budget;            /* charged for what is kept; what it refuses is not kept */
     Matrix *_Atomic transpose; /* it borrows from the matrix whichever arrays are the same in both */
     ValueRange *_Atomic range;
+    struct KeptConversion *_Atomic conversions[VALUE_TYPE_COUNT]; /* each with a memo of its own */
 } MatrixMemo;
 
 /* Nothing may be using it. It can be used again afterwards. */
@@ -30,8 +32,11 @@ typedef struct MatrixLoan {
 /* The memo of the lent matrix that has these very arrays, or NULL. */
 MatrixMemo *matrix_memo_find(const Task *task, const Matrix *matrix);
 
-/* Both work on any matrix, and use its memo if it has one. Free the transpose with matrix_free: it borrows what the
- * memo keeps. */
+/* These work on any matrix, and use its memo if it has one. Free a matrix that they give with matrix_free: it borrows
+ * what the memo keeps. */
 Status matrix_memo_transpose(Task *task, const Matrix *matrix, Matrix *result);
+/* As matrix_convert with CONVERSION_CHECKED. */
+Status matrix_memo_convert(Task *task, const Matrix *matrix, ValueType type, Place place, const char *advice,
+                           Matrix *result);
 Status matrix_memo_range(Task *task, const Matrix *matrix, ValueRange *result);
 Status values_range(Task *task, ValueType type, const void *values, size_t count, ValueRange *result);

@@ -25,6 +25,7 @@
     " : (" CSR ", " CSR ") to " CSR "\n return %c : " CSR "\n}\n"
 /* Stand-ins, filled in when a request is built. */
 #define TENSOR "<tensor>"
+#define RESIDENT "resident"
 #define JOB "<job>"
 #define LONG_MATRIX "<long matrix>"
 #define COLUMN "<column>"
@@ -47,6 +48,7 @@ static const Scenario scenarios[] = {
     {"multiply to JSON", "multiply", {{"a", MATRIX}, {"format", "json"}, {"transpose_b", "true"}}},
     {"multiply to a scalar", "multiply", {{"a", TENSOR}, {"then", "reduce:plus"}}},
     {"multiply to a tensor", "multiply", {{"a", MATRIX}, {"format", "tensor"}}},
+    {"a resident operand", "multiply", {{"a", RESIDENT}, {"transpose_a", "true"}, {"type", "f32"}}},
     {"explain", "multiply", {{"a", MATRIX}, {"explain", "true"}}},
     {"a spooled upload", "multiply", {{"format", "npz"}}, .body = LONG_MATRIX},
     {"a long reply", "multiply", {{"a", COLUMN}, {"transpose_b", "true"}, {"format", "npz"}}},
@@ -89,6 +91,7 @@ typedef struct Bench {
     const Scenario *scenario;
     Reply expected;
     char tensor[TENSOR_ID_LENGTH + 1], job[2 * JOB_ID_BYTES + 1];
+    bool has_resident;
     Budget budget;
     Buffer long_matrix, column;
 } Bench;
@@ -179,6 +182,15 @@ static void prepare(Bench *bench) {
         assert_int_equal(stored.status, 201);
         memcpy(bench->tensor, stored.start + strlen("{\"id\":\""), TENSOR_ID_LENGTH);
     }
+    if (scenario->fields[0][1] && strcmp(scenario->fields[0][1], RESIDENT) == 0 && !bench->has_resident) {
+        Reply stored =
+            ask(bench, &(Scenario){"",
+                                   "storeTensor",
+                                   {{"name", RESIDENT}},
+                                   .body = "%%MatrixMarket matrix coordinate real general\n9000 2 1\n7 1 3\n"});
+        assert_int_equal(stored.status, 201);
+        bench->has_resident = true;
+    }
     if (!*bench->job || strcmp(scenario->operation, "deleteJob") == 0) {
         Reply accepted = ask(bench, &(Scenario){"", "multiply", {{"a", MATRIX}}, .as_job = true});
         assert_int_equal(accepted.status, 202);
@@ -200,6 +212,7 @@ static void check_after_fault(Bench *bench, Reply reply, size_t fault, bool asks
     reply = follow_job(bench, reply);
     if (!is_right(bench, &reply) && reply.status < 500)
         fail_msg("fault %zu gave %u: %s", fault, reply.status, reply.start);
+    residents_expire(&bench->service.residents, 0);
     assert_int_equal(bench->service.pool.used, 0);
     prepare(bench);
     if (!asks_again) return;
