@@ -42,10 +42,12 @@ Status multiply_as_chain(Task *task, const DenseProduct *given, Factor left, Fac
     Product product = {.mask = {mask}, .add = given->add, .multiply = given->multiply};
     Step steps[EXACT_EXTRA_STEPS];
     Chain chain = {.product = &product, .steps = steps, .place = given->place};
-    bool skips_zeros = given->skips_zeros && !product_is_plus_times(&product);
+    bool skips_all = given->skips_zeros && !product_is_plus_times(&product);
+    bool skips_left = skips_all || (given->skips_zeros && left.sparse.matrix);
+    bool skips_right = skips_all || (given->skips_zeros && right.sparse.matrix);
     Matrix stored_left = {0}, stored_right = {0};
-    Status status = make_operand(task, left, skips_zeros, &stored_left, &product.left);
-    if (status == STATUS_OK) status = make_operand(task, right, skips_zeros, &stored_right, &product.right);
+    Status status = make_operand(task, left, skips_left, &stored_left, &product.left);
+    if (status == STATUS_OK) status = make_operand(task, right, skips_right, &stored_right, &product.right);
     if (status == STATUS_OK && given->is_exact) chain_make_exact(&task->budget, &chain, &product, steps, NULL);
     if (status == STATUS_OK) status = chain_to_matrix(task, &chain, result);
     matrix_free(&stored_left);
