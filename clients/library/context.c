@@ -32,9 +32,40 @@ const char *sinter_messages(SinterContext *context) {
     return context->messages.failed ? "error: out of memory\n" : messages;
 }
 
+static void reset_text(SinterContext *context, Buffer *text) {
+    buffer_free(text);
+    *text = (Buffer){.budget = &context->unlimited};
+}
+
+SinterStatus sinter_diagnostic(SinterContext *context, size_t index, SinterDiagnostic *diagnostic) {
+    const Diagnostic *found = context->reported.first;
+    for (; found && index; index--) found = found->next;
+    if (!found) return SINTER_END;
+    const Place *place = &found->place;
+    reset_text(context, &context->rendered);
+    diagnostic_render(found, &context->rendered);
+    const char *rendered = buffer_string(&context->rendered);
+    if (context->rendered.failed) rendered = found->message;
+    *diagnostic = (SinterDiagnostic){severity_name(found->severity),
+                                     found->message,
+                                     rendered,
+                                     place->file.length ? place->file.data : "",
+                                     place->line,
+                                     place->column};
+    return SINTER_OK;
+}
+
+void sinter_context_cancel(SinterContext *context, int is_cancelled) { context->task.budget.cancelled = is_cancelled; }
+double sinter_context_progress(const SinterContext *context) { return context->task.budget.progress; }
+void sinter_context_trim(SinterContext *context) { memory_pool_trim(&context->pool); }
+
 Task *call_begin(SinterContext *context) {
-    buffer_free(&context->messages);
-    context->messages = (Buffer){.budget = &context->unlimited};
+    atomic_store_explicit(&context->task.budget.progress, 0, memory_order_relaxed);
+    atomic_store_explicit(&context->task.budget.memory_failure, STATUS_OK, memory_order_relaxed);
+    diagnostics_clear(&context->reported);
+    reset_text(context, &context->messages);
+    reset_text(context, &context->rendered);
+    reset_text(context, &context->plan);
     return &context->task;
 }
 
@@ -44,17 +75,19 @@ SinterStatus call_end(SinterContext *context, Status status) {
     if (status != STATUS_OK && diagnostics->error_count == 0)
         task_fail(&context->task, status, NO_PLACE, "%s", status_describe(status));
     transcript_render_diagnostics(diagnostics, "", &context->messages);
-    diagnostics_clear(diagnostics);
+    diagnostics_append(&context->reported, diagnostics);
     switch (status) {
     case STATUS_OK: return SINTER_OK;
     case STATUS_MALFORMED: return SINTER_BAD_OPTION;
     case STATUS_INVALID:
+    case STATUS_UNSUPPORTED:
     case STATUS_DAMAGED: return SINTER_BAD_INPUT;
     case STATUS_TOO_LARGE:
     case STATUS_MEMORY_BUSY:
     case STATUS_OUT_OF_MEMORY: return SINTER_TOO_LARGE;
     case STATUS_DISK_FULL:
     case STATUS_IO: return SINTER_FILE_ERROR;
+    case STATUS_CANCELLED: return SINTER_CANCELLED;
     default: return SINTER_INTERNAL_ERROR;
     }
 }
@@ -74,9 +107,23 @@ Status read_options(Task *task, const Parameter *table, const char *const *optio
     return STATUS_OK;
 }
 
-Status tensor_publish(Task *task, SinterTensor content, SinterTensor **tensor) {
+Status read_file_options(Task *task, const char *const *options, ReadOptions *target) {
+    for (; options && *options; options++) {
+        Text value = text_from(*options), name = text_split(&value, '=');
+        TRY(read_option_set(task, target, TEXT(""), name, value));
+    }
+    return STATUS_OK;
+}
+
+/* What borrows the caller's arrays lasts for a call or so, and a kept transpose would only raise that call's peak. */
+MatrixMemo *tensor_memo(const SinterTensor *tensor) {
+    bool keeps = tensor && tensor_has_matrix(&tensor->tensor) && !tensor->tensor.matrix.borrowed;
+    return keeps ? (MatrixMemo *)&tensor->memo : NULL;
+}
+
+Status tensor_publish(Task *task, Tensor content, SinterTensor **tensor) {
     *tensor = memory_allocate(&task->budget, 1, sizeof **tensor);
-    if (*tensor) return **tensor = content, STATUS_OK;
-    tensor_free(&content.tensor);
+    if (*tensor) return **tensor = (SinterTensor){content, {.budget = &task->budget}}, STATUS_OK;
+    tensor_free(&content);
     return task_fail_memory(task);
 }

@@ -1,10 +1,11 @@
-/* libsinter: sinterd's optimizer, tensor files and sparse multiply, in your own process.
+/* libsinter: sinterd's optimizer, tensor files, sparse products and expressions, in your own process.
  *
  * Build with `pkg-config --cflags --libs sinter`. What is declared here keeps working in every libsinter.so.0.
  *
- * A context and all that is made from it belong to one thread at a time; separate contexts share nothing. The library
- * never prints or exits. A context works in a child of fork, and with fewer threads if the system refuses some.
- * An `options` argument is NULL, or a list of "name=value" strings that ends in NULL. */
+ * A context and its readers belong to one thread at a time; separate contexts share nothing. A tensor may be an operand
+ * in several contexts at once, and any thread may free it. The library never prints or exits. A context works in a
+ * child of fork, and with fewer threads if the system refuses some. An `options` argument is NULL, or a list of
+ * "name=value" strings that ends in NULL. */
 #ifndef SINTER_H
 #define SINTER_H
 
@@ -24,7 +25,8 @@ typedef enum SinterStatus {
     SINTER_BAD_INPUT = 3,  /* bad IR, a bad file, or shapes that do not fit */
     SINTER_TOO_LARGE = 4,  /* past the memory limit, another limit, or what the system gives */
     SINTER_FILE_ERROR = 5,
-    SINTER_INTERNAL_ERROR = 6
+    SINTER_INTERNAL_ERROR = 6,
+    SINTER_CANCELLED = 7
 } SinterStatus;
 
 /* Such as "0.1.0". */
@@ -40,6 +42,28 @@ SinterContext *sinter_context_create(unsigned threads, size_t memory_limit);
 void sinter_context_free(SinterContext *context);
 /* The errors and notes of the last call that gave a status, as a compiler prints them. Valid until the next. */
 const char *sinter_messages(SinterContext *context);
+
+typedef struct SinterDiagnostic {
+    const char *severity; /* "error", "warning", "remark" or "note" */
+    const char *message;
+    const char *rendered;  /* as a compiler prints it */
+    const char *file;      /* or an operand's name; empty if there is none */
+    uint64_t line, column; /* from 1; 0 if there is none */
+} SinterDiagnostic;
+
+/* The same one by one, but for those of sinter_optimize's passes; each is valid until the next. SINTER_END if
+ * `index` is past the last. */
+SinterStatus sinter_diagnostic(SinterContext *context, size_t index, SinterDiagnostic *diagnostic);
+
+/* These three are for any thread, while a call is under way or not, and the first for a signal handler too. */
+
+/* While `is_cancelled` is not 0, calls end with SINTER_CANCELLED within a few milliseconds. */
+void sinter_context_cancel(SinterContext *context, int is_cancelled);
+/* How far the present call has come with its present product, from 0 to 1. */
+double sinter_context_progress(const SinterContext *context);
+/* A context with a memory limit keeps up to 1 GiB of freed pages within it, since fresh ones cost about as much as
+ * computing what fills them. This gives them back to the system. */
+void sinter_context_trim(SinterContext *context);
 
 /* ---- MLIR ---- */
 
@@ -66,21 +90,74 @@ typedef struct SinterElement {
     int64_t integer; /* exact for an integer type; cast it back for u64 */
 } SinterElement;
 
-/* It never changes. Its elements are sorted by their coordinates. */
+/* Sparse or dense. It never changes. Its elements are sorted by their coordinates. */
 typedef struct SinterTensor SinterTensor;
 
-/* Reads .mtx, .tns, .npz or JSON, compressed or not, from a regular file. The options are "format", "type", "shape",
- * "index_base", "duplicates", "member", "permute" and "zeros". */
+/* Reads any format that the daemon does, compressed or not, from a regular file. The options are the daemon's read
+ * options, such as "type=f64" and "duplicates=max". */
 SinterStatus sinter_tensor_read(SinterContext *context, const char *path, const char *const *options,
                                 SinterTensor **tensor);
-/* `format` is "mtx", "tns", "tns-plain", "npz" or "json", or NULL to go by the path. A failure leaves the path as it
- * was. */
+/* The same from a file's bytes, which are not needed afterwards. `name` is for messages, and its suffix may tell the
+ * format. */
+SinterStatus sinter_tensor_parse(SinterContext *context, const void *content, size_t length, const char *name,
+                                 const char *const *options, SinterTensor **tensor);
+/* `format` is "mtx", "tns", "tns-plain", "npz", "npy", "csv" or "json", or NULL to go by the path. A failure leaves the
+ * path as it was. */
 SinterStatus sinter_tensor_write(SinterContext *context, const SinterTensor *tensor, const char *path,
                                  const char *format);
 void sinter_tensor_header(const SinterTensor *tensor, SinterHeader *header);
 /* SINTER_END if `index` is past the last. */
 SinterStatus sinter_tensor_element(const SinterTensor *tensor, uint64_t index, SinterElement *element);
 void sinter_tensor_free(SinterTensor *tensor);
+
+/* The names of one axis's coordinates. Label i is the UTF-8 from text + starts[i] up to text + starts[i + 1]. */
+typedef struct SinterLabels {
+    uint64_t count;
+    const uint64_t *starts;
+    const char *text;
+} SinterLabels;
+
+/* SINTER_END if the axis has no labels. They last as long as the tensor. */
+SinterStatus sinter_tensor_labels(const SinterTensor *tensor, int axis, SinterLabels *labels);
+
+/* ---- Tensors over arrays ---- */
+
+typedef enum SinterLayout {
+    SINTER_DENSE = 0, /* every element is in `values`, and the last coordinate varies fastest */
+    SINTER_CSR = 1,   /* a matrix: row r has the entries from starts[r] up to starts[r + 1], in columns indices[0] */
+    SINTER_CSC = 2,   /* the same with rows and columns exchanged */
+    SINTER_COORDINATES = 3 /* entry e is at indices[0][e], indices[1][e] and so on */
+} SinterLayout;
+
+/* Each array is aligned to its elements, and may be NULL if it has none. */
+typedef struct SinterArrays {
+    SinterLayout layout;
+    /* `entries` is the length of `values` and of each of `indices`. The type may also be "bool": bytes of 0 or 1, which
+     * become "i8", and where a sparse tensor's 0 is no entry. */
+    SinterHeader header;
+    const void *values;
+    const void *starts;
+    const void *indices[SINTER_MAX_ORDER]; /* from 0 */
+    int start_size, index_size;            /* the bytes of one signed integer in those arrays: 4 or 8 */
+} SinterArrays;
+
+/* Checks every start and index. Entries may come in any order, and duplicates are summed, with a remark. `name` is for
+ * messages.
+ *
+ * The arrays are never written. They must stay, unchanged, until the tensor is freed; no result refers to them. Dense
+ * values are not copied. Nor are those of CSR whose rows are sorted and free of duplicates, nor its indices if they
+ * have 4 bytes, unless the matrix is nearly empty. */
+SinterStatus sinter_tensor_borrow(SinterContext *context, const SinterArrays *arrays, const char *name,
+                                  SinterTensor **tensor);
+/* The same with a copy, so that the arrays are free to change. */
+SinterStatus sinter_tensor_copy(SinterContext *context, const SinterArrays *arrays, const char *name,
+                                SinterTensor **tensor);
+/* The tensor's own arrays, which last as long as it does: dense, or CSR, or else coordinates for a tensor that is no
+ * matrix or is nearly empty. Only the last may need a copy. You may write to them once the tensor will serve no call
+ * but sinter_tensor_free, unless they are borrowed. */
+SinterStatus sinter_tensor_arrays(SinterContext *context, const SinterTensor *tensor, SinterArrays *arrays);
+
+/* ---- Computing ---- */
 
 /* `mask` may be NULL. The options are "semiring", "then", "type", "overflow", "transpose_a", "transpose_b" and
  * "mask_complement", as for /multiply. A reduction gives a vector, or a tensor of order 0 with one element. */

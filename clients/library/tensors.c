@@ -19,7 +19,7 @@ static Status fail_file(Task *task, const char *verb, const char *path) {
                      strerror_r(errno, reason, sizeof reason));
 }
 
-static SinterHeader header_of(const Shape *shape, bool has_sizes, int64_t entries, ValueType type) {
+SinterHeader header_of(const Shape *shape, bool has_sizes, int64_t entries, ValueType type) {
     SinterHeader header = {shape->order, .entries = entries, .type = value_type_name(type)};
     for (int mode = 0; mode < shape->order; mode++) header.sizes[mode] = has_sizes ? (int64_t)shape->sizes[mode] : -1;
     return header;
@@ -59,10 +59,7 @@ static Status open_file(SinterContext *context, const char *path, const char *co
     Task *task = &context->task;
     ReadOptions how = {0};
     *opened = NULL;
-    for (; options && *options; options++) {
-        Text value = text_from(*options), name = text_split(&value, '=');
-        TRY(read_option_set(task, &how, TEXT(""), name, value));
-    }
+    TRY(read_file_options(task, options, &how));
     SinterReader *reader =
         memory_allocate_zeroed(&task->budget, 1, sizeof *reader + strlen(path) + how.member.length + 1);
     if (!reader) return task_fail_memory(task);
@@ -91,12 +88,24 @@ SinterStatus sinter_tensor_read(SinterContext *context, const char *path, const 
                                 SinterTensor **tensor) {
     Task *task = call_begin(context);
     SinterReader *reader;
-    SinterTensor content = {0};
+    Tensor content = {0};
     *tensor = NULL;
     Status status = open_file(context, path, options, &reader);
-    if (status == STATUS_OK) status = tensor_read(task, &reader->file, &content.tensor, NULL);
+    if (status == STATUS_OK) status = tensor_read(task, &reader->file, &content, NULL);
     if (status == STATUS_OK) status = tensor_publish(task, content, tensor);
     sinter_reader_close(reader);
+    return call_end(context, status);
+}
+
+SinterStatus sinter_tensor_parse(SinterContext *context, const void *content, size_t length, const char *name,
+                                 const char *const *options, SinterTensor **tensor) {
+    Task *task = call_begin(context);
+    TensorFile file = {.content = {length ? content : "", length}, .operand = text_from(name), text_from(name)};
+    Tensor parsed = {0};
+    *tensor = NULL;
+    Status status = read_file_options(task, options, &file.options);
+    if (status == STATUS_OK) status = tensor_read(task, &file, &parsed, NULL);
+    if (status == STATUS_OK) status = tensor_publish(task, parsed, tensor);
     return call_end(context, status);
 }
 
@@ -135,24 +144,33 @@ SinterStatus sinter_reader_next(SinterReader *reader, SinterElement *element) {
 
 void sinter_tensor_header(const SinterTensor *tensor, SinterHeader *header) {
     const Tensor *content = &tensor->tensor;
-    *header = content->shape.order == 0
-                  ? header_of(&content->shape, true, 1, tensor->scalar_type)
-                  : header_of(&content->shape, true, (int64_t)tensor_entries(content), tensor_type(content));
+    *header = header_of(&content->shape, true, (int64_t)tensor_entries(content), tensor_type(content));
 }
 
 SinterStatus sinter_tensor_element(const SinterTensor *tensor, uint64_t index, SinterElement *element) {
     const Tensor *content = &tensor->tensor;
-    if (index >= (content->shape.order == 0 ? 1 : (uint64_t)tensor_entries(content))) return SINTER_END;
+    if (index >= tensor_entries(content)) return SINTER_END;
     *element = (SinterElement){0};
-    if (content->shape.order == 0) return set_value(element, tensor->scalar_type, &tensor->scalar), SINTER_OK;
     TensorCursor cursor = tensor_cursor(content, index);
     tensor_cursor_next(&cursor, element->coordinates);
     set_value(element, tensor_type(content), values_at(tensor_type(content), tensor_values(content), index));
     return SINTER_OK;
 }
 
+SinterStatus sinter_tensor_labels(const SinterTensor *tensor, int axis, SinterLabels *labels) {
+    if (axis < 0 || axis >= tensor->tensor.shape.order) return SINTER_END;
+    const Labels *own = &tensor->tensor.labels[axis];
+    if (!labels_exist(own)) return SINTER_END;
+    *labels = (SinterLabels){own->count, own->starts, own->text};
+    return SINTER_OK;
+}
+
 void sinter_tensor_free(SinterTensor *tensor) {
-    if (tensor) tensor_free(&tensor->tensor);
+    if (!tensor) return;
+    if (tensor->listed) entry_list_free(tensor->listed);
+    memory_free(tensor->listed);
+    matrix_memo_clear(&tensor->memo);
+    tensor_free(&tensor->tensor);
     memory_free(tensor);
 }
 
@@ -208,11 +226,11 @@ SinterStatus sinter_tensor_write(SinterContext *context, const SinterTensor *ten
     Task *task = call_begin(context);
     const Tensor *content = &tensor->tensor;
     Format chosen = format ? format_from_name(text_from(format)) : format_by_last_suffix(path);
-    Status status = chosen == FORMAT_UNKNOWN
-                        ? task_fail(task, STATUS_MALFORMED, NO_PLACE,
-                                    "'%s' names no format: mtx, tns, tns-plain, npz or json", format ? format : path)
-                    : content->shape.order == 0
-                        ? task_fail(task, STATUS_INVALID, NO_PLACE, "a scalar has no file format")
-                        : tensor_check_writable(task, &content->shape, tensor_type(content), chosen);
+    Status status =
+        chosen == FORMAT_UNKNOWN
+            ? task_fail(task, STATUS_MALFORMED, NO_PLACE,
+                        "'%s' names no format: mtx, tns, tns-plain, npz, npy, csv or json", format ? format : path)
+        : content->shape.order == 0 ? task_fail(task, STATUS_INVALID, NO_PLACE, "a scalar has no file format")
+                                    : tensor_check_writable(task, &content->shape, tensor_type(content), chosen);
     return call_end(context, status == STATUS_OK ? write_file(task, content, path, chosen) : status);
 }

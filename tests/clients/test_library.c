@@ -214,6 +214,93 @@ static void test_each_allocation_may_fail(void **state) {
     assert_true(budget->failing_allocation > 10);
 }
 
+/* [[1, 2, 0], [0, 0, 3]] */
+static SinterArrays small_rows(void) {
+    static const int32_t starts[] = {0, 2, 3}, columns[] = {0, 1, 2};
+    static const int64_t values[] = {1, 2, 3};
+    return (SinterArrays){SINTER_CSR, {2, {2, 3}, 3, "i64"}, values, starts, {columns}, 4, 4};
+}
+
+static SinterTensor *borrowed(SinterContext *context, SinterArrays arrays) {
+    SinterTensor *tensor;
+    assert_int_equal(sinter_tensor_borrow(context, &arrays, "x", &tensor), SINTER_OK);
+    return tensor;
+}
+
+static void test_sorted_rows_are_borrowed_and_a_copy_is_not(void **state) {
+    SinterArrays given = small_rows(), found;
+    SinterTensor *view = borrowed(*state, given), *copy;
+    assert_int_equal(sinter_tensor_arrays(*state, view, &found), SINTER_OK);
+    assert_true(found.layout == SINTER_CSR && found.values == given.values && found.indices[0] == given.indices[0]);
+    assert_int_equal(sinter_tensor_copy(*state, &found, NULL, &copy), SINTER_OK);
+    assert_int_equal(sinter_tensor_arrays(*state, copy, &found), SINTER_OK);
+    assert_true(found.values != given.values && found.indices[0] != given.indices[0]);
+    assert_tensor(view, "i64[2][3] 0,0,1 0,1,2 1,2,3");
+    assert_tensor(copy, "i64[2][3] 0,0,1 0,1,2 1,2,3");
+}
+
+static void test_every_layout(void **state) {
+    SinterArrays arrays = small_rows();
+    arrays.layout = SINTER_CSC;
+    arrays.header = (SinterHeader){2, {3, 2}, 3, "i64"};
+    assert_tensor(borrowed(*state, arrays), "i64[3][2] 0,0,1 1,0,2 2,1,3");
+    arrays.indices[0] = (const int64_t[]){1, 1, 0};
+    arrays.index_size = 8;
+    assert_tensor(borrowed(*state, arrays), "i64[3][2] 0,1,3 1,0,3");
+    SinterDiagnostic remark;
+    assert_int_equal(sinter_diagnostic(*state, 0, &remark), SINTER_OK);
+    assert_true(strcmp(remark.file, "x") == 0 && strstr(remark.rendered, "duplicate"));
+    assert_int_equal(sinter_diagnostic(*state, 1, &remark), SINTER_END);
+    arrays.layout = SINTER_COORDINATES;
+    arrays.header = (SinterHeader){1, {2}, 3, "bool"};
+    arrays.values = "\1\1\0";
+    assert_tensor(borrowed(*state, arrays), "i8[2] 1,1");
+    arrays = (SinterArrays){SINTER_DENSE, {2, {1, 2}, 2, "f32"}, (const float[]){0, 5}};
+    assert_tensor(borrowed(*state, arrays), "f32[1][2] 0,0,0 0,1,5");
+    assert_tensor(borrowed(*state, (SinterArrays){SINTER_DENSE, {1, {0}, 0, "f64"}}), "f64[0]");
+    arrays = (SinterArrays){SINTER_COORDINATES, {2, {3, 3}, 0, "f64"}, .index_size = 4};
+    assert_tensor(borrowed(*state, arrays), "f64[3][3]");
+}
+
+#define ASSERT_REFUSED(change, words)                                                                                  \
+    do {                                                                                                               \
+        SinterArrays arrays = small_rows();                                                                            \
+        SinterTensor *tensor;                                                                                          \
+        arrays.change;                                                                                                 \
+        assert_failure(*state, sinter_tensor_borrow(*state, &arrays, "x", &tensor), SINTER_BAD_INPUT, words);          \
+        assert_null(tensor);                                                                                           \
+    } while (0)
+
+static void test_bad_arrays_are_refused(void **state) {
+    static const int32_t too_large[] = {0, 3, 1}, negative[] = {-1, 0, 1};
+    ASSERT_REFUSED(layout = (SinterLayout)9, "no layout 9");
+    ASSERT_REFUSED(layout = SINTER_DENSE, "3 values do not fill the shape 2 x 3");
+    ASSERT_REFUSED(layout = SINTER_COORDINATES, "index 2 on axis 0");
+    ASSERT_REFUSED(header.order = 17, "order is 17");
+    ASSERT_REFUSED(header.sizes[1] = -1, "size -1");
+    ASSERT_REFUSED(header.entries = -1, "negative");
+    ASSERT_REFUSED(header.entries = 2, "last start is 3");
+    ASSERT_REFUSED(header.type = NULL, "no type");
+    ASSERT_REFUSED(values = NULL, "values is NULL");
+    ASSERT_REFUSED(starts = (const char *)too_large + 1, "not aligned");
+    ASSERT_REFUSED(starts = too_large, "start 2 is less");
+    ASSERT_REFUSED(starts = negative, "first start is -1");
+    ASSERT_REFUSED(index_size = 2, "4 or 8 bytes");
+    ASSERT_REFUSED(indices[0] = too_large, "x: error: entry 1 has the index 3 on axis 1, whose size is 3");
+    ASSERT_REFUSED(indices[0] = negative, "entry 0 has the index -1");
+}
+
+static void test_a_cancel_lasts_until_it_is_lifted(void **state) {
+    SinterTensor *a = tensor_holding(*state, INTEGERS "general\n1 1 1\n1 1 2\n"), *result;
+    sinter_context_cancel(*state, 1);
+    for (int round = 0; round < 2; round++)
+        assert_int_equal(sinter_multiply(*state, a, a, NULL, NULL, &result), SINTER_CANCELLED);
+    sinter_context_cancel(*state, 0);
+    assert_tensor(product(*state, a, a, NULL, NULL), "i64[1][1] 0,0,4");
+    assert_true(sinter_context_progress(*state) == 1);
+    sinter_tensor_free(a);
+}
+
 #define WITH_CONTEXT(test) cmocka_unit_test_setup_teardown(test, create_context, free_context)
 
 int main(void) {
@@ -228,6 +315,10 @@ int main(void) {
         WITH_CONTEXT(test_reader),
         cmocka_unit_test(test_memory_limit),
         WITH_CONTEXT(test_each_allocation_may_fail),
+        WITH_CONTEXT(test_sorted_rows_are_borrowed_and_a_copy_is_not),
+        WITH_CONTEXT(test_every_layout),
+        WITH_CONTEXT(test_bad_arrays_are_refused),
+        WITH_CONTEXT(test_a_cancel_lasts_until_it_is_lifted),
     };
     return cmocka_run_group_tests(tests, enter_folder, leave_folder);
 }
