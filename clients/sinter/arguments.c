@@ -13,6 +13,10 @@ enum { TENSOR_ID_LENGTH = 64 };
 const SettingFlag setting_flags[SETTING_COUNT] = {
     [SETTING_OUTPUT] = {"output", "FILE",
                         "Write there, only a whole result, and by default in its suffix's format; also -o"},
+    [SETTING_OUTPUT_DIR] = {"output_dir", "DIR", "Send many files, write their outputs there, and print counts",
+                            .command = "optimize"},
+    [SETTING_CONNECTIONS] = {"connections", "COUNT", "With that, how many to send at once; by default 4",
+                             .command = "optimize"},
     [SETTING_JSON] = {"json", NULL, "Print values and descriptions as the daemon's JSON"},
     [SETTING_DETACH] = {"detach", NULL, "Start the work as a job, print its id, and do not wait"},
     [SETTING_CACHE] = {"cache", "MODE", "no-cache recomputes; no-store also keeps nothing"},
@@ -33,20 +37,23 @@ ClientField *invocation_field(Invocation *invocation, const char *name) {
     return NULL;
 }
 
-static Outcome add_field(Invocation *invocation, const char *name, ParameterKind kind, const char *value) {
+static Outcome add_field(Invocation *invocation, const char *name, const Parameter *row, const char *value) {
     size_t index = invocation->request.field_count;
-    if (invocation_field(invocation, name)) return fail(OUTCOME_MISUSED, "--%s is given twice", dashed(name).text);
+    if (!row->is_repeatable && invocation_field(invocation, name))
+        return fail(OUTCOME_MISUSED, "--%s is given twice", dashed(name).text);
     if (index == MAX_REQUEST_FIELDS)
         return fail(OUTCOME_MISUSED, "there are more than %d parameters", MAX_REQUEST_FIELDS);
     snprintf(invocation->fields[index].name, sizeof invocation->fields->name, "%s", name);
     invocation->fields[index].value = value;
-    invocation->kinds[index] = kind;
+    invocation->fields[index].position = index;
+    invocation->kinds[index] = row->kind;
     invocation->request.field_count++;
     return OUTCOME_DONE;
 }
 
 Outcome invocation_default(Invocation *invocation, const char *name, const char *value) {
-    return invocation_field(invocation, name) ? OUTCOME_DONE : add_field(invocation, name, PARAMETER_TEXT, value);
+    return invocation_field(invocation, name) ? OUTCOME_DONE
+                                              : add_field(invocation, name, &(Parameter){name, PARAMETER_TEXT}, value);
 }
 
 static bool is_scalar(const char *word) {
@@ -62,7 +69,9 @@ static bool names_a_file(ParameterKind kind, const char *word) {
 }
 
 static int compare_names(const void *left, const void *right) {
-    return strcmp(((const ClientField *)left)->name, ((const ClientField *)right)->name);
+    const ClientField *first = left, *second = right;
+    int order = strcmp(first->name, second->name);
+    return order ? order : (first->position > second->position) - (first->position < second->position);
 }
 
 static Outcome open_files(Invocation *invocation) {
@@ -91,9 +100,13 @@ typedef struct WordReader {
     size_t operand_count;
 } WordReader;
 
+static bool takes_setting(const Command *command, Setting setting) {
+    return !setting_flags[setting].command || strcmp(setting_flags[setting].command, command->name) == 0;
+}
+
 static Outcome fail_unknown_flag(const Command *command, const char *name, ParameterMatch *match) {
     for (Setting setting = 0; setting < SETTING_COUNT && match->prefix.length == 0; setting++)
-        suggestion_offer(&match->suggestion, setting_flags[setting].name);
+        if (takes_setting(command, setting)) suggestion_offer(&match->suggestion, setting_flags[setting].name);
     if (!match->suggestion.nearest)
         return fail(OUTCOME_MISUSED, "unknown flag --%s; try 'sinter %s --help'", dashed(name).text, command->name);
     return fail(OUTCOME_MISUSED, "unknown flag --%s; did you mean --%.*s%s?", dashed(name).text,
@@ -117,7 +130,9 @@ static Outcome read_flag(WordReader *reader, const char *argument) {
     for (char *dash; (dash = strchr(name, '-'));) *dash = '_';
     for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
         const SettingFlag *flag = &setting_flags[setting];
-        if (strcmp(strcmp(name, "o") == 0 ? "output" : name, flag->name) != 0) continue;
+        if (strcmp(strcmp(name, "o") == 0 ? "output" : name, flag->name) != 0 ||
+            !takes_setting(invocation->command, setting))
+            continue;
         if (value && !flag->placeholder) return fail(OUTCOME_MISUSED, "--%s takes no value", dashed(name).text);
         invocation->settings[setting] = value;
         return find_value(reader, flag->name, !flag->placeholder, &invocation->settings[setting]);
@@ -126,7 +141,7 @@ static Outcome read_flag(WordReader *reader, const char *argument) {
     if (!parameter_find(invocation->command->parameters, text_from(name), &match))
         return fail_unknown_flag(invocation->command, name, &match);
     REQUIRE(find_value(reader, name, parameter_is_switch(&match.row), &value));
-    return add_field(invocation, name, match.row.kind, value);
+    return add_field(invocation, name, &match.row, value);
 }
 
 /* ---- Operands ---- */
@@ -145,14 +160,18 @@ static Outcome read_operand(WordReader *reader, const char *word) {
         const Parameter *operand = &command->parameters[index];
         char numbered[32];
         snprintf(numbered, sizeof numbered, "%s%zu", operand->name, position);
-        if (operand->kind == PARAMETER_ARGUMENT) return add_field(invocation, numbered, operand->kind, word);
-        if (position == 0) return add_field(invocation, operand->name, operand->kind, word);
+        if (operand->kind == PARAMETER_ARGUMENT) return add_field(invocation, numbered, operand, word);
+        if (position == 0) return add_field(invocation, operand->name, operand, word);
     }
-    return fail(OUTCOME_MISUSED, "'%s' is one operand too many for: sinter %s %s", word, command->name, command->usage);
+    return fail(OUTCOME_MISUSED, "'%s' is one operand too many for: sinter %s %s%s", word, command->name,
+                command->usage, takes_setting(command, SETTING_OUTPUT_DIR) ? "; several need --output-dir" : "");
 }
 
 static Outcome read_rest(WordReader *reader) {
-    const Command *command = reader->invocation->command;
+    Invocation *invocation = reader->invocation;
+    const Command *command = invocation->command;
+    invocation->paths = calloc((size_t)(reader->end - reader->next) + 1, sizeof *invocation->paths);
+    if (!invocation->paths) return fail_memory();
     for (bool flags_ended = false; reader->next < reader->end;) {
         const char *word = *reader->next++;
         if (!flags_ended && strcmp(word, "--") == 0)
@@ -160,8 +179,12 @@ static Outcome read_rest(WordReader *reader) {
         else if (!flags_ended && word[0] == '-' && word[1] && !is_scalar(word))
             REQUIRE(read_flag(reader, word));
         else
-            REQUIRE(read_operand(reader, word));
+            invocation->paths[invocation->path_count++] = word;
     }
+    if (invocation->settings[SETTING_OUTPUT_DIR])
+        return invocation->path_count ? OUTCOME_DONE : fail(OUTCOME_MISUSED, "--output-dir needs files to send");
+    for (size_t index = 0; index < invocation->path_count; index++)
+        REQUIRE(read_operand(reader, invocation->paths[index]));
     if (reader->operand_count > 0 || !(takes_id(command) || command->operand_count)) return OUTCOME_DONE;
     /* An operand that the usage puts in brackets is standard input by default. */
     if (command->usage[0] == '[') return read_operand(reader, "-");

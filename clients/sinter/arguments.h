@@ -10,10 +10,13 @@ typedef struct SettingFlag {
     const char *placeholder; /* NULL for a switch */
     const char *summary;
     const char *variable; /* its default, in the environment */
+    const char *command;  /* the only one that takes it; NULL for all */
 } SettingFlag;
 
 typedef enum Setting {
     SETTING_OUTPUT,
+    SETTING_OUTPUT_DIR,
+    SETTING_CONNECTIONS,
     SETTING_JSON,
     SETTING_DETACH,
     SETTING_CACHE,
@@ -42,6 +45,8 @@ extern const Command commands[];
 struct Invocation {
     const Command *command;
     const char *id;
+    const char **paths; /* the operands, all of which are files to send one by one if there is an --output-dir */
+    size_t path_count;
     const char *settings[SETTING_COUNT]; /* NULL for one that is unset or off */
     ClientField fields[MAX_REQUEST_FIELDS];
     ParameterKind kinds[MAX_REQUEST_FIELDS]; /* of each field, until the files are opened */

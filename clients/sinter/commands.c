@@ -1,11 +1,12 @@
 /* One row for each command, and what each does beyond sending its request. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "clients/sinter/arguments.h"
+#include "clients/sinter/optimize.h"
 #include "clients/sinter/progress.h"
 #include "clients/sinter/replies.h"
 #include "clients/sinter/work.h"
-#include "core/driver/transcript.h"
 #include "core/formats/read.h"
 
 static const char *parameter(Invocation *invocation, const char *name) {
@@ -136,34 +137,29 @@ static Outcome await_job(Invocation *invocation) { return with_output(invocation
 
 /* ---- IR ---- */
 
-static Outcome write_whole(const char *path, Text text) {
-    OutputFile output;
-    REQUIRE(output_file_open(path, false, &output));
-    return output_file_close(&output, output_file_write(&output, text));
-}
-
-/* As sinter-opt does in process: a failed run still prints the modules that succeeded, but writes no file. */
-static Outcome replay(const char *path, const ClientReply *reply) {
-    Transcript transcript;
-    if (!transcript_decode(buffer_text(&reply->body), &transcript)) return fail_senseless();
-    fwrite(transcript.log.data, 1, transcript.log.length, stderr);
-    if (!path) REQUIRE(write_whole(NULL, transcript.output));
-    fwrite(transcript.diagnostics.data, 1, transcript.diagnostics.length, stderr);
-    if (transcript.exit_status) return (Outcome)transcript.exit_status; /* a toolchain has statuses of its own */
-    return path ? write_whole(path, transcript.output) : OUTCOME_DONE;
+static Outcome optimize_into_folder(Invocation *invocation) {
+    const char *clash = invocation->settings[SETTING_OUTPUT]       ? "output"
+                        : invocation->settings[SETTING_DETACH]     ? "detach"
+                        : invocation_field(invocation, "format")   ? "format"
+                        : invocation_field(invocation, "filename") ? "filename"
+                        : invocation_field(invocation, "ir")       ? "ir"
+                                                                   : NULL;
+    if (clash) return fail(OUTCOME_MISUSED, "--%s does not go with --output-dir", clash);
+    REQUIRE(invocation_default(invocation, "format", "transcript"));
+    return optimize_files(invocation);
 }
 
 static Outcome optimize(Invocation *invocation) {
+    const char *engine = getenv("SINTER_ENGINE");
+    if (engine && *engine) REQUIRE(invocation_default(invocation, "engine", engine));
     invocation->request.sends_bare_file = true;
+    if (invocation->settings[SETTING_OUTPUT_DIR]) return optimize_into_folder(invocation);
     REQUIRE(invocation_default(invocation, "filename", invocation_field(invocation, "ir")->file.name));
     if (invocation->settings[SETTING_JSON]) REQUIRE(invocation_default(invocation, "format", "json"));
     if (invocation_field(invocation, "format") || invocation->request.makes_job) return download(invocation);
     REQUIRE(invocation_default(invocation, "format", "transcript"));
-    ClientReply reply = {0};
-    Outcome outcome = submit(invocation, &reply);
-    if (outcome == OUTCOME_DONE) outcome = replay(invocation->settings[SETTING_OUTPUT], &reply);
-    reply_free(&reply);
-    return outcome;
+    return optimize_file(&invocation->connection, &invocation->request, invocation->patience,
+                         invocation->settings[SETTING_OUTPUT], &(bool){0});
 }
 
 /* ---- The table ---- */
@@ -174,9 +170,11 @@ const Command commands[] = {
      "  sinter multiply ratings.mtx --transpose-b --then top:10 -o similar.npz\n"
      "  sinter multiply L.mtx --mask L.mtx --semiring plus_pair --then reduce:plus\n",
      "POST", "/multiply", multiply, multiply_parameters, 2},
-    {"optimize", "[FILE]", "Run passes on MLIR",
+    {"optimize", "[FILE...]", "Run passes on MLIR",
      "  sinter optimize kernel.mlir --passes canonicalize,cse\n"
-     "  sinter optimize --pipeline 'builtin.module(func.func(cse))' < in.mlir > out.mlir\n",
+     "  sinter optimize --pipeline 'builtin.module(func.func(cse))' < in.mlir > out.mlir\n"
+     "  sinter optimize kernel.mlir --engine mlir-opt --flag=--emit-bytecode -o kernel.mlirbc\n"
+     "  sinter optimize --output-dir optimized src/*.mlir\n",
      "POST", "/optimize", optimize, optimize_parameters, 1},
     {"run", "PROGRAM [ARGUMENT...]", "Run a graphblas program on files, stored tensors and scalars",
      "  sinter run triangles.mlir friends.mtx\n"

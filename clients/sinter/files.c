@@ -24,6 +24,7 @@ static Outcome copy_to_temporary(InputFile *file) {
         for (ssize_t done = 0, written; done < count; done += written)
             if ((written = write(copy, piece + done, (size_t)(count - done))) < 0) return fail_file("write", path);
     }
+    if (file->descriptor != STDIN_FILENO) close(file->descriptor);
     file->descriptor = copy;
     return OUTCOME_DONE;
 }

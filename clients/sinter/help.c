@@ -22,7 +22,8 @@ static void print_flag(FILE *stream, const char *prefix, const SettingFlag *flag
 
 static void print_settings(FILE *stream) {
     fputs("\nFlags of every command:\n", stream);
-    for (Setting setting = 0; setting < SETTING_COUNT; setting++) print_flag(stream, "", &setting_flags[setting]);
+    for (Setting setting = 0; setting < SETTING_COUNT; setting++)
+        if (!setting_flags[setting].command) print_flag(stream, "", &setting_flags[setting]);
 }
 
 void print_commands(FILE *stream) {
@@ -82,6 +83,8 @@ void print_command_help(const Command *command) {
         if (index == command->operand_count) puts("\nFlags:");
         print_parameter("", &command->parameters[index]);
     }
+    for (const SettingFlag *flag = setting_flags; flag < setting_flags + SETTING_COUNT; flag++)
+        if (flag->command && strcmp(flag->command, command->name) == 0) print_flag(stdout, "", flag);
     print_read_options(command->parameters);
     printf("\nExamples:\n%s", command->examples);
     print_settings(stdout);

@@ -61,7 +61,6 @@ Outcome connection_open(ClientConnection *connection) {
 void connection_close(ClientConnection *connection) {
     curl_easy_cleanup(connection->handle);
     curl_multi_cleanup(connection->transfers);
-    curl_global_cleanup();
 }
 
 void reply_free(ClientReply *reply) {
@@ -196,6 +195,8 @@ static Outcome receive_head(const ClientTransfer *transfer) {
     curl_easy_getinfo(transfer->connection->handle, CURLINFO_HTTP_VERSION, &protocol);
     curl_easy_getinfo(transfer->connection->handle, CURLINFO_RESPONSE_CODE, &reply->status);
     reply->is_from_daemon = version != NULL;
+    const char *cache_status = reply_header(transfer, "Cache-Status", 0);
+    reply->was_cached = cache_status && strstr(cache_status, "; hit");
     for (size_t index = 0; reply_header(transfer, "Sinter-Note", index); index++)
         buffer_format(&reply->notes, "%s\n", reply_header(transfer, "Sinter-Note", index));
     if (!reply_is_success(reply)) return OUTCOME_DONE;
@@ -237,6 +238,7 @@ static bool prepare(ClientTransfer *transfer) {
     curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, transfer->error);
     curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L); /* there may be several threads */
     curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, TRANSFER_PIECE);
     curl_easy_setopt(handle, CURLOPT_UPLOAD_BUFFERSIZE, TRANSFER_PIECE);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive_piece);

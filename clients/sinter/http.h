@@ -20,6 +20,7 @@ typedef struct ClientField {
     char name[48];
     const char *value; /* or NULL for a file */
     InputFile file;
+    size_t position; /* among the fields as they were given */
 } ClientField;
 
 typedef struct ClientRequest {
@@ -41,7 +42,7 @@ typedef struct ClientReply {
     double retry_after;
     Buffer body;
     Buffer notes; /* a line for each Sinter-Note */
-    bool is_written, is_from_daemon;
+    bool is_written, is_from_daemon, was_cached;
 } ClientReply;
 
 /* Close it whatever the outcome. */

@@ -79,6 +79,8 @@ int main(int count, char **arguments) {
     if (outcome == OUTCOME_DONE) outcome = invocation.command->perform(&invocation);
     progress_clear();
     connection_close(&invocation.connection);
+    curl_global_cleanup();
+    free(invocation.paths);
     obey_interruption();
     return outcome;
 }

@@ -2,21 +2,24 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "clients/sinter/progress.h"
 
-static volatile sig_atomic_t deferred_signal;
+static atomic_int deferred_signal;
 
 Outcome fail(Outcome outcome, const char *format, ...) {
+    if (is_interrupted()) return progress_clear(), outcome;
+    flockfile(stderr);
     progress_clear();
-    if (is_interrupted()) return outcome;
     va_list arguments;
     va_start(arguments, format);
     fprintf(stderr, "%s: error: ", program_invocation_short_name);
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);
+    funlockfile(stderr);
     return outcome;
 }
 

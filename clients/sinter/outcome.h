@@ -11,7 +11,8 @@
     ROW(OUTCOME_UNAVAILABLE, "No daemon, a broken connection, or a daemon that stayed busy")                           \
     ROW(OUTCOME_REFUSED, "The daemon refused the token or the host, or is not the required version")                   \
     ROW(OUTCOME_OVER_LIMIT, "Over one of the daemon's limits on size, time or disk")                                   \
-    ROW(OUTCOME_DAEMON_FAULT, "The daemon failed, or its reply made no sense")
+    ROW(OUTCOME_DAEMON_FAULT, "The daemon or a toolchain failed, or the reply made no sense")                          \
+    ROW(OUTCOME_UNSUPPORTED, "An unknown dialect, or something that only an absent or unchosen engine has")
 
 #define OUTCOME_ENUMERATOR(enumerator, meaning) enumerator,
 typedef enum Outcome { OUTCOMES(OUTCOME_ENUMERATOR) } Outcome;

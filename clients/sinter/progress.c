@@ -10,6 +10,7 @@
 #define REDRAW_SECONDS 0.1
 #define ERASE_LINE "\r\033[K"
 
+/* Guarded by the lock of stderr. */
 static struct {
     bool is_enabled;
     const char *phase; /* NULL while the line is blank */
@@ -25,7 +26,7 @@ static int usable_columns(void) {
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col - 1 : 79;
 }
 
-void progress_show(const char *phase, double share, int64_t bytes) {
+static void draw(const char *phase, double share, int64_t bytes) {
     static const char full_bar[] = "====================";
     const int width = sizeof full_bar - 1;
     double now = clock_seconds();
@@ -44,7 +45,15 @@ void progress_show(const char *phase, double share, int64_t bytes) {
     fprintf(stderr, ERASE_LINE "%.*s", usable_columns(), text);
 }
 
+void progress_show(const char *phase, double share, int64_t bytes) {
+    flockfile(stderr);
+    draw(phase, share, bytes);
+    funlockfile(stderr);
+}
+
 void progress_clear(void) {
+    flockfile(stderr);
     if (line.phase) fputs(ERASE_LINE, stderr);
     line.phase = NULL;
+    funlockfile(stderr);
 }

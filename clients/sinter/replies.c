@@ -71,6 +71,7 @@ static const struct Failure {
     {412, OUTCOME_REFUSED, " (SINTER_VERSION or --require-version)"},
     {413, OUTCOME_OVER_LIMIT},
     {422, OUTCOME_FAILED},
+    {501, OUTCOME_UNSUPPORTED},
     {502, OUTCOME_UNAVAILABLE},
     {503, OUTCOME_UNAVAILABLE, "; --retry-for says how long to keep trying"},
     {504, OUTCOME_OVER_LIMIT},
@@ -82,8 +83,10 @@ static Outcome report_problem(const ClientRequest *request, const ClientReply *r
     const struct Failure *failure = failures;
     while (failure->status && failure->status != reply->status) failure++;
     const char *detail = string_in(problem, "detail");
+    /* A proxy's 502 means that the daemon is down; the daemon's own, that a toolchain crashed. */
+    if (reply->status == 502 && reply->is_from_daemon) failure = &failures[COUNT_OF(failures) - 1];
     /* A proxy may refuse a request, but only the daemon can judge the input. */
-    if (!reply->is_from_daemon && failure->outcome <= OUTCOME_MISUSED)
+    if (!reply->is_from_daemon && (failure->outcome <= OUTCOME_MISUSED || failure->outcome == OUTCOME_UNSUPPORTED))
         return fail_stranger(OUTCOME_DAEMON_FAULT, reply);
     if (!*detail) return fail_stranger(failure->outcome, reply);
     fputs(string_in(problem, "output"), stdout);

@@ -151,7 +151,7 @@ def test_flags_are_the_parameters_of_the_routes(daemon):
         flags = {flag.replace("-", "_") for flag in re.findall(r"^  --([\w.-]+)\S*  +\S", own, re.MULTILINE)}
         read_options = {flag.split(".")[1] for flag in flags if "." in flag}
         assert read_options in (set(), set(routes["storeTensor"]["parameters"]) - {"file"})
-        assert {flag for flag in flags if "." not in flag} | operands == set(routes[operation]["parameters"])
+        assert {flag for flag in flags if "." not in flag} - {"output_dir", "connections"} | operands == set(routes[operation]["parameters"])
 
 
 @pytest.mark.parametrize(
