@@ -2,13 +2,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "clients/sinter/help.h"
 #include "clients/sinter/replies.h"
+#include "core/driver/store.h"
 #include "core/numbers/decimal.h"
-
-enum { TENSOR_ID_LENGTH = 64 };
 
 const SettingFlag setting_flags[SETTING_COUNT] = {
     [SETTING_OUTPUT] = {"output", "FILE",
@@ -17,6 +16,8 @@ const SettingFlag setting_flags[SETTING_COUNT] = {
                             .command = "optimize"},
     [SETTING_CONNECTIONS] = {"connections", "COUNT", "With that, how many to send at once; by default 4",
                              .command = "optimize"},
+    [SETTING_LONG] = {"long", NULL, "Also print each name, date and origin, and then the totals",
+                      .command = "tensors list"},
     [SETTING_JSON] = {"json", NULL, "Print values and descriptions as the daemon's JSON"},
     [SETTING_DETACH] = {"detach", NULL, "Start the work as a job, print its id, and do not wait"},
     [SETTING_CACHE] = {"cache", "MODE", "no-cache recomputes; no-store also keeps nothing"},
@@ -63,9 +64,10 @@ static bool is_scalar(const char *word) {
 }
 
 static bool names_a_file(ParameterKind kind, const char *word) {
-    bool is_tensor_id = strlen(word) == TENSOR_ID_LENGTH && strspn(word, "0123456789abcdef") == TENSOR_ID_LENGTH;
+    struct stat facts;
+    bool may_be_stored = tensor_id_is_valid(text_from(word)) || tensor_name_is_valid(text_from(word));
     if (kind < PARAMETER_SOURCE || (kind == PARAMETER_ARGUMENT && is_scalar(word))) return false;
-    return kind < PARAMETER_OPERAND || !is_tensor_id || access(word, F_OK) == 0;
+    return kind < PARAMETER_OPERAND || !may_be_stored || (stat(word, &facts) == 0 && !S_ISDIR(facts.st_mode));
 }
 
 static int compare_names(const void *left, const void *right) {
@@ -78,7 +80,10 @@ static Outcome open_files(Invocation *invocation) {
     const InputFile *standard_input = NULL;
     for (size_t index = 0; index < invocation->request.field_count; index++) {
         ClientField *field = &invocation->fields[index];
-        if (!names_a_file(invocation->kinds[index], field->value)) continue;
+        bool is_file = names_a_file(invocation->kinds[index], field->value);
+        field->is_no_file =
+            !is_file && invocation->kinds[index] >= PARAMETER_OPERAND && tensor_name_is_valid(text_from(field->value));
+        if (!is_file) continue;
         bool is_standard = strcmp(field->value, "-") == 0;
         if (is_standard && standard_input)
             field->file = *standard_input;
@@ -154,8 +159,9 @@ static Outcome read_operand(WordReader *reader, const char *word) {
     size_t position = reader->operand_count++;
     if (takes_id(command) && position == 0) {
         invocation->id = word;
-        return is_id(word) ? OUTCOME_DONE : fail(OUTCOME_MISUSED, "'%s' is not an id", word);
+        return is_id(word) ? OUTCOME_DONE : fail(OUTCOME_MISUSED, "'%s' is not an id or a name", word);
     }
+    position -= takes_id(command);
     for (size_t index = 0; index < command->operand_count; index++, position--) {
         const Parameter *operand = &command->parameters[index];
         char numbered[32];

@@ -17,6 +17,7 @@ typedef enum Setting {
     SETTING_OUTPUT,
     SETTING_OUTPUT_DIR,
     SETTING_CONNECTIONS,
+    SETTING_LONG,
     SETTING_JSON,
     SETTING_DETACH,
     SETTING_CACHE,
@@ -34,7 +35,7 @@ typedef struct Invocation Invocation;
 
 typedef struct Command {
     const char *name, *usage, *summary, *examples;
-    const char *method, *path; /* a %s in the path is an id, which is then the only operand */
+    const char *method, *path; /* a %s in the path is an id or a name, which is then the first operand */
     Outcome (*perform)(Invocation *invocation);
     const Parameter *parameters; /* its route's; may be NULL */
     size_t operand_count; /* so many of the first are given by position, and the rest as flags. An argument repeats. */

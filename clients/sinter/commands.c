@@ -7,6 +7,7 @@
 #include "clients/sinter/progress.h"
 #include "clients/sinter/replies.h"
 #include "clients/sinter/work.h"
+#include "core/driver/store.h"
 #include "core/formats/read.h"
 
 static const char *parameter(Invocation *invocation, const char *name) {
@@ -30,7 +31,8 @@ static Outcome write_description(Invocation *invocation, const ClientReply *repl
     if (reply->is_written || reply->status == 204) return OUTCOME_DONE;
     if (invocation->settings[SETTING_JSON]) return output_file_write(output, buffer_text(&reply->body));
     Buffer lines = unlimited_buffer();
-    Outcome outcome = reply_describe(reply, &lines);
+    bool is_long = invocation->settings[SETTING_LONG] || strcmp(invocation->request.path, "/jobs") == 0;
+    Outcome outcome = reply_describe(reply, is_long, &lines);
     /* Where one tensor or job has just been made, its id alone is what a script wants. */
     const char *tab = memchr(buffer_text(&lines).data, '\t', lines.length);
     bool is_product = strcmp(invocation->request.path, "/multiply") == 0;
@@ -92,7 +94,8 @@ static Outcome compute(Invocation *invocation, bool may_give_description) {
 static Outcome multiply(Invocation *invocation) {
     const char *explain = parameter(invocation, "explain");
     return compute(invocation, strcmp(explain, "true") == 0 || strstr(parameter(invocation, "then"), "reduce:") ||
-                                   strcmp(parameter(invocation, "format"), "tensor") == 0);
+                                   strcmp(parameter(invocation, "format"), "tensor") == 0 ||
+                                   invocation_field(invocation, "name"));
 }
 
 static Outcome run(Invocation *invocation) {
@@ -109,7 +112,7 @@ static Outcome get_tensor(Invocation *invocation) {
 }
 
 static Outcome write_pages(Invocation *invocation, ClientReply *reply) {
-    char after[MAX_REQUEST_PATH];
+    char after[1024];
     bool is_one_page = invocation_field(invocation, "limit");
     REQUIRE(invocation_default(invocation, "limit", "1000"));
     while (true) {
@@ -123,7 +126,7 @@ static Outcome write_pages(Invocation *invocation, ClientReply *reply) {
     }
 }
 
-static Outcome list_tensors(Invocation *invocation) {
+static Outcome list(Invocation *invocation) {
     invocation->request.keeps_json = true;
     return with_output(invocation, write_pages);
 }
@@ -181,18 +184,30 @@ const Command commands[] = {
      "  sinter run breadth_first_search.mlir friends.mtx 0 -o levels.mtx\n",
      "POST", "/run", run, run_parameters, 2},
     {"tensors add", "FILE", "Store a tensor, and print its id",
-     "  a=$(sinter tensors add A.mtx)\n  sinter multiply \"$a\" B.mtx -o C.mtx\n", "POST", "/tensors", describe,
-     store_tensor_parameters, 1},
-    {"tensors list", "", "Print each stored tensor's id, shape, entries and type", "  sinter tensors list | cut -f1\n",
-     "GET", "/tensors", list_tensors, list_tensors_parameters},
-    {"tensors show", "ID", "Print the same for one", "  sinter tensors show \"$a\" --json\n", "GET", "/tensors/%s",
-     describe},
-    {"tensors get", "ID", "Download a stored tensor", "  sinter tensors get \"$a\" -o A.npz\n", "GET", "/tensors/%s",
-     get_tensor, get_tensor_parameters},
-    {"tensors spy", "ID", "Draw where its entries lie, as SVG", "  sinter tensors spy \"$a\" -o A.svg\n", "GET",
-     "/tensors/%s/spy.svg", download},
-    {"tensors delete", "ID", "Remove a stored tensor", "  sinter tensors delete \"$a\"\n", "DELETE", "/tensors/%s",
-     describe},
+     "  a=$(sinter tensors add A.mtx)\n  sinter multiply \"$a\" B.mtx -o C.mtx\n"
+     "  sinter tensors add ratings.npz --name ratings\n  sinter multiply ratings --transpose-b --name similar\n",
+     "POST", "/tensors", describe, store_tensor_parameters, 1},
+    {"tensors list", "", "Print each stored tensor's id, shape, entries, type and any name",
+     "  sinter tensors list | cut -f1\n  sinter tensors list --long --search ratings --sort created\n", "GET",
+     "/tensors", list, list_tensors_parameters},
+    {"tensors show", "NAME", "Print the same for one; an id serves as its name",
+     "  sinter tensors show ratings --json\n", "GET", "/tensors/%s", describe, draw_tensor_parameters},
+    {"tensors get", "NAME", "Download a stored tensor", "  sinter tensors get ratings -o ratings.npz\n", "GET",
+     "/tensors/%s", get_tensor, get_tensor_parameters},
+    {"tensors entries", "NAME", "Print a page of its entries, as JSON", "  sinter tensors entries ratings --limit 10\n",
+     "GET", "/tensors/%s/entries", download, list_entries_parameters},
+    {"tensors labels", "NAME", "Print the labels of its axes, as JSON",
+     "  sinter tensors labels follows -o labels.json\n", "GET", "/tensors/%s/labels", download, list_labels_parameters},
+    {"tensors spy", "NAME", "Draw where its entries lie, as SVG", "  sinter tensors spy ratings -o ratings.svg\n",
+     "GET", "/tensors/%s/spy.svg", download, draw_tensor_parameters},
+    {"tensors rename", "NAME NEW", "Give it another name, or with --to another owner",
+     "  sinter tensors rename ratings ratings-2025\n", "PATCH", "/tensors/%s", describe, rename_tensor_parameters, 1},
+    {"tensors delete", "NAME", "Remove a name, and with the last its tensor", "  sinter tensors delete ratings\n",
+     "DELETE", "/tensors/%s", describe, delete_tensor_parameters},
+    {"tensors transfer", "", "For an admin: hand all of one owner's to another",
+     "  sinter tensors transfer --owner old-team --to new-team\n", "PATCH", "/tensors", describe, hand_over_parameters},
+    {"jobs list", "", "Print each job's id, state, progress, date and route", "  sinter jobs list --state running\n",
+     "GET", "/jobs", list, list_jobs_parameters},
     {"jobs show", "ID", "Print a job's state and progress",
      "  job=$(sinter multiply A.mtx --detach)\n  sinter jobs show \"$job\"\n", "GET", "/jobs/%s", describe},
     {"jobs result", "ID", "Wait for a job, and download its result", "  sinter jobs result \"$job\" -o C.mtx\n", "GET",

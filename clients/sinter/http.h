@@ -20,6 +20,7 @@ typedef struct ClientField {
     char name[48];
     const char *value; /* or NULL for a file */
     InputFile file;
+    bool is_no_file; /* it went as a stored tensor's name, since no file has that name */
     size_t position; /* among the fields as they were given */
 } ClientField;
 

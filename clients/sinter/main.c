@@ -18,7 +18,9 @@ static Outcome read_token(const char *path, char token[MAX_TOKEN]) {
     char *line = NULL;
     for (size_t capacity = 0; !*token && getline(&line, &capacity, file) > 0;) {
         Text text = text_trim(text_from(line + (text_starts_with(text_from(line), "\xEF\xBB\xBF") ? 3 : 0)));
-        if (!text_starts_with(text, "#")) snprintf(token, MAX_TOKEN, "%.*s", TEXT_ARGUMENTS(text));
+        /* Its owner may follow it. */
+        if (text.length && !text_starts_with(text, "#"))
+            snprintf(token, MAX_TOKEN, "%.*s", (int)strcspn(text.data, " \t\r\n"), text.data);
     }
     free(line);
     fclose(file);

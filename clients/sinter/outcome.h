@@ -6,7 +6,7 @@
 /* ROW(enumerator, meaning). The numbers are a promise to scripts. */
 #define OUTCOMES(ROW)                                                                                                  \
     ROW(OUTCOME_DONE, "Done")                                                                                          \
-    ROW(OUTCOME_FAILED, "Bad IR or passes, a bad matrix, a failed program, an unknown id, or a file error")            \
+    ROW(OUTCOME_FAILED, "Bad IR or passes, a bad matrix, a failed program, an unknown name, or a file error")          \
     ROW(OUTCOME_MISUSED, "A wrong command, flag or parameter")                                                         \
     ROW(OUTCOME_UNAVAILABLE, "No daemon, a broken connection, or a daemon that stayed busy")                           \
     ROW(OUTCOME_REFUSED, "The daemon refused the token or the host, or is not the required version")                   \

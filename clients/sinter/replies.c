@@ -1,9 +1,11 @@
 #include "clients/sinter/replies.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 
 #include "clients/sinter/progress.h"
+#include "core/driver/store.h"
 
 cJSON *reply_parse(const ClientReply *reply) { return cJSON_ParseWithLength(reply->body.data, reply->body.length); }
 
@@ -19,8 +21,8 @@ const char *string_in(const cJSON *object, const char *key) {
 double number_in(const cJSON *object, const char *key) { return cJSON_GetNumberValue(member(object, key)); }
 
 bool is_id(const char *word) {
-    size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_");
-    return length > 0 && length <= MAX_REQUEST_PATH / 2 && word[length] == '\0';
+    size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.");
+    return length > 0 && length <= MAX_TENSOR_NAME_LENGTH && word[0] != '.' && word[length] == '\0';
 }
 
 Outcome fail_senseless(void) { return fail(OUTCOME_DAEMON_FAULT, "the reply is not one that sinterd would give"); }
@@ -79,6 +81,13 @@ static const struct Failure {
     {0, OUTCOME_DAEMON_FAULT},
 };
 
+/* A word that the daemon does not know may be a misspelt file. */
+static void report_missing_files(const ClientRequest *request, const char *detail) {
+    for (const ClientField *field = request->fields; field < request->fields + request->field_count; field++)
+        if (field->is_no_file && strstr(detail, field->value))
+            fail(OUTCOME_FAILED, "cannot open input file '%s': %s", field->value, strerror(ENOENT));
+}
+
 static Outcome report_problem(const ClientRequest *request, const ClientReply *reply, const cJSON *problem) {
     const struct Failure *failure = failures;
     while (failure->status && failure->status != reply->status) failure++;
@@ -89,6 +98,7 @@ static Outcome report_problem(const ClientRequest *request, const ClientReply *r
     if (!reply->is_from_daemon && (failure->outcome <= OUTCOME_MISUSED || failure->outcome == OUTCOME_UNSUPPORTED))
         return fail_stranger(OUTCOME_DAEMON_FAULT, reply);
     if (!*detail) return fail_stranger(failure->outcome, reply);
+    if (reply->status == 404) report_missing_files(request, detail);
     fputs(string_in(problem, "output"), stdout);
     fflush(stdout);
     if (!member(problem, "diagnostics"))
@@ -113,6 +123,7 @@ Outcome reply_report(const ClientRequest *request, const ClientReply *reply) {
 typedef struct Description {
     Text unread;
     Buffer *lines;
+    bool is_long;
 } Description;
 
 /* A quoted name and a colon cannot occur inside a string, whose quotes are escaped. */
@@ -126,6 +137,7 @@ static Text next_member(Description *description, const char *key) {
     cJSON *value = cJSON_ParseWithLengthOpts(unread->data, unread->length, &end, false);
     Text text = value ? text_between(unread->data, end) : TEXT("");
     cJSON_Delete(value);
+    *unread = text_drop(*unread, text.length);
     return text;
 }
 
@@ -136,16 +148,48 @@ static void append_next_member(Description *description, const char *key, char s
         if (!strchr("[]\"", *at)) buffer_append_character(description->lines, *at == ',' ? separator : *at);
 }
 
+/* A file's name may hold a tab, a line break or a terminal's escape. */
+static void append_column(Buffer *lines, const char *text) {
+    buffer_append_character(lines, '\t');
+    for (; *text; text++) buffer_append_character(lines, iscntrl((unsigned char)*text) ? '?' : *text);
+}
+
+/* The daemon names a tensor after its id if nobody else does. */
+static bool has_chosen_name(const cJSON *tensor) {
+    Text name = text_from(string_in(tensor, "name")), prefix = TEXT("tensor-");
+    return name.length && !(text_starts_with(name, prefix.data) && name.length >= prefix.length + 12 &&
+                            text_starts_with(text_from(string_in(tensor, "id")), name.data + prefix.length));
+}
+
+static void describe_tensor(Description *description, const cJSON *tensor) {
+    Buffer *lines = description->lines;
+    const cJSON *part, *origin = member(tensor, "origin");
+    buffer_format(lines, "%s\t", string_in(tensor, "id"));
+    cJSON_ArrayForEach(part, tensor) {
+        if (part == origin) next_member(description, "origin"); /* which may have a shape too */
+        if (part == member(tensor, "shape")) append_next_member(description, "shape", 'x');
+    }
+    if (member(tensor, "damaged"))
+        buffer_append_string(lines, "damaged");
+    else
+        buffer_format(lines, "\t%.0f\t%s", number_in(tensor, "entries"), string_in(tensor, "type"));
+    if (description->is_long || has_chosen_name(tensor)) append_column(lines, string_in(tensor, "name"));
+    if (!description->is_long) return;
+    append_column(lines, string_in(tensor, "created"));
+    append_column(lines, string_in(origin, member(origin, "file") ? "file" : "route"));
+}
+
 static void describe_value(Description *description, const cJSON *value) {
     Buffer *lines = description->lines;
     if (member(value, "value")) {
         append_next_member(description, "value", ' ');
-    } else if (member(value, "damaged")) {
-        buffer_format(lines, "%s\tdamaged", string_in(value, "id"));
+    } else if (member(value, "state")) {
+        buffer_format(lines, "%s\t%s\t%.0f%%", string_in(value, "id"), string_in(value, "state"),
+                      100 * number_in(value, "progress"));
+        if (description->is_long) append_column(lines, string_in(value, "created"));
+        if (description->is_long) append_column(lines, string_in(value, "route"));
     } else {
-        buffer_format(lines, "%s\t", string_in(value, "id"));
-        append_next_member(description, "shape", 'x');
-        buffer_format(lines, "\t%.0f\t%s", number_in(value, "entries"), string_in(value, "type"));
+        describe_tensor(description, value);
     }
     buffer_append_character(lines, '\n');
 }
@@ -162,13 +206,20 @@ static void describe_explanation(Description *description, const cJSON *explanat
 }
 
 static bool describe(Description *description, const cJSON *json) {
-    const cJSON *list = member(json, member(json, "results") ? "results" : "tensors"), *item;
-    if (list) {
+    const cJSON *list = member(json, member(json, "results")   ? "results"
+                                     : member(json, "tensors") ? "tensors"
+                                                               : "jobs"),
+                *item;
+    if (cJSON_IsNumber(list)) {
+        buffer_format(description->lines, "%.0f tensors, %.0f jobs\n", number_in(json, "tensors"),
+                      number_in(json, "jobs"));
+    } else if (list) {
         buffer_append_string(description->lines, string_in(json, "output"));
         cJSON_ArrayForEach(item, list) describe_value(description, item);
-    } else if (member(json, "state")) {
-        buffer_format(description->lines, "%s\t%s\t%.0f%%\n", string_in(json, "id"), string_in(json, "state"),
-                      100 * number_in(json, "progress"));
+        const cJSON *total = member(json, "total");
+        if (description->is_long && total && !member(json, "next"))
+            buffer_format(description->lines, "%.0f tensors, %.0f bytes\n", number_in(total, "tensors"),
+                          number_in(total, "bytes"));
     } else if (member(json, "after")) {
         describe_explanation(description, json);
     } else if (member(json, "value") || member(json, "id")) {
@@ -179,9 +230,9 @@ static bool describe(Description *description, const cJSON *json) {
     return true;
 }
 
-Outcome reply_describe(const ClientReply *reply, Buffer *lines) {
+Outcome reply_describe(const ClientReply *reply, bool is_long, Buffer *lines) {
     cJSON *json = reply_parse(reply);
-    bool is_known = describe(&(Description){buffer_text(&reply->body), lines}, json);
+    bool is_known = describe(&(Description){buffer_text(&reply->body), lines, is_long}, json);
     cJSON_Delete(json);
     return !is_known ? fail_senseless() : lines->failed ? fail_memory() : OUTCOME_DONE;
 }

@@ -19,5 +19,5 @@ Outcome fail_senseless(void);
 Outcome reply_report(const ClientRequest *request, const ClientReply *reply);
 
 /* Appends the lines that stand for a successful JSON reply: a scalar, a tensor, a page of tensors, a program's
- * results, an explanation or a job. */
-Outcome reply_describe(const ClientReply *reply, Buffer *lines);
+ * results, an explanation, or jobs. `is_long` adds each tensor's name, date and origin. */
+Outcome reply_describe(const ClientReply *reply, bool is_long, Buffer *lines);

@@ -122,10 +122,52 @@ def test_tensors():
     assert a in sinter("tensors", "show", a, status=1).errors
 
 
+def test_a_name_serves_as_an_id_unless_a_file_has_it():
+    (a,) = lines("tensors", "add", "A.mtx", "--name", "left.v1")
+    (product,) = lines("multiply", "left.v1", "B.mtx", "--name", "product")
+    os.mkdir("product")
+    assert_equal(sinter("multiply", "product", "--transpose-b").stdout, (A @ B) @ (A @ B).T)
+    assert lines("tensors", "show", "left.v1") == [f"{a}\t30x20\t{A.nnz}\tf64\tleft.v1"]
+    shutil.copy("S.mtx", "left.v1")
+    assert_equal(sinter("multiply", "left.v1").stdout, SQUARE_MATRIX @ SQUARE_MATRIX)
+    assert_equal(sinter("tensors", "get", "left.v1").stdout, A)
+
+    assert "replace" in sinter("tensors", "rename", "product", "left.v1", status=1).errors
+    assert lines("tensors", "rename", "product", "renamed")[0].endswith("\trenamed")
+    errors = sinter("multiply", "product.mtx", status=1).errors
+    assert "No such file" in errors and "tensor" in errors
+    lines("tensors", "rename", "renamed", "left.v1", "--replace")
+    assert lines("tensors", "show", "left.v1")[0].startswith(product)
+    assert json.loads(sinter("tensors", "entries", "left.v1", "--limit=2").stdout)["total"] == (A @ B).nnz
+    lines("tensors", "delete", "left.v1")
+
+
+def test_a_long_listing(start, monkeypatch):
+    monkeypatch.setenv("SINTER_URL", start().url)
+    Path("odd\tname.tns").write_text("1 1 5\n")
+    lines("tensors", "add", "odd\tname.tns", "--shape", "7,9", "--name", "b")
+    lines("multiply", "S.mtx", "--name", "a")
+    *rows, total = (line.split("\t") for line in lines("tensors", "list", "--long", "--sort", "name"))
+    assert [(row[1], row[4], row[6]) for row in rows] == [("20x20", "a", "/multiply"), ("7x9", "b", "odd?name.tns")]
+    assert re.fullmatch(r"\d{4}-\d\d-\d\dT.*", rows[0][5]) and re.fullmatch(r"2 tensors, \d+ bytes", total[0])
+    assert [line.split("\t")[4] for line in lines("tensors", "list", "--search", "odd")] == ["b"]
+
+
+def test_an_admin_hands_tensors_over(start, monkeypatch):
+    Path("tokens").write_text(f"{'a' * 20} old\n{'b' * 20} new admin\n")
+    monkeypatch.setenv("SINTER_URL", start("--token-file", Path("tokens").resolve()).url)
+    lines("tensors", "add", "A.mtx", "--name", "kept", "--token-file", "tokens")
+    monkeypatch.setenv("SINTER_TOKEN", "b" * 20)
+    sinter("tensors", "show", "kept", status=1)
+    assert lines("tensors", "transfer", "--owner", "old", "--to", "new") == ["1 tensors, 0 jobs"]
+    assert lines("tensors", "show", "kept")[0].endswith("\tkept")
+
+
 def test_jobs():
     (job,) = lines("multiply", "A.mtx", "B.mtx", "--detach")
     assert_equal(sinter("jobs", "result", job).stdout, A @ B)
     assert lines("jobs", "show", job) == [f"{job}\tdone\t100%"]
+    assert re.fullmatch(rf"{job}\tdone\t100%\t\d{{4}}-\S+\t/multiply", lines("jobs")[0])
     (endless,) = lines("run", "counter.mlir", "-1", "--detach")
     assert "cancelled" in lines("jobs", "cancel", endless)[0]
     assert "cancelled" in sinter("jobs", "result", endless, "-o", "out", status=1).errors
@@ -144,14 +186,24 @@ def test_flags_are_the_parameters_of_the_routes(daemon):
         "tensors add": ("storeTensor", {"file"}),
         "tensors list": ("listTensors", set()),
         "tensors get": ("getTensor", set()),
+        "tensors entries": ("listEntries", set()),
+        "tensors labels": ("listLabels", set()),
+        "tensors rename": ("renameTensor", {"name"}),
+        "tensors delete": ("deleteTensor", set()),
+        "tensors transfer": ("handOver", set()),
+        "jobs list": ("listJobs", set()),
     }
     for command, (operation, operands) in commands.items():
         own = sinter(*command.split(), "--help").stdout.decode().split("Flags of every command")[0]
         assert f"sinter {command}" in own.split("Examples:")[1]
         flags = {flag.replace("-", "_") for flag in re.findall(r"^  --([\w.-]+)\S*  +\S", own, re.MULTILINE)}
         read_options = {flag.split(".")[1] for flag in flags if "." in flag}
-        assert read_options in (set(), set(routes["storeTensor"]["parameters"]) - {"file"})
-        assert {flag for flag in flags if "." not in flag} - {"output_dir", "connections"} | operands == set(routes[operation]["parameters"])
+        assert read_options in (
+            set(),
+            set(routes["storeTensor"]["parameters"]) - {"file", "filename", "name", "replace"},
+        )
+        flags -= {"output_dir", "connections", "long"}
+        assert {flag for flag in flags if "." not in flag} | operands == set(routes[operation]["parameters"])
 
 
 @pytest.mark.parametrize(
@@ -159,7 +211,7 @@ def test_flags_are_the_parameters_of_the_routes(daemon):
     [
         ("", 2, "Usage"),
         ("mutliply A.mtx", 2, "did you mean 'multiply'"),
-        ("tensors burn", 2, "tensors delete ID"),
+        ("tensors burn", 2, "tensors delete NAME"),
         ("multiply", 2, "operand is missing"),
         ("multiply A.mtx B.mtx S.mtx", 2, "one operand too many"),
         ("multiply S.mtx --semring min_plus", 2, "did you mean --semiring"),

@@ -61,13 +61,16 @@ STEPS = {
         *[("sparse_tensor.convert %$P : $P to $Q", "$Q")] * 2,
         ("tensor.empty() : $Q", "$Q"),
         ("tensor.dim %$P, $I : $P", "$Z"),
-        ("sparse_tensor.values %$R : $R to memref<?xf32>", "memref<?xf32>"),
-        ("sparse_tensor.positions %$R {level = 1 : index} : $R to memref<?xindex>", "memref<?xindex>"),
-        ("sparse_tensor.coordinates %$R {level = 1 : index} : $R to memref<?xindex>", "memref<?xindex>"),
+        ("sparse_tensor.values %$R : $R to $V", "$V"),
+        ("memref.load %$V[$I] : $V", "$F"),
+        ("sparse_tensor.positions %$R {level = 1 : index} : $R to $W", "$W"),
+        ("sparse_tensor.coordinates %$R {level = 1 : index} : $R to $W", "$W"),
+        ("memref.load %$W[$I] : $W", "$Z"),
     ],
 }
 # The spaces keep an extent or a shape from being taken for an element or a container.
 FIXED_TYPES = {"B": "i1", "C": "complex<f32>", "F": "f32", "H": " tensor<2xindex>", "R": CSR, "Z": " index"}
+VIEW_TYPES = {"V": "memref<?xf32>", "W": "memref<?xindex>"}
 
 
 class Program:
@@ -101,7 +104,7 @@ class Program:
         return kinds[-1] if kinds and self.random.random() < 0.8 else self.new_container(may_be_unranked)
 
     def step(self):
-        types = FIXED_TYPES | {"E": self.element, "S": f"{self.family}<2x3x{self.element}>"}
+        types = FIXED_TYPES | VIEW_TYPES | {"E": self.element, "S": f"{self.family}<2x3x{self.element}>"}
         types |= {"K": self.used_container(False), "U": self.used_container(True), "N": self.new_container(False)}
         types["M"] = self.new_container("*" not in types["U"])
         types["P"], types["Q"] = self.random.choices([CSR, CSR.replace("dense", "compressed"), "tensor<2x3xf32>"], k=2)
@@ -125,6 +128,7 @@ class Program:
         for _ in range(self.random.randint(3, 9)):
             self.step()
         kept = [value for value in self.values[:-2] if self.random.random() < 0.3] + self.values[-2:]
+        kept = [value for value in kept if value[1] not in VIEW_TYPES.values()]  # else the tensor would be mutable
         types = ", ".join(kind for _, kind in kept)
         end = f"return {', '.join(name for name, _ in kept)} : {types}" if kept else "return"
         return "\n".join([f"func.func @f({', '.join(self.arguments)}) -> ({types}) {{", *self.lines, end, "}\n"])
