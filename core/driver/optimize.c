@@ -311,8 +311,12 @@ static Status search_source(Task *task, Source source, OptimizeJob *job) {
     if (job->own_feature) return STATUS_OK;
     Context context;
     start_context(&context, task, source, job);
-    context_run(&context, search_pipeline, job);
-    Status status = context_run(&context, search_module, NULL);
+    size_t earlier = task->diagnostics.count;
+    Status status = context_run(&context, search_pipeline, job);
+    if (status == STATUS_OK || status == STATUS_MALFORMED) status = context_run(&context, search_module, NULL);
+    /* A module past one of our limits is upstream's to judge. */
+    if (status == STATUS_TOO_LARGE && task->budget.memory_failure == STATUS_OK) status = STATUS_OK;
+    diagnostics_truncate(&task->diagnostics, earlier);
     job->own_feature = context.own_feature;
     context_destroy(&context);
     return status;
@@ -335,7 +339,6 @@ static Status optimize_or_hand_over(Task *task, Source source, OptimizeJob *job)
     job->stops_at_gap = false;
     diagnostics_truncate(&task->diagnostics, earlier);
     TRY(for_each_module(task, source, job, search_source));
-    diagnostics_truncate(&task->diagnostics, earlier);
     discard_output(job->result);
     if (!job->own_feature) return STATUS_ABANDONED;
 
