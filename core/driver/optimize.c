@@ -316,7 +316,7 @@ static Status search_source(Task *task, Source source, OptimizeJob *job) {
     if (status == STATUS_OK || status == STATUS_MALFORMED) status = context_run(&context, search_module, NULL);
     /* A module past one of our limits is upstream's to judge. */
     if (status == STATUS_TOO_LARGE && task->budget.memory_failure == STATUS_OK) status = STATUS_OK;
-    diagnostics_truncate(&task->diagnostics, earlier);
+    if (status == STATUS_OK) diagnostics_truncate(&task->diagnostics, earlier);
     job->own_feature = context.own_feature;
     context_destroy(&context);
     return status;

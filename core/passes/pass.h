@@ -19,6 +19,7 @@ typedef struct PassDefinition {
     const char *title; /* what upstream calls it in IR dumps and timings, if not its name */
     bool is_local;     /* with its default options, running it on each function is the same as on their module */
     uint32_t only_for; /* if not 0, a bit for each dialect: it leaves alone a module that uses none of them */
+    const char *const *missing_options; /* NAMES: those that only upstream's pass of this name has */
 } PassDefinition;
 
 /* A pass in a pipeline, with the text of each option in the order of its definition. */

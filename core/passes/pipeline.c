@@ -75,11 +75,6 @@ static const PassDefinition *find_pass(PipelineParser *parser, Text name) {
                  hint(parser->context, &suggestion));
 }
 
-/* What upstream's passes take besides. */
-static const struct {
-    const char *pass, *option;
-} missing_options[] = {{"canonicalize", "disable-patterns"}, {"canonicalize", "enable-patterns"}};
-
 static void set_option(PipelineParser *parser, Pass *pass, Text name, Text value) {
     Context *context = parser->context;
     if (!pass->definition) return;
@@ -93,14 +88,12 @@ static void set_option(PipelineParser *parser, Pass *pass, Text name, Text value
         }
         suggestion_offer(&suggestion, options[index].name);
     }
-    for (size_t index = 0; index < COUNT_OF(missing_options); index++) {
-        const char *other = missing_options[index].option;
-        if (strcmp(pass->definition->name, missing_options[index].pass) != 0) continue;
-        if (text_is(name, other)) {
-            defer_gap(parser, GAP_OPTION, other);
+    for (const char *const *other = pass->definition->missing_options; other && *other; other++) {
+        if (text_is(name, *other)) {
+            defer_gap(parser, GAP_OPTION, *other);
             return;
         }
-        suggestion_offer(&suggestion, other);
+        suggestion_offer(&suggestion, *other);
     }
     context_fail(context, STATUS_MALFORMED, UNKNOWN_LOCATION, "pass '%s' has no option '%.*s'%s",
                  pass->definition->name, TEXT_ARGUMENTS(name), hint(context, &suggestion));

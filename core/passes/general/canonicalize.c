@@ -35,4 +35,5 @@ const PassDefinition canonicalize_pass = {
                      [TEST_CONVERGENCE] = {"test-convergence", "false", "Fail if the limits are reached"}),
     .run = canonicalize,
     .is_local = true,
+    .missing_options = NAMES("disable-patterns", "enable-patterns"),
 };
