@@ -131,6 +131,8 @@ paths:
           content:
             text/plain: {schema: {type: string, description: Matrix Market or FROSTT.}}
             application/zip: {schema: {type: string, format: binary, description: "scipy's .npz."}}
+            text/csv: {schema: {type: string}}
+            application/x-npy: {schema: {type: string, format: binary}}
             application/json:
               schema:
                 oneOf:
@@ -193,6 +195,8 @@ paths:
             application/json: {schema: {oneOf: [{$ref: "#/components/schemas/Results"}, {$ref: "#/components/schemas/Matrix"}]}}
             text/plain: {schema: {type: string}}
             application/zip: {schema: {type: string, format: binary}}
+            text/csv: {schema: {type: string}}
+            application/x-npy: {schema: {type: string, format: binary}}
         "202": {$ref: "#/components/responses/Accepted"}
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthorized"}
@@ -219,6 +223,10 @@ paths:
         - {name: member, in: query, description: "Which file of an archive to read.", schema: {type: string}}
         - {name: zeros, in: query, description: "`drop` removes the entries whose value is 0, after duplicates are merged.", schema: {type: string, enum: [keep, drop], default: keep}}
         - {name: permute, in: query, description: "`2,0,1` sends the file's first dimension to position 2.", schema: {type: string}}
+        - {name: header, in: query, description: "Whether a table's first row names its columns.", schema: {type: boolean}}
+        - {name: columns, in: query, description: "A table's columns `FROM,TO` or `FROM,TO,VALUE`, by name or by number from 1.", schema: {type: string}}
+        - {name: labels, in: query, description: "Makes a table's ids labels, even if they are whole numbers.", schema: {type: boolean}}
+        - {name: symmetric, in: query, description: "Takes each edge of a table both ways.", schema: {type: boolean, default: false}}
         - $ref: "#/components/parameters/name"
         - $ref: "#/components/parameters/replace"
         - {name: filename, in: query, description: "The file's name, if the request does not carry it. Its suffix may tell the format.", schema: {type: string}}
@@ -301,6 +309,8 @@ paths:
             application/json: {schema: {oneOf: [{$ref: "#/components/schemas/Tensor"}, {$ref: "#/components/schemas/Matrix"}]}}
             text/plain: {schema: {type: string}}
             application/zip: {schema: {type: string, format: binary}}
+            text/csv: {schema: {type: string}}
+            application/x-npy: {schema: {type: string, format: binary}}
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
@@ -625,8 +635,8 @@ components:
 
   schemas:
     ValueType: {type: string, enum: [i8, i32, i64, u64, f32, f64, c128]}
-    FileFormat: {type: string, enum: [mtx, tns, tns-plain, npz, json]}
-    ResultFormat: {type: string, enum: [mtx, tns, tns-plain, npz, json, tensor]}
+    FileFormat: {type: string, enum: [mtx, tns, tns-plain, npz, json, csv, npy, numpy]}
+    ResultFormat: {type: string, enum: [mtx, tns, tns-plain, npz, json, csv, npy, numpy, tensor]}
     Shape: {type: array, items: {type: integer, format: int64}}
     Notes: {type: array, description: Remarks on the inputs., items: {type: string}}
     TensorId: {type: string, pattern: "^[0-9a-f]{64}$"}

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "core/numbers/number_text.h"
+#include "core/support/utf8.h"
 
 void json_key(Buffer *json, const char *key) {
     if (json->length > 0 && !strchr("{[:\n", json->data[json->length - 1])) buffer_append_character(json, ',');
@@ -16,18 +17,6 @@ void json_key(Buffer *json, const char *key) {
 void json_open(Buffer *json, const char *key, char bracket) {
     json_key(json, key);
     buffer_append_character(json, bracket);
-}
-
-/* The length of the well-formed multi-byte character at `at` (RFC 3629, section 4), or 0. */
-static size_t multibyte_length(const unsigned char *at, const unsigned char *end) {
-    size_t length = at[0] < 0xC2 ? 0 : at[0] < 0xE0 ? 2 : at[0] < 0xF0 ? 3 : at[0] < 0xF5 ? 4 : 0;
-    if (length == 0 || length > (size_t)(end - at)) return 0;
-    unsigned lowest = at[0] == 0xE0 ? 0xA0 : at[0] == 0xF0 ? 0x90 : 0x80;
-    unsigned highest = at[0] == 0xED ? 0x9F : at[0] == 0xF4 ? 0x8F : 0xBF;
-    if (at[1] < lowest || at[1] > highest) return 0;
-    for (size_t index = 2; index < length; index++)
-        if ((at[index] & 0xC0) != 0x80) return 0;
-    return length;
 }
 
 static void append_escaped(Buffer *json, unsigned char byte) {
@@ -44,7 +33,7 @@ void json_text(Buffer *json, const char *key, Text text) {
     const unsigned char *at = (const unsigned char *)text.data, *end = text.length ? at + text.length : at;
     const unsigned char *plain = at;
     while (at < end) {
-        size_t length = *at >= 0x80 ? multibyte_length(at, end) : *at >= ' ' && *at != '"' && *at != '\\';
+        size_t length = *at >= 0x80 ? utf8_multibyte_length(at, end) : *at >= ' ' && *at != '"' && *at != '\\';
         if (length > 0) {
             at += length;
             continue;

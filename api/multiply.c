@@ -36,6 +36,7 @@ static Status read_operands(Call *call, TensorInput *inputs, const Tensor **tens
             if (fields[earlier] && reads_alike(fields[earlier], field)) tensors[operand] = tensors[earlier];
         if (!field || tensors[operand]) continue;
         TRY(read_input(call, field, &inputs[operand]));
+        if (inputs[operand].is_vector) TRY(tensor_require_order(call->task, &inputs[operand].tensor, 1, NO_PLACE));
         tensors[operand] = &inputs[operand].tensor;
     }
     return STATUS_OK;
@@ -78,18 +79,18 @@ static Status explain(ProductReply *reply) {
     return status;
 }
 
-static Status send_value(void *context, RunValue *value) {
+static Status send_result(void *context, Tensor *result) {
     ProductReply *reply = context;
     Call *call = reply->call;
     take_timings(reply);
-    if (value->kind == RUN_VALUE_SCALAR) {
-        json_scalar(reply_object(call), value);
+    if (result->shape.order == 0 && !text_is(request_text(call->request, "format"), "npy")) {
+        ValueType type = tensor_type(result);
+        json_scalar(reply_object(call), &(RunValue){.type = type, element_load(type, tensor_values(result), 0)});
         return reply_json_with_notes(call);
     }
-    Tensor tensor = run_value_tensor(value);
-    if (!stores_result(call->request)) return reply_file(call, &tensor, reply->format);
+    if (!stores_result(call->request)) return reply_file(call, result, reply->format);
     TensorInfo info;
-    TRY(store_results(call, &tensor, 1, &info));
+    TRY(store_results(call, result, 1, &info));
     json_tensor_info(reply_object(call), &info);
     return reply_json_with_notes(call);
 }
@@ -106,37 +107,48 @@ static Status write_streamed(void *context, const void *data, size_t length) {
     return output_write(reply->output, data, length);
 }
 
+static bool has_labels(const MultiplyJob *job) {
+    return labels_exist(&job->labels[0]) || labels_exist(&job->labels[1]);
+}
+
 static Status send_chain(void *context, const Chain *chain, const Diagnostic *remarks) {
     ProductReply *reply = context;
     FileReply state;
     take_timings(reply);
     reply->call->omits_compute = true;
+    if (has_labels(&reply->job)) note_omitted_labels(reply->call, reply->format);
     TRY(reply_file_begin(reply->call, reply->format, remarks, &state, &reply->output));
-    return chain_write_file(reply->call->task, chain, reply->format, (Output){write_streamed, reply});
+    return chain_write_file(reply->call->task, chain, reply->job.labels, reply->format,
+                            (Output){write_streamed, reply});
 }
 
 static Status compute(ProductReply *reply) {
     /* Writing an entry takes about as long as computing it, and a chain that ends in fewer is all computation. */
     call_begin_stage(reply->call, reply->job.program.step_count > 0 ? 0.95 : 0.5);
-    bool can_stream = !stores_result(reply->call->request);
+    bool can_stream = !stores_result(reply->call->request) && reply->format != FORMAT_NPY;
     return multiply_run(reply->call->task, &reply->job,
-                        &(ResultReceiver){reply, send_value, restart, can_stream ? send_chain : NULL});
+                        &(ResultReceiver){reply, send_result, restart, can_stream ? send_chain : NULL});
 }
 
-static Format choose_format(const Request *request, Format of_a) {
+static Format choose_format(const Request *request, const MultiplyJob *job, Format of_a) {
     Format format = request_reply_format(request);
-    if (format == FORMAT_UNKNOWN) format = of_a;
-    bool is_text = format != FORMAT_NPZ && format != FORMAT_JSON;
-    return format == FORMAT_UNKNOWN || (wants_text(request) && !is_text) ? FORMAT_MTX : format;
+    if (format == FORMAT_UNKNOWN) format = of_a == FORMAT_NPY ? FORMAT_NUMPY : of_a;
+    if (format == FORMAT_UNKNOWN) format = has_labels(job) ? FORMAT_CSV : job->gives_dense ? FORMAT_NPY : FORMAT_MTX;
+    bool is_text = format == FORMAT_MTX || format == FORMAT_TNS || format == FORMAT_CSV;
+    return wants_text(request) && !is_text ? FORMAT_MTX : format;
 }
 
 static Status handle_multiply(Call *call) {
     TensorInput inputs[MULTIPLY_OPERAND_COUNT] = {0};
     const Tensor *tensors[MULTIPLY_OPERAND_COUNT] = {0};
     Status status = read_operands(call, inputs, tensors);
-    ProductReply reply = {call, .format = choose_format(call->request, inputs[OPERAND_A].format)};
-    if (status == STATUS_OK) status = multiply_begin(call->task, call->request->options, tensors, &reply.job);
+    MultiplyProgram program = *(const MultiplyProgram *)call->request->options;
+    Format asked = request_reply_format(call->request);
+    program.gives_vectors = asked == FORMAT_NPY || asked == FORMAT_CSV;
+    ProductReply reply = {call};
+    if (status == STATUS_OK) status = multiply_begin(call->task, &program, tensors, &reply.job);
     if (status == STATUS_OK) {
+        reply.format = choose_format(call->request, &reply.job, inputs[OPERAND_A].format);
         reply.job.compute_seconds += call->compute_seconds;
         call_keep_notes(call);
         status = request_switch(call->request, "explain") ? explain(&reply) : compute(&reply);

@@ -22,7 +22,7 @@ static void read_accept(Request *request, const char *accept) {
     for (Text rest = text_from(accept); rest.length > 0;) {
         Text media_type = header_next_element(&rest, &quality);
         Format format = FORMAT_UNKNOWN;
-        for (Format known = FORMAT_MTX; known <= FORMAT_JSON; known++)
+        for (Format known = FORMAT_MTX; known <= FORMAT_NPY; known++)
             if (same_word(media_type, formats[known].media_type)) format = known;
         bool is_text = same_word(media_type, "text/plain");
         if (quality <= best || (format == FORMAT_UNKNOWN && !is_text)) continue;

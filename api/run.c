@@ -10,6 +10,7 @@ typedef struct Arguments {
     TensorInput inputs[MAX_ARGUMENTS];
     RunArgument values[MAX_ARGUMENTS];
     size_t count;
+    Labels labels; /* of every axis of every tensor, if any has some */
 } Arguments;
 
 static const Field *argument_field(const Request *request, size_t index) {
@@ -31,6 +32,9 @@ static Status prepare(Request *request, Buffer *key) {
 }
 
 static Status read_arguments(Call *call, Arguments *arguments) {
+    Tensor *tensors[MAX_ARGUMENTS];
+    Text names[MAX_ARGUMENTS];
+    size_t tensor_count = 0;
     for (const Field *field;
          arguments->count < MAX_ARGUMENTS && (field = argument_field(call->request, arguments->count));) {
         TensorInput *input = &arguments->inputs[arguments->count];
@@ -40,13 +44,25 @@ static Status read_arguments(Call *call, Arguments *arguments) {
             continue;
         }
         TRY(read_input(call, field, input));
+        TRY(tensor_make_sparse(call->task, &input->tensor, ZEROS_ARE_ABSENT));
         TRY(run_argument_from_tensor(call->task, &input->tensor, text_from(field->name), value));
+        tensors[tensor_count] = &input->tensor;
+        names[tensor_count++] = text_from(field->name);
     }
+    TRY(tensors_share_labels(call->task, tensors, names, tensor_count, &arguments->labels));
     call_keep_notes(call);
     return STATUS_OK;
 }
 
-static Status reply_lone_tensor(Call *call, const RunResult *result, Format format) {
+/* A program sees only positions, so an axis has the labels if it has their number. */
+static Tensor labelled_result(const RunValue *value, const Labels *labels) {
+    Tensor tensor = run_value_tensor(value);
+    for (int mode = 0; mode < tensor.shape.order; mode++)
+        if (tensor.shape.sizes[mode] == labels->count) tensor.labels[mode] = labels_borrow(labels);
+    return tensor;
+}
+
+static Status reply_lone_tensor(Call *call, const RunResult *result, const Labels *labels, Format format) {
     Text printed = buffer_text(&result->output);
     Text start = text_trim((Text){printed.data, MINIMUM(printed.length, MAX_PRINTED_IN_NOTE)});
     if (printed.length > 0 && format == FORMAT_JSON)
@@ -55,15 +71,17 @@ static Status reply_lone_tensor(Call *call, const RunResult *result, Format form
         diagnostics_add(&call->notes, SEVERITY_REMARK, NO_PLACE,
                         "the program printed %zu bytes, which only a JSON reply has in full: %.*s", printed.length,
                         TEXT_ARGUMENTS(start));
-    Tensor tensor = run_value_tensor(&result->values[0]);
+    Tensor tensor = labelled_result(&result->values[0], labels);
     return reply_file(call, &tensor, format);
 }
 
 /* `tensors` and `infos` have room for every value. */
-static Status store_and_reply(Call *call, const RunResult *result, Tensor *tensors, TensorInfo *infos) {
+static Status store_and_reply(Call *call, const RunResult *result, const Labels *labels, Tensor *tensors,
+                              TensorInfo *infos) {
     size_t count = 0;
     for (size_t index = 0; index < result->value_count; index++)
-        if (result->values[index].kind != RUN_VALUE_SCALAR) tensors[count++] = run_value_tensor(&result->values[index]);
+        if (result->values[index].kind != RUN_VALUE_SCALAR)
+            tensors[count++] = labelled_result(&result->values[index], labels);
     if (count > 0) TRY(store_results(call, tensors, count, infos));
     Buffer *json = reply_object(call);
     json_open(json, "results", '[');
@@ -82,13 +100,13 @@ static Status store_and_reply(Call *call, const RunResult *result, Tensor *tenso
     return reply_json_with_notes(call);
 }
 
-static Status reply_results(Call *call, const RunResult *result) {
+static Status reply_results(Call *call, const RunResult *result, const Labels *labels) {
     Format format = request_file_format(call->request);
     if (format != FORMAT_UNKNOWN && result->value_count == 1 && result->values[0].kind != RUN_VALUE_SCALAR)
-        return reply_lone_tensor(call, result, format);
+        return reply_lone_tensor(call, result, labels, format);
     Tensor *tensors = memory_allocate(&call->task->budget, result->value_count, sizeof *tensors);
     TensorInfo *infos = tensors ? memory_allocate(&call->task->budget, result->value_count, sizeof *infos) : NULL;
-    Status status = infos ? store_and_reply(call, result, tensors, infos) : task_fail_memory(call->task);
+    Status status = infos ? store_and_reply(call, result, labels, tensors, infos) : task_fail_memory(call->task);
     memory_free(tensors);
     memory_free(infos);
     return status;
@@ -104,7 +122,7 @@ static Status run(Call *call, RunRequest *request, const Arguments *arguments) {
     Status status = run_program(call->task, request, &result);
     call->optimize_seconds = result.optimize_seconds;
     call->compute_seconds += result.compute_seconds;
-    if (status == STATUS_OK) status = reply_results(call, &result);
+    if (status == STATUS_OK) status = reply_results(call, &result, &arguments->labels);
     if (status != STATUS_OK && result.output.length > 0 && call->json.length == 0) {
         /* The end of it shows how far the program got. */
         Text output = buffer_text(&result.output);
@@ -124,6 +142,7 @@ static Status handle_run(Call *call) {
     if (status == STATUS_OK) status = read_arguments(call, arguments);
     if (status == STATUS_OK) status = run(call, &request, arguments);
     for (size_t index = 0; index < arguments->count; index++) tensor_free(&arguments->inputs[index].tensor);
+    labels_free(&arguments->labels);
     memory_free(arguments);
     buffer_free(&scratch);
     return status;

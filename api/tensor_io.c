@@ -39,6 +39,7 @@ Status read_input(Call *call, const Field *field, TensorInput *input) {
     Status status = field->role == FIELD_STORED ? read_stored(call, &field->stored, &input->tensor)
                                                 : read_file(call, field, input, &report);
     input->format = report.format;
+    input->is_vector = report.is_vector;
     /* Sorting and merging what a file gave is part of the computation. */
     call->compute_seconds += report.assemble_seconds;
     call->read_seconds += clock_seconds() - start - report.assemble_seconds;
@@ -88,7 +89,7 @@ static Status write_members(void *context, const void *data, size_t length) {
 Status reply_file_begin(Call *call, Format format, const Diagnostic *remarks, FileReply *state, Output *output) {
     if (format != FORMAT_JSON) {
         *output = reply_output(call);
-        return reply_begin(call, formats[format].media_type);
+        return reply_begin(call, format == FORMAT_CSV ? "text/csv; charset=utf-8" : formats[format].media_type);
     }
     *state = (FileReply){call, .awaits_brace = true};
     *output = (Output){write_members, state};
@@ -100,10 +101,20 @@ Status reply_file_begin(Call *call, Format format, const Diagnostic *remarks, Fi
                         : reply_text(call, formats[format].media_type, buffer_text(json));
 }
 
+void note_omitted_labels(Call *call, Format format) {
+    if (format == FORMAT_CSV) return;
+    diagnostics_add(&call->notes, SEVERITY_REMARK, NO_PLACE,
+                    "format=%s has no place for labels; format=csv writes them, and GET /tensors/{name}/labels lists "
+                    "those of a stored tensor",
+                    formats[format].name);
+}
+
 Status reply_file(Call *call, const Tensor *tensor, Format format) {
     FileReply state;
     Output output;
+    format = tensor_choose_format(tensor, format);
     TRY(tensor_check_writable(call->task, &tensor->shape, tensor_type(tensor), format));
+    if (tensor_has_labels(tensor)) note_omitted_labels(call, format);
     TRY(reply_file_begin(call, format, call->task->diagnostics.first, &state, &output));
     call_begin_stage(call, 1);
     return tensor_write(call->task, tensor, format, output);

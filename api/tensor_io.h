@@ -7,7 +7,8 @@
 /* All zeros is safe to free, with tensor_free on its tensor. */
 typedef struct TensorInput {
     Tensor tensor;
-    Format format; /* of its file; FORMAT_UNKNOWN for a stored one */
+    Format format;  /* of its file; FORMAT_UNKNOWN for a stored one */
+    bool is_vector; /* its file has one dimension, but it was read as n x 1 */
 } TensorInput;
 
 /* Reads a field that is a file, with its read options, or a stored tensor. Adds to the call's timings. */
@@ -25,4 +26,7 @@ typedef struct FileReply {
     bool awaits_brace;
 } FileReply;
 Status reply_file_begin(Call *call, Format format, const Diagnostic *remarks, FileReply *state, Output *output);
+/* Before reply_file_begin, for a tensor with labels: a note, if the format has no place for them. */
+void note_omitted_labels(Call *call, Format format);
+/* Does all that, in the format that tensor_choose_format gives. */
 Status reply_file(Call *call, const Tensor *tensor, Format format);

@@ -12,7 +12,12 @@
 /* Arrays are hashed in pieces, so that all cores can take part. */
 #define PIECE MEBIBYTE
 
-_Static_assert(sizeof(ImageHeader) == 224 && MAX_ORDER == 16, "the layout is that of version 1");
+enum { FIRST_HEADER_SIZE = offsetof(ImageHeader, description.is_dense) };
+_Static_assert(FIRST_HEADER_SIZE == 224 && sizeof(ImageHeader) == 360 && MAX_ORDER == 16, "the layout is fixed");
+
+static size_t header_size(const ImageHeader *header) {
+    return header->version == FIRST_IMAGE_VERSION ? FIRST_HEADER_SIZE : sizeof *header;
+}
 
 /* ---- The arrays, in the file's order ---- */
 
@@ -22,7 +27,7 @@ typedef struct Section {
 } Section;
 
 typedef struct Sections {
-    Section items[MAX_ORDER + 1];
+    Section items[3 * MAX_ORDER + 1];
     int count;
     uint64_t bytes, piece_count;
 } Sections;
@@ -30,7 +35,7 @@ typedef struct Sections {
 static uint64_t pieces_in(uint64_t bytes) { return bytes / PIECE + (bytes % PIECE != 0); }
 
 static void add_section(Sections *sections, void *array, uint64_t count, size_t size) {
-    uint64_t bytes = MINIMUM(saturating_multiply(count, size), UINT64_MAX / 32); /* so that no sum wraps */
+    uint64_t bytes = MINIMUM(saturating_multiply(count, size), UINT64_MAX / 64); /* so that no sum wraps */
     sections->items[sections->count++] = (Section){array, bytes};
     sections->bytes += bytes;
     sections->piece_count += pieces_in(bytes);
@@ -40,19 +45,25 @@ static void add_section(Sections *sections, void *array, uint64_t count, size_t 
 static Sections sections_of(Tensor *tensor, const ImageDescription *description) {
     Sections sections = {0};
     Matrix *matrix = &tensor->matrix;
-    if (tensor_has_matrix(tensor)) {
+    bool has_matrix = tensor->shape.order <= 2 && !description->is_dense;
+    if (has_matrix) {
         if (description->kept_counts[0] != NOT_COMPRESSED)
             add_section(&sections, &matrix->rows.coordinates, matrix->rows.count, 8);
         if (description->kept_counts[1] != NOT_COMPRESSED)
             add_section(&sections, &matrix->columns.coordinates, matrix->columns.count, 8);
         add_section(&sections, &matrix->row_start, (uint64_t)matrix->rows.count + 1, sizeof(Offset));
         add_section(&sections, &matrix->indices, description->entries, sizeof(Index));
-    } else {
+    } else if (!description->is_dense) {
         for (int mode = 0; mode < tensor->shape.order; mode++)
             add_section(&sections, &tensor->list.coordinates[mode], description->entries, 8);
     }
-    add_section(&sections, tensor_has_matrix(tensor) ? &matrix->values : &tensor->list.values, description->entries,
-                value_size(tensor_type(tensor)));
+    void **values = description->is_dense ? &tensor->dense.values : has_matrix ? &matrix->values : &tensor->list.values;
+    add_section(&sections, values, description->entries, value_size(tensor_type(tensor)));
+    for (int mode = 0; mode < tensor->shape.order; mode++) {
+        if (!(description->labelled_modes >> mode & 1)) continue;
+        add_section(&sections, &tensor->labels[mode].starts, tensor->shape.sizes[mode] + 1, sizeof(Offset));
+        add_section(&sections, &tensor->labels[mode].text, description->label_bytes[mode], 1);
+    }
     return sections;
 }
 
@@ -70,6 +81,16 @@ static bool outline(const ImageDescription *description, Tensor *tensor) {
     if (order < 1 || order > MAX_ORDER || !value_type_from_name(type_name, &type)) return false;
     *tensor = (Tensor){.shape.order = (int)order, .inferred_modes = description->inferred_modes, .matrix.type = type};
     memcpy(tensor->shape.sizes, description->sizes, sizeof description->sizes);
+    for (uint32_t mode = 0; mode < order; mode++) {
+        if (!(description->labelled_modes >> mode & 1)) continue;
+        if (description->sizes[mode] > MAX_AXIS_COUNT) return false;
+        tensor->labels[mode].count = (Index)description->sizes[mode];
+    }
+    if (description->is_dense) {
+        tensor->list.type = type; /* until it has values, tensor_type looks at the sparse parts */
+        tensor->dense = (DenseArray){tensor->shape, type};
+        return description->entries == shape_elements(&tensor->shape);
+    }
     if (tensor_has_matrix(tensor))
         return outline_axis(order == 2 ? description->sizes[0] : 1, description->kept_counts[0],
                             &tensor->matrix.rows) &&
@@ -114,11 +135,12 @@ static void hash_piece(void *context, size_t piece, UNUSED size_t end, UNUSED in
     memory_free(scratch);
 }
 
-static Status compute_digest(Task *task, Hashing *job, const ImageDescription *description, unsigned char *digest) {
-    size_t length = sizeof *description + job->sections->piece_count * DIGEST_SIZE;
+static Status compute_digest(Task *task, Hashing *job, const ImageHeader *header, unsigned char *digest) {
+    size_t described = header_size(header) - offsetof(ImageHeader, description);
+    size_t length = described + job->sections->piece_count * DIGEST_SIZE;
     unsigned char *summary = memory_allocate(&task->budget, length, 1);
     if (!summary) return task_fail_memory(task);
-    job->digests = mempcpy(summary, description, sizeof *description);
+    job->digests = mempcpy(summary, &header->description, described);
     Status status = parallel_for(task, job->sections->piece_count, 1, hash_piece, job);
     if (status == STATUS_OK) status = job->status;
     if (status == STATUS_OK && !SHA256(summary, length, digest)) status = STATUS_OUT_OF_MEMORY;
@@ -130,7 +152,7 @@ static Status compute_digest(Task *task, Hashing *job, const ImageDescription *d
 static uint32_t header_checksum(const Image *image) {
     const ImageHeader *header = &image->header;
     uLong checksum =
-        crc32(0, (const Bytef *)&header->notes_length, sizeof *header - offsetof(ImageHeader, notes_length));
+        crc32(0, (const Bytef *)&header->notes_length, header_size(header) - offsetof(ImageHeader, notes_length));
     return (uint32_t)crc32(checksum, (const Bytef *)image->info.notes, header->notes_length);
 }
 
@@ -141,7 +163,9 @@ static void fill_info(Image *image, const Tensor *tensor, const Sections *sectio
     info->shape = tensor->shape;
     info->type = tensor_type(tensor);
     info->entries = image->header.description.entries;
-    info->bytes = sizeof image->header + image->header.notes_length + sections->bytes;
+    info->is_dense = image->header.description.is_dense;
+    info->labelled_modes = image->header.description.labelled_modes;
+    info->bytes = header_size(&image->header) + image->header.notes_length + sections->bytes;
 }
 
 /* ---- Writing ---- */
@@ -157,7 +181,7 @@ static uint32_t gather_notes(const Diagnostics *notes, char *text) {
 static uint64_t kept_count(const Axis *axis) { return axis->coordinates ? axis->count : NOT_COMPRESSED; }
 
 Status image_describe(Task *task, const Tensor *tensor, const Diagnostics *notes, Image *image) {
-    *image = (Image){{.version = IMAGE_VERSION, .version_complement = ~(uint32_t)IMAGE_VERSION}};
+    *image = (Image){0};
     ImageHeader *header = &image->header;
     ImageDescription *description = &header->description;
     *description =
@@ -165,13 +189,21 @@ Status image_describe(Task *task, const Tensor *tensor, const Diagnostics *notes
                            .inferred_modes = tensor->inferred_modes,
                            .entries = tensor_entries(tensor),
                            .kept_counts = {kept_count(&tensor->matrix.rows), kept_count(&tensor->matrix.columns)}};
+    description->is_dense = tensor_is_dense(tensor);
+    for (int mode = 0; mode < tensor->shape.order; mode++) {
+        if (!labels_exist(&tensor->labels[mode])) continue;
+        description->labelled_modes |= 1U << mode;
+        description->label_bytes[mode] = labels_text_size(&tensor->labels[mode]);
+    }
+    header->version = description->is_dense || description->labelled_modes ? IMAGE_VERSION : FIRST_IMAGE_VERSION;
+    header->version_complement = ~header->version;
     memcpy(header->magic, MAGIC, sizeof header->magic);
     snprintf(description->type, sizeof description->type, "%s", value_type_name(tensor_type(tensor)));
     memcpy(description->sizes, tensor->shape.sizes, tensor->shape.order * sizeof(uint64_t));
 
     Tensor view = *tensor;
     Sections sections = sections_of(&view, description);
-    TRY(compute_digest(task, &(Hashing){&task->budget, &sections}, description, header->digest));
+    TRY(compute_digest(task, &(Hashing){&task->budget, &sections}, header, header->digest));
     header->notes_length = gather_notes(notes, image->info.notes);
     header->checksum = header_checksum(image);
     fill_info(image, tensor, &sections);
@@ -179,7 +211,7 @@ Status image_describe(Task *task, const Tensor *tensor, const Diagnostics *notes
 }
 
 Status image_write(Task *task, Disk *disk, int descriptor, const Image *image, const Tensor *tensor) {
-    TRY(disk_append(disk, descriptor, &image->header, sizeof image->header));
+    TRY(disk_append(disk, descriptor, &image->header, header_size(&image->header)));
     TRY(disk_append(disk, descriptor, image->info.notes, image->header.notes_length));
     Tensor view = *tensor;
     Sections sections = sections_of(&view, &image->header.description);
@@ -206,9 +238,11 @@ Status image_read_header(Disk *disk, int descriptor, uint64_t size, Text id, Ima
     *image = (Image){0};
     ImageHeader *header = &image->header;
     TRY(disk_read(disk, descriptor, 0, header, MINIMUM(size, sizeof *header)));
-    if (!has_sound_prefix(header) || header->version != IMAGE_VERSION || header->notes_length >= MAX_STORED_NOTES)
+    if (!has_sound_prefix(header) || header->version < FIRST_IMAGE_VERSION || header->version > IMAGE_VERSION ||
+        header->notes_length >= MAX_STORED_NOTES)
         return STATUS_DAMAGED;
-    TRY(disk_read(disk, descriptor, sizeof *header, image->info.notes, header->notes_length));
+    memset((char *)header + header_size(header), 0, sizeof *header - header_size(header));
+    TRY(disk_read(disk, descriptor, header_size(header), image->info.notes, header->notes_length));
     Tensor tensor;
     if (header->checksum != header_checksum(image) || !outline(&header->description, &tensor)) return STATUS_DAMAGED;
     Sections sections = sections_of(&tensor, &header->description);
@@ -226,9 +260,9 @@ Status image_read_tensor(Task *task, Disk *disk, int descriptor, const Image *im
         *sections.items[index].array = memory_allocate(&task->budget, sections.items[index].bytes, 1);
         if (!*sections.items[index].array) status = task_fail_memory(task);
     }
-    Hashing job = {&task->budget, &sections, disk, descriptor, sizeof *header + header->notes_length};
+    Hashing job = {&task->budget, &sections, disk, descriptor, header_size(header) + header->notes_length};
     unsigned char digest[DIGEST_SIZE];
-    if (status == STATUS_OK) status = compute_digest(task, &job, &header->description, digest);
+    if (status == STATUS_OK) status = compute_digest(task, &job, header, digest);
     if (status == STATUS_OK && memcmp(digest, header->digest, sizeof digest) != 0) status = STATUS_DAMAGED;
     if (status == STATUS_OK && result)
         *result = tensor;

@@ -4,7 +4,8 @@
 
 #include "storage/tensors.h"
 
-enum { IMAGE_VERSION = 1, DIGEST_SIZE = 32 };
+/* A tensor is written in the oldest version that can hold it, so its id never changes. */
+enum { FIRST_IMAGE_VERSION = 1, IMAGE_VERSION = 2, DIGEST_SIZE = 32 };
 
 /* The part of the header that the id covers. */
 typedef struct ImageDescription {
@@ -13,6 +14,10 @@ typedef struct ImageDescription {
     uint64_t entries;
     uint64_t kept_counts[2]; /* of the rows and the columns; NOT_COMPRESSED for a plain axis */
     uint64_t sizes[16];
+
+    /* Version 1 ends here, and these are then zero. */
+    uint32_t is_dense, labelled_modes;
+    uint64_t label_bytes[16];
 } ImageDescription;
 
 typedef struct ImageHeader {

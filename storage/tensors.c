@@ -271,6 +271,8 @@ static Status stage(TensorStore *store, Task *task, const Tensor *tensor, const 
     TRY(tensor_list_entries(task, tensor, &list));
     TRY(assemble_tensor(task, &list, &(AssembleOptions){0}, &canonical));
     canonical.inferred_modes = tensor->inferred_modes;
+    for (int mode = 0; mode < tensor->shape.order; mode++)
+        canonical.labels[mode] = labels_borrow(&tensor->labels[mode]);
     Status status = stage_canonical(store, task, &canonical, notes, first, info, staged);
     tensor_free(&canonical);
     return status;

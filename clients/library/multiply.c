@@ -7,18 +7,11 @@ typedef struct Publication {
     SinterTensor **result;
 } Publication;
 
-static Status publish_value(void *context, RunValue *value) {
+static Status publish_result(void *context, Tensor *result) {
     const Publication *publication = context;
-    Tensor content = {0};
-    if (value->kind == RUN_VALUE_SCALAR) {
-        TRY(dense_array_create(publication->task, &content.shape, value->type, &content.dense));
-        element_store(value->type, content.dense.values, 0, value->scalar);
-    } else {
-        TRY(matrix_own(publication->task, &value->matrix));
-        content = run_value_tensor(value);
-        content.matrix = value->matrix;
-        value->matrix = (Matrix){0};
-    }
+    TRY(tensor_own(publication->task, result));
+    Tensor content = *result;
+    *result = (Tensor){0};
     return tensor_publish(publication->task, content, publication->result);
 }
 
@@ -41,7 +34,7 @@ SinterStatus sinter_multiply(SinterContext *context, const SinterTensor *a, cons
     status =
         multiply_begin(task, &program, (const Tensor *[]){&a->tensor, &b->tensor, mask ? &mask->tensor : NULL}, &job);
     if (status == STATUS_OK)
-        status = multiply_run(task, &job, &(ResultReceiver){&(Publication){task, result}, publish_value});
+        status = multiply_run(task, &job, &(ResultReceiver){&(Publication){task, result}, publish_result});
     multiply_end(&job);
     task->budget.loans = NULL;
     return call_end(context, status);

@@ -2,6 +2,7 @@
 
 #include "core/dialects/func/func.h"
 #include "core/driver/invoke.h"
+#include "core/driver/multiply_parts.h"
 #include "core/frontend/multiply_steps.h"
 #include "core/ir/syntax/printer.h"
 #include "core/sparse/exact.h"
@@ -11,51 +12,21 @@ int multiply_result_order(const MultiplyProgram *program) {
     return last == THEN_REDUCE ? 0 : then_rows[last].is_last ? 1 : 2;
 }
 
-/* ---- Operands ---- */
-
-const char *const multiply_operand_names[MULTIPLY_OPERAND_COUNT] = {"a", "b", "mask"};
-
-/* A tensor that is given twice has one view, and so one shape. */
-static Status add_view(Task *task, MultiplyJob *job, const Tensor *const *tensors, int operand) {
-    const Tensor *tensor = tensors[operand] || operand == OPERAND_MASK ? tensors[operand] : tensors[OPERAND_A];
-    if (!tensor) return STATUS_OK;
-    int first = 0;
-    while (tensors[first] != tensor) first++;
-    Tensor *view = job->operands[operand] = &job->views[first];
-    if (first < operand) return STATUS_OK;
-    *view = (Tensor){tensor->shape, tensor->inferred_modes, matrix_borrow(&tensor->matrix)};
-    return tensor_require_order(task, view, 2, (Place){.file = text_from(multiply_operand_names[operand])});
+static bool has_dense_operand(const MultiplyJob *job) {
+    return tensor_is_dense(job->operands[OPERAND_A]) || tensor_is_dense(job->operands[OPERAND_B]);
 }
-
-static Status reconcile(Task *task, MultiplyJob *job, int one, int one_mode, int other, int other_mode) {
-    return tensor_reconcile(task, job->operands[one], one_mode, text_from(multiply_operand_names[one]),
-                            job->operands[other], other_mode, text_from(multiply_operand_names[other]));
-}
-
-/* Where two operands are one, growing a size for one of them changes the other's, so this goes round again. */
-static Status reconcile_sizes(Task *task, MultiplyJob *job) {
-    int a_outer = job->program.transpose_a, b_outer = !job->program.transpose_b;
-    for (size_t said = SIZE_MAX; said != task->diagnostics.count;) {
-        said = task->diagnostics.count;
-        TRY(reconcile(task, job, OPERAND_A, !a_outer, OPERAND_B, !b_outer));
-        if (!job->program.has_mask) break;
-        TRY(reconcile(task, job, OPERAND_A, a_outer, OPERAND_MASK, 0));
-        TRY(reconcile(task, job, OPERAND_B, b_outer, OPERAND_MASK, 1));
-    }
-    return STATUS_OK;
-}
-
-static const Matrix *matrix_of(const MultiplyJob *job, int operand) { return &job->operands[operand]->matrix; }
 
 Status multiply_begin(Task *task, const MultiplyProgram *program, const Tensor *const *tensors, MultiplyJob *job) {
     double start = clock_seconds();
     *job = (MultiplyJob){*program};
     job->program.has_mask = tensors[OPERAND_MASK] != NULL;
     job->program.mask_complement &= job->program.has_mask;
-    for (int operand = 0; operand < MULTIPLY_OPERAND_COUNT; operand++) TRY(add_view(task, job, tensors, operand));
-    TRY(reconcile_sizes(task, job));
-    multiply_program_choose_type(&job->program, value_type_name(matrix_of(job, OPERAND_A)->type),
-                                 value_type_name(matrix_of(job, OPERAND_B)->type));
+    TRY(multiply_fit_operands(task, tensors, job));
+    multiply_program_choose_type(&job->program, value_type_name(tensor_type(job->operands[OPERAND_A])),
+                                 value_type_name(tensor_type(job->operands[OPERAND_B])));
+    job->gives_dense = has_dense_operand(job) && !job->program.has_mask;
+    for (const ThenStep *step = program->steps; step < program->steps + program->step_count; step++)
+        job->gives_dense &= step->kind != THEN_SELECT && step->kind != THEN_TOP;
     job->compute_seconds = clock_seconds() - start;
     return STATUS_OK;
 }
@@ -70,6 +41,9 @@ typedef struct MultiplyAttempt {
     MultiplyJob *job;
     EntryCall call; /* its watcher, if any, sees each chain just before it runs */
     const ResultReceiver *receiver;
+    bool omits_steps;
+    const Matrix *product; /* if it is computed already, and only the steps are left */
+    Tensor sparse[2];      /* the operands, with every element of a dense one as an entry */
     MultiplyExplanation *explanation;
     const Diagnostic *remarks;
     RunResult result;
@@ -84,23 +58,28 @@ static void build_and_call(Context *context, void *argument) {
     MultiplyAttempt *attempt = argument;
     MultiplyJob *job = attempt->job;
     /* A mask's values are never read, so it is declared with a type of the same size and never converted. */
-    Matrix mask = job->program.has_mask ? matrix_borrow(matrix_of(job, OPERAND_MASK)) : (Matrix){0};
+    Matrix mask = job->program.has_mask ? matrix_borrow(&job->operands[OPERAND_MASK]->matrix) : (Matrix){0};
     if (mask.type == VALUE_U64) mask.type = VALUE_I64;
     double start = clock_seconds();
-    Operation *module =
-        multiply_program_build(context, &job->program, &(MultiplyOperands){.mask_type = value_type_name(mask.type)});
+    MultiplyProgram program = job->program;
+    if (attempt->omits_steps) program.step_count = 0;
+    MultiplyOperands operands = {.mask_type = value_type_name(mask.type), .is_multiplied = attempt->product != NULL};
+    Operation *module = multiply_program_build(context, &program, &operands);
     if (attempt->explanation) print_program(context, module, &attempt->explanation->before);
     run_passes(context, module, (Text){0});
     if (attempt->explanation) print_program(context, module, &attempt->explanation->after);
     job->optimize_seconds = clock_seconds() - start;
     attempt->remarks = context->task->diagnostics.first;
-    const RunArgument arguments[] = {{matrix_of(job, OPERAND_A), .type_advice = "use type="},
-                                     {matrix_of(job, OPERAND_B), .type_advice = "use type="},
-                                     {&mask}};
+    const RunArgument arguments[] = {
+        {attempt->product ? attempt->product : &attempt->sparse[OPERAND_A].matrix, .type_advice = "use type="},
+        {&attempt->sparse[OPERAND_B].matrix, .type_advice = "use type="},
+        {&mask}};
     attempt->call = (EntryCall){.function = find_entry(context, module, TEXT(MULTIPLY_ENTRY)),
                                 .arguments = arguments,
                                 .argument_names = multiply_operand_names,
-                                .argument_count = job->program.has_mask ? 3 : 2,
+                                .argument_count = attempt->product        ? 1
+                                                  : job->program.has_mask ? 3
+                                                                          : 2,
                                 .output = &attempt->result.output,
                                 .result = &attempt->result,
                                 .watcher = attempt->call.watcher,
@@ -108,13 +87,31 @@ static void build_and_call(Context *context, void *argument) {
     invoke(context, &attempt->call);
 }
 
-static Status make_attempt(Task *task, MultiplyAttempt attempt) {
+static Status take_value(Task *task, RunValue *value, Tensor *result) {
+    if (value->kind == RUN_VALUE_SCALAR) {
+        TRY(dense_array_create(task, &result->shape, value->type, &result->dense));
+        element_store(value->type, result->dense.values, 0, value->scalar);
+        return STATUS_OK;
+    }
+    TRY(matrix_own(task, &value->matrix));
+    *result = (value->kind == RUN_VALUE_VECTOR ? tensor_from_vector : tensor_from_matrix)(value->matrix);
+    value->matrix = (Matrix){0};
+    return STATUS_OK;
+}
+
+/* `result` starts as zeros, and stays so if the watcher stops the program. */
+static Status make_attempt(Task *task, MultiplyAttempt attempt, Tensor *result) {
     attempt.result.output.budget = &task->budget;
-    Status status = run_in_context(task, build_and_call, &attempt);
+    Status status = STATUS_OK;
+    for (int operand = OPERAND_A; operand <= OPERAND_B && !attempt.product && status == STATUS_OK; operand++) {
+        attempt.sparse[operand] = tensor_borrow(attempt.job->operands[operand]);
+        status = tensor_make_sparse(task, &attempt.sparse[operand], ZEROS_ARE_ENTRIES);
+    }
+    if (status == STATUS_OK) status = run_in_context(task, build_and_call, &attempt);
     attempt.job->compute_seconds += attempt.result.compute_seconds;
-    if (status == STATUS_OK && attempt.result.value_count > 0)
-        status = attempt.receiver->take_value(attempt.receiver->context, &attempt.result.values[0]);
+    if (status == STATUS_OK && attempt.result.value_count > 0) status = take_value(task, attempt.result.values, result);
     run_result_free(&attempt.result);
+    for (int operand = OPERAND_A; operand <= OPERAND_B; operand++) tensor_free(&attempt.sparse[operand]);
     return status;
 }
 
@@ -140,41 +137,108 @@ static void hand_over_chain(Machine *machine, const Chain *chain, void *user) {
     stop_early(machine, attempt);
 }
 
+/* Past this many elements, a product of dense operands that its steps make smaller is not held whole. */
+enum { LARGEST_HELD_PRODUCT = 1 << 25 };
+
+/* Otherwise one fused chain does it all. That has entries only where there are terms, so it cannot stand in where the
+ * steps are to see the zeros of a dense product. */
+static bool computes_product_first(const MultiplyJob *job) {
+    const MultiplyProgram *program = &job->program;
+    const Tensor *a = job->operands[OPERAND_A], *b = job->operands[OPERAND_B];
+    if (program->has_mask || !has_dense_operand(job)) return multiply_has_dense_kernel(job);
+    bool is_full = tensor_is_dense(a) && tensor_is_dense(b) && tensor_entries(a) > 0;
+    bool shrinks = !job->gives_dense || multiply_result_order(program) < 2;
+    Shape shape = {2, {a->shape.sizes[program->transpose_a], b->shape.sizes[!program->transpose_b]}};
+    return !(is_full && shrinks && shape_elements(&shape) > LARGEST_HELD_PRODUCT);
+}
+
+static Status compute_in_turn(Task *task, MultiplyJob *job, Tensor *product, Tensor *result) {
+    if (multiply_has_dense_kernel(job)) {
+        double start = clock_seconds();
+        TRY(multiply_with_dense_kernel(task, job, product));
+        job->compute_seconds += clock_seconds() - start;
+    } else {
+        TRY(make_attempt(task, (MultiplyAttempt){job, .omits_steps = true}, product));
+        TRY(tensor_make_dense(task, product));
+    }
+    if (job->program.step_count == 0) {
+        *result = *product;
+        *product = (Tensor){0};
+        return STATUS_OK;
+    }
+    TRY(tensor_make_sparse(task, product, ZEROS_ARE_ENTRIES));
+    return make_attempt(task, (MultiplyAttempt){job, .product = &product->matrix}, result);
+}
+
+/* Which of the product's two axes the result has, in order. Returns how many. */
+static int list_result_axes(const MultiplyJob *job, int axes[2]) {
+    const MultiplyProgram *program = &job->program;
+    int order = multiply_result_order(program), count = 0;
+    if (order == 1) axes[count++] = program->steps[program->step_count - 1].kind == THEN_REDUCE_COLUMNS;
+    for (int axis = 0; axis < 2 && order == 2; axis++)
+        if (!job->lacks_axis[axis]) axes[count++] = axis;
+    return count;
+}
+
+static Status finish_result(Task *task, const MultiplyJob *job, Tensor *result) {
+    int axes[2], order = list_result_axes(job, axes);
+    if (job->gives_dense || order == 0) TRY(tensor_make_dense(task, result));
+    if (order == 0) result->shape = result->dense.shape = (Shape){0};
+    TRY(tensor_require_order(task, result, order, NO_PLACE));
+    for (int mode = 0; mode < order; mode++) result->labels[mode] = job->labels[axes[mode]];
+    return STATUS_OK;
+}
+
 /* Building the result is tried first, since a file that starts with its count needs the chain run twice. */
 Status multiply_run(Task *task, MultiplyJob *job, const ResultReceiver *receiver) {
     size_t said = task->diagnostics.count;
-    Status status = make_attempt(task, (MultiplyAttempt){job, .receiver = receiver});
+    Tensor product = {0}, result = {0};
+    bool is_in_turn = computes_product_first(job);
+    Status status = is_in_turn ? compute_in_turn(task, job, &product, &result)
+                               : make_attempt(task, (MultiplyAttempt){job}, &result);
+    tensor_free(&product);
+    if (status == STATUS_OK) status = finish_result(task, job, &result);
+    if (status == STATUS_OK) status = receiver->take_result(receiver->context, &result);
+    tensor_free(&result);
     bool lacks_memory = status == STATUS_TOO_LARGE && task->budget.memory_failure == STATUS_TOO_LARGE;
-    if (!lacks_memory || !receiver->take_chain || multiply_result_order(&job->program) < 2) return status;
+    if (!lacks_memory || !receiver->take_chain || is_in_turn || list_result_axes(job, (int[2]){0}) < 2) return status;
     diagnostics_truncate(&task->diagnostics, said);
     task->budget.memory_failure = STATUS_OK;
     receiver->restart(receiver->context);
-    return make_attempt(task, (MultiplyAttempt){job, {.watcher = hand_over_chain}, receiver});
+    return make_attempt(task, (MultiplyAttempt){job, {.watcher = hand_over_chain}, receiver}, &result);
 }
 
 /* ---- Explaining ---- */
 
 static void estimate_chain(Machine *machine, const Chain *chain, void *user) {
     MultiplyAttempt *attempt = user;
-    const MultiplyProgram *program = &attempt->job->program;
+    const MultiplyJob *job = attempt->job;
     MultiplyExplanation *explanation = attempt->explanation;
     Estimate *estimate = &explanation->estimate;
     machine_check(machine, chain_estimate(machine->task, chain, estimate));
     value_type_of(type_lane(result_type_of(attempt)), &explanation->type);
-    int order = multiply_result_order(program);
-    explanation->shape = (Shape){order, {estimate->row_extent, estimate->column_extent}};
-    if (order < 2) {
-        if (program->steps[program->step_count - 1].kind == THEN_REDUCE_COLUMNS)
-            explanation->shape.sizes[0] = estimate->column_extent;
-        estimate->entries = order == 0 ? 1 : MINIMUM(estimate->entries, explanation->shape.sizes[0]);
-        estimate->bytes = estimate->entries * (value_size(explanation->type) + order * sizeof(Index));
+    int axes[2], order = list_result_axes(job, axes);
+    explanation->shape = (Shape){order};
+    for (int mode = 0; mode < order; mode++)
+        explanation->shape.sizes[mode] = axes[mode] ? estimate->column_extent : estimate->row_extent;
+    uint64_t elements = shape_elements(&explanation->shape);
+    if (job->gives_dense || order < 2) {
+        bool is_dense = job->gives_dense || order == 0;
+        estimate->entries = is_dense ? elements : MINIMUM(estimate->entries, elements);
+        estimate->bytes =
+            saturating_multiply(estimate->entries, value_size(explanation->type) + !is_dense * sizeof(Index));
+    }
+    if (computes_product_first(job) && multiply_has_dense_kernel(job)) {
+        estimate->method = "dense operand";
+        estimate->method_reason = "an operand is a dense array, so no sum needs indices";
     }
     stop_early(machine, attempt);
 }
 
 Status multiply_explain(Task *task, MultiplyJob *job, MultiplyExplanation *explanation) {
     *explanation = (MultiplyExplanation){.before.budget = &task->budget, .after.budget = &task->budget};
-    return make_attempt(task, (MultiplyAttempt){job, {.watcher = estimate_chain}, .explanation = explanation});
+    return make_attempt(task, (MultiplyAttempt){job, {.watcher = estimate_chain}, .explanation = explanation},
+                        &(Tensor){0});
 }
 
 void multiply_explanation_free(MultiplyExplanation *explanation) {

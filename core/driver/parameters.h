@@ -43,7 +43,7 @@ typedef struct Parameter {
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define STORED_IN(Options, field) .has_field = true, .offset = offsetof(Options, field)
 
-#define FILE_FORMAT_NAMES "mtx", "tns", "tns-plain", "npz", "json"
+#define FILE_FORMAT_NAMES "mtx", "tns", "tns-plain", "npz", "json", "csv", "npy", "numpy"
 #define FILENAME_SUMMARY "What diagnostics and locations call the input"
 
 extern const Parameter optimize_parameters[]; /* fills an OptimizeOptions */

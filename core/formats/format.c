@@ -4,7 +4,7 @@
 
 static bool set_format(ReadOptions *options, Text value) {
     options->format = format_from_name(value);
-    return options->format != FORMAT_UNKNOWN;
+    return options->format != FORMAT_UNKNOWN && options->format != FORMAT_NUMPY;
 }
 
 static bool set_type(ReadOptions *options, Text value) {
@@ -69,6 +69,26 @@ static bool set_permute(ReadOptions *options, Text value) {
     return count > 0;
 }
 
+static Choice parse_choice(Text value) {
+    return text_is(value, "true") ? CHOICE_TRUE : text_is(value, "false") ? CHOICE_FALSE : CHOICE_UNSET;
+}
+
+static bool set_header(ReadOptions *options, Text value) { return (options->header = parse_choice(value)); }
+static bool set_labels(ReadOptions *options, Text value) { return (options->labels = parse_choice(value)); }
+
+static bool set_symmetric(ReadOptions *options, Text value) {
+    options->symmetric = parse_choice(value) == CHOICE_TRUE;
+    return parse_choice(value) != CHOICE_UNSET;
+}
+
+static bool set_columns(ReadOptions *options, Text value) {
+    options->columns = value;
+    int count = 0;
+    for (; value.length; count++)
+        if (text_trim(text_split(&value, ',')).length == 0) return false;
+    return count == 2 || count == 3;
+}
+
 #define TYPE_CHOICE(enumerator, name, Native, kind) #name ", "
 #define POLICY_CHOICE(enumerator, name, outcome) " " name
 static const struct {
@@ -76,7 +96,8 @@ static const struct {
     bool (*set)(ReadOptions *options, Text value);
     const char *expected, *help;
 } read_options[] = {
-    {"format", set_format, "mtx, tns, npz or json", "mtx, tns, npz or json, where the content does not tell"},
+    {"format", set_format, "mtx, tns, npz, json, csv or npy",
+     "mtx, tns, npz, json, csv or npy, where the content does not tell"},
     {"type", set_type, VALUE_TYPES(TYPE_CHOICE) "or pattern", "The type to read values as, or pattern to drop them"},
     {"shape", set_shape, "sizes of at most 2^60, such as 3,4", "The sizes, as in 3,4"},
     {"index_base", set_index_base, "0 or 1", "The first index in the file, 0 or 1"},
@@ -85,6 +106,11 @@ static const struct {
     {"member", set_member, "the name of a file in the archive", "Which file of an archive to read"},
     {"permute", set_permute, "a permutation of the dimensions, counted from 0, such as 2,0,1",
      "2,0,1 sends the file's first dimension to position 2"},
+    {"header", set_header, "true or false", "true or false: whether a table's first row names its columns"},
+    {"columns", set_columns, "two or three names, or numbers from 1, such as from,to,weight",
+     "A table's columns FROM,TO or FROM,TO,VALUE, by name or by number from 1"},
+    {"labels", set_labels, "true or false", "true makes a table's ids labels, even if they are whole numbers"},
+    {"symmetric", set_symmetric, "true or false", "true takes each edge of a table both ways"},
 };
 #undef TYPE_CHOICE
 #undef POLICY_CHOICE

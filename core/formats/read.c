@@ -1,7 +1,9 @@
 #include "core/formats/read.h"
 
+#include "core/formats/numpy/dense.h"
 #include "core/formats/numpy/npz.h"
 #include "core/formats/recognize.h"
+#include "core/formats/table/table.h"
 #include "core/formats/text/json_read.h"
 #include "core/formats/text/symmetry.h"
 #include "core/sparse/duplicates.h"
@@ -42,14 +44,16 @@ static Status finish(Input *input, Status status) {
     return status == STATUS_OK ? finished : status;
 }
 
+static void note_inferred_sizes(const Input *input, const char *reason, Tensor *tensor) {
+    tensor->inferred_modes = (1U << tensor->shape.order) - 1;
+    diagnostics_add(&input->task->diagnostics, SEVERITY_REMARK, input_place(input),
+                    "%s: order %d and shape %s were inferred from its entries; shape sets them", reason,
+                    tensor->shape.order, shape_text(&tensor->shape).text);
+}
+
 static Status check_assumptions(const Input *input, const TextLayout *layout, Tensor *tensor) {
     Diagnostics *diagnostics = &input->task->diagnostics;
-    if (!layout->has_sizes) {
-        tensor->inferred_modes = (1U << tensor->shape.order) - 1;
-        diagnostics_add(diagnostics, SEVERITY_REMARK, input_place(input),
-                        "the file has no header: order %d and shape %s were inferred from its entries; shape sets them",
-                        tensor->shape.order, shape_text(&tensor->shape).text);
-    }
+    if (!layout->has_sizes) note_inferred_sizes(input, "the file has no header", tensor);
     if (!layout->lacks_banner) return STATUS_OK;
     unsigned triangles = matrix_triangles(&tensor->matrix);
     if (tensor->shape.sizes[0] == tensor->shape.sizes[1] && triangles && triangles != TRIANGLES_BOTH)
@@ -90,13 +94,23 @@ static Status assemble_listing(const Input *input, Listing *listing, Tensor *ten
     int targets[MAX_ORDER];
     TRY(options_choose_targets(input, listed.shape.order, targets));
     listing->list.shape = permute_shape(&listed.shape, targets);
-    for (int mode = 0; mode < listed.shape.order; mode++)
+    Labels labels[MAX_ORDER] = {0};
+    for (int mode = 0; mode < listed.shape.order; mode++) {
         listing->list.coordinates[targets[mode]] = listed.coordinates[mode];
-    return assemble_tensor(input->task, &listing->list, &options, tensor);
+        if (mode < 2) labels[targets[mode]] = listing->labels[mode];
+    }
+    options.labels = labels;
+    TRY(assemble_tensor(input->task, &listing->list, &options, tensor));
+    memcpy(tensor->labels, labels, sizeof labels);
+    memset(listing->labels, 0, sizeof listing->labels);
+    if (listing->has_inferred_sizes) note_inferred_sizes(input, "the table has no sizes", tensor);
+    if (!input->file->options.symmetric) return STATUS_OK;
+    return mirror_matrix(input->task, &(TextLayout){.symmetry = SYMMETRY_SYMMETRIC}, &options, &tensor->matrix);
 }
 
 /* Last, since duplicates and mirrors are judged with their zeros. */
 static Status drop_zeros(const Input *input, Tensor *tensor) {
+    TRY(tensor_make_sparse(input->task, tensor, ZEROS_ARE_ABSENT));
     TRY(merge_duplicates(input->task, tensor, &(AssembleOptions){.drops_zeros = true}));
     if (!input->file->options.drops_values) return STATUS_OK;
     void **values = tensor_has_matrix(tensor) ? &tensor->matrix.values : &tensor->list.values;
@@ -108,11 +122,36 @@ static Status drop_zeros(const Input *input, Tensor *tensor) {
     return STATUS_OK;
 }
 
-static Status parse(Input **input, Format format, TextReader *text, Listing *listing) {
+static void listing_free(Listing *listing) {
+    entry_list_free(&listing->list);
+    matrix_free(&listing->rows);
+    for (size_t mode = 0; mode < COUNT_OF(listing->labels); mode++) labels_free(&listing->labels[mode]);
+}
+
+/* Each new start widens the ids or changes the decimal mark, so there are at most three. */
+static Status parse_table(Input **input, Listing *listing) {
+    Task *task = (*input)->task;
+    const TensorFile *file = (*input)->file;
+    size_t said = task->diagnostics.count;
+    TableAssumptions assumptions = {0};
+    for (Format format;;) {
+        Status status = table_read(*input, &assumptions, listing);
+        if (status != STATUS_ABANDONED) return status;
+        listing_free(listing);
+        diagnostics_truncate(&task->diagnostics, said);
+        input_close(input);
+        TRY(open_and_recognize(task, file, input, &format));
+    }
+}
+
+static Status parse(Input **input, Format format, TextReader *text, Listing *listing, DenseArray *dense) {
+    if (format == FORMAT_NPY) return npy_read(*input, &listing->values, dense);
+    if (format == FORMAT_CSV) return parse_table(input, listing);
     if (format == FORMAT_NPZ) return npz_read(input, listing);
     if (format == FORMAT_JSON) return json_read(*input, listing);
     TRY(text_reader_open(*input, format, text));
-    *listing = (Listing){.values = text->layout.values, .index_base = text->layout.index_base};
+    *listing = (Listing){
+        .values = text->layout.values, .index_base = text->layout.index_base, .is_vector = text->layout.is_vector};
     return text_reader_read_all(text, &listing->list);
 }
 
@@ -123,18 +162,20 @@ Status tensor_read(Task *task, const TensorFile *file, Tensor *result, ReadRepor
     Listing listing = {0};
     Tensor tensor = {0};
     Status status = open_and_recognize(task, file, &input, &format);
-    if (status == STATUS_OK) status = parse(&input, format, &text, &listing);
+    if (status == STATUS_OK) status = parse(&input, format, &text, &listing, &tensor.dense);
     status = finish(input, status);
 
     double start = clock_seconds();
-    if (status == STATUS_OK)
+    if (format == FORMAT_NPY)
+        tensor.shape = tensor.dense.shape;
+    else if (status == STATUS_OK)
         status = is_text(format) ? assemble_text(input, &text.layout, &listing, &tensor)
                                  : assemble_listing(input, &listing, &tensor);
     if (status == STATUS_OK && listing.values.drops_zeros) status = drop_zeros(input, &tensor);
-    if (report) *report = (ReadReport){format, clock_seconds() - start};
+    if (report)
+        *report = (ReadReport){format, clock_seconds() - start, listing.is_vector && !file->options.permute_count};
     input_close(&input);
-    entry_list_free(&listing.list);
-    matrix_free(&listing.rows);
+    listing_free(&listing);
     if (status == STATUS_OK)
         *result = tensor;
     else

@@ -9,6 +9,7 @@
 typedef struct ReadReport {
     Format format;
     double assemble_seconds; /* spent after parsing, to sort, merge and mirror */
+    bool is_vector;          /* an .npz or .mtx that has one dimension, and was read as n x 1 */
 } ReadReport;
 
 /* On all the task's cores. The result does not refer to the file. `report` may be NULL. */
@@ -29,8 +30,8 @@ typedef struct TensorReader TensorReader;
 /* Reads the header and checks it against the options. `file` must outlive the reader. */
 Status tensor_reader_open(Task *task, const TensorFile *file, TensorReader **reader, TensorHeader *header);
 /* Text files give their entries as listed, duplicates too, each followed by its mirror, in constant memory. Files that
- * must be seen whole give them sorted and merged: .npz, JSON, a symmetric file that lists both triangles, one whose
- * zeros are dropped, and an .mtx or a vector with no header.
- * *found is false at the end, once the count and checksums have been verified. */
+ * must be seen whole give them sorted and merged: NumPy's, JSON, a table (without its labels), a symmetric file that
+ * lists both triangles, one whose zeros are dropped, and an .mtx or a vector with no header. *found is false at the
+ * end, once the count and checksums have been verified. */
 Status tensor_reader_next(TensorReader *reader, TensorElement *element, bool *found);
 void tensor_reader_close(TensorReader *reader);

@@ -20,8 +20,11 @@ static void count_range(void *context, size_t begin, size_t end, int worker) {
     for (int mode = 0; mode < 2; mode++) scales[mode] = (double)spy->cells[mode] / (double)spy->extents[mode];
     TensorCursor cursor = tensor_cursor(spy->tensor, begin);
     uint64_t coordinates[MAX_ORDER] = {0};
+    const DenseArray *dense = &spy->tensor->dense;
     while (cursor.entry < end) {
         tensor_cursor_next(&cursor, coordinates);
+        if (dense->values && element_is_zero(dense->type, element_load(dense->type, dense->values, cursor.entry - 1)))
+            continue;
         size_t row = (size_t)((double)coordinates[0] * scales[0]),
                column = (size_t)((double)coordinates[1] * scales[1]);
         spy->counts[worker][MINIMUM(row, spy->cells[0] - 1)][MINIMUM(column, spy->cells[1] - 1)]++;

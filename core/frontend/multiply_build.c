@@ -216,10 +216,11 @@ Operation *multiply_program_build(Context *context, const MultiplyProgram *progr
     if (program->has_mask)
         types[2] =
             graphblas_tensor_type(context, 2, element_type(context, operands->mask_type), operands->mask_by_columns);
-    TypeList inputs = {types, program->has_mask ? 3 : 2};
+    TypeList inputs = {types, operands->is_multiplied ? 1 : program->has_mask ? 3 : 2};
     Operation *function = build_function(builder, TEXT(MULTIPLY_ENTRY), inputs, NO_TYPES);
 
-    build_product(&state, function_entry(function)->arguments);
+    state.value = function_entry(function)->arguments.items[0];
+    if (!operands->is_multiplied) build_product(&state, function_entry(function)->arguments);
     for (size_t index = 0; index < program->step_count; index++) {
         builder->location = location_at_offset(offsets[index]);
         build_step(&state, &program->steps[index]);

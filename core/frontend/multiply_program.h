@@ -37,6 +37,9 @@ typedef struct MultiplyProgram {
     const char *type; /* NULL until it is given or chosen */
     bool transpose_a, transpose_b, has_mask, mask_complement;
     bool wraps; /* overflow=wrap; otherwise an integer result is exact or refused */
+    /* A product of sparse operands with no labels that is well formed with each vector as n x 1 is a matrix, unless
+     * this is set. Otherwise, the result has no axis for a vector, as in numpy. */
+    bool gives_vectors;
     size_t step_count;
     ThenStep steps[MAX_MULTIPLY_STEPS];
 } MultiplyProgram;
@@ -56,6 +59,7 @@ void multiply_program_choose_type(MultiplyProgram *program, const char *a_type, 
 typedef struct MultiplyOperands {
     bool a_by_columns, b_by_columns, mask_by_columns;
     const char *mask_type;
+    bool is_multiplied; /* the function takes the product itself, and has only the steps to do */
 } MultiplyOperands;
 
 /* A module of named ops with one function, MULTIPLY_ENTRY(a, b[, mask]), whose extents are dynamic. It gives a CSR

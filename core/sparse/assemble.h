@@ -24,8 +24,9 @@ typedef struct AssembleOptions {
     bool drops_zeros; /* only for merge_duplicates */
 
     Place place;
-    const char *prefix; /* before the name of an option in messages; may be NULL */
-    int index_base;     /* added to coordinates in messages */
+    const char *prefix;   /* before the name of an option in messages; may be NULL */
+    int index_base;       /* added to coordinates in messages */
+    const Labels *labels; /* optional: those of each mode, for messages */
     /* Optional: a better place for an error, that of listing number `occurrence` (from 1) of these coordinates. */
     Place (*locate)(void *context, const uint64_t *coordinates, Offset occurrence);
     void *context;

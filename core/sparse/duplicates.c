@@ -19,11 +19,17 @@ typedef struct Merger {
 /* `occurrence` counts the position's entries from 1. The option is the one that settles it. */
 static Status refuse(const Merger *merger, Offset occurrence, const char *reason, const char *option) {
     const AssembleOptions *options = merger->options;
-    char position[sizeof(ShapeText)] = "";
+    enum { SHOWN = 80 };
+    char position[MAX_ORDER * (SHOWN + 3)] = "";
     size_t length = 0;
-    for (int mode = 0; mode < merger->tensor->shape.order; mode++)
-        length += snprintf(position + length, sizeof position - length, "%s%" PRIu64, mode ? ", " : "",
-                           merger->coordinates[mode] + options->index_base);
+    for (int mode = 0; mode < merger->tensor->shape.order; mode++) {
+        char digits[24];
+        snprintf(digits, sizeof digits, "%" PRIu64, merger->coordinates[mode] + options->index_base);
+        bool has_label = options->labels && labels_exist(&options->labels[mode]);
+        Text id = has_label ? labels_at(&options->labels[mode], merger->coordinates[mode]) : text_from(digits);
+        length += snprintf(position + length, sizeof position - length, "%s%.*s", mode ? ", " : "",
+                           (int)MINIMUM(id.length, SHOWN), id.data);
+    }
     Place place = options->locate ? options->locate(options->context, merger->coordinates, occurrence) : options->place;
     return task_fail(merger->task, STATUS_INVALID, place, "position (%s) is listed more than once, and %s %s%s",
                      position, reason, options->prefix ? options->prefix : "", option);

@@ -135,3 +135,24 @@ Status tensor_reconcile(Task *task, Tensor *left, int left_mode, Text left_name,
     labels_free(&whole);
     return status;
 }
+
+Status tensors_share_labels(Task *task, Tensor *const *tensors, const Text *names, size_t count, Labels *whole) {
+    size_t labelled = 0;
+    int labelled_mode = 0;
+    for (size_t index = 0; index < count; index++)
+        for (int mode = 0; mode < tensors[index]->shape.order; mode++) {
+            if (!labels_exist(&tensors[index]->labels[mode])) continue;
+            Labels more = {0};
+            TRY(labels_union(task, whole, &tensors[index]->labels[mode], &more));
+            labels_free(whole);
+            *whole = more;
+            labelled = index;
+            labelled_mode = mode;
+        }
+    for (size_t index = 0; index < count && labels_exist(whole); index++)
+        for (int mode = 0; mode < tensors[index]->shape.order; mode++)
+            TRY(labels_exist(&tensors[index]->labels[mode])
+                    ? tensor_extend_labels(task, tensors[index], mode, whole)
+                    : refuse_bare(task, labelled_mode, names[labelled], mode, names[index]));
+    return STATUS_OK;
+}

@@ -47,6 +47,21 @@ void entry_list_free(EntryList *list) {
     *list = (EntryList){0};
 }
 
+Status entry_list_fit_shape(Task *task, EntryList *list) {
+    for (int mode = 0; mode < list->shape.order; mode++) {
+        TRY(task_check(task));
+        const void *coordinates = list->coordinates[mode];
+        uint64_t wide = 0;
+        int32_t narrow = 0; /* signed, which vectors can compare */
+        for (Offset entry = 0; list->is_wide && entry < list->count; entry++)
+            wide = MAXIMUM(wide, ((const uint64_t *)coordinates)[entry] + 1);
+        for (Offset entry = 0, count = list->is_wide ? 0 : list->count; entry < count; entry++)
+            narrow = MAXIMUM(narrow, ((const int32_t *)coordinates)[entry] + 1);
+        list->shape.sizes[mode] = wide + (uint64_t)narrow;
+    }
+    return STATUS_OK;
+}
+
 uint64_t shape_elements(const Shape *shape) {
     uint64_t count = 1;
     for (int mode = 0; mode < shape->order; mode++)
@@ -54,18 +69,50 @@ uint64_t shape_elements(const Shape *shape) {
     return count;
 }
 
+static size_t memory_limit(const Budget *budget) {
+    return budget->pool && budget->pool->limit ? budget->pool->limit : MAX_EXTENT;
+}
+
+bool dense_array_fits(const Budget *budget, const Shape *shape, ValueType type) {
+    size_t limit = MINIMUM(memory_limit(budget), budget->max_result ? budget->max_result : SIZE_MAX);
+    return shape_elements(shape) <= limit / value_size(type);
+}
+
 Status dense_array_create(Task *task, const Shape *shape, ValueType type, DenseArray *result) {
-    Budget *budget = &task->budget;
     uint64_t count = shape_elements(shape);
-    size_t limit = budget->pool && budget->pool->limit ? budget->pool->limit : MAX_EXTENT;
-    if (count > limit / value_size(type))
+    if (count > memory_limit(&task->budget) / value_size(type))
         return task_fail(task, STATUS_TOO_LARGE, NO_PLACE,
-                         "a dense array of %s %s values does not fit in the memory limit of %zu MiB",
-                         shape_text(shape).text, value_type_name(type), limit >> 20);
-    void *values = memory_allocate(budget, count, value_size(type));
+                         "a dense array of %s values of type %s does not fit in the memory limit of %zu MiB",
+                         shape_text(shape).text, value_type_name(type), memory_limit(&task->budget) >> 20);
+    void *values = memory_allocate(&task->budget, count, value_size(type));
     if (!values) return task_fail_memory(task);
     *result = (DenseArray){*shape, type, values};
     return STATUS_OK;
+}
+
+Status dense_array_convert(Task *task, const DenseArray *array, ValueType type, Place place, const char *advice,
+                           DenseArray *result) {
+    DenseArray converted = dense_array_borrow(array);
+    if (type != array->type) TRY(dense_array_create(task, &array->shape, type, &converted));
+    Offset count = type == array->type ? 0 : shape_elements(&array->shape);
+    Status status = STATUS_OK;
+    for (Offset first = 0; first < count && status == STATUS_OK; first += LIGHT_GRAIN) {
+        size_t length = MINIMUM(count - first, LIGHT_GRAIN);
+        size_t done = values_convert(CONVERSION_CHECKED, array->type, values_at(array->type, array->values, first),
+                                     type, values_at(type, converted.values, first), length);
+        status = done == length
+                     ? task_check(task)
+                     : task_fail(task, STATUS_INVALID, place,
+                                 "element %" PRIu64 " of the %s array (by rows, from 0) does not fit in %s; %s%s",
+                                 first + done, value_type_name(array->type), value_type_name(type),
+                                 advice ? advice : "it would fit in ",
+                                 value_type_name(array->type == VALUE_C128 ? VALUE_C128 : VALUE_F64));
+    }
+    if (status == STATUS_OK)
+        *result = converted;
+    else
+        dense_array_free(&converted);
+    return status;
 }
 
 void dense_array_free(DenseArray *array) {
@@ -249,7 +296,7 @@ static bool is_entry(const DenseArray *array, Offset element, ZeroElements zeros
            !element_is_zero(array->type, element_load(array->type, array->values, element));
 }
 
-static Status gather_matrix(Task *task, const DenseArray *array, ZeroElements zeros, Offset entries, Matrix *result) {
+static Status gather_matrix(Task *task, DenseArray *array, ZeroElements zeros, Offset entries, Matrix *result) {
     uint64_t height = array->shape.order == 2 ? array->shape.sizes[0] : 1,
              width = array->shape.order ? array->shape.sizes[array->shape.order - 1] : 1;
     if (entries == 0) return matrix_create_empty(task, array->type, height, width, result);
@@ -257,15 +304,23 @@ static Status gather_matrix(Task *task, const DenseArray *array, ZeroElements ze
         return task_fail(task, STATUS_TOO_LARGE, NO_PLACE, "a dense axis of more than %u cannot be made sparse",
                          MAX_AXIS_COUNT);
     Matrix matrix;
-    TRY(matrix_create(task, array->type, axis_plain(height), axis_plain(width), entries, &matrix));
-    Status status = STATUS_OK;
+    bool is_full = entries == height * width; /* and so has the array's own values */
+    TRY(matrix_create(task, array->type, axis_plain(height), axis_plain(width), 0, &matrix));
+    Status status = is_full ? resize_array(task, (void **)&matrix.indices, entries, sizeof(Index))
+                            : matrix_set_capacity(task, &matrix, entries);
     for (Offset row = 0, element = 0, entry = 0; row < height && status == STATUS_OK; matrix.row_start[++row] = entry)
         for (Index column = 0; column < width && status == STATUS_OK; column++, element++) {
             if (element % LIGHT_GRAIN == 0) status = task_check(task);
-            if (!is_entry(array, element, zeros)) continue;
-            matrix.indices[entry] = column;
-            value_copy(value_size(array->type), matrix.values, entry++, array->values, element);
+            if (!is_full && !is_entry(array, element, zeros)) continue;
+            if (!is_full) value_copy(value_size(array->type), matrix.values, entry, array->values, element);
+            matrix.indices[entry++] = column;
         }
+    if (status == STATUS_OK && is_full) {
+        memory_free(matrix.values);
+        matrix.values = array->values;
+        matrix.borrowed = array->is_borrowed ? MATRIX_VALUES : 0;
+        array->is_borrowed = true;
+    }
     return matrix_deliver(status, &matrix, result);
 }
 

@@ -39,6 +39,8 @@ typedef struct EntryList {
 EntryList entry_list_start(const Shape *shape, ValueType type);
 Status entry_list_set_capacity(Task *task, EntryList *list, Offset capacity);
 void entry_list_free(EntryList *list);
+/* Gives it the smallest sizes that hold its entries. */
+Status entry_list_fit_shape(Task *task, EntryList *list);
 
 static inline size_t entry_list_coordinate_size(const EntryList *list) {
     return list->is_wide ? sizeof(uint64_t) : sizeof(Index);
@@ -69,9 +71,14 @@ typedef struct DenseArray {
 
 /* The product of the sizes; UINT64_MAX if that does not fit. */
 uint64_t shape_elements(const Shape *shape);
+/* Whether it is within the limits on memory and on a result, were it alone. */
+bool dense_array_fits(const Budget *budget, const Shape *shape, ValueType type);
 /* The values are not set. An array too large for the budget is STATUS_TOO_LARGE, with its shape in the message. */
 Status dense_array_create(Task *task, const Shape *shape, ValueType type, DenseArray *result);
 void dense_array_free(DenseArray *array);
+/* As matrix_convert with CONVERSION_CHECKED: the result borrows the values if the type is the same. */
+Status dense_array_convert(Task *task, const DenseArray *array, ValueType type, Place place, const char *advice,
+                           DenseArray *result);
 static inline DenseArray dense_array_borrow(const DenseArray *array) {
     return (DenseArray){array->shape, array->type, array->values, true};
 }
@@ -142,6 +149,10 @@ Status tensor_make_sparse(Task *task, Tensor *tensor, ZeroElements zeros);
 /* Moves a labelled mode onto `whole`, which must have all its labels, and copies that. The coordinates that it gains
  * have no entries, or zeros if it is dense. */
 Status tensor_extend_labels(Task *task, Tensor *tensor, int mode, const Labels *whole);
+
+/* For work that does not say which axes meet: if any axis has labels, all must, and each gets the labels of all.
+ * `whole` starts bare, and is the caller's to free even on failure. */
+Status tensors_share_labels(Task *task, Tensor *const *tensors, const Text *names, size_t count, Labels *whole);
 
 /* For two modes that must agree, which may be those of one tensor. Labelled ones both get the union of their labels,
  * and a labelled one against a bare one is refused. Of two bare ones, the smaller grows if its size was inferred, with

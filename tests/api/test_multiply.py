@@ -161,7 +161,7 @@ def test_refusals(daemon):
     daemon.post("/multiply", files={"a": mtx(A)}).problem(422, "30", "20")
     daemon.post("/multiply", files={"b": mtx(B)}).problem(400, "'a' is missing")
     daemon.post("/multiply", {"then": "aply:abs"}, files=FILES).problem(400, "aply", "select")
-    daemon.post("/multiply", {"format": "csv"}, files=FILES).problem(400, "csv", "npz")
+    daemon.post("/multiply", {"format": "xls"}, files=FILES).problem(400, "xls", "npz")
     daemon.post("/multiply", {"transpose_a": "maybe"}, files=FILES).problem(400, "true or false")
     daemon.post("/multiply", fields={"a": "A.mtx"}).problem(404, "-F a=@FILE")
 

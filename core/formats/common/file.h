@@ -3,9 +3,18 @@
 
 #include "core/sparse/assemble.h"
 
-/* FORMAT_TNS_PLAIN is FROSTT without the header that keeps the shape; as a way to read, it equals FORMAT_TNS. */
-typedef enum Format { FORMAT_UNKNOWN, FORMAT_MTX, FORMAT_TNS, FORMAT_TNS_PLAIN, FORMAT_NPZ, FORMAT_JSON } Format;
-enum { FORMAT_COUNT = FORMAT_JSON + 1 };
+typedef enum Format {
+    FORMAT_UNKNOWN,
+    FORMAT_MTX,
+    FORMAT_TNS,
+    FORMAT_TNS_PLAIN, /* FROSTT without the header that keeps the shape; as a way to read, it equals FORMAT_TNS */
+    FORMAT_NPZ,
+    FORMAT_JSON,
+    FORMAT_CSV,
+    FORMAT_NPY,
+    FORMAT_NUMPY, /* only written: FORMAT_NPY for a dense tensor, and FORMAT_NPZ for a sparse one */
+} Format;
+enum { FORMAT_COUNT = FORMAT_NUMPY + 1 };
 
 typedef struct FormatInfo {
     const char *name, *suffix, *media_type;
@@ -16,6 +25,8 @@ Format format_from_name(Text name);
 
 /* The default cap on what compressed input may inflate to. */
 #define DEFAULT_MAX_INFLATED ((uint64_t)64 << 30)
+
+typedef enum Choice { CHOICE_UNSET, CHOICE_FALSE, CHOICE_TRUE } Choice;
 
 /* All zeros reads a file as it declares itself. */
 typedef struct ReadOptions {
@@ -31,6 +42,11 @@ typedef struct ReadOptions {
     Text member;       /* borrowed */
     int permute_count; /* the file's mode m becomes mode permute[m] */
     int permute[MAX_ORDER];
+
+    /* For tables only. */
+    Choice header, labels;
+    Text columns; /* borrowed: two or three names or numbers, between commas */
+    bool symmetric;
 
     /* These are not the request's to set. */
     uint64_t max_inflated; /* 0 for the default */
@@ -52,6 +68,8 @@ typedef struct TensorFile {
 
 /* All that a file's name contributes to its reading. */
 Format format_by_suffix(Text name);
+/* What an output file's name asks for. Of a table's suffixes only .csv counts, since commas are what is written. */
+Format format_of_output(Text name);
 /* Takes the suffix off, if the name has it in any letter case. */
 bool strip_suffix(Text *name, const char *suffix);
 

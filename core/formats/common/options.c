@@ -14,6 +14,9 @@ const ValueDomain domains[DOMAIN_COUNT] = {
     {"uint8_t", "|u1", VALUE_I32, 0, UINT8_MAX},
     {"uint16_t", "<u2", VALUE_I32, 0, UINT16_MAX},
     {"uint32_t", "<u4", VALUE_I64, 0, UINT32_MAX},
+    {"_Float16", "<f2", VALUE_F32},
+    {"long double", "<f16", VALUE_F64},
+    {"long double complex", "<c32", VALUE_C128},
 };
 
 ValueDomain domain_of_type(ValueType type) {

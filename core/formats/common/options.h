@@ -13,7 +13,7 @@ typedef struct ValueDomain {
 } ValueDomain;
 
 /* The first rows are the value types themselves, in their order. */
-enum { DOMAIN_COUNT = VALUE_TYPE_COUNT + 6 };
+enum { DOMAIN_COUNT = VALUE_TYPE_COUNT + 9 };
 extern const ValueDomain domains[DOMAIN_COUNT];
 #define ASSUMED_DOMAIN ((ValueDomain){"f64", .type = VALUE_F64, .is_assumed = true})
 
@@ -36,10 +36,13 @@ Status options_check_shape(const Input *input, const Shape *declared);
 Status options_choose_targets(const Input *input, int order, int *targets);
 Shape permute_shape(const Shape *shape, const int *targets);
 
-/* What a file lists, before assembly. A reader's caller frees `list` and `rows`, even on failure. */
+/* What a file lists, before assembly. A reader's caller frees `list`, `rows` and `labels`, even on failure. */
 typedef struct Listing {
     EntryList list; /* in the file's order of modes */
     Matrix rows;    /* instead of the list, when it has `row_start`: compressed rows that need no permutation */
     ValueRules values;
     int index_base;
+    Labels labels[2]; /* of a table's ids */
+    bool has_inferred_sizes;
+    bool is_vector; /* declared as one, and listed as n x 1 */
 } Listing;

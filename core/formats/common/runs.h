@@ -10,6 +10,7 @@ typedef struct Contents {
     ValueType type;
     const Tensor *tensor; /* or else */
     const Chain *chain;
+    const Labels *labels; /* of each mode; may be NULL */
 } Contents;
 
 /* The entries from `begin` to `end`: of `rows`, from its first row on, or else of `list`. */

@@ -23,7 +23,7 @@ static bool is_named_after_folder(Text path) {
 
 /* ---- Choosing an archive's member ---- */
 
-typedef enum Rank { RANK_NONE, RANK_FILE, RANK_ARRAY, RANK_TENSOR, RANK_CERTAIN } Rank;
+typedef enum Rank { RANK_NONE, RANK_FILE, RANK_TABLE, RANK_ARRAY, RANK_TENSOR, RANK_CERTAIN } Rank;
 
 static Rank rank_member(Text path, Text wanted) {
     if (wanted.length && text_equal(path, without_dot_folder(wanted))) return RANK_CERTAIN;
@@ -31,8 +31,9 @@ static Rank rank_member(Text path, Text wanted) {
     if (wanted.length) return text_equal(base_name(path), wanted) ? RANK_TENSOR : RANK_NONE;
     if (is_named_after_folder(path)) return RANK_CERTAIN;
     Format format = format_by_suffix(path);
-    if (format != FORMAT_UNKNOWN && format != FORMAT_JSON) return RANK_TENSOR;
-    return strip_suffix(&path, ".npy") ? RANK_ARRAY : RANK_FILE;
+    /* A .txt or a .json is as likely to describe the data, and a table to go with a matrix. */
+    if (format == FORMAT_UNKNOWN || format == FORMAT_JSON || strip_suffix(&path, ".txt")) return RANK_FILE;
+    return format == FORMAT_CSV ? RANK_TABLE : format == FORMAT_NPY ? RANK_ARRAY : RANK_TENSOR;
 }
 
 typedef struct MemberSearch {

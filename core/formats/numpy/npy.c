@@ -13,7 +13,24 @@ const ValueDomain *npy_domain(const NpyArray *array) {
     return NULL;
 }
 
+/* For a message: the two arguments of "%s%s". */
+#define SUBJECT(array) (array)->name ? "the member " : "the file", (array)->name ? (array)->name : ""
+
 /* ---- The header ---- */
+
+NpyHeader npy_header(const char *dtype, const Shape *shape) {
+    enum { PREFIX_SIZE = 10, ALIGNMENT = 64 };
+    NpyHeader header = {NPY_MAGIC "\1\0"};
+    char *text = header.bytes + PREFIX_SIZE, *at = stpcpy(stpcpy(text, "{'descr': '"), dtype);
+    at = stpcpy(at, "', 'fortran_order': False, 'shape': (");
+    for (int mode = 0; mode < shape->order; mode++) at = stpcpy(number_write_unsigned(at, shape->sizes[mode]), ",");
+    at = stpcpy(at, "), }");
+    while ((at + 1 - header.bytes) % ALIGNMENT) *at++ = ' ';
+    *at++ = '\n';
+    header.length = (size_t)(at - header.bytes);
+    memcpy(text - sizeof(uint16_t), &(uint16_t){(uint16_t)(at - text)}, sizeof(uint16_t));
+    return header;
+}
 
 static bool take(Text *text, const char *token) {
     while (text->length && ends_field(text->data[0])) *text = text_drop(*text, 1);
@@ -42,8 +59,7 @@ static bool take_shape(Text *text, NpyArray *array) {
     if (!take(text, "(")) return false;
     array->count = 1;
     for (array->dimensions = 0; !take(text, ")"); array->dimensions++) {
-        if (array->dimensions == MAX_NPY_DIMENSIONS || !take_number(text, &array->shape[array->dimensions]))
-            return false;
+        if (array->dimensions == MAX_ORDER || !take_number(text, &array->shape[array->dimensions])) return false;
         array->count = saturating_multiply(array->count, array->shape[array->dimensions]);
         take(text, ",");
     }
@@ -95,14 +111,13 @@ static Status read_header(Input *input, NpyArray *array) {
     Text head = input->window;
     uint32_t length = 0;
     if (head.length < LENGTH_OFFSET + sizeof length || !text_starts_with(head, NPY_MAGIC))
-        return input_refuse(input, "the member %s is not a NumPy array", array->name);
+        return input_refuse(input, "%s%s is not a NumPy array", SUBJECT(array));
     size_t length_size = head.data[VERSION_OFFSET] == 1 ? 2 : 4;
     memcpy(&length, head.data + LENGTH_OFFSET, length_size);
     head = text_drop(head, LENGTH_OFFSET + length_size);
     Text header = {head.data, MINIMUM(length, head.length)};
     if (length > head.length || length > LONGEST_HEADER || !parse_header(header, array))
-        return input_refuse(input, "the member %s has a header that cannot be read: %s", array->name,
-                            quote(header).text);
+        return input_refuse(input, "%s%s has a header that cannot be read: %s", SUBJECT(array), quote(header).text);
     input_consume(input, LENGTH_OFFSET + length_size + length);
     return STATUS_OK;
 }
@@ -123,14 +138,16 @@ static Status read_data(Input *input, NpyArray *array) {
     } while (length == capacity && length < claimed);
     TRY(input_fill(input, 1));
     if (length == claimed && input->window.length == 0) return STATUS_OK;
-    return input_refuse(input, "the member %s is %s than the %" PRIu64 " elements that its header declares",
-                        array->name, length < claimed ? "shorter" : "longer", array->count);
+    return input_refuse(input, "%s%s is %s than the %" PRIu64 " elements that its header declares", SUBJECT(array),
+                        length < claimed ? "shorter" : "longer", array->count);
 }
 
 typedef struct ArrayConversion {
     const NpyArray *array;
     ValueType type;
     void *target;
+    uint64_t strides[MAX_ORDER]; /* for gather: the step in the data along each dimension */
+    atomic_bool overflows;
 } ArrayConversion;
 
 static void swap_bytes(void *context, size_t begin, size_t end, UNUSED int worker) {
@@ -145,28 +162,48 @@ static void swap_bytes(void *context, size_t begin, size_t end, UNUSED int worke
         }
 }
 
-static void gather_from_fortran(void *context, size_t begin, size_t end, UNUSED int worker) {
+static void gather(void *context, size_t begin, size_t end, UNUSED int worker) {
     const ArrayConversion *job = context;
     const NpyArray *array = job->array;
+    size_t size = array->item_size, source = 0;
+    uint64_t position[MAX_ORDER], rest = begin;
+    for (int dimension = array->dimensions; dimension-- > 0; rest /= array->shape[dimension]) {
+        position[dimension] = rest % array->shape[dimension];
+        source += position[dimension] * job->strides[dimension];
+    }
     for (size_t index = begin; index < end; index++) {
-        size_t source = 0, rest = index;
-        for (int dimension = array->dimensions - 1; dimension >= 0; dimension--) {
-            source = source * array->shape[dimension] + rest % array->shape[dimension];
-            rest /= array->shape[dimension];
+        if (size == 4 || size == 8)
+            value_copy(size, job->target, index, array->data, source);
+        else
+            memcpy((char *)job->target + index * size, (const char *)array->data + source * size, size);
+        for (int dimension = array->dimensions; dimension-- > 0; position[dimension] = 0) {
+            source += job->strides[dimension];
+            if (++position[dimension] < array->shape[dimension]) break;
+            source -= position[dimension] * job->strides[dimension];
         }
-        memcpy((char *)job->target + index * array->item_size, (const char *)array->data + source * array->item_size,
-               array->item_size);
     }
 }
 
 /* Replaces the data by what `function` makes of it. */
-static Status convert_array(Task *task, NpyArray *array, ValueType type, size_t item_size, RangeFunction *function) {
-    ArrayConversion job = {array, type, memory_allocate(&task->budget, array->count, item_size)};
-    if (!job.target) return task_fail_memory(task);
-    Status status = parallel_for(task, array->count, LIGHT_GRAIN, function, &job);
+static Status convert_array(Task *task, NpyArray *array, ArrayConversion *job, size_t item_size,
+                            RangeFunction *function) {
+    job->target = memory_allocate(&task->budget, array->count, item_size);
+    if (!job->target) return task_fail_memory(task);
+    Status status = parallel_for(task, array->count, LIGHT_GRAIN, function, job);
     memory_free(array->data);
-    array->data = job.target;
+    array->data = job->target;
     return status;
+}
+
+Status npy_permute(Task *task, NpyArray *array, const int *targets) {
+    ArrayConversion job = {array};
+    uint64_t shape[MAX_ORDER] = {0}, stride = 1;
+    for (int dimension = array->dimensions; dimension-- > 0; stride *= array->shape[dimension]) {
+        shape[targets[dimension]] = array->shape[dimension];
+        job.strides[targets[dimension]] = stride;
+    }
+    memcpy(array->shape, shape, sizeof shape);
+    return convert_array(task, array, &job, array->item_size, gather);
 }
 
 Status npy_load(Input *input, NpyArray *array) {
@@ -176,17 +213,40 @@ Status npy_load(Input *input, NpyArray *array) {
     if (array->is_big_endian && array->kind != 'S')
         TRY(parallel_for(input->task, array->count, LIGHT_GRAIN, swap_bytes, &(ArrayConversion){array}));
     if (!array->is_fortran || array->dimensions < 2) return STATUS_OK;
-    return convert_array(input->task, array, VALUE_I8, array->item_size, gather_from_fortran);
+    ArrayConversion job = {array, .strides = {1}};
+    for (int dimension = 1; dimension < array->dimensions; dimension++)
+        job.strides[dimension] = job.strides[dimension - 1] * array->shape[dimension - 1];
+    return convert_array(input->task, array, &job, array->item_size, gather);
 }
 
-static void widen(void *context, size_t begin, size_t end, UNUSED int worker) {
-    const ArrayConversion *job = context;
+static float half_to_float(uint16_t bits) {
+    int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    float size = exponent == 31 ? (fraction ? NAN : INFINITY)
+                                : ldexpf((float)(exponent ? fraction + 1024 : fraction), MAXIMUM(exponent, 1) - 25);
+    return bits >> 15 ? -size : size;
+}
+
+/* A float, or a part of a complex number. As in NumPy, a long double is this machine's. */
+static double read_real(ArrayConversion *job, size_t size, size_t index) {
+    const void *data = job->array->data;
+    if (size == sizeof(uint16_t)) return half_to_float(((const uint16_t *)data)[index]);
+    if (size == sizeof(float)) return ((const float *)data)[index];
+    long double wide = ((const long double *)data)[index];
+    if (isfinite(wide) && isinf((double)wide)) job->overflows = true;
+    return (double)wide;
+}
+
+static void convert_elements(void *context, size_t begin, size_t end, UNUSED int worker) {
+    ArrayConversion *job = context;
     const NpyArray *array = job->array;
     for (size_t index = begin; index < end; index++) {
         Element value;
         if (array->kind == 'c') {
-            const float *parts = (const float *)array->data + 2 * index;
-            value.c128 = (Complex){parts[0], parts[1]};
+            size_t size = array->item_size / 2;
+            value.c128 = (Complex){read_real(job, size, 2 * index), read_real(job, size, 2 * index + 1)};
+        } else if (array->kind == 'f') {
+            double real = read_real(job, array->item_size, index);
+            value = job->type == VALUE_F32 ? (Element){.f32 = (float)real} : (Element){.f64 = real};
         } else {
             int64_t number = npy_integer(array, index);
             value = element_from_integer(job->type, array->kind == 'b' ? number != 0 : number);
@@ -195,9 +255,14 @@ static void widen(void *context, size_t begin, size_t end, UNUSED int worker) {
     }
 }
 
-Status npy_take_values(Task *task, NpyArray *array, ValueType type, void **values) {
+Status npy_take_values(const Input *input, NpyArray *array, ValueType type, void **values) {
+    ArrayConversion job = {array, type};
     if (array->kind == 'b' || array->item_size != value_size(type))
-        TRY(convert_array(task, array, type, value_size(type), widen));
+        TRY(convert_array(input->task, array, &job, value_size(type), convert_elements));
+    if (job.overflows) return input_refuse(input, "%s%s has a long double that is too large for f64", SUBJECT(array));
+    if (array->item_size > value_size(type) && value_kind(type) != VALUE_KIND_INTEGER)
+        diagnostics_add(&input->task->diagnostics, SEVERITY_REMARK, input_place(input),
+                        "long double values were rounded to %s", value_type_name(type));
     *values = array->data;
     array->data = NULL;
     return STATUS_OK;

@@ -4,16 +4,15 @@
 #include "core/formats/common/options.h"
 
 #define NPY_MAGIC "\x93NUMPY"
-enum { MAX_NPY_DIMENSIONS = 3 };
 
 typedef struct NpyArray {
-    const char *name;
-    char dtype[64]; /* as written, cut short */
-    char kind;      /* NumPy's letter; 0 for a dtype that is not a plain one */
+    const char *name; /* of a zip's member; NULL for a file */
+    char dtype[64];   /* as written, cut short */
+    char kind;        /* NumPy's letter; 0 for a dtype that is not a plain one */
     size_t item_size;
     bool is_big_endian, is_fortran;
     int dimensions;
-    uint64_t shape[MAX_NPY_DIMENSIONS], count;
+    uint64_t shape[MAX_ORDER], count;
     void *data; /* little-endian and in C order, once loaded */
 } NpyArray;
 
@@ -21,10 +20,20 @@ typedef struct NpyArray {
  * The caller sets `name`, and frees `data` even on failure. */
 Status npy_load(Input *input, NpyArray *array);
 
+/* Sends each dimension to its target. */
+Status npy_permute(Task *task, NpyArray *array, const int *targets);
+
 /* NULL if the dtype is no number that we read. */
 const ValueDomain *npy_domain(const NpyArray *array);
 /* Takes the data as an array of the domain's type. */
-Status npy_take_values(Task *task, NpyArray *array, ValueType type, void **values);
+Status npy_take_values(const Input *input, NpyArray *array, ValueType type, void **values);
+
+/* All that precedes the data of an array in C order. */
+typedef struct NpyHeader {
+    char bytes[512];
+    size_t length;
+} NpyHeader;
+NpyHeader npy_header(const char *dtype, const Shape *shape);
 
 /* An element of an integer array; one past 2^63 comes out negative. */
 static inline int64_t npy_integer(const NpyArray *array, size_t index) {

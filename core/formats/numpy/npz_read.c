@@ -166,8 +166,8 @@ static Status adopt_rows(Npz *npz) {
     *matrix =
         (Matrix){npz->type, axis_plain(npz->shape.sizes[0]), axis_plain(npz->shape.sizes[1]), .values = npz->values};
     npz->values = NULL;
-    TRY(npy_take_values(npz->input->task, &npz->members[INDPTR], VALUE_I64, (void **)&matrix->row_start));
-    return npy_take_values(npz->input->task, &npz->members[INDICES], VALUE_I32, (void **)&matrix->indices);
+    TRY(npy_take_values(npz->input, &npz->members[INDPTR], VALUE_I64, (void **)&matrix->row_start));
+    return npy_take_values(npz->input, &npz->members[INDICES], VALUE_I32, (void **)&matrix->indices);
 }
 
 enum { BY_ROWS = 1, BY_COLUMNS = 2 };
@@ -348,7 +348,7 @@ static Status check_fill_value(Npz *npz) {
     TRY(require_member(npz, FILL, 0));
     ValueType type = npy_domain(fill)->type;
     void *value;
-    TRY(npy_take_values(npz->input->task, fill, type, &value));
+    TRY(npy_take_values(npz->input, fill, type, &value));
     bool is_zero = element_is_zero(type, element_load(type, value, 0));
     memory_free(value);
     if (is_zero) return STATUS_OK;
@@ -394,8 +394,9 @@ static Status read_arrays(Npz *npz) {
     bool has_blocks = data->dimensions == 3 && (data->shape[1] > 1 || data->shape[2] > 1);
     TRY(options_choose_values(npz->input, *npy_domain(data), has_blocks, &npz->listing->values));
     npz->type = npy_domain(data)->type;
-    TRY(npy_take_values(npz->input->task, data, npz->type, &npz->values));
+    TRY(npy_take_values(npz->input, data, npz->type, &npz->values));
     TRY(layout->read(npz));
+    npz->listing->is_vector = npz->is_vector;
 
     Matrix *rows = &npz->listing->rows;
     EntryList *list = &npz->listing->list;

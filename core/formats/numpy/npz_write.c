@@ -1,8 +1,6 @@
 /* A zip of stored .npy members, as scipy.sparse.load_npz reads it. */
 #include <archive.h>
 #include <archive_entry.h>
-#include <inttypes.h>
-#include <stdio.h>
 
 #include "core/formats/numpy/npy.h"
 #include "core/formats/numpy/npz.h"
@@ -44,28 +42,16 @@ static Status append(void *writer, Text bytes) {
 }
 
 static Status begin_member(NpzWriter *writer, const char *name, const char *dtype, size_t item_size, Shape shape) {
-    enum { HEADER_SIZE = 128, PREFIX_SIZE = 10 };
-    char sizes[48] = "", header[2 * HEADER_SIZE] = NPY_MAGIC "\1\0";
-    uint64_t bytes = item_size;
-    for (int mode = 0, length = 0; mode < shape.order; mode++) {
-        length += snprintf(sizes + length, sizeof sizes - length, "%" PRIu64 ",", shape.sizes[mode]);
-        bytes *= shape.sizes[mode];
-    }
-    header[PREFIX_SIZE - 2] = HEADER_SIZE - PREFIX_SIZE;
-    int length = PREFIX_SIZE + snprintf(header + PREFIX_SIZE, sizeof header - PREFIX_SIZE,
-                                        "{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", dtype, sizes);
-    memset(header + length, ' ', HEADER_SIZE - length);
-    header[HEADER_SIZE - 1] = '\n';
-
+    NpyHeader header = npy_header(dtype, &shape);
     struct archive_entry *entry = archive_entry_new();
     if (!entry) return STATUS_OUT_OF_MEMORY;
     archive_entry_set_pathname(entry, name);
     archive_entry_set_mode(entry, AE_IFREG | 0644);
-    archive_entry_set_size(entry, (la_int64_t)(HEADER_SIZE + bytes));
+    archive_entry_set_size(entry, (la_int64_t)(header.length + shape_elements(&shape) * item_size));
     int outcome = archive_write_header(writer->zip, entry);
     archive_entry_free(entry);
     TRY(zip_status(writer, outcome != ARCHIVE_OK));
-    return append(writer, (Text){header, HEADER_SIZE});
+    return append(writer, (Text){header.bytes, header.length});
 }
 
 static Status begin_indices(NpzWriter *writer, const char *name, uint64_t count) {
@@ -174,9 +160,13 @@ static Status write_matrix_indices(NpzWriter *writer, bool is_compressed) {
 
 static Status write_list_indices(NpzWriter *writer) {
     const EntryList *list = &writer->contents->tensor->list;
+    int order = writer->contents->shape.order;
     TRY(begin_member(writer, "_is_array.npy", "|b1", 1, (Shape){0}));
     TRY(append(writer, TEXT("\1")));
-    TRY(begin_member(writer, "coords.npy", domains[VALUE_I64].dtype, 8, (Shape){2, {list->shape.order, list->count}}));
+    TRY(begin_member(writer, "coords.npy", domains[VALUE_I64].dtype, 8, (Shape){2, {order, writer->count}}));
+    writer->index_size = 8;
+    if (order == 1)
+        return write_runs(writer->task, writer->contents, writer->count, &(RunWriter){writer, format_columns, append});
     for (int mode = 0; mode < list->shape.order; mode++)
         TRY(append(writer, (Text){list->coordinates[mode], list->count * sizeof(uint64_t)}));
     return STATUS_OK;

@@ -113,6 +113,7 @@ static Status read_size_line(Lines *lines, Text line, const Banner *banner, Text
                             banner->is_present ? "" : ", and there is no banner");
     TRY(lines_read_sizes(lines, line, "size line's number", numbers, width));
     layout->shape = (Shape){2, {numbers[0], is_vector ? 1 : numbers[1]}};
+    layout->is_vector = is_vector;
     layout->count = layout->is_array ? count_array_values(layout) : numbers[dimensions];
     layout->index_fields = layout->is_array ? 0 : dimensions;
     if (layout->symmetry != SYMMETRY_GENERAL && (is_vector || numbers[0] != numbers[1]))

@@ -68,6 +68,13 @@ static bool take_blanks(const char *line, size_t *at) {
     return *at > before;
 }
 
+static bool take_separator(const TextLayout *layout, const char *line, size_t *at) {
+    if (!layout->separator) return take_blanks(line, at);
+    if (line[*at] != layout->separator) return false;
+    *at += 1 + (line[*at + 1] == ' ');
+    return true;
+}
+
 static bool take_sign(const char *line, size_t *at) {
     bool is_negative = line[*at] == '-';
     *at += is_negative || line[*at] == '+';
@@ -89,11 +96,12 @@ static bool learn_index(const char *line, size_t *at, LineShape *shape, int wind
     return true;
 }
 
-static bool learn_value(const char *line, size_t *at, bool is_whole, LineShape *shape) {
+static bool learn_value(const TextLayout *layout, const char *line, size_t *at, LineShape *shape) {
+    bool is_whole = value_kind(layout->values.domain.type) == VALUE_KIND_INTEGER;
     DigitPlaces digits = {.count = 0}, exponent = {.count = 0};
     if (take_sign(line, at)) shape->signs_and_fraction |= VALUE_IS_NEGATIVE;
     take_digits(line, at, &digits);
-    if (!is_whole && line[*at] == '.') {
+    if (!is_whole && line[*at] == (layout->has_decimal_commas ? ',' : '.')) {
         ++*at;
         shape->signs_and_fraction |= take_digits(line, at, &digits);
     }
@@ -117,12 +125,12 @@ static bool learn_shape(const TextLayout *layout, const char *line, LineShape *s
     *shape = (LineShape){.signs_and_fraction = 0};
     memset(shape->shuffles, -1, sizeof shape->shuffles); /* which gathers a 0 */
     size_t at = 0;
-    take_blanks(line, &at);
-    if (!learn_index(line, &at, shape, ROW_WINDOW) || !take_blanks(line, &at) ||
+    if (!layout->separator) take_blanks(line, &at);
+    if (!learn_index(line, &at, shape, ROW_WINDOW) || !take_separator(layout, line, &at) ||
         !learn_index(line, &at, shape, COLUMN_WINDOW))
         return false;
-    bool is_whole = value_kind(layout->values.domain.type) == VALUE_KIND_INTEGER;
-    if (layout->value_fields && (!take_blanks(line, &at) || !learn_value(line, &at, is_whole, shape))) return false;
+    if (layout->value_fields && (!take_separator(layout, line, &at) || !learn_value(layout, line, &at, shape)))
+        return false;
     take_blanks(line, &at);
     at += line[at] == '\r';
     for (size_t place = 0; place <= at; place++) shape->marks[place] = is_digit(line[place]) ? 0 : line[place];

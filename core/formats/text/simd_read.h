@@ -1,5 +1,5 @@
 /* The lines that nearly every matrix file consists of, read with vectors: two indices, then no value or one decimal
- * number, in 63 characters. It refuses nothing: at any other line it just stops, and text_entries.c takes over. */
+ * number, in 63 characters. It refuses nothing: at any other line it just stops, and its caller takes over. */
 #pragma once
 
 #include "core/formats/text/text_header.h"

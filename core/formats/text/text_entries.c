@@ -409,13 +409,7 @@ static Status read_group(TextReader *reader, Text view, LineShapes *shapes, Entr
 /* Gives an array's values their coordinates, and a tensor without sizes the smallest that hold it. */
 static Status complete_list(TextReader *reader, EntryList *list) {
     const TextLayout *layout = &reader->layout;
-    for (int mode = 0; mode < list->shape.order && !layout->has_sizes; mode++) {
-        TRY(task_check(reader->lines.input->task));
-        uint64_t size = 0;
-        for (Offset entry = 0; entry < list->count; entry++)
-            size = MAXIMUM(size, entry_list_coordinate(list, mode, entry) + 1);
-        list->shape.sizes[mode] = size;
-    }
+    if (!layout->has_sizes) TRY(entry_list_fit_shape(reader->lines.input->task, list));
     for (Offset entry = 0; entry < list->count && layout->is_array; entry++) {
         if (entry % LIGHT_GRAIN == 0) TRY(task_check(reader->lines.input->task));
         uint64_t coordinates[2];

@@ -13,9 +13,12 @@ typedef enum ValueUse {
 
 typedef struct TextLayout {
     char comment;
+    char separator; /* 0 for blanks; only a table has another, or decimal commas */
+    bool has_decimal_commas;
     Shape shape; /* in the file's order of modes; each size is MAX_EXTENT unless `has_sizes` */
     bool has_sizes, has_count;
     Offset count;
+    bool is_vector;    /* declared as one, and read as n x 1 */
     bool is_array;     /* no indices: values run down the columns */
     bool lacks_banner; /* so the symmetry is a guess */
     bool may_be_pairs; /* it is read as a vector, which is wrong if every value could be an index */

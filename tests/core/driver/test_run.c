@@ -207,9 +207,10 @@ typedef struct Receipt {
 } Receipt;
 
 /* As a reply would if the result left it no memory. */
-static Status refuse_value(void *receipt, RunValue *value) {
+static Status refuse_value(void *receipt, Tensor *product) {
     ((Receipt *)receipt)->values++;
-    assert_values(value, RUN_VALUE_MATRIX, (double[]){6, 6, 9}, 3);
+    assert_int_equal(tensor_entries(product), 3);
+    assert_memory_equal(tensor_values(product), ((double[]){6, 6, 9}), 3 * sizeof(double));
     return task_fail(&task, task.budget.memory_failure = STATUS_TOO_LARGE, NO_PLACE, "no room");
 }
 

@@ -128,7 +128,6 @@ def test_unusual_npz(converter, members, shape, expected):
         ({"data": np.array([{}, 1, 2], object)}, "dtype '|O'"),
         ({"data": ["a", "b", "c"]}, "dtype '<U1'"),
         ({"data": np.zeros(3, [("x", "f8")])}, "structured"),
-        ({"data": np.zeros(3, np.longdouble)}, "dtype '<f16'"),
         ({"format": None, "indptr": None}, "it holds 'shape.npy', 'indices.npy'"),
         ({"shape": None}, "set a.shape"),
         *[({"fill_value": fill}, "fill_value.npy is not 0") for fill in (1, np.nan, True, np.complex64(1j))],

@@ -54,7 +54,7 @@ static void every_type_and_format_round_trips(UNUSED void **state) {
     for (size_t index = 0; index < COUNT_OF(cases); index++)
         for (int type = 0; type < VALUE_TYPE_COUNT; type++) {
             Tensor tensor = random_tensor(&task, &seed, cases[index].shape, type, cases[index].count);
-            for (int format = FORMAT_MTX; format < FORMAT_COUNT; format++)
+            for (int format = FORMAT_MTX; format <= FORMAT_JSON; format++)
                 if (format != FORMAT_NPZ || cases[index].shape.sizes[0] != 5000000 || type == VALUE_F64)
                     check_round_trip(&task, &tensor, format);
             tensor_free(&tensor);
@@ -101,10 +101,10 @@ static void a_streamed_chain_gives_the_same_bytes(UNUSED void **state) {
     Task task = {.budget.threads = 3};
     for (size_t index = 0; index < 2 * COUNT_OF(shapes); index++) {
         Tensor tensor = random_tensor(&task, &seed, shapes[index / 2], VALUE_F64, index % 2 ? 100000 : 0);
-        for (int format = FORMAT_MTX; format < FORMAT_COUNT; format++) {
+        for (int format = FORMAT_MTX; format <= FORMAT_CSV; format++) {
             Buffer whole = written(&task, &tensor, format), streamed = {.budget = &task.budget};
-            assert_ok(
-                chain_write_file(&task, &(Chain){.input = {&tensor.matrix}}, format, output_to_buffer(&streamed)));
+            assert_ok(chain_write_file(&task, &(Chain){.input = {&tensor.matrix}}, NULL, format,
+                                       output_to_buffer(&streamed)));
             assert_true(text_equal(buffer_text(&whole), buffer_text(&streamed)));
             buffer_free(&whole);
             buffer_free(&streamed);

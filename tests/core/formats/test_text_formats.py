@@ -352,7 +352,7 @@ REFUSED_FROSTT = [
 ]
 
 REFUSED_UNNAMED = [
-    (BODY, "", 0, "could be .mtx or .tns; set a.format"),
+    (BODY, "", 0, "could be .mtx, .tns or a table (csv); set a.format"),
     ("", "", 0, "empty"),
     ("|<!DOCTYPE html>|<html>", "", 0, "HTML"),
     ("version https://git-lfs.github.com/spec/v1|oid sha256:00|", "", 0, "Git LFS"),
@@ -394,7 +394,7 @@ def test_binary_files_are_named(converter, content, words):
 @pytest.mark.parametrize(
     "option",
     [
-        "format=csv",
+        "format=xls",
         "type=f16",
         "shape=2,",
         "shape=-1",
