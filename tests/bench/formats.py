@@ -1,25 +1,37 @@
 #!/usr/bin/env python3
-"""Times reading and writing Matrix Market files beside scipy.io, on the same cores.
+"""Times reading and writing Matrix Market files beside scipy.io, and reading tables beside pandas, on the same cores.
 
 Needs scipy 1.15 or later, whose reader and writer are parallel C++, and `make build/tools/convert`.
 Our reading ends with sorted CSR; scipy's `read` ends with unsorted coordinates, and `read+csr` goes on to CSR.
+A table of numbers is timed beside our own reading of the same .mtx, and one of labels beside pandas' `read_csv` and
+`factorize`, which sort neither labels nor edges. Memory is the growth of each process's peak resident size.
 """
 
 import argparse
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import scipy.io
 import scipy.sparse as sp
 
 CONVERT = Path(__file__).resolve().parents[2] / os.environ.get("SINTER_BUILD", "build") / "tools" / "convert"
 ENTRIES_PER_ROW = 20
+PANDAS = """
+import json, re, sys, time, pandas
+def resident(field): return int(re.search(field + r":\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
+before, start = resident("VmRSS"), time.perf_counter()
+frame = pandas.read_csv(sys.argv[1])
+numbered = [pandas.factorize(frame[name]) for name in ("from", "to")]
+print(json.dumps({"read": time.perf_counter() - start, "resident": resident("VmHWM") - before}))
+"""
 
 
 def make(entries: int, order: str) -> sp.coo_array:
@@ -49,7 +61,7 @@ def ours(source: Path, target: Path) -> dict[str, float]:
         done = subprocess.run(
             [CONVERT, source, "mtx", "--time", threads], stdout=output, stderr=subprocess.PIPE, check=True
         )
-    figures: dict[str, float] = json.loads(done.stderr)
+    figures: dict[str, float] = json.loads(done.stderr.splitlines()[0])
     return figures
 
 
@@ -64,6 +76,22 @@ def best(runs: list[dict[str, float]]) -> dict[str, float]:
     return {name: min(run[name] for run in runs) for name in runs[0]}
 
 
+def compare_tables(matrix: sp.coo_array, folder: Path, market_seconds: float, repeat: int) -> str:
+    source, target = folder / "in.csv", folder / "out.mtx"
+    frame = pd.DataFrame({"from": matrix.row, "to": matrix.col, "value": matrix.data})
+    frame.to_csv(source, index=False)
+    numbered = best([ours(source, target) for _ in range(repeat)])
+    names = np.array([f"user_{number}" for number in np.random.default_rng(2).permutation(matrix.shape[0])], object)
+    frame.assign(**{"from": names[matrix.row], "to": names[matrix.col]}).to_csv(source, index=False)
+    our = best([ours(source, target) for _ in range(repeat)])
+    their = best([json.loads(subprocess.check_output([sys.executable, "-c", PANDAS, source])) for _ in range(repeat)])
+    return (
+        f"numbered {numbered['read']:.3f} s, {numbered['read'] / market_seconds:.2f} of the .mtx's time (at most 1.5); "
+        f"labelled {our['read']:.3f} s, {their['read'] / our['read']:.2f}x pandas (at least 2), "
+        f"in {our['resident'] / 2**20:.0f} MiB to its {their['resident'] / 2**20:.0f} MiB"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--entries", type=int, nargs="+", default=[10_000_000], help="several sizes show the growth")
@@ -76,13 +104,14 @@ def main() -> None:
                 source, target, matrix = Path(folder) / "in.mtx", Path(folder) / "out.mtx", make(entries, order)
                 scipy.io.mmwrite(source, matrix, symmetry="general")
                 runs = [(ours(source, target), theirs(source, target, matrix)) for _ in range(options.repeat)]
-            our, their = best([run[0] for run in runs]), best([run[1] for run in runs])
+                our, their = best([run[0] for run in runs]), best([run[1] for run in runs])
+                tables = compare_tables(matrix, Path(folder), our["read"], options.repeat)
             figures = [
                 f"{name} {our[step]:.3f} s, {their[name] / our[step]:.2f}x"
                 for name, step in (("read", "read"), ("read+csr", "read"), ("write", "write"))
             ]
             figures += [f"sorting {our['assemble']:.3f} s", f"peak {our['peak'] / 2**20:.0f} MiB"]
-            print(f"{entries} entries by {order}: {'; '.join(figures)}", flush=True)
+            print(f"{entries} entries by {order}: {'; '.join(figures)}\n  as a table: {tables}", flush=True)
 
 
 if __name__ == "__main__":

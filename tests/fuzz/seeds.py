@@ -49,7 +49,19 @@ def npz_members():
             yield members_of(content)
 
 
+def tables():
+    yield b"Roads,,\n\nfrom,to,value\n" + b"0,1,1.5\r\n12,2,-2e3\n" * 9
+    yield b"sep=;\n# comment\n" + b"0;1;1,5\n5000000000;2;7;\n" * 9
+    yield 'from,to,w,note\nZoë,"Smith, ""J""",1,"a\nb"\n\'=1,-5,2,\n'.encode()
+    yield b'"a b"\tc 1\n1  2 3\n'
+    yield b"index,value\nann,1\n"
+    for dtype in ("?", ">i2", "f2", "g", "F"):
+        np.save(content := io.BytesIO(), np.asfortranarray(SYMMETRIC, dtype))
+        yield content.getvalue()
+
+
 SEEDS = {
+    "table": tables,
     "ir": modules,
     "mtx": market_files,
     "npz": npz_members,

@@ -51,6 +51,16 @@ static Status list_elements(Task *task, const Command *command, FILE *stream) {
     return status;
 }
 
+/* getrusage would also count the parent's memory at the fork. */
+static size_t peak_resident_bytes(void) {
+    FILE *status = fopen("/proc/self/status", "r");
+    size_t kibibytes = 0;
+    for (char line[256]; status && fgets(line, sizeof line, status);)
+        if (text_starts_with(text_from(line), "VmHWM:")) kibibytes = strtoull(line + strlen("VmHWM:"), NULL, 10);
+    if (status) fclose(status);
+    return kibibytes * KIBIBYTE;
+}
+
 static Status convert(Task *task, const Command *command, FILE *stream) {
     if (text_is(command->format, "elements")) return list_elements(task, command, stream);
     Tensor tensor;
@@ -63,8 +73,9 @@ static Status convert(Task *task, const Command *command, FILE *stream) {
                         ? tensor_write_spy(task, &tensor, output)
                         : tensor_write(task, &tensor, format_from_name(command->format), output);
     if (command->shows_time)
-        fprintf(stderr, "{\"read\": %f, \"assemble\": %f, \"write\": %f, \"peak\": %zu}\n", middle - start,
-                report.assemble_seconds, clock_seconds() - middle, (size_t)task->budget.peak);
+        fprintf(stderr, "{\"read\": %f, \"assemble\": %f, \"write\": %f, \"peak\": %zu, \"resident\": %zu}\n",
+                middle - start, report.assemble_seconds, clock_seconds() - middle, (size_t)task->budget.peak,
+                peak_resident_bytes());
     tensor_free(&tensor);
     return status;
 }
