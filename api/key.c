@@ -1,10 +1,35 @@
 /* The content key: all that decides a reply's bytes, and nothing else. */
 #include "api/request.h"
 
+/* The file of a resident tensor has been opened lately, so opening it again waits for nothing. Closing it takes long
+ * only if it has been deleted. */
+static bool is_at_hand(const Request *request, const Field *field) {
+    Service *service = request->service;
+    TensorId id;
+    if (field->stored.descriptor >= 0) return disk_is_linked(field->stored.descriptor);
+    return name_store_recall(service->names, &request->caller.owner, text_trim(field_text(field)), &id) &&
+           residents_have(&service->residents, &id);
+}
+
 bool request_uses_store(const Request *request) {
     for (const Field *field = request->fields; field; field = field->next)
-        if (field->role == FIELD_STORED) return true;
+        if (field->role == FIELD_STORED && !is_at_hand(request, field)) return true;
     return request->route->handler->reads_tensor;
+}
+
+static bool may_store(const Request *request) {
+    return request->route->handler->stores_unasked || text_is(request_text(request, "format"), "tensor");
+}
+
+bool request_is_query(const Request *request) {
+    bool has_file = false, has_resident = false;
+    for (const Field *field = request->fields; field; field = field->next) {
+        if (field->role == FIELD_STORED && !residents_have(&request->service->residents, &field->stored.id))
+            return false;
+        has_resident |= field->role == FIELD_STORED;
+        has_file |= field->role == FIELD_FILE && field->parameter.kind >= PARAMETER_OPERAND;
+    }
+    return has_file && has_resident && !may_store(request);
 }
 
 static void append_field(Buffer *key, Text text) {
@@ -54,8 +79,7 @@ static Status describe(Request *request, Buffer *scratch, Buffer *key) {
     append_field(key, text_from(request->route->operation));
     append_field(key, text_from(request->variable));
     /* Equal requests share one run, and it stores for one owner. */
-    bool may_store = handler->stores_unasked || text_is(request_text(request, "format"), "tensor");
-    append_field(key, text_from(may_store ? request->caller.owner.text : ""));
+    append_field(key, text_from(may_store(request) ? request->caller.owner.text : ""));
     if (handler->reads_tensor) TRY(hold(request, text_from(request->variable), &request->subject));
     if (handler->prepare) TRY(handler->prepare(request, key));
     buffer_append_character(key, '\n');

@@ -88,6 +88,9 @@ bool request_is_large(const Request *request);
 Status request_finish(Request *request);
 bool request_uses_store(const Request *request);
 Status request_make_key(Request *request);
+/* Whether it brings a file to resident tensors, and stores nothing. If it is also small, the work is often shorter than
+ * the trip to a worker and back. */
+bool request_is_query(const Request *request);
 
 /* NULL if it was not given. */
 const Field *request_field(const Request *request, const char *name);

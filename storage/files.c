@@ -146,6 +146,11 @@ Status disk_open(Disk *disk, const char *path, int *descriptor, uint64_t *size) 
     return STATUS_OK;
 }
 
+bool disk_is_linked(int descriptor) {
+    struct stat facts;
+    return fstat(descriptor, &facts) == 0 && facts.st_nlink > 0;
+}
+
 void disk_close(int descriptor) {
     int cause = errno;
     if (descriptor >= 0) close(descriptor);

@@ -47,6 +47,8 @@ Status disk_prepare_directory(Disk *disk, const char *directory);
 Status disk_create_temporary(Disk *disk, const char *directory, Path *path, int *descriptor);
 /* To read. `size` may be NULL. */
 Status disk_open(Disk *disk, const char *path, int *descriptor, uint64_t *size);
+/* False if the open file has been removed, so that closing it would free its blocks. */
+bool disk_is_linked(int descriptor);
 /* Does nothing to a negative descriptor, and keeps errno. */
 void disk_close(int descriptor);
 

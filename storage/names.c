@@ -9,12 +9,23 @@
 
 #include "core/formats/common/quote.h"
 
+typedef struct RecentName {
+    Owner asker;
+    char name[MAX_TENSOR_NAME_LENGTH + 1];
+    TensorId id;
+} RecentName;
+
+enum { RECENT_NAMES = 64 };
+
 struct NameStore {
     Disk *disk;
     Path marks;
     TensorStore *tensors;
     pthread_mutex_t lock; /* over the catalogue, and while files come or go */
     Catalogue *catalogue;
+    pthread_mutex_t recent_lock; /* to change these, take `lock` first */
+    RecentName recent[RECENT_NAMES];
+    size_t recent_count; /* of all that were added; the oldest are overwritten */
 };
 
 static const Owner shared_owner = {SHARED_OWNER};
@@ -60,6 +71,9 @@ static Status review_later(Change *change, const TensorInfo *row) {
 static Status begin_change(NameStore *store, Task *task, Change *change) {
     *change = (Change){store, task, .claims.budget = &task->budget};
     pthread_mutex_lock(&store->lock);
+    pthread_mutex_lock(&store->recent_lock);
+    store->recent_count = 0;
+    pthread_mutex_unlock(&store->recent_lock);
     return catalogue_begin(store->catalogue, task);
 }
 
@@ -198,6 +212,7 @@ Status name_store_open(Task *task, Disk *disk, const char *directory, TensorStor
     if (!store) return task_fail_memory(task);
     *store = (NameStore){disk, path_join(directory, "tensors/owners"), tensors};
     pthread_mutex_init(&store->lock, NULL);
+    pthread_mutex_init(&store->recent_lock, NULL);
     Status status = catalogue_open(task, disk, path_join(directory, "catalogue").text, &store->catalogue);
     if (status == STATUS_OK) status = adopt_all(store, task);
     if (status == STATUS_OK)
@@ -211,6 +226,7 @@ void name_store_close(NameStore *store) {
     if (!store) return;
     catalogue_close(store->catalogue);
     pthread_mutex_destroy(&store->lock);
+    pthread_mutex_destroy(&store->recent_lock);
     free(store);
 }
 
@@ -283,12 +299,41 @@ Status name_store_describe(NameStore *store, Task *task, const Caller *caller, T
     return status;
 }
 
+bool name_store_recall(NameStore *store, const Owner *owner, Text reference, TensorId *id) {
+    *id = (TensorId){0};
+    if (tensor_id_is_valid(reference)) {
+        memcpy(id->text, reference.data, reference.length);
+        return true;
+    }
+    pthread_mutex_lock(&store->recent_lock);
+    for (const RecentName *recent = store->recent; recent < store->recent + MINIMUM(store->recent_count, RECENT_NAMES);
+         recent++)
+        if (text_is(reference, recent->name) && owner_equal(owner, &recent->asker)) *id = recent->id;
+    pthread_mutex_unlock(&store->recent_lock);
+    return *id->text != '\0';
+}
+
+static void remember(NameStore *store, const Owner *asker, const TensorInfo *row) {
+    pthread_mutex_lock(&store->recent_lock);
+    RecentName *recent = &store->recent[store->recent_count++ % RECENT_NAMES];
+    *recent = (RecentName){*asker, .id = row->id};
+    memcpy(recent->name, row->naming.name, sizeof recent->name);
+    pthread_mutex_unlock(&store->recent_lock);
+}
+
 Status name_store_hold(NameStore *store, Task *task, const Caller *caller, Text reference, HeldTensor *held) {
-    if (tensor_id_is_valid(reference)) return tensor_store_hold(store->tensors, task, reference, held);
+    TensorId id;
+    if (name_store_recall(store, &caller->owner, reference, &id)) {
+        size_t said = task->diagnostics.count;
+        Status status = tensor_store_hold(store->tensors, task, text_from(id.text), held);
+        if (status != STATUS_NOT_FOUND || tensor_id_is_valid(reference)) return status;
+        diagnostics_truncate(&task->diagnostics, said); /* the name has just moved to other content */
+    }
     TensorInfo row;
     pthread_mutex_lock(&store->lock);
     Status status = find(store, task, caller, reference, &row);
     if (status == STATUS_OK) status = tensor_store_hold(store->tensors, task, id_of(&row), held);
+    if (status == STATUS_OK) remember(store, &caller->owner, &row);
     pthread_mutex_unlock(&store->lock);
     return status;
 }

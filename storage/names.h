@@ -27,6 +27,8 @@ Status name_store_put(NameStore *store, Task *task, const NamedPut *put, const T
 /* Anybody may describe or hold content by its id. Its naming is empty unless the caller sees one of its names. */
 Status name_store_describe(NameStore *store, Task *task, const Caller *caller, Text reference, TensorInfo *info);
 Status name_store_hold(NameStore *store, Task *task, const Caller *caller, Text reference, HeldTensor *held);
+/* Waits for nothing. Knows an id, and a name that has been held since any name last changed. */
+bool name_store_recall(NameStore *store, const Owner *owner, Text reference, TensorId *id);
 Status name_store_list(NameStore *store, Task *task, const NameQuery *query, NamePage *page);
 
 /* An id that has several of the caller's names is STATUS_CONFLICT, unless `all`. */
