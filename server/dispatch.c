@@ -127,7 +127,8 @@ static void end_on_disk(Chore *chore) {
 static bool try_on_loop(Submission *submission) {
     Dispatcher *dispatcher = submission->dispatcher;
     const Request *request = submission->request;
-    if (!request->route->handler->is_often_tiny || request->weight > LARGEST_ON_LOOP) return false;
+    if (request->weight > LARGEST_ON_LOOP || !(request->route->handler->is_often_tiny || request_is_query(request)))
+        return false;
     submission->is_overflow =
         dispatcher->spent_this_turn > LOOP_SECONDS_A_TURN && lanes_have_room(&dispatcher->lanes, LANE_LIGHT);
     if (submission->is_overflow) return false;

@@ -1,3 +1,4 @@
+#include <locale.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +28,11 @@ static void prepare_process(const Settings *settings) {
     mallopt(M_TRIM_THRESHOLD, 2 * (int)MEBIBYTE);
     /* Small blocks freed into fast bins end up at the top of a thread's heap, which malloc_trim does not cut. */
     mallopt(M_MXFAST, 0);
+    /* libarchive converts each member's date and name. glibc would look at /etc/localtime for each date, and map the
+     * locale again for each archive, unless something holds it. The daemon's own dates are in UTC. */
+    setenv("TZ", "UTC0", 1);
+    static locale_t volatile held;
+    if (!held) held = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     char threads[24];
     snprintf(threads, sizeof threads, "%zu", LANE_COUNT * settings->workers + CHORE_THREADS);
     setenv("UV_THREADPOOL_SIZE", threads, 1);

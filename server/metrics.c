@@ -70,6 +70,7 @@ void metrics_write(void *context, Buffer *text) {
     const Lanes *lanes = &dispatcher->lanes;
     const DiskCache *disk = &service->cache.disk;
     const uint64_t *cancelled = dispatcher->cancellations;
+    size_t kept = service->residents.budget.used;
     TensorStoreUsage stored = tensor_store_usage(service->tensors);
     size_t resident = 0;
     uv_resident_set_memory(&resident);
@@ -111,8 +112,9 @@ void metrics_write(void *context, Buffer *text) {
          "Faults that cost only caching."},
         {"sinterd_cache_faults_total", "{kind=\"failed_write\"}", disk->failed_writes},
         {"sinterd_cache_faults_total", "{kind=\"rebuild\"}", disk->rebuilds},
-        {"sinterd_memory_bytes", "{use=\"work\"}", service->pool.used,
-         "Memory of running work, and of bytes in transit."},
+        {"sinterd_memory_bytes", "{use=\"work\"}", service->pool.used - MINIMUM(kept, service->pool.used),
+         "Memory of running work, of stored tensors that are in use, and of bytes in transit."},
+        {"sinterd_memory_bytes", "{use=\"resident\"}", kept},
         {"sinterd_memory_bytes", "{use=\"transit\"}", service->spool.pool.used + service->spool.reserve.used},
         {"sinterd_memory_limit_bytes", "", service->pool.limit, "The --memory flag."},
         {"process_resident_memory_bytes", "", resident, "Resident memory of the process."},

@@ -49,7 +49,7 @@ static void on_signal(uv_signal_t *handle, int number) {
 
 static void tidy(Chore *chore) {
     Server *server = OWNER_OF(chore, Server, tidying);
-    job_store_expire(&server->service.jobs);
+    service_expire(&server->service);
     if (!server->gives_memory_back) return;
     memory_pool_trim(&server->service.pool);
     memory_pool_trim(&server->service.spool.pool);

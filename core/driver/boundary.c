@@ -7,6 +7,7 @@
 #include "core/execute/ops/operations.h"
 #include "core/ir/syntax/printer.h"
 #include "core/numbers/decimal.h"
+#include "core/sparse/memo.h"
 
 typedef struct ArgumentImport {
     Machine *machine;
@@ -73,8 +74,8 @@ static Storage *import_storage(const ArgumentImport *import, const Matrix *matri
     Storage *storage = map_get(&machine->constants, matrix);
     if (storage && storage->matrix.type == type) return storage;
     storage = storage_create(machine);
-    machine_check(machine, matrix_convert(machine->task, matrix, type, CONVERSION_CHECKED, import->place,
-                                          import->type_advice, &storage->matrix));
+    machine_check(machine, matrix_memo_convert(machine->task, matrix, type, import->place, import->type_advice,
+                                               &storage->matrix));
     map_put(&machine->context->arena, &machine->constants, matrix, storage);
     return storage;
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/sparse/memo.h"
 #include "core/sparse/parallel.h"
 
 ValueType chain_type(const Chain *chain) {
@@ -48,7 +49,7 @@ static Status check_steps(Task *task, const Chain *chain) {
 }
 
 static Status orient(Task *task, Operand operand, Matrix *result) {
-    if (operand.transposed) return matrix_transpose(task, operand.matrix, result);
+    if (operand.transposed) return matrix_memo_transpose(task, operand.matrix, result);
     *result = matrix_borrow(operand.matrix);
     return STATUS_OK;
 }
