@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/dialects/llvm/llvm.h"
+#include "core/execute/arrays.h"
 #include "core/execute/generator.h"
 #include "core/execute/ops/operations.h"
 #include "core/ir/syntax/printer.h"
@@ -104,8 +105,48 @@ static Datum import_matrix(const ArgumentImport *import, const Matrix *matrix) {
     return datum_of_object(dense_from_matrix(machine, &storage->matrix, type));
 }
 
+/* Gives the tensor values of its own, in that type. */
+static void convert_values(const ArgumentImport *import, Tensor *tensor, ValueType type) {
+    Machine *machine = import->machine;
+    bool is_dense = tensor_is_dense(tensor);
+    if (!is_dense) machine_check(machine, tensor_own(machine->task, tensor));
+    void **values = is_dense ? &tensor->dense.values : &tensor->list.values, *old = *values;
+    ValueType *held_type = is_dense ? &tensor->dense.type : &tensor->list.type;
+    size_t count = tensor_entries(tensor);
+    *values = machine_allocate(machine, count, value_size(type));
+    size_t fitted = values_convert(CONVERSION_CHECKED, *held_type, old, type, *values, count);
+    if (!tensor->dense.is_borrowed) memory_free(old);
+    tensor->dense.is_borrowed = false;
+    *held_type = type;
+    if (fitted < count)
+        machine_check(machine, task_fail(machine->task, STATUS_INVALID, import->place, "entry %zu does not fit in %s",
+                                         fitted, value_type_name(type)));
+}
+
+static Datum import_tensor(const ArgumentImport *import, const Tensor *given) {
+    Machine *machine = import->machine;
+    const Type *type = import->type;
+    ValueType value_type;
+    bool fits =
+        value_type_of(type_lane(type), &value_type) && (int)type->rank == given->shape.order && !type->is_unranked;
+    for (uint32_t mode = 0; fits && mode < type->rank; mode++)
+        fits = extents_are_compatible(type->shape[mode], (int64_t)given->shape.sizes[mode]);
+    if (!fits)
+        refuse(import, arena_format(&machine->context->arena, "a tensor of order %d, %s", given->shape.order,
+                                    shape_text(&given->shape).text));
+    TensorObject *held = tensor_object_create(machine);
+    held->tensor = tensor_borrow(given);
+    /* A program may write to a memref. */
+    if (tensor_type(given) != value_type || type->kind == TYPE_MEMREF)
+        convert_values(import, &held->tensor, value_type);
+    machine_check(machine, type_is_sparse(type) ? tensor_make_sparse(machine->task, &held->tensor, ZEROS_ARE_ABSENT)
+                                                : tensor_make_dense(machine->task, &held->tensor));
+    return datum_from_tensor(machine, held, type);
+}
+
 Datum import_argument(Machine *machine, const RunArgument *argument, const Type *type, const char *name) {
     ArgumentImport import = {machine, type, {.file = text_from(name)}, argument->type_advice};
+    if (argument->tensor) return import_tensor(&import, argument->tensor);
     if (argument->matrix) return import_matrix(&import, argument->matrix);
     Datum scalar;
     Text text = text_trim(argument->text);

@@ -5,7 +5,6 @@
 #include "core/driver/parameters.h"
 #include "core/driver/run.h"
 #include "core/frontend/language.h"
-#include "core/sparse/memo.h"
 
 /* Fills an EvaluateOptions. Any other name that the language allows is an operand's. */
 extern const Parameter evaluate_parameters[];
@@ -15,13 +14,13 @@ typedef struct EvaluateOptions {
     bool is_unfused; /* every part is computed as written, and held whole */
 } EvaluateOptions;
 
-/* All of it is borrowed, and only the memo is written. One that the expression does not name is ignored. */
+/* All of it is borrowed, and never written. One that the expression does not name is ignored. What its owner keeps
+ * about a matrix is found through the budget's loans; see memo.h. */
 typedef struct EvaluateOperand {
     Text name;
     const Tensor *tensor; /* NULL for a number */
     Text number;          /* as the language writes it: 3, -2.5, 1e-6, inf, 1+2j, True */
     bool is_transposed;   /* the operand is the transpose of this tensor of order 2: CSC, or Fortran's order */
-    MatrixMemo *memo;     /* optional; of tensor->matrix */
 } EvaluateOperand;
 
 typedef struct EvaluateJob {
@@ -29,11 +28,16 @@ typedef struct EvaluateJob {
     const EvaluateOperand *operands;
     size_t operand_count;
 
-    /* Optional, and as in a ResultReceiver: a sparse matrix with no labels that does not fit in memory is handed over as
-     * the chain that makes it. The result then stays empty. */
+    /* Optional, and as in a ResultReceiver: a sparse matrix with no labels that does not fit in memory is handed over
+     * as the chain that makes it. The result then stays empty. */
     void *context;
     void (*restart)(void *context);
     Status (*take_chain)(void *context, const Chain *chain, const Diagnostic *remarks);
+
+    /* Optional. Hears that the budget's `progress` will now measure the work from where the last stage ended up to this
+     * share of the whole. */
+    void (*begin_stage)(void *context, double end);
+    uint64_t band_entries; /* for tests: about how many entries a part may hold at a time; 0 for the default */
 
     double optimize_seconds, compute_seconds; /* set by the run */
 } EvaluateJob;

@@ -2,6 +2,7 @@
 
 #include "core/dialects/func/func.h"
 #include "core/driver/boundary.h"
+#include "core/execute/arrays.h"
 #include "core/execute/ops/operations.h"
 
 static Operation *sole_public_function(Operation *module) {
@@ -48,6 +49,10 @@ static void call_entry(Machine *machine, void *argument) {
         arguments[index] = import_argument(machine, &call->arguments[index], type->inputs.items[index], name);
     }
     machine_call(machine, call->function, arguments, results);
+    if (call->tensor) {
+        *call->tensor = datum_take_tensor(machine, results[0], type->results.items[0]);
+        return;
+    }
     RunResult *result = call->result;
     if (result) result->values = machine_allocate(machine, type->results.count, sizeof *result->values);
     for (uint32_t index = 0; index < type->results.count; index++) {
@@ -64,6 +69,9 @@ void invoke(Context *context, EntryCall *call) {
     machine.max_output = call->max_output;
     machine.watcher = call->watcher;
     machine.watcher_user = call->watcher_user;
+    machine.begin_stage = call->begin_stage;
+    machine.stage_user = call->stage_user;
+    machine.band_entries = call->band_entries;
     double start = clock_seconds();
     Status status = machine_try(&machine, call_entry, call);
     if (call->result) call->result->compute_seconds = clock_seconds() - start;

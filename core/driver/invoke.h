@@ -14,7 +14,11 @@ typedef struct EntryCall {
     RunResult *result; /* NULL to print the results instead */
     ChainWatcher *watcher;
     void *watcher_user;
-    bool was_stopped; /* set by a watcher that escapes because nothing is left to do */
+    StageWatcher *begin_stage;
+    void *stage_user;
+    uint64_t band_entries; /* see Machine */
+    Tensor *tensor;        /* if set, it takes the function's one result, and `result` does not */
+    bool was_stopped;      /* set by a watcher that escapes because nothing is left to do */
 } EntryCall;
 
 /* An empty name stands for `main`, or else the only public function. */

@@ -57,7 +57,11 @@ void run_result_free(RunResult *result) {
 
 Status run_argument_from_tensor(Task *task, Tensor *tensor, Text name, RunArgument *argument) {
     *argument = (RunArgument){&tensor->matrix, .type_advice = "declare the function's argument with values of "};
-    return tensor_has_matrix(tensor) ? STATUS_OK : tensor_require_order(task, tensor, 2, (Place){.file = name});
+    if (!tensor_has_matrix(tensor)) *argument = (RunArgument){.type_advice = argument->type_advice, .tensor = tensor};
+    if (tensor_has_labels(tensor))
+        diagnostics_add(&task->diagnostics, SEVERITY_REMARK, (Place){.file = name},
+                        "a program sees positions, not labels; /evaluate keeps them");
+    return STATUS_OK;
 }
 
 Tensor run_value_tensor(const RunValue *value) {

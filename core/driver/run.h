@@ -15,6 +15,7 @@ typedef struct RunArgument {
     const Matrix *matrix;
     Text text;
     const char *type_advice; /* for a matrix whose values do not fit: what goes before the name of a type that does */
+    const Tensor *tensor;    /* instead of `matrix`: one that is dense, or of order 3 or more */
 } RunArgument;
 
 typedef enum RunValueKind { RUN_VALUE_SCALAR, RUN_VALUE_VECTOR, RUN_VALUE_MATRIX } RunValueKind;
@@ -50,7 +51,7 @@ typedef struct RunRequest {
 Status run_program(Task *task, const RunRequest *request, RunResult *result);
 void run_result_free(RunResult *result);
 
-/* Borrows the tensor. One of order 3 or more is refused, under `name`. */
+/* Borrows the tensor. Its labels are left behind, with a remark under `name`. */
 Status run_argument_from_tensor(Task *task, Tensor *tensor, Text name, RunArgument *argument);
 /* Borrows the matrix of a value that is no scalar. */
 Tensor run_value_tensor(const RunValue *value);

@@ -29,6 +29,7 @@ void machine_reset(Machine *machine) {
     while (machine->frames.count) give_back_slots(machine, &list_pop(&machine->frames));
     machine->passing.count = machine->temporaries.count = machine->callback_depth = 0;
     machine->stack_bytes = 0;
+    machine->band = NULL;
     map_release(&machine->context->arena, &machine->constants);
     arena_free(&machine->lanes);
     diagnostics_clear(&machine->errors);

@@ -45,6 +45,9 @@ typedef struct OperationTable {
 /* Hears of a chain just before it runs, and may escape instead. */
 typedef void ChainWatcher(Machine *machine, const Chain *chain, void *user);
 
+/* Hears that the budget's `progress` will now measure the work up to this share of the whole. */
+typedef void StageWatcher(void *user, double end);
+
 /* Start with machine_initialize; a machine must not move. While it has a frame, it holds the `scratch` of ops and
  * values. */
 struct Machine {
@@ -62,6 +65,9 @@ struct Machine {
     bool has_exact_integers; /* as the module of the function that was called from C asks */
     ChainWatcher *watcher;
     void *watcher_user;
+    StageWatcher *begin_stage; /* optional, and for a function with no loop or call */
+    void *stage_user;
+    uint64_t band_entries; /* for tests: the most that a band of a graphblas.by_rows should have; or 0 */
 
     const Operation *op; /* the one running, which an error names */
     Datum *slots;        /* the innermost frame's */
@@ -69,7 +75,9 @@ struct Machine {
     size_t stack_bytes;
     uint32_t callback_depth;
     uint64_t chains_run;
-    DatumList passing; /* values on their way to a block or a caller */
+    struct Band *band;                         /* inside a graphblas.by_rows */
+    double weight_before, weight_done, weight; /* of the ops before the running one, of those up to it, and of all */
+    DatumList passing;                         /* values on their way to a block or a caller */
 
     Object *objects;
     LIST_OF(Object *) temporaries; /* each new object is held here until the running op ends */

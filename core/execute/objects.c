@@ -82,7 +82,9 @@ void bits_store(void *array, size_t size, size_t index, uint64_t bits) {
 
 static void clear_dense(Object *object) {
     Dense *dense = (Dense *)object;
-    memory_free(dense->data);
+    if (!dense->is_borrowed) memory_free(dense->data);
+    object_release(dense->owner);
+    dense->owner = NULL;
     memory_free((void *)dense->poison);
     dense->data = NULL;
     dense->poison = NULL;
@@ -99,7 +101,7 @@ static size_t lane_size(uint32_t width) {
     return width <= 8 ? 1 : width <= 16 ? 2 : width <= 32 ? 4 : ((size_t)width + 63) / 64 * 8;
 }
 
-Dense *dense_create(Machine *machine, const Type *element, uint32_t rank, const int64_t *shape) {
+Dense *dense_create_bare(Machine *machine, const Type *element, uint32_t rank, const int64_t *shape) {
     if (!type_is_number(element)) machine_fail_unsupported(machine, "elements must be numbers");
     Dense *dense = object_create(machine, &dense_class, sizeof *dense + rank * sizeof *shape);
     dense->element = element;
@@ -115,6 +117,11 @@ Dense *dense_create(Machine *machine, const Type *element, uint32_t rank, const 
     }
     if (dense->count > INT64_MAX / (dense->parts * dense->lane_size))
         machine_fail_limit(machine, "a dense value of shape %s is too large", describe_extents(machine, rank, shape));
+    return dense;
+}
+
+Dense *dense_create(Machine *machine, const Type *element, uint32_t rank, const int64_t *shape) {
+    Dense *dense = dense_create_bare(machine, element, rank, shape);
     machine_spend(machine, dense->count);
     dense->data = machine_allocate(machine, dense->count, dense->parts * dense->lane_size);
     return dense;

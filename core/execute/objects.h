@@ -75,6 +75,8 @@ typedef struct Dense {
     size_t lane_size, count;
     void *data;               /* as the kernels hold values of that type */
     const Operation **poison; /* for each lane, its source or NULL; NULL until there is any */
+    bool is_borrowed;         /* `data` is a caller's or the owner's, and is never written */
+    struct Dense *owner;      /* kept alive for it; or NULL */
     uint32_t rank;
     int64_t shape[];
 } Dense;
@@ -96,6 +98,8 @@ static inline uint32_t type_part_count(const Type *type) { return type->kind == 
 
 /* All zeros. */
 Dense *dense_create(Machine *machine, const Type *element, uint32_t rank, const int64_t *shape);
+/* The same with no data yet. */
+Dense *dense_create_bare(Machine *machine, const Type *element, uint32_t rank, const int64_t *shape);
 Dense *dense_copy(Machine *machine, const Dense *source);
 /* Both have one element type and shape. */
 void dense_assign(Machine *machine, Dense *target, const Dense *source);

@@ -4,6 +4,7 @@
 
 #include "core/ir/syntax/printer.h"
 #include "core/sparse/elementwise/elementwise.h"
+#include "core/sparse/memo.h"
 
 static void clear_storage(Object *object) {
     Storage *storage = (Storage *)object;
@@ -183,8 +184,9 @@ Matrix *sparse_matrix(Machine *machine, Sparse *sparse, bool transposed) {
     Storage *storage = sparse_storage(machine, sparse);
     if (transposed == sparse->flipped) return &storage->matrix;
     if (!storage->transpose.row_start) {
-        machine_check(machine, matrix_transpose(machine->task, &storage->matrix, &storage->transpose));
-        machine_check(machine, matrix_own(machine->task, &storage->transpose));
+        machine_check(machine, matrix_memo_transpose(machine->task, &storage->matrix, &storage->transpose));
+        if (!matrix_memo_find(machine->task, &storage->matrix))
+            machine_check(machine, matrix_own(machine->task, &storage->transpose));
     }
     return &storage->transpose;
 }
@@ -193,7 +195,8 @@ Operand sparse_operand(Machine *machine, Sparse *sparse, bool transposed) {
     Storage *storage = sparse_storage(machine, sparse);
     if (transposed == sparse->flipped || sparse_is_vector(sparse))
         return (Operand){&storage->matrix, transposed != sparse->flipped};
-    if (storage->transpose.row_start || (storage->wanted_in_chain && storage->wanted_in_chain != machine->chains_run))
+    if (storage->transpose.row_start || matrix_memo_find(machine->task, &storage->matrix) || machine->band ||
+        (storage->wanted_in_chain && storage->wanted_in_chain != machine->chains_run))
         return (Operand){sparse_matrix(machine, sparse, transposed), false};
     storage->wanted_in_chain = machine->chains_run;
     return (Operand){&storage->matrix, true};

@@ -45,11 +45,15 @@ typedef struct Step {
 
 typedef struct Chain {
     const Product *product; /* the source, or NULL for `input` */
+    /* A matrix with no `indices` has an entry at every position of its rows; with no `values` either, each is `fill`.
+     */
     Operand input;
     const Step *steps;
     size_t step_count;
     Place place;
     const struct Tuning *tuning; /* NULL but in tests; see plan/tuning.h */
+    Element fill;
+    bool is_band; /* other chains give other rows to the same reduction */
 } Chain;
 
 /* The type of the values that reach the sink. */
@@ -67,6 +71,12 @@ typedef struct Estimate {
 /* Takes about the time of one pass over the operands. */
 Status chain_estimate(Task *task, const Chain *chain, Estimate *estimate);
 
+/* The chain cannot give more entries. Takes at most a pass over the left operand. */
+Status chain_entry_bound(Task *task, const Chain *chain, uint64_t *bound);
+
+/* Writes each entry to its place in an array by rows, and leaves the rest of it as it is. */
+Status chain_to_dense(Task *task, const Chain *chain, void *values);
+
 /* The result owns all its arrays, and may be compressed if an operand is. A product estimated or found to pass the
  * budget's max_result is STATUS_TOO_LARGE. */
 Status chain_to_matrix(Task *task, const Chain *chain, Matrix *result);
@@ -81,15 +91,18 @@ typedef enum Aggregate {
     AGGREGATE_ARGMAX,
 } Aggregate;
 
-typedef struct Reducer {
-    Aggregate aggregate;
-    Monoid monoid;
-} Reducer;
-
 typedef struct Reduction {
     Element value; /* of nothing: the monoid's identity, a count of 0, a coordinate of -1, and otherwise 0 */
     bool is_empty;
 } Reduction;
+
+typedef struct Reducer {
+    Aggregate aggregate;
+    Monoid monoid;
+    /* Optional, for a count or a known monoid: what the rows before the chain's gave, to go on from. */
+    const Reduction *earlier_total;
+    const Matrix *earlier_columns;
+} Reducer;
 
 /* A known monoid folds each row and then the rows' results; any other folds all entries, in row order. */
 Status chain_reduce(Task *task, const Chain *chain, const Reducer *reducer, Reduction *result);

@@ -27,7 +27,7 @@ DEFINE_FOR_BOTH_TARGETS(uint64_t, join_magnitudes, (ValueType type, const void *
                         return join_magnitudes(type, values, count))
 
 static double bound_of_matrix(const Budget *budget, const Matrix *matrix) {
-    if (!is_integer(matrix->type)) return INFINITY;
+    if (!is_integer(matrix->type) || !matrix->values) return bound_of_type(matrix->type);
     return (double)join_magnitudes_for(cpu_use_avx2(budget))(matrix->type, matrix->values, matrix_entries(matrix));
 }
 
@@ -139,7 +139,7 @@ void chain_make_exact(const Budget *budget, Chain *chain, Product *product, Step
     }
     if (!sink || !is_known_on_integers(sink) || !can_grow(sink)) return;
     ValueType type = sink->combine.type;
-    if (fits(bound_of_fold(sink, bound, most_entries(chain)), type)) return;
+    if (!chain->is_band && fits(bound_of_fold(sink, bound, most_entries(chain)), type)) return;
     steps[chain->step_count++] = (Step){STEP_APPLY, {OPERATOR_IDENTITY, type, VALUE_I128}};
     *sink = monoid_known(sink->combine.kind, VALUE_I128);
 }

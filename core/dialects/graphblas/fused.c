@@ -2,6 +2,7 @@
 
 #include "core/dialects/graphblas/hooks.h"
 #include "core/dialects/graphblas/operators.h"
+#include "core/dialects/sparse_tensor/encoding.h"
 #include "core/ir/analysis/effects.h"
 #include "core/ir/types.h"
 #include "core/ir/verify/verifier.h"
@@ -13,6 +14,7 @@ FusedRole fused_role(const Operation *op) {
     case GRAPHBLAS_MATRIX_MULTIPLY_GENERIC:
         return type_is_ranked_tensor(result_type(op, 0)) ? FUSED_MULTIPLY : FUSED_NEVER;
     case GRAPHBLAS_MULTIPLY_REDUCE_GENERIC: return FUSED_MULTIPLY;
+    case GRAPHBLAS_FROM_DENSE: return FUSED_SOURCE;
     case GRAPHBLAS_APPLY:
     case GRAPHBLAS_APPLY_GENERIC:
     case GRAPHBLAS_SELECT:
@@ -24,6 +26,7 @@ FusedRole fused_role(const Operation *op) {
     case GRAPHBLAS_REDUCE_TO_SCALAR_GENERIC:
     case GRAPHBLAS_REDUCE_TO_VECTOR:
     case GRAPHBLAS_REDUCE_TO_VECTOR_GENERIC:
+    case GRAPHBLAS_TO_DENSE:
     case GRAPHBLAS_NUM_VALS: return FUSED_SINK;
     default: return FUSED_NEVER;
     }
@@ -31,7 +34,8 @@ FusedRole fused_role(const Operation *op) {
 
 static bool regions_have_effects(const Operation *op) {
     for (const Operation *inner = walk_next(op, op); inner; inner = walk_skip(inner, op))
-        if (inner->code != GRAPHBLAS_COMMENT && operation_effects(inner)) return true;
+        if (inner->code != GRAPHBLAS_COMMENT && inner->code != GRAPHBLAS_LOOKUP && operation_effects(inner))
+            return true;
     return false;
 }
 
@@ -87,8 +91,12 @@ static FusedChain trace_chain(Context *context, Trace *trace, Operation *op) {
         trace->passed++;
     }
     reverse(&chain.steps);
-    if (!op || fused_role(op) != FUSED_MULTIPLY) return chain;
+    if (!op || (fused_role(op) != FUSED_MULTIPLY && fused_role(op) != FUSED_SOURCE)) return chain;
     trace->passed++;
+    if (fused_role(op) == FUSED_SOURCE) {
+        chain.from_dense = op;
+        return chain;
+    }
     chain.multiply = op;
     chain.left = trace_views(trace, operand_of(op, 0));
     chain.right = trace_views(trace, operand_of(op, 1));
@@ -128,4 +136,38 @@ void graphblas_verify_fused(Context *context, const Operation *op) {
     list_release(&context->arena, &chain.steps);
     if (members == 0 || trace.passed != members)
         operation_error(context, op, "must hold one chain: a multiply or none, then steps, then a reduction or none");
+}
+
+/* Only these give the same bits when a reduction goes on from an earlier band. */
+static bool reduces_in_bands(Context *context, const Operation *op) {
+    NamedOperator named = graphblas_function(context, op, YIELD_AGG).named;
+    return !graphblas_mask(op) && (named == NAMED_COUNT || named_operator_has_use(named, USE_MONOID));
+}
+
+RowRole row_role(Context *context, const Operation *op) {
+    bool is_merge = op->code == GRAPHBLAS_SELECT_MASK || op->code == GRAPHBLAS_UNION ||
+                    op->code == GRAPHBLAS_UNION_GENERIC || op->code == GRAPHBLAS_INTERSECT ||
+                    op->code == GRAPHBLAS_INTERSECT_GENERIC;
+    FusedRole role = is_merge ? FUSED_STEP : fused_role(op);
+    if (role == FUSED_NEVER || role == FUSED_VIEW || op->code == GRAPHBLAS_NUM_VALS ||
+        op->code == GRAPHBLAS_MULTIPLY_REDUCE_GENERIC || fused_obstacle(context, op) || graphblas_returns_input(op))
+        return ROWS_MIXED;
+    if (role != FUSED_SINK) return result_type(op, 0)->rank == 2 ? ROWS_KEPT : ROWS_MIXED;
+    bool gathers = operand_type(op, 0)->rank == 2 && (op->code == GRAPHBLAS_TO_DENSE || reduces_in_bands(context, op));
+    return gathers ? ROWS_GATHERED : ROWS_MIXED;
+}
+
+Operation *row_wise_user(const Use *use) {
+    Operation *user = use->owner;
+    if (!type_is_sparse(use->value->type) || use->value->type->rank != 2) return NULL;
+    if (user->code == GRAPHBLAS_LOOKUP) {
+        const Value *row = operand_of(user, 1);
+        if (!row->is_argument || row->index != 1 || value_block(row) != user->block) return NULL;
+        user = operation_parent(user);
+        if (user->code != GRAPHBLAS_APPLY_GENERIC && user->code != GRAPHBLAS_SELECT_GENERIC) return NULL;
+    } else if (fused_role(user) == FUSED_VIEW || user->code == GRAPHBLAS_FUSED_YIELD ||
+               (fused_role(user) == FUSED_MULTIPLY && use_index(use) == 1)) {
+        return NULL;
+    }
+    return operation_parent(user)->code == GRAPHBLAS_FUSED ? operation_parent(user) : user;
 }

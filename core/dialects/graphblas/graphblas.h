@@ -64,5 +64,7 @@ RoleSignature graphblas_signature(Context *context, const Operation *op, YieldKi
 bool graphblas_is_by_columns(const Type *type);
 /* The same matrix type as CSC or CSR. */
 const Type *graphblas_with_layout(Context *context, const Type *type, bool by_columns);
+/* The encoding of a sparse tensor of rank 3 or more: every level is compressed. */
+const Attribute *graphblas_list_encoding(Context *context, uint32_t rank);
 /* With dynamic extents and 64-bit pointers and indices: a vector, or a CSR or CSC matrix. */
 const Type *graphblas_tensor_type(Context *context, uint32_t rank, const Type *element, bool by_columns);

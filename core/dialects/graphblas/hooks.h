@@ -19,7 +19,9 @@ GraphblasVerifier graphblas_verify_num_vals, graphblas_verify_dup, graphblas_ver
     graphblas_verify_multiply_generic, graphblas_verify_multiply_reduce, graphblas_verify_elementwise,
     graphblas_verify_update, graphblas_verify_uniform_complement, graphblas_verify_equal,
     graphblas_verify_select_random, graphblas_verify_from_coo, graphblas_verify_to_coo, graphblas_verify_print,
-    graphblas_verify_print_tensor, graphblas_verify_top_k, graphblas_verify_fused;
+    graphblas_verify_print_tensor, graphblas_verify_top_k, graphblas_verify_fused, graphblas_verify_by_rows,
+    graphblas_verify_from_dense, graphblas_verify_to_dense, graphblas_verify_lookup, graphblas_verify_reshape,
+    graphblas_verify_slice, graphblas_verify_dense_multiply, graphblas_verify_einsum, graphblas_verify_algorithm;
 
 /* Of a generic op: that it has enough regions, and then that each has a role, its arguments and its yield. */
 GraphblasVerifier graphblas_verify_region_count, graphblas_verify_regions;

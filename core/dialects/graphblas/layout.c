@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/ir/affine.h"
 #include "core/ir/verify/verifier.h"
 
 static _Noreturn void fail(Context *context, const Operation *op, const char *prefix, const char *message) {
@@ -73,6 +74,22 @@ const Type *graphblas_with_layout(Context *context, const Type *type, bool by_co
     encoding.map = type_encoding(graphblas_tensor_type(context, 2, type->element, by_columns)).map;
     return type_tensor(context, 2, type->shape, type->element,
                        attribute_extension(context, &sparse_encoding, encoding_parameters(context, &encoding)));
+}
+
+const Attribute *graphblas_list_encoding(Context *context, uint32_t rank) {
+    Level *levels = ARENA_ARRAY(&context->arena, Level, rank);
+    AffineList results = {0};
+    for (uint32_t mode = 0; mode < rank; mode++) {
+        levels[mode].format = LEVEL_COMPRESSED;
+        list_push(&context->arena, &results, affine_leaf(context, AFFINE_DIMENSION, mode));
+    }
+    Encoding encoding = {levels,
+                         rank,
+                         attribute_affine(context, ATTRIBUTE_AFFINE_MAP, rank, 0, results),
+                         .has_ordering = true,
+                         .position_width = 64,
+                         .coordinate_width = 64};
+    return attribute_extension(context, &sparse_encoding, encoding_parameters(context, &encoding));
 }
 
 const Type *graphblas_tensor_type(Context *context, uint32_t rank, const Type *element, bool by_columns) {

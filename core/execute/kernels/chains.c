@@ -1,8 +1,10 @@
 #include "core/execute/kernels/chains.h"
 
 #include "core/dialects/graphblas/fused.h"
+#include "core/execute/arrays.h"
 #include "core/execute/kernels/elementwise.h"
 #include "core/execute/kernels/operators.h"
+#include "core/execute/stages.h"
 #include "core/sparse/exact.h"
 
 typedef struct ChainRun {
@@ -15,6 +17,7 @@ typedef struct ChainRun {
     Shape shape;           /* of what flows through the steps; of order 0 for a dot product */
     bool by_columns;       /* the chain runs over the transpose of that */
     ValueType folded_type; /* what the sink gives, even if it folds in i128 */
+    Band *band;            /* if the chain has only some of the rows */
 } ChainRun;
 
 static const FusedChain *chain_of(Machine *machine, Operation *op) {
@@ -113,6 +116,42 @@ static void start_from_product(ChainRun *run) {
         add_step(run, STEP_APPLY, (Role){multiply, YIELD_TRANSFORM_OUT, element, element});
 }
 
+Shape from_dense_shape(Machine *machine, const Operation *op) {
+    if (type_is_shaped(operand_type(op, 0)))
+        return datum_tensor(machine, captured_datum(machine, operand_of(op, 0))).shape;
+    const Type *type = result_type(op, 0);
+    Shape shape = {(int)type->rank};
+    for (uint32_t mode = 0, size = 1; mode < type->rank; mode++)
+        shape.sizes[mode] = type->shape[mode] != DYNAMIC
+                                ? (uint64_t)type->shape[mode]
+                                : datum_bits(machine, captured_datum(machine, operand_of(op, size++)));
+    return shape;
+}
+
+static void start_from_dense(ChainRun *run) {
+    Machine *machine = run->machine;
+    const Operation *op = run->ops->from_dense;
+    uint64_t rows = run->shape.order == 2 ? run->shape.sizes[0] : 1, columns = run->shape.sizes[run->shape.order - 1];
+    if (rows > MAX_AXIS_COUNT || columns > MAX_AXIS_COUNT)
+        machine_fail_limit(machine, "a dense value of shape %s is too large", shape_text(&run->shape).text);
+    uint64_t first = run->band ? run->band->first_row : 0, count = run->band ? run->band->end_row - first : rows;
+    machine_spend(machine, MINIMUM(count * columns, UINT32_MAX));
+    Matrix *input = temporary_array(machine, 1, sizeof *input);
+    *input = (Matrix){sparse_value_type(machine, result_type(op, 0)),
+                      {rows, (Index)count},
+                      axis_plain(columns),
+                      temporary_array(machine, count + 1, sizeof(Offset))};
+    for (uint64_t row = 0; row <= count; row++) input->row_start[row] = row * columns;
+    if (run->band) input->rows.coordinates = temporary_array(machine, count, sizeof(uint64_t));
+    for (uint64_t row = 0; run->band && row < count; row++) input->rows.coordinates[row] = first + row;
+    Datum source = captured_datum(machine, operand_of(op, 0));
+    if (type_is_shaped(operand_type(op, 0)))
+        input->values = values_at(input->type, datum_tensor(machine, source).dense.values, first * columns);
+    else
+        run->chain.fill = datum_to_element(machine, source, operand_type(op, 0));
+    run->chain.input = (Operand){input};
+}
+
 static void add_operation(ChainRun *run, const Operation *op) {
     Machine *machine = run->machine;
     machine->op = op;
@@ -144,6 +183,7 @@ static const Type *reduced_type(const Operation *sink) {
 }
 
 static Reducer reducer_of(Machine *machine, const Operation *sink) {
+    if (sink->code == GRAPHBLAS_TO_DENSE) return (Reducer){AGGREGATE_COUNT};
     switch (sink->code == GRAPHBLAS_NUM_VALS ? NAMED_COUNT : role_name(machine, sink, YIELD_AGG)) {
     case NAMED_COUNT: return (Reducer){AGGREGATE_COUNT};
     case NAMED_FIRST: return (Reducer){AGGREGATE_FIRST};
@@ -164,6 +204,7 @@ static Order storage_order(const Operation *op) {
 }
 
 static Order order_for_sink(const Operation *sink, const Reducer *reducer) {
+    if (sink && sink->code == GRAPHBLAS_TO_DENSE) return ORDER_BY_ROWS;
     if (!sink || gives_tensor(sink) || reducer->aggregate == AGGREGATE_COUNT) return ORDER_ANY;
     if (reducer->aggregate != AGGREGATE_FOLD || sink->code == GRAPHBLAS_MULTIPLY_REDUCE_GENERIC) return ORDER_BY_ROWS;
     const Operator *combine = &reducer->monoid.combine;
@@ -186,7 +227,7 @@ static void start_from_tensor(ChainRun *run, Order order) {
     const Operator *first = run->chain.step_count ? &run->steps[0].op : NULL;
     if (order == ORDER_ANY && first && first->kind == OPERATOR_CUSTOM && first->custom.is_serial)
         order = storage_order(run->ops->steps.items[0]);
-    if (!steps_tell_rows_from_columns(&run->chain))
+    if (!run->band && !steps_tell_rows_from_columns(&run->chain))
         run->by_columns = order == ORDER_ANY ? sparse->flipped != input.transposed : order == ORDER_BY_COLUMNS;
     run->chain.input = operand_for(run->machine, input, run->by_columns);
 }
@@ -207,11 +248,37 @@ static Datum finish_with_tensor(ChainRun *run) {
     return datum_of_object(target);
 }
 
-static Datum finish_with_scalar(ChainRun *run, const Reducer *reducer) {
+static bool awaits_more_bands(const ChainRun *run) { return run->band && run->band->end_row < run->band->rows; }
+
+static Datum finish_with_dense(ChainRun *run) {
+    Machine *machine = run->machine;
+    const Type *type = result_type(run->op, 0);
+    Datum result = machine_get(machine, result_of(run->op, 0));
+    if (!run->band || run->band->first_row == 0) {
+        TensorObject *held = tensor_object_create(machine);
+        DenseArray *array = &held->tensor.dense;
+        held->tensor.shape = run->shape;
+        machine_spend(machine, MINIMUM(shape_elements(&run->shape), UINT32_MAX));
+        machine_check(machine, dense_array_create(machine->task, &run->shape, chain_type(&run->chain), array));
+        bool writes_all = run->ops->from_dense != NULL;
+        for (size_t index = 0; index < run->chain.step_count; index++)
+            writes_all &= run->steps[index].kind == STEP_APPLY;
+        if (!writes_all) memset(array->values, 0, shape_elements(&run->shape) * value_size(array->type));
+        result = datum_from_tensor(machine, held, type);
+    }
+    machine_check(machine, chain_to_dense(machine->task, &run->chain, datum_dense(machine, result)->data));
+    if (run->band) run->band->is_gathered = true;
+    return result;
+}
+
+static Datum finish_with_scalar(ChainRun *run, Reducer *reducer) {
     Machine *machine = run->machine;
     const Operation *sink = run->ops->sink;
     Reduction reduction;
+    if (run->band && run->band->is_gathered) reducer->earlier_total = &run->band->total;
     machine_check(machine, chain_reduce(machine->task, &run->chain, reducer, &reduction));
+    if (run->band) run->band->total = reduction, run->band->is_gathered = true;
+    if (awaits_more_bands(run)) return datum_of_bits(0);
     machine->op = sink;
     if (reduction.is_empty && (reducer->aggregate == AGGREGATE_FIRST || reducer->aggregate == AGGREGATE_LAST))
         machine_fail(machine, "an empty vector has no %s value",
@@ -225,13 +292,21 @@ static Datum finish_with_scalar(ChainRun *run, const Reducer *reducer) {
     return datum_from_element(machine, value, result_type(sink, 0));
 }
 
-static Datum finish_with_vector(ChainRun *run, const Reducer *reducer) {
+static Datum finish_with_vector(ChainRun *run, Reducer *reducer) {
     Machine *machine = run->machine;
     const Operation *sink = run->ops->sink;
     Storage *storage = storage_create(machine);
     bool by_rows = (graphblas_axis(sink) == 1) != run->by_columns;
+    if (run->band && run->band->is_gathered) reducer->earlier_columns = &run->band->totals->matrix;
     machine_check(machine, (by_rows ? chain_reduce_rows : chain_reduce_columns)(machine->task, &run->chain, reducer,
                                                                                 &storage->matrix));
+    if (run->band && !by_rows) run->band->is_gathered = true;
+    if (awaits_more_bands(run) && !by_rows) {
+        matrix_free(&run->band->totals->matrix);
+        run->band->totals->matrix = storage->matrix;
+        storage->matrix = (Matrix){0};
+        return datum_of_bits(0);
+    }
     machine->op = sink;
     if (storage->matrix.type == VALUE_I128) {
         run->steps[0] = exact_cast(VALUE_I128, run->folded_type, NO_PLACE);
@@ -242,28 +317,45 @@ static Datum finish_with_vector(ChainRun *run, const Reducer *reducer) {
     return datum_of_object(graphblas_mask(sink) ? sparse_select_mask(machine, vector, sink) : vector);
 }
 
+/* The last op's result is wanted anyway, and a single row cannot be cut. */
+static bool fits_in_band(ChainRun *run, Band *band) {
+    uint64_t bound = 0;
+    if (run->op != band->last) machine_check(run->machine, chain_entry_bound(run->machine->task, &run->chain, &bound));
+    band->largest = MAXIMUM(band->largest, bound);
+    band->is_abandoned = bound / 2 > band->limit && band->end_row - band->first_row > 1;
+    if (!band->is_abandoned) begin_partial_stage(run->machine, band->share_done);
+    return !band->is_abandoned;
+}
+
 void execute_chain(Machine *machine, Operation *op) {
     const FusedChain *ops = chain_of(machine, op);
     ChainRun run = {machine, op, ops,
                     .steps = temporary_array(machine, ops->steps.count + 1 + EXACT_EXTRA_STEPS, sizeof(Step))};
     run.chain.steps = run.steps;
     machine->chains_run++;
+    if (machine->band && !band_is_whole(machine->band)) run.band = machine->band;
+    run.chain.is_band = run.band != NULL;
     if (ops->multiply)
         start_from_product(&run);
     else
-        run.shape = shape_of(machine, ops->left);
+        run.shape = ops->from_dense ? from_dense_shape(machine, ops->from_dense) : shape_of(machine, ops->left);
     for (uint32_t index = 0; index < ops->steps.count; index++) add_operation(&run, ops->steps.items[index]);
     if (ops->sink) machine->op = ops->sink;
     Reducer reducer = ops->sink ? reducer_of(machine, ops->sink) : (Reducer){0};
     Order order = order_for_sink(ops->sink, &reducer);
     machine->op = ops->multiply ? ops->multiply : op;
-    if (!ops->multiply) start_from_tensor(&run, order);
+    if (ops->from_dense)
+        start_from_dense(&run);
+    else if (!ops->multiply)
+        start_from_tensor(&run, order);
+    if (machine->band && !fits_in_band(&run, machine->band)) return;
     if (order == ORDER_BY_COLUMNS && !run.by_columns) turn_around(&run);
     run.folded_type = reducer.monoid.combine.type;
     make_exact(&run, ops->sink && reducer.aggregate == AGGREGATE_FOLD ? &reducer.monoid : NULL);
     if (machine->watcher) machine->watcher(machine, &run.chain, machine->watcher_user);
     set_result(machine, op,
-               !ops->sink                ? finish_with_tensor(&run)
-               : gives_tensor(ops->sink) ? finish_with_vector(&run, &reducer)
-                                         : finish_with_scalar(&run, &reducer));
+               !ops->sink                              ? finish_with_tensor(&run)
+               : ops->sink->code == GRAPHBLAS_TO_DENSE ? finish_with_dense(&run)
+               : gives_tensor(ops->sink)               ? finish_with_vector(&run, &reducer)
+                                                       : finish_with_scalar(&run, &reducer));
 }

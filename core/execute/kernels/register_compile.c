@@ -4,6 +4,7 @@
 #include "core/dialects/math/math.h"
 #include "core/dialects/memref/memref.h"
 #include "core/dialects/scf/scf.h"
+#include "core/dialects/sparse_tensor/encoding.h"
 #include "core/dialects/spirv/spirv.h"
 #include "core/dialects/tensor/tensor.h"
 #include "core/execute/kernels/register_program.h"
@@ -241,17 +242,23 @@ static void compile_select(Compiler *compiler, const Operation *op) {
 }
 
 static void compile_load(Compiler *compiler, const Operation *op) {
-    if (op->operand_count > MAX_OPERAND_LANES || !type_fits_datum(result_type(op, 0))) {
+    if (op->operand_count > MAX_OPERAND_LANES ||
+        type_is_sparse(operand_type(op, 0)) != (op->code == GRAPHBLAS_LOOKUP)) {
         compiler->gave_up = true;
         return;
     }
-    Instruction instruction = {INSTRUCTION_LOAD, .op = op};
+    bool is_complex = type_part_count(result_type(op, 0)) == 2;
+    Instruction instruction = {op->code == GRAPHBLAS_LOOKUP ? INSTRUCTION_LOOK_UP : INSTRUCTION_LOAD,
+                               .output_count = 1 + is_complex, .op = op};
     for (uint32_t index = 0; index < op->operand_count; index++) {
         ValueRegisters held = registers_of(compiler, operand_of(op, index));
         require_defined(compiler, op, held);
         instruction.inputs[instruction.input_count++] = held.parts[0];
+        if (op->code == GRAPHBLAS_LOOKUP && index == 0 && op->operand_count == 2) /* a vector is one row */
+            instruction.inputs[instruction.input_count++] = REGISTER_ZERO;
     }
-    set_registers(compiler, result_of(op, 0), (ValueRegisters){{emit(compiler, instruction)}});
+    Register first = emit(compiler, instruction);
+    set_registers(compiler, result_of(op, 0), (ValueRegisters){{first, (Register)(is_complex ? first + 1 : 0)}});
 }
 
 static void compile_block(Compiler *compiler, const Block *block);
@@ -283,7 +290,7 @@ static bool is_scalar_code(const Operation *op, uint32_t first_operand) {
 
 static void compile_block(Compiler *compiler, const Block *block) {
     for (const Operation *op = block->first; op != block->last && !compiler->gave_up; op = op->next) {
-        bool is_load = op->code == TENSOR_EXTRACT || op->code == MEMREF_LOAD;
+        bool is_load = op->code == TENSOR_EXTRACT || op->code == MEMREF_LOAD || op->code == GRAPHBLAS_LOOKUP;
         if (has_trait(op, TRAIT_CONSTANT) || op->code == GRAPHBLAS_COMMENT) continue;
         if (!is_scalar_code(op, is_load))
             compiler->gave_up = true;

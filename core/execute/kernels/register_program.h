@@ -41,6 +41,7 @@ typedef enum InstructionKind {
     /* These heed `guard`, and can fail. */
     INSTRUCTION_EVALUATE, /* any op, through its row */
     INSTRUCTION_LOAD,     /* input 0 points to a Dense, and the rest are indices */
+    INSTRUCTION_LOOK_UP,  /* input 0 points to a Matrix, and the others are a row and a column */
     INSTRUCTION_REQUIRE_DEFINED,
 } InstructionKind;
 

@@ -5,6 +5,7 @@
 #include "core/execute/constants.h"
 #include "core/execute/kernels/register_program.h"
 #include "core/sparse/cpu.h"
+#include "core/sparse/elementwise/rearrange.h"
 
 /* A register may be a batch's own array of doubles or integers. */
 typedef uint64_t __attribute__((may_alias)) Bits;
@@ -137,6 +138,19 @@ static bool take_shortcut(const Instruction *instruction, Bits *const *registers
     const Operation *op = instruction->op;
     bool is_unusual = false;
     switch (op->code) {
+    case ARITH_ADDI: /* these four come here if they must not wrap */
+    case ARITH_SUBI:
+    case ARITH_MULI:
+    case ARITH_INDEX_CAST:
+        if (shift || mask != UINT64_MAX || (op->code != ARITH_INDEX_CAST && arith_overflow_flags(op))) return false;
+        for (size_t lane = 0; lane < count; lane++) {
+            int64_t x = (int64_t)left[lane], y = (int64_t)right[lane], exact = x;
+            is_unusual |= op->code == ARITH_ADDI   ? __builtin_add_overflow(x, y, &exact)
+                          : op->code == ARITH_SUBI ? __builtin_sub_overflow(x, y, &exact)
+                                                   : op->code == ARITH_MULI && __builtin_mul_overflow(x, y, &exact);
+            result[lane] = (uint64_t)exact;
+        }
+        return !is_unusual;
     case ARITH_DIVSI:
     case ARITH_DIVUI:
     case ARITH_REMSI:
@@ -210,6 +224,13 @@ static Fault run_evaluation(const Binding *binding, const Instruction *instructi
     return fault;
 }
 
+static ALWAYS_INLINE void store_loaded(const Instruction *instruction, Bits *const *registers, size_t lane,
+                                       const void *values, size_t lane_size, size_t position) {
+    for (size_t part = 0, at = position * instruction->output_count; part < instruction->output_count; part++, at++)
+        registers[instruction->outputs[part]][lane] =
+            LIKELY(lane_size == sizeof(Bits)) ? ((const Bits *)values)[at] : bits_load(values, lane_size, at);
+}
+
 static Fault run_load(const Instruction *instruction, Bits *const *registers, size_t count) {
     const Dense *dense = (const Dense *)(uintptr_t)registers[instruction->inputs[0]][0];
     const Bits *guard = registers[instruction->guard];
@@ -222,15 +243,24 @@ static Fault run_load(const Instruction *instruction, Bits *const *registers, si
             if (index >= (uint64_t)dense->shape[mode]) return fail(instruction, "an index is out of bounds");
             position = position * (size_t)dense->shape[mode] + index;
         }
-        registers[instruction->outputs[0]][lane] = bits_load(dense->data, dense->lane_size, position);
+        store_loaded(instruction, registers, lane, dense->data, dense->lane_size, position);
     }
     return NULL;
+}
+
+static void run_look_up(const Instruction *instruction, Bits *const *registers, size_t count) {
+    const Matrix *matrix = (const Matrix *)(uintptr_t)registers[instruction->inputs[0]][0];
+    Element values[BATCH_SIZE];
+    matrix_look_up(matrix, registers[instruction->inputs[1]], registers[instruction->inputs[2]], count, values);
+    size_t lane_size = value_size(matrix->type) / instruction->output_count;
+    for (size_t lane = 0; lane < count; lane++) store_loaded(instruction, registers, lane, values, lane_size, lane);
 }
 
 static NEVER_INLINE Fault run_guarded(const Binding *binding, const Instruction *instruction, Bits *const *registers,
                                       size_t count) {
     if (instruction->kind == INSTRUCTION_EVALUATE) return run_evaluation(binding, instruction, registers, count);
     if (instruction->kind == INSTRUCTION_LOAD) return run_load(instruction, registers, count);
+    if (instruction->kind == INSTRUCTION_LOOK_UP) return run_look_up(instruction, registers, count), NULL;
     const Bits *poison = registers[instruction->poison_input], *guard = registers[instruction->guard];
     for (size_t lane = 0; lane < count; lane++)
         if (poison[lane] && guard[lane]) return fail(instruction, (const void *)(uintptr_t)poison[lane]);
@@ -318,6 +348,11 @@ static bool read_uniform(Machine *machine, const Uniform *uniform, uint64_t *bit
     if (!uniform->value) return true;
     const Type *type = uniform->value->type;
     Datum datum = captured_datum(machine, uniform->value);
+    if (type_is_sparse(type)) {
+        bool is_looked_up = datum_is(datum, &sparse_class) && !datum.object->released_by;
+        if (is_looked_up) *bits = (uintptr_t)sparse_matrix(machine, datum_sparse(machine, datum), false);
+        return is_looked_up;
+    }
     if (type_is_shaped(type)) {
         *bits = (uintptr_t)datum.object;
         return datum_is(datum, &dense_class) && !datum.object->released_by && !((const Dense *)datum.object)->poison;

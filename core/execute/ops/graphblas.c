@@ -3,6 +3,7 @@
 #include "core/execute/kernels/elementwise.h"
 #include "core/execute/kernels/operators.h"
 #include "core/execute/ops/operations.h"
+#include "core/execute/stages.h"
 #include "core/sparse/elementwise/elementwise.h"
 #include "core/sparse/parallel.h"
 
@@ -68,6 +69,7 @@ static bool compute(Machine *machine, const Operation *op, Datum *result) {
         *result = datum_of_bits(datum_extent(machine, operand_datum(machine, op, 0), op->code == GRAPHBLAS_NUM_COLS));
         return true;
     case GRAPHBLAS_FROM_COO: *result = datum_of_object(from_coordinates(machine, op)); return true;
+    case GRAPHBLAS_FROM_DENSE:
     case GRAPHBLAS_FUSED: return false;
     default: break;
     }
@@ -102,8 +104,16 @@ static bool compute(Machine *machine, const Operation *op, Datum *result) {
 
 void execute_graphblas(Machine *machine, Operation *op) {
     context_check_budget(machine->context);
+    if (op->code != GRAPHBLAS_LOOKUP && !machine->band) begin_operation_stage(machine, op);
     Datum result;
     switch (op->code) {
+    case GRAPHBLAS_BY_ROWS: execute_by_rows(machine, op); break;
+    case GRAPHBLAS_LOOKUP:
+    case GRAPHBLAS_RESHAPE:
+    case GRAPHBLAS_SLICE:
+    case GRAPHBLAS_DENSE_MULTIPLY:
+    case GRAPHBLAS_EINSUM:
+    case GRAPHBLAS_ALGORITHM: execute_on_arrays(machine, op); break;
     case GRAPHBLAS_COMMENT: break;
     case GRAPHBLAS_PRINT:
     case GRAPHBLAS_PRINT_TENSOR: execute_print(machine, op); break;

@@ -6,7 +6,8 @@
 extern const OperationTable standard_operations;
 
 Operation *execute_control(Machine *machine, Operation *op);
-OperationHandler execute_arithmetic, execute_dense, execute_spirv, execute_sparse_tensor, execute_graphblas;
+OperationHandler execute_arithmetic, execute_dense, execute_spirv, execute_sparse_tensor, execute_graphblas,
+    execute_on_arrays, execute_by_rows;
 
 /* Whether it is a sparse constant that is only ever made a sparse tensor, so that its dense form need not exist. */
 bool constant_is_only_converted(const Operation *constant);

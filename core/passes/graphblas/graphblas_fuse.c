@@ -19,6 +19,7 @@ typedef struct Line {
     Value *inputs[4];       /* the tensors that it reads, the later mask last; NULL where absent */
     const Operation *top_k; /* a mask may move past neither of these */
     const Operation *may_fail;
+    bool looks_up; /* a region reads other tensors still */
 } Line;
 
 typedef struct Fusion {
@@ -106,6 +107,7 @@ static void add_member(Fusion *fusion, Line *line, Operation *op) {
     line->end = op;
     if (op->code == GRAPHBLAS_TOP_K) line->top_k = op;
     if (may_fail(fusion->context, op)) line->may_fail = op;
+    FOR_EACH_NESTED (inner, op) line->looks_up |= inner->code == GRAPHBLAS_LOOKUP;
     if (fused_role(op) != FUSED_SINK) map_put(arena, &fusion->line_ending_in, result_of(op, 0), line);
 }
 
@@ -167,6 +169,8 @@ static Line *line_to_join(Fusion *fusion, const Operation *consumer, const char 
     const char *reason = !line      ? reason_for_no_line(fusion, producer)
                          : obstacle ? obstacle
                                     : reason_to_stay(fusion, producer, line->inputs, COUNT_OF(line->inputs), consumer);
+    if (!reason && line && line->looks_up && any_writer_between(&fusion->writes, producer, consumer))
+        reason = "a tensor that a region looks up may change in between";
     if (reason) remark(fusion, consumer, producer, reason);
     return reason ? NULL : line;
 }
@@ -199,6 +203,8 @@ static void plan(Fusion *fusion, Operation *op) {
     FusedRole role = fused_role(op);
     if (role == FUSED_MULTIPLY)
         plan_multiply(fusion, op);
+    else if (role == FUSED_SOURCE)
+        add_member(fusion, start_line(fusion), op);
     else if (role == FUSED_STEP || role == FUSED_SINK)
         plan_step_or_sink(fusion, op);
     else if (op->code == GRAPHBLAS_SELECT_MASK || op->code == GRAPHBLAS_UPDATE || op->code == GRAPHBLAS_UPDATE_GENERIC)

@@ -5,9 +5,9 @@
 #include "core/passes/pass.h"
 
 extern const PassDefinition graphblas_structuralize_pass, graphblas_dwim_pass, graphblas_optimize_pass,
-    graphblas_fuse_pass;
+    graphblas_by_rows_pass, graphblas_fuse_pass;
 
-/* What all four do besides: erase dead ops, fold, and gather each function's constants at its top, in the order in
+/* What they all do besides: erase dead ops, fold, and gather each function's constants at its top, in the order in
  * which they first appear. */
 void graphblas_tidy(Context *context, Operation *root);
 

@@ -106,6 +106,7 @@ void writes_analyze(Context *context, Operation *root, Writes *writes) {
     for (uint32_t index = 0; index < analysis.found.count; index++) {
         Write write = analysis.found.items[index];
         list_push(&context->arena, &write.storage->writers, write.op);
+        list_push(&context->arena, &writes->all_writers, write.op);
         if (write.storage->escapes) list_push(&context->arena, &writes->shared_writers, write.op);
     }
     list_release(&context->arena, &analysis.found);
@@ -121,6 +122,10 @@ static const Operation *first_between(OperationList writers, const Operation *fi
             high = middle;
     }
     return low < writers.count && writers.items[low]->scratch < last->scratch ? writers.items[low] : NULL;
+}
+
+const Operation *any_writer_between(const Writes *writes, const Operation *first, const Operation *last) {
+    return first_between(writes->all_writers, first, last);
 }
 
 const Operation *writer_between(const Writes *writes, const Value *tensor, const Operation *first,

@@ -108,6 +108,14 @@ Status chain_estimate(Task *task, const Chain *chain, Estimate *estimate) {
     return status;
 }
 
+Status chain_entry_bound(Task *task, const Chain *chain, uint64_t *bound) {
+    Plan plan;
+    Status status = plan_create(task, chain, (PlanOptions){0}, &plan);
+    if (status == STATUS_OK) *bound = plan_entry_bound(&plan);
+    plan_free(&plan);
+    return status;
+}
+
 bool plan_passes_max_result(const Plan *plan, uint64_t entries) {
     return plan->chain->product && plan->budget->max_result &&
            plan_result_bytes(plan, entries) > plan->budget->max_result;

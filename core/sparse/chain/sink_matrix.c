@@ -114,7 +114,7 @@ static Status collect(Task *task, const Plan *plan, Collector *collector) {
 }
 
 Status chain_to_matrix(Task *task, const Chain *chain, Matrix *result) {
-    if (!chain->product && chain->step_count == 0)
+    if (!chain->product && chain->step_count == 0 && chain->input.matrix->indices)
         return (chain->input.transposed ? matrix_transpose : matrix_copy)(task, chain->input.matrix, result);
     Plan plan;
     Collector collector = {.plan = &plan, .arrays = PTHREAD_RWLOCK_INITIALIZER};

@@ -2,6 +2,7 @@
  * whole rows are folded in parallel; everything else happens in the commit. */
 #include "core/sparse/arithmetic.h"
 #include "core/sparse/chain/flow.h"
+#include "core/sparse/elementwise/elementwise.h"
 #include "core/sparse/product/flags.h"
 
 /* The reduction of a sequence so far. */
@@ -206,7 +207,9 @@ static Status run_sink(Task *task, Reducing *work, Sink sink) {
 
 static Status reduce_to_scalar(Task *task, Reducing *work) {
     const Monoid *monoid = monoid_of(work->reducer);
+    const Reduction *earlier = work->reducer->earlier_total;
     work->total = empty_partial(work->reducer);
+    if (earlier) work->total = (PartialReduction){earlier->value, monoid ? !earlier->is_empty : earlier->value.u64};
     TRY(run_sink(task, work,
                  monoid && monoid_is_known(monoid) ? (Sink){.prepare = reduce_each_row, .commit = commit_row_results}
                                                    : (Sink){.commit = commit_entries}));
@@ -229,6 +232,24 @@ static Status reduce_to_rows(Task *task, Reducing *work) {
     return finish_vector(task, work);
 }
 
+static void start_from_earlier(Reducing *work, const Matrix *earlier) {
+    for (Offset entry = 0; entry < matrix_entries(earlier); entry++) {
+        Index column = axis_find(work->plan->columns, axis_coordinate(&earlier->columns, earlier->indices[entry]));
+        if (column != NO_INDEX)
+            value_copy(value_size(earlier->type), work->vector.values, column, earlier->values, entry);
+    }
+}
+
+/* The columns that this chain had no entry in keep what they had. */
+static Status add_earlier(Task *task, const Matrix *earlier, Matrix *vector) {
+    Matrix joined;
+    Operator latest = {OPERATOR_SECOND, vector->type, vector->type};
+    TRY(matrix_union(task, earlier, vector, NO_MASK, &latest, &joined));
+    matrix_free(vector);
+    *vector = joined;
+    return STATUS_OK;
+}
+
 static Status reduce_to_columns(Task *task, Reducing *work) {
     const Axis *columns = work->plan->columns;
     Matrix *vector = &work->vector;
@@ -239,6 +260,8 @@ static Status reduce_to_columns(Task *task, Reducing *work) {
         return task_fail_memory(task);
     memset(work->flags.data, 0, columns->count);
     values_fill(vector->type, vector->values, columns->count, empty_partial(work->reducer).value);
+    const Matrix *earlier = work->reducer->earlier_columns;
+    if (earlier) start_from_earlier(work, earlier);
     TRY(run_sink(task, work, (Sink){.commit = commit_columns}));
     const uint8_t *flags = work->flags.data;
     Offset count = 0;
@@ -248,6 +271,7 @@ static Status reduce_to_columns(Task *task, Reducing *work) {
         count += flags[column] != 0;
     }
     vector->row_start[1] = count;
+    if (earlier) TRY(add_earlier(task, earlier, vector));
     return finish_vector(task, work);
 }
 

@@ -27,6 +27,15 @@ void worker_free(Worker *worker) {
     scratch_free(&worker->keys);
 }
 
+/* Of an input that has every position, from entry `first` on. */
+static void list_columns(Index width, Offset first, Offset count, Index *indices) {
+    for (Offset at = 0; at < count;) {
+        Index column = (Index)((first + at) % width), run = (Index)MINIMUM(width - column, count - at);
+        VECTORIZE for (Index step = 0; step < run; step++) indices[at + step] = column + step;
+        at += run;
+    }
+}
+
 static Status copy_input(const Plan *plan, Span span, Rows *rows) {
     const Matrix *input = &plan->left;
     Offset begin = input->row_start[span.first_row], length = input->row_start[span.end_row] - begin;
@@ -34,8 +43,15 @@ static Status copy_input(const Plan *plan, Span span, Rows *rows) {
     begin += length * span.piece / span.piece_count;
     TRY(rows_begin(plan->budget, rows, input->type, span.end_row - span.first_row));
     TRY(rows_reserve(plan->budget, rows, end - begin));
-    memcpy(rows->indices.data, input->indices + begin, (end - begin) * sizeof(Index));
-    memcpy(rows->values.data, values_at(input->type, input->values, begin), (end - begin) * value_size(input->type));
+    if (input->indices)
+        memcpy(rows->indices.data, input->indices + begin, (end - begin) * sizeof(Index));
+    else
+        list_columns(input->columns.count, begin, end - begin, rows->indices.data);
+    if (!input->values)
+        values_fill(input->type, rows->values.data, end - begin, plan->chain->fill);
+    else
+        memcpy(rows->values.data, values_at(input->type, input->values, begin),
+               (end - begin) * value_size(input->type));
     for (Index row = span.first_row; row < span.end_row; row++) {
         rows->entries = MINIMUM(input->row_start[row + 1], end) - begin;
         rows_end_row(rows);
@@ -54,7 +70,7 @@ Status worker_produce(Worker *worker, Span span, Rows *rows, RowBlock *block) {
     const Chain *chain = plan->chain;
     const Matrix *input = &plan->left;
     Index row_count = span.end_row - span.first_row;
-    if (!chain->product && chain->step_count == 0 && span.piece_count == 1) {
+    if (!chain->product && chain->step_count == 0 && span.piece_count == 1 && input->indices) {
         *block = (RowBlock){input->type,    plan->rows,   plan->columns,
                             span.first_row, row_count,    input->row_start + span.first_row,
                             input->indices, input->values};
