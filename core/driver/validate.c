@@ -4,6 +4,7 @@
 
 #include "core/dialects/func/func.h"
 #include "core/driver/samples.h"
+#include "core/execute/ops/lowered.h"
 #include "core/execute/ops/operations.h"
 #include "core/ir/verify/verifier.h"
 
@@ -63,7 +64,7 @@ static void record_trial(Machine *machine, void *argument) {
     Datum *arguments = temporary_array(machine, type->inputs.count + type->results.count, sizeof(Datum));
     Datum *results = arguments + type->inputs.count;
     sample_arguments(machine, &trial->subject->constants, trial->number, type->inputs, arguments);
-    if (trial->function) machine_call(machine, trial->function, arguments, results);
+    if (trial->function) call_with_tensors(machine, trial->function, arguments, results);
     bool proves_nothing =
         trial->function == trial->subject->original && type->results.count && !machine->output->length;
     for (uint32_t index = 0; index < type->results.count; index++)

@@ -10,6 +10,7 @@ static AttributeList parse_pointer(Parser *parser) {
     AttributeList parameters = {0};
     if (!accept_token(parser, '<')) return parameters;
     bool has_pointee = !peek(parser, TOKEN_INTEGER);
+    if (has_pointee) context_note_older_spelling(context);
     if (peek_word(parser, "ptr")) { /* inside the dialect's types, its name is left out */
         advance(parser);
         parser_enter(parser);

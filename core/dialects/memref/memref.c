@@ -3,9 +3,11 @@
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/common/elementwise.h"
 #include "core/dialects/common/shaped.h"
+#include "core/dialects/memref/globals.h"
 #include "core/dialects/memref/layout.h"
 #include "core/ir/constraints.h"
 #include "core/ir/rewrite/rewriter.h"
+#include "core/ir/syntax/printer.h"
 #include "core/ir/verify/verifier.h"
 
 enum { ALLOCATION_SEGMENTS, ALLOCATION_ALIGNMENT }; /* properties */
@@ -14,6 +16,10 @@ enum { ALLOCATION_EXTENTS, ALLOCATION_SYMBOLS };    /* operand groups */
 static bool is_memref(const Type *type) { return type->kind == TYPE_MEMREF; }
 static bool is_ranked(const Type *type) { return is_memref(type) && !type->is_unranked; }
 static bool is_measurable(const Type *type) { return is_memref(type) && (type->is_unranked || type->rank > 0); }
+static bool is_row(const Type *type) { return is_ranked(type) && type->rank == 1; }
+static bool holds_memref_type(const Attribute *attribute) {
+    return attribute->kind == ATTRIBUTE_TYPE && is_ranked(attribute->held_type);
+}
 static bool is_alignment(const Attribute *attribute) {
     return i64_property.accepts(attribute) && attribute_int64(attribute) > 0 &&
            integer_population(attribute->bits) == 1;
@@ -27,6 +33,9 @@ static const TypeConstraint ranked_constraint = {"memref of any type values", is
 static const TypeConstraint measurable_constraint = {
     "unranked.memref of any type values or non-0-ranked.memref of any type values", is_measurable,
     .written = {is_memref}};
+static const TypeConstraint row_constraint = {"1D memref of any type values", is_row,
+                                              .written = {is_ranked, "builtin.memref"}};
+static const AttributeConstraint memref_type_property = {"memref type attribute", holds_memref_type};
 static const AttributeConstraint alignment_property = {
     "64-bit signless integer attribute whose value is positive and whose value is a power of two > 0", is_alignment};
 
@@ -40,6 +49,26 @@ static void verify_allocation(Context *context, const Operation *op) {
     if (symbols != memref_symbol_count(type))
         operation_error(context, op, "symbol operand count does not equal memref symbol count: expected %u, got %u",
                         memref_symbol_count(type), symbols);
+}
+
+static void verify_reallocation(Context *context, const Operation *op) {
+    const Type *source = operand_type(op, 0), *result = result_type(op, 0);
+    if (source->layout || result->layout)
+        operation_error(context, op, "unsupported layout for %s memref type '%s'", source->layout ? "source" : "result",
+                        type_string(context, source->layout ? source : result));
+    if (source->memory_space != result->memory_space || source->element != result->element)
+        operation_error(context, op, "different %s specified for source memref type '%s' and result memref type '%s'",
+                        source->memory_space != result->memory_space ? "memory spaces" : "element types",
+                        type_string(context, source), type_string(context, result));
+    if (type_has_static_shape(result) != (op->operand_count == 1))
+        operation_error(context, op, "%s dimension operand for result type '%s'",
+                        op->operand_count == 1 ? "missing" : "unnecessary", type_string(context, result));
+}
+
+Value *build_allocation(Builder *builder, Opcode code, const Type *type, ValueList extents) {
+    const Attribute *segments =
+        attribute_dense_array(builder->context, type_integer(builder->context, 32), (int64_t[]){extents.count, 0}, 2);
+    return result_of(BUILD(builder, code, .operands = extents, .results = TYPES(type), .properties = {segments}), 0);
 }
 
 /* An unregistered op might be such a scope. */

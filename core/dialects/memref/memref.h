@@ -13,3 +13,12 @@ enum {
 };
 
 extern const Dialect memref_dialect;
+
+/* The properties of memref.global. Its initial value is elements, a unit if it is uninitialized, or absent. */
+enum { GLOBAL_NAME, GLOBAL_VISIBILITY, GLOBAL_TYPE, GLOBAL_INITIAL_VALUE, GLOBAL_CONSTANT };
+
+/* A memref.alloc or memref.alloca, given its dynamic extents. */
+Value *build_allocation(Builder *builder, Opcode code, const Type *type, ValueList extents);
+/* A private one. `name` is a string attribute. */
+Operation *build_constant_global(Builder *builder, const Attribute *name, const Type *type, const Attribute *elements);
+Value *build_global_address(Builder *builder, const Operation *global);

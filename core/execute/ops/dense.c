@@ -7,13 +7,39 @@
 #include "core/ir/syntax/printer.h"
 #include "core/sparse/elementwise/elementwise.h"
 
+/* A memref of rank 1 whose elements are memrefs. */
+typedef struct MemrefArray {
+    Object object;
+    size_t count;
+    Datum items[];
+} MemrefArray;
+
+static void clear_memref_array(Object *object) {
+    MemrefArray *array = (MemrefArray *)object;
+    while (array->count) datum_release(array->items[--array->count]);
+}
+
+static const ObjectClass memref_array_class = {"memref of memrefs", clear_memref_array};
+
+static MemrefArray *as_memref_array(Machine *machine, Datum datum) {
+    return datum_is(datum, &memref_array_class) ? datum_object(machine, datum, &memref_array_class) : NULL;
+}
+
+static MemrefArray *create_memref_array(Machine *machine, const Operation *op, int64_t count) {
+    if (count < 0 || count > INT32_MAX) machine_fail(machine, "an array cannot have %" PRId64 " memrefs", count);
+    machine_spend(machine, (uint64_t)count);
+    MemrefArray *array = object_create(machine, &memref_array_class, sizeof *array + (size_t)count * sizeof(Datum));
+    while (array->count < (size_t)count) array->items[array->count++] = datum_of_poison(op);
+    return array;
+}
+
 static const View *as_view(Machine *machine, Datum datum) {
     return datum_is(datum, &view_class) ? datum_object(machine, datum, &view_class) : NULL;
 }
 
 uint32_t datum_rank(Machine *machine, Datum datum) {
     if (datum_is(datum, &sparse_class)) return sparse_is_vector(datum_sparse(machine, datum)) ? 1 : 2;
-    return as_view(machine, datum) ? 1 : datum_dense(machine, datum)->rank;
+    return as_view(machine, datum) || as_memref_array(machine, datum) ? 1 : datum_dense(machine, datum)->rank;
 }
 
 uint64_t datum_extent(Machine *machine, Datum datum, uint64_t dimension) {
@@ -21,6 +47,7 @@ uint64_t datum_extent(Machine *machine, Datum datum, uint64_t dimension) {
     if (dimension >= rank)
         machine_fail(machine, "dimension %" PRId64 " is out of bounds for a rank of %u", (int64_t)dimension, rank);
     if (datum_is(datum, &dense_class)) return (uint64_t)((const Dense *)datum.object)->shape[dimension];
+    if (datum_is(datum, &memref_array_class)) return ((const MemrefArray *)datum.object)->count;
     if (datum_is(datum, &view_class)) return view_length(machine, (const View *)datum.object);
     return sparse_shape((const Sparse *)datum.object).sizes[dimension];
 }
@@ -65,16 +92,32 @@ Dense *dense_for_result(Machine *machine, const Operation *op, uint32_t first) {
 
 Dense *operand_for_writing(Machine *machine, const Operation *op, uint32_t index) {
     Dense *dense = datum_dense(machine, operand_datum(machine, op, index));
-    bool is_ours = dense->object.references == 1 && machine_is_last_use(machine, op, operand_of(op, index));
+    bool is_ours =
+        !dense->is_borrowed && dense->object.references == 1 && machine_is_last_use(machine, op, operand_of(op, index));
     return is_ours ? dense : dense_copy(machine, dense);
 }
 
 static Datum allocate(Machine *machine, const Operation *op) {
     if (type_is_sparse(result_type(op, 0)))
         return datum_of_object(sparse_create_empty(machine, result_type(op, 0), result_extents(machine, op, 0)));
-    Dense *dense = dense_for_result(machine, op, 0);
+    if (result_type(op, 0)->element->kind == TYPE_MEMREF && result_type(op, 0)->rank == 1)
+        return datum_of_object(create_memref_array(machine, op, result_extents(machine, op, 0)[0]));
+    Dense *dense = dense_for_result(machine, op, op->code == MEMREF_REALLOC);
     if (machine->is_strict) dense_fill(machine, dense, datum_of_poison(op));
     return datum_of_object(dense);
+}
+
+/* Made on first use, and kept for the rest of the run. */
+static Datum global_memory(Machine *machine, const Operation *op) {
+    const Operation *global = symbol_resolve(&machine->symbols, op, property_of(op, 0));
+    Dense *dense = map_get(&machine->constants, global);
+    if (dense) return datum_of_object(dense);
+    const Attribute *initial = property_of(global, GLOBAL_INITIAL_VALUE);
+    if (!initial) machine_fail_unsupported(machine, "this global is defined in another module");
+    Datum memory = initial->kind == ATTRIBUTE_UNIT ? allocate(machine, op)
+                                                   : datum_of_object(dense_from_attribute(machine, initial));
+    map_put(&machine->context->arena, &machine->constants, global, object_retain(memory.object));
+    return memory;
 }
 
 static uint64_t checked_index(Machine *machine, const Operation *op, uint32_t container, uint32_t mode) {
@@ -111,16 +154,23 @@ static Datum load(Machine *machine, const Operation *op) {
     if (datum_is(source, &sparse_class)) return load_sparse(machine, op, datum_sparse(machine, source));
     const View *view = as_view(machine, source);
     size_t position = position_in(machine, op, 0);
+    if (as_memref_array(machine, source)) return as_memref_array(machine, source)->items[position];
     return view ? view_load(machine, view, position, result_type(op, 0))
                 : dense_element(machine, datum_dense(machine, source), position);
 }
 
 static void store(Machine *machine, Datum target, size_t position, Datum value, const Type *element) {
     const View *view = as_view(machine, target);
-    if (view)
+    MemrefArray *array = as_memref_array(machine, target);
+    if (array) {
+        Datum old = array->items[position];
+        array->items[position] = datum_retain(value);
+        datum_release(old);
+    } else if (view) {
         view_store(machine, view, position, value, element);
-    else
+    } else {
         dense_set_element(machine, datum_dense(machine, target), position, value);
+    }
 }
 
 static void copy(Machine *machine, const Operation *op) {
@@ -164,6 +214,22 @@ static void copy_element(Machine *machine, Dense *target, size_t to, const Dense
     context_step(machine->context);
     for (uint32_t part = 0; part < source->parts; part++)
         dense_set_lane(machine, target, to * source->parts + part, dense_lane(source, from * source->parts + part));
+}
+
+static void deallocate(Machine *machine, Datum memref) {
+    if (as_view(machine, memref)) machine_fail(machine, "a view of a sparse tensor cannot be deallocated");
+    if (!as_memref_array(machine, memref)) datum_dense(machine, memref);
+    object_release_explicitly(machine, memref.object);
+}
+
+static Datum reallocate(Machine *machine, const Operation *op) {
+    const Dense *old = datum_dense(machine, operand_datum(machine, op, 0));
+    Datum resized = allocate(machine, op);
+    Dense *dense = datum_dense(machine, resized);
+    for (size_t index = 0; index < MINIMUM(old->count, dense->count); index++)
+        copy_element(machine, dense, index, old, index);
+    deallocate(machine, operand_datum(machine, op, 0));
+    return resized;
 }
 
 /* The source may leave out dimensions of size 1. */
@@ -243,6 +309,8 @@ static Datum compute(Machine *machine, const Operation *op) {
     case TENSOR_EMPTY:
     case MEMREF_ALLOC:
     case MEMREF_ALLOCA: return allocate(machine, op);
+    case MEMREF_REALLOC: return reallocate(machine, op);
+    case MEMREF_GET_GLOBAL: return global_memory(machine, op);
     case TENSOR_CAST:
     case MEMREF_CAST: return cast(machine, op);
     case TENSOR_DIM:
@@ -278,11 +346,7 @@ void execute_dense(Machine *machine, Operation *op) {
               operand_type(op, 0));
         break;
     case MEMREF_COPY: copy(machine, op); break;
-    case MEMREF_DEALLOC:
-        if (as_view(machine, operand_datum(machine, op, 0)))
-            machine_fail(machine, "a view of a sparse tensor cannot be deallocated");
-        object_release_explicitly(machine, &datum_dense(machine, operand_datum(machine, op, 0))->object);
-        break;
+    case MEMREF_DEALLOC: deallocate(machine, operand_datum(machine, op, 0)); break;
     default: set_result(machine, op, compute(machine, op));
     }
 }

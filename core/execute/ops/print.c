@@ -1,10 +1,13 @@
 /* What a program prints. */
+#include "core/execute/ops/print.h"
+
+#include <float.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "core/dialects/graphblas/graphblas.h"
 #include "core/execute/ops/operations.h"
 #include "core/ir/syntax/printer.h"
-#include "core/numbers/number_text.h"
 
 /* Called after each small write, so that no shape can keep it going. */
 static void check_output(Machine *machine) {
@@ -16,19 +19,26 @@ static void check_output(Machine *machine) {
                        machine->max_output);
 }
 
-static void write_text(Machine *machine, Text text) {
+void print_output(Machine *machine, Text text) {
     buffer_append_text(machine->output, text);
     check_output(machine);
 }
 
-static void write_string(Machine *machine, const char *string) { write_text(machine, text_from(string)); }
+static void write_string(Machine *machine, const char *string) { print_output(machine, text_from(string)); }
+
+Text format_double(const Machine *machine, double value, int digits, char room[NUMBER_TEXT_ROOM]) {
+    if (machine->is_strict) return text_between(room, number_write_double(room, value));
+    return (Text){room, (size_t)snprintf(room, NUMBER_TEXT_ROOM, "%.*g", MINIMUM(digits, DBL_DECIMAL_DIG), value)};
+}
 
 static void write_float_exactly(Machine *machine, Integer bits, const Type *type, bool shows_sign) {
     double value = float_to_double(type->float_kind, bits);
     char text[NUMBER_TEXT_ROOM];
-    char *end = type->width > 32 ? number_write_double(text, value) : number_write_float(text, (float)value);
+    /* A program prints a double, as it does once it is lowered. */
+    bool is_double = type->width > 32 || (machine->op && opcode_dialect(machine->op->code) == DIALECT_GRAPHBLAS);
+    char *end = is_double ? number_write_double(text, value) : number_write_float(text, (float)value);
     if (shows_sign && text[0] != '-') write_string(machine, "+");
-    write_text(machine, text_between(text, end));
+    print_output(machine, text_between(text, end));
     if (type->width <= 64 || isnan(value)) return;
     write_string(machine, " with bits ");
     integer_print(machine_lane_arena(machine), bits, false, machine->output);
@@ -145,7 +155,7 @@ void print_datum_line(Machine *machine, Datum datum, const Type *type) {
 static void write_values(Machine *machine, const Operation *op) {
     AttributeList strings = operation_attribute(op, "strings")->items;
     for (uint32_t index = 0; index < MAXIMUM(strings.count, op->operand_count); index++) {
-        write_text(machine, index < strings.count ? strings.items[index]->text : index ? TEXT(" ") : TEXT(""));
+        print_output(machine, index < strings.count ? strings.items[index]->text : index ? TEXT(" ") : TEXT(""));
         if (index < op->operand_count)
             write_datum(machine, operand_datum(machine, op, index), operand_type(op, index));
         else

@@ -5,7 +5,9 @@
 #include "core/dialects/llvm/llvm.h"
 #include "core/execute/generator.h"
 #include "core/execute/ops/operations.h"
+#include "core/execute/ops/print.h"
 #include "core/ir/syntax/printer.h"
+#include "core/sparse/arithmetic.h"
 
 typedef struct RuntimeCall {
     Machine *machine;
@@ -77,8 +79,36 @@ static Datum from_pointer(const RuntimeCall *call) {
     return call->arguments[0];
 }
 
-/* A name's `*` stands for any text. A signature has a letter for each type: a pointer, an integer, a double, a sparse
- * tensor, a memref, or anything. */
+/* What lowered code calls in the C library and in OpenMP's. */
+
+static Datum put_character(const RuntimeCall *call) {
+    unsigned char character = (unsigned char)number(call, 0);
+    print_output(call->machine, (Text){(const char *)&character, 1});
+    return datum_of_bits(character);
+}
+
+static Datum write_double(const RuntimeCall *call) {
+    Machine *machine = call->machine;
+    char room[NUMBER_TEXT_ROOM];
+    Text text = format_double(machine, (Element){.u64 = number(call, 0)}.f64, (int)number(call, 1), room);
+    Dense *buffer = datum_dense(machine, call->arguments[2]);
+    if (buffer->width != 8 || buffer->parts != 1 || buffer->count <= text.length)
+        machine_fail(machine, "the memref has no room for %zu bytes", text.length + 1);
+    for (size_t index = 0; index <= text.length; index++)
+        dense_set_element(machine, buffer, index, datum_of_bits(index < text.length ? (uint8_t)text.data[index] : 0));
+    return (Datum){0};
+}
+
+static Datum complex_tangent(const RuntimeCall *call) {
+    const Type *type = call->type->inputs.items[0];
+    Complex angle = datum_to_element(call->machine, call->arguments[0], type).c128;
+    return datum_from_element(call->machine, (Element){.c128 = compute_c128(OPERATOR_TAN, angle, angle)}, type);
+}
+
+static Datum count_threads(UNUSED const RuntimeCall *call) { return datum_of_bits(1); }
+
+/* A name's `*` stands for any text. A signature has a letter for each type: a pointer, an integer, a double, a complex
+ * double, a sparse tensor, a memref, or anything. */
 typedef struct RuntimeFunction {
     const char *name, *inputs, *results;
     Datum (*run)(const RuntimeCall *call);
@@ -86,6 +116,10 @@ typedef struct RuntimeFunction {
 } RuntimeFunction;
 
 static const RuntimeFunction runtime_functions[] = {
+    {"putchar", "i", "i", put_character},
+    {"gcvt", "dim", "", write_double},
+    {"ctan", "c", "c", complex_tangent},
+    {"omp_get_max_threads", "", "i", count_threads},
     {"create_choose_uniform_context", "i", "p", create_generator},
     {"create_choose_weighted_context", "i", "p", create_generator},
     {"destroy_choose_uniform_context", "p", "", destroy_generator},
@@ -116,6 +150,8 @@ static bool type_matches(const Type *type, char letter) {
     case 'p': return type_is_llvm_pointer(type);
     case 'i': return type_fits_datum(type) && !type_is_float(type);
     case 'd': return type_is_float(type) && type->float_kind == FLOAT_F64;
+    case 'c':
+        return type->kind == TYPE_COMPLEX && type_is_float(type->element) && type->element->float_kind == FLOAT_F64;
     case 't': return type_is_sparse(type);
     case 'm': return type->kind == TYPE_MEMREF;
     default: return true;
