@@ -49,3 +49,8 @@ enum { GROUP_WIDTH = 8 };
 
 /* Keeps the compiler from moving the loads before it down among the stores after it. */
 #define LOADS_COME_FIRST() __asm__ volatile("" ::: "memory")
+
+/* The address may lie beyond the array. */
+static ALWAYS_INLINE void prefetch_past(const void *place, size_t bytes) {
+    __builtin_prefetch((const void *)((uintptr_t)place + bytes)); // NOLINT(performance-no-int-to-ptr)
+}

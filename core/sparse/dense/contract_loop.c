@@ -14,6 +14,7 @@
 enum {
     MOST_ARRAYS = MAX_EINSUM_OPERANDS + 1,
     LISTED_ENTRIES = 128,
+    STREAMED_BYTES = 2 * LISTED_ENTRIES * 8,
     RANGE_TERMS = 1 << 19,
     SAMPLE_COUNT = 256,
 };
@@ -59,6 +60,7 @@ static ALWAYS_INLINE void locate(const ContractionLoop *loop, size_t array, cons
     for (const char *letter = loop->bound.text; strides && *letter; letter++) {
         const uint64_t *coordinates = loop->sparse->coordinates[letter_slot(*letter)];
         size_t stride = strides[letter_slot(*letter)];
+        for (size_t at = 0; stride && at < count; at += 4) prefetch_past(coordinates + entries[at], STREAMED_BYTES);
         for (size_t at = 0; stride && at < count; at++) places[at] += coordinates[entries[at]] * stride;
     }
 }
@@ -153,25 +155,51 @@ static ALWAYS_INLINE void add_outer_terms(ValueType type, ContractionLoop *loop,
     }
 }
 
+static ALWAYS_INLINE bool is_zero(ValueType type, const void *values, size_t at) {
+    Element value;
+    value_copy(constant_size(type), &value, 0, values, at);
+    return type == VALUE_I64 ? value.i64 == 0 : element_is_zero(type, value);
+}
+
+/* Two loops, so that no load waits for the address of a store; see IN_GROUPS. */
+static ALWAYS_INLINE void pick_entries(ValueType type, const ContractionLoop *loop, size_t low, size_t high,
+                                       LoopPlaces *listed) {
+    Offset first = listed->entries[0];
+    size_t kept = 0;
+    for (size_t begin = 0, count = listed->count; begin < count; begin += 64) {
+        uint64_t picked = 0;
+        for (size_t at = begin; at < MINIMUM(begin + 64, count); at++)
+            picked |= (uint64_t)((listed->places[0][at] - low < high - low) &
+                                 !is_zero(type, loop->sparse->values, first + at))
+                      << at % 64;
+        for (; picked; picked &= picked - 1, kept++) {
+            listed->entries[kept] = first + begin + __builtin_ctzll(picked);
+            listed->places[0][kept] = listed->places[0][begin + __builtin_ctzll(picked)];
+        }
+    }
+    listed->count = kept;
+}
+
 /* The entries from `begin` to `end` whose sums start from `low` to `high`. */
 static ALWAYS_INLINE void add_entries(ValueType type, ContractionLoop *loop, Offset begin, Offset end, size_t low,
                                       size_t high) {
     LoopPlaces listed;
-    size_t size = constant_size(type), *sums = listed.places[0];
+    size_t *sums = listed.places[0];
     for (size_t count; begin < end; begin += count) {
         count = MINIMUM(end - begin, LISTED_ENTRIES);
         for (size_t at = 0; at < count; at++) listed.entries[at] = begin + at;
         locate(loop, 0, listed.entries, count, sums);
-        listed.count = 0;
-        for (size_t at = 0; at < count; at++) {
-            Element value = {.c128 = {1, 0}};
-            if (loop->sparse) value_copy(size, &value, 0, loop->sparse->values, begin + at);
-            listed.entries[listed.count] = begin + at;
-            sums[listed.count] = sums[at];
-            listed.count += (sums[at] - low < high - low) & !(loop->sparse && element_is_zero(type, value));
-        }
+        listed.count = count;
+        bool is_all = high - low == SIZE_MAX;
+        for (size_t at = 0; loop->sparse && at < count; at++)
+            is_all &= !is_zero(type, loop->sparse->values, begin + at);
+        if (!is_all) pick_entries(type, loop, low, high, &listed);
         for (size_t array = 1; array < loop->array_count; array++)
             locate(loop, array, listed.entries, listed.count, listed.places[array]);
+        for (size_t array = loop->first_varying; loop->inner_extent > 4 && array < loop->array_count; array++)
+            for (size_t at = 0; at < listed.count; at++)
+                FOR_LANES(2, prefetch_past(loop->arrays[array].values,
+                                           listed.places[array][at] * constant_size(type) + 64 * lane))
         if (loop->outer_count != 1)
             for (size_t at = 0; at < listed.count; at++) add_outer_terms(type, loop, &listed, at);
         else

@@ -8,6 +8,8 @@ enum {
     MOST_VECTORS = 8,   /* half of the registers */
     MOST_SCALARS = 4,   /* for rows narrower than a vector */
     ENTRIES_AHEAD = 16, /* hides a miss to memory */
+    GATHERS_AHEAD = 48, /* likewise, for single values */
+    STREAMED_BYTES = 2048,
     CACHE_LINE = 64,
     BLOCK_BYTES = 1 << 20, /* of the dense operand, read for one block of rows */
 };
@@ -58,13 +60,49 @@ static ALWAYS_INLINE void gather_scalars(ValueType type, size_t count, Strip str
     }
 }
 
+/* Times a vector. Where a row's columns lie far apart, the vector is what misses the cache; elsewhere, the matrix. */
+static ALWAYS_INLINE void gather_column(ValueType type, Strip strip) {
+    const Matrix left = *strip.left;
+    size_t size = constant_size(type);
+    Offset entry = left.row_start[strip.first_row], last = left.row_start[strip.end_row];
+    Index sampled = matrix_row_of(&left, (entry + last) / 2);
+    bool is_scattered =
+        entry < last && last + GATHERS_AHEAD <= matrix_entries(&left) &&
+        (left.indices[left.row_start[sampled + 1] - 1] - left.indices[left.row_start[sampled]]) * size > BLOCK_BYTES;
+#define GATHER_COLUMN(enumerator, name, Native)                                                                        \
+    if (type == enumerator) {                                                                                          \
+        const Native *factors = left.values, *vector = (const Native *)strip.right;                                    \
+        for (size_t row = strip.first_row; is_scattered && row < strip.end_row; row++) {                               \
+            Native sum = {0};                                                                                          \
+            for (Offset end = left.row_start[row + 1]; entry < end; entry++) {                                         \
+                __builtin_prefetch(vector + left.indices[entry + GATHERS_AHEAD]);                                      \
+                value_add_product(type, &sum, factors + entry, vector + left.indices[entry]);                          \
+            }                                                                                                          \
+            ((Native *)strip.result)[row] = sum;                                                                       \
+        }                                                                                                              \
+        for (size_t row = strip.first_row; !is_scattered && row < strip.end_row; row++) {                              \
+            Native sum = {0};                                                                                          \
+            Offset end = left.row_start[row + 1];                                                                      \
+            for (; entry + 4 <= end; entry += 4) {                                                                     \
+                prefetch_past(factors + entry, STREAMED_BYTES);                                                        \
+                prefetch_past(left.indices + entry, STREAMED_BYTES);                                                   \
+                FOR_LANES(4,                                                                                           \
+                          value_add_product(type, &sum, factors + entry + lane, vector + left.indices[entry + lane]))  \
+            }                                                                                                          \
+            for (; entry < end; entry++) value_add_product(type, &sum, factors + entry, vector + left.indices[entry]); \
+            ((Native *)strip.result)[row] = sum;                                                                       \
+        }                                                                                                              \
+    }
+    PLUS_TIMES_TYPES(GATHER_COLUMN)
+#undef GATHER_COLUMN
+}
+
 /* Cuts the columns into strips whose widths are powers of two. The last may overlap the one before, which saves passes.
  */
 static ALWAYS_INLINE void gather_strips(ValueType type, Strip whole) {
     size_t size = constant_size(type);
     if (whole.row_bytes == size) {
-        whole.row_bytes = size; /* as a constant */
-        gather_scalars(type, 1, whole);
+        gather_column(type, whole);
         return;
     }
     for (size_t done = 0, bytes; done < whole.row_bytes; done += bytes) {

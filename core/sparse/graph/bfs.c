@@ -1,6 +1,7 @@
 /* Breadth-first search that chooses its direction at each level (Beamer, Asanovic and Patterson, 2012). */
 #include "core/sparse/graph/edges.h"
 #include "core/sparse/parallel.h"
+#include "core/sparse/rows.h"
 
 enum {
     /* A pull stops at a vertex's first visited neighbour, so it reads about this many times fewer edges than remain. */
@@ -8,6 +9,7 @@ enum {
     /* A level with fewer edges takes less time than handing it to another thread. */
     SHARED_EDGES = 1 << 15,
     PULLED_WORDS = 128,
+    LISTED_TARGETS = 1024,
 };
 
 typedef struct LevelSearch {
@@ -38,22 +40,37 @@ static inline void add_find(LevelSearch *search, Finds *finds, Index vertex) {
 static inline uint64_t bit_of(Index vertex) { return (uint64_t)1 << vertex % 64; }
 
 /* No branch depends on whether a vertex is new. */
-static void push_alone(LevelSearch *search) {
+static ALWAYS_INLINE void visit_group(size_t width, size_t first, const Index *targets, uint64_t *visited,
+                                      Index **next) {
+    size_t vertices[GROUP_WIDTH], is_new[GROUP_WIDTH];
+    load_group(width, targets + first, vertices);
+    FOR_LANES(width, is_new[lane] = ~visited[vertices[lane] / 64] >> vertices[lane] % 64 & 1;
+              visited[vertices[lane] / 64] |= bit_of(vertices[lane]))
+    FOR_LANES(width, **next = (Index)vertices[lane]; *next += is_new[lane])
+}
+
+/* Short rows are put end to end first, so that their targets too are visited in whole groups. */
+static ALWAYS_INLINE void push_alone(LevelSearch *search) {
     const Matrix out = search->edges->out;
     uint64_t *visited = search->visited;
-    Index *queue = search->queue;
-    size_t found = search->level_end;
-    for (size_t at = search->level_begin, level_end = found; at < level_end; at++) {
-        for (Offset edge = out.row_start[queue[at]], end = out.row_start[queue[at] + 1]; edge < end; edge++) {
-            Index target = out.indices[edge];
-            uint64_t word = visited[target / 64];
-            queue[found] = target;
-            found += !(word & bit_of(target));
-            visited[target / 64] = word | bit_of(target);
+    Index *end = search->queue + search->level_end, *next = end, targets[LISTED_TARGETS + GROUP_WIDTH];
+    Offset entries = matrix_entries(&out);
+    for (const Index *vertex = search->queue + search->level_begin; vertex < end;) {
+        size_t count = 0;
+        for (; vertex < end && count < LISTED_TARGETS; vertex++) {
+            Offset first = out.row_start[*vertex], length = out.row_start[*vertex + 1] - first;
+            if (length <= GROUP_WIDTH && first + GROUP_WIDTH <= entries) {
+                memcpy(targets + count, out.indices + first, GROUP_WIDTH * sizeof(Index));
+                count += length;
+            } else {
+                IN_GROUPS(first, first + length, visit_group, out.indices, visited, &next);
+            }
         }
+        IN_GROUPS(0, count, visit_group, targets, visited, &next);
     }
-    atomic_store_explicit(&search->found, found, memory_order_relaxed);
+    atomic_store_explicit(&search->found, next - search->queue, memory_order_relaxed);
 }
+DEFINE_FOR_BOTH_TARGETS(void, push_alone, (LevelSearch * search), push_alone(search))
 
 static void push_range(void *context, size_t begin, size_t end, UNUSED int worker) {
     LevelSearch *search = context;
@@ -81,21 +98,28 @@ static void pull_range(void *context, size_t begin, size_t end, UNUSED int worke
     Finds finds;
     finds.count = 0;
     for (size_t word = begin; word < end; word++) {
-        Index waiting[64];
-        size_t count = 0;
+        uint64_t waiting = 0; /* those with an edge in */
         for (uint64_t bits = ~visited[word]; bits; bits &= bits - 1) {
             Index vertex = (Index)(64 * word) + __builtin_ctzll(bits);
             __builtin_prefetch(in.indices + in.row_start[vertex]);
-            waiting[count] = vertex;
-            count += in.row_start[vertex] < in.row_start[vertex + 1];
+            waiting |= (uint64_t)(in.row_start[vertex] < in.row_start[vertex + 1]) << vertex % 64;
         }
-        for (const Index *vertex = waiting; vertex < waiting + count; vertex++) {
-            const Index *source = in.indices + in.row_start[*vertex], *row_end = in.indices + in.row_start[*vertex + 1];
+        for (; waiting; waiting &= waiting - 1) {
+            Index vertex = (Index)(64 * word) + __builtin_ctzll(waiting);
+            const Index *source = in.indices + in.row_start[vertex], *row_end = in.indices + in.row_start[vertex + 1];
             while (source < row_end && !(visited[*source / 64] & bit_of(*source))) source++;
-            if (source < row_end) add_find(search, &finds, *vertex);
+            if (source < row_end) add_find(search, &finds, vertex);
         }
     }
     queue_finds(search, &finds);
+}
+
+static Status pull(LevelSearch *search, size_t word_count) {
+    TRY(parallel_for(search->edges->task, word_count, PULLED_WORDS, pull_range, search));
+    for (const Index *vertex = search->queue + search->level_end, *end = search->queue + search->found; vertex < end;
+         vertex++)
+        search->visited[*vertex / 64] |= bit_of(*vertex);
+    return STATUS_OK;
 }
 
 /* Makes the finds the current level, and returns how many edges leave it. */
@@ -103,15 +127,14 @@ static Offset begin_level(LevelSearch *search, int64_t level, int64_t *levels) {
     const Matrix out = search->edges->out;
     search->level_begin = search->level_end;
     search->level_end = search->found;
-    bool is_small = search->level_end - search->level_begin < SHARED_EDGES / 2;
+    const Index *begin = search->queue + search->level_begin, *end = search->queue + search->level_end;
+    bool is_small = end - begin < SHARED_EDGES / 2;
     Offset leaving = 0;
-    for (size_t at = search->level_begin, end = search->level_end; at < end; at++) {
-        Index vertex = search->queue[at];
-        levels[vertex] = level;
-        search->visited[vertex / 64] |= bit_of(vertex);
-        leaving += matrix_row_length(&out, vertex);
-        if (is_small) __builtin_prefetch(out.indices + out.row_start[vertex]);
+    for (const Index *vertex = begin; vertex < end; vertex++) {
+        leaving += matrix_row_length(&out, *vertex);
+        if (is_small) __builtin_prefetch(out.indices + out.row_start[*vertex]);
     }
+    for (const Index *vertex = begin; vertex < end; vertex++) levels[*vertex] = level;
     return leaving;
 }
 
@@ -123,11 +146,11 @@ static Status visit_levels(LevelSearch *search, size_t word_count, int64_t *leve
         size_t width = search->level_end - search->level_begin, unvisited = edges->vertex_count - search->level_end;
         remaining -= leaving;
         if (leaving > (remaining + word_count) / PULL_SAVING + unvisited / 2 && edges_try_transpose(edges))
-            TRY(parallel_for(edges->task, word_count, PULLED_WORDS, pull_range, search));
+            TRY(pull(search, word_count));
         else if (leaving > SHARED_EDGES)
             TRY(parallel_for(edges->task, width, 1 + width * (SHARED_EDGES / 2) / leaving, push_range, search));
         else
-            push_alone(search);
+            push_alone_for(cpu_use_avx2(&edges->task->budget))(search);
         since_poll += leaving + width;
         if (since_poll < LIGHT_GRAIN) continue;
         since_poll = 0;
@@ -148,6 +171,7 @@ static Status search_levels(Edges *edges, const void *argument, void *levels) {
     if (search.visited && search.queue) {
         memset(levels, -1, count * sizeof(int64_t));
         search.visited[count / 64] = -bit_of((Index)count); /* the bits past the last vertex */
+        search.visited[source / 64] |= bit_of((Index)source);
         search.queue[0] = (Index)source;
         status = visit_levels(&search, word_count, levels);
     } else {

@@ -16,6 +16,7 @@ enum {
     SHARED_EDGES = 1 << 15, /* a bucket with fewer takes less time than handing it to another thread */
     MOST_SCANS = 4,         /* of each edge, on average, before the heap takes over */
     SCANS_AHEAD = 4,
+    LISTED_EDGES = 512,
 };
 
 /* Stale once the vertex has a shorter distance. */
@@ -39,6 +40,8 @@ typedef struct Stepping {
     uint64_t filled[BUCKET_COUNT / 64];
     Scratch spares[BUCKET_COUNT]; /* of emptied buckets, and so still in cache */
     size_t spare_count;
+    uint64_t *settled; /* a bit for each vertex whose distance is known to be final; it spares a read of that */
+    double least_weight;
     OfferList *made; /* for each thread */
     atomic_bool is_short_of_memory;
 } Stepping;
@@ -84,7 +87,6 @@ static inline Status place_offer(Stepping *work, Offer offer) {
     }
     TRY(offers_reserve(work, bucket, 1));
     offers_of(bucket)[bucket->count++] = offer;
-    __builtin_prefetch(work->graph.row_start + offer.vertex);
     return STATUS_OK;
 }
 
@@ -114,21 +116,29 @@ static Status take_nearest(Stepping *work) {
     return STATUS_OK;
 }
 
+static ALWAYS_INLINE void keep_current(size_t width, size_t first, Offer *offers, const double *distances,
+                                       size_t *kept) {
+    Offer group[GROUP_WIDTH];
+    size_t is_current[GROUP_WIDTH];
+    FOR_LANES(width, group[lane] = offers[first + lane];
+              is_current[lane] = distances[group[lane].vertex] >= group[lane].distance)
+    LOADS_COME_FIRST();
+    FOR_LANES(width, offers[*kept] = group[lane]; *kept += is_current[lane])
+}
+
 /* Returns how many edges leave the vertices of the rest. */
 static Offset drop_stale(Stepping *work) {
     const Matrix graph = work->graph;
+    const double *distances = work->distances;
     Offer *offers = offers_of(&work->scanned);
     size_t kept = 0;
-    for (size_t at = 0, count = work->scanned.count; at < count; at++) {
-        Offer offer = offers[kept] = offers[at];
-        kept += offer.distance == work->distances[offer.vertex];
-    }
+    IN_GROUPS(0, work->scanned.count, keep_current, offers, distances, &kept);
     work->scanned.count = kept;
     Offset leaving = 0;
     for (size_t at = 0; at < kept; at++) {
         Offset first = graph.row_start[offers[at].vertex];
         leaving += graph.row_start[offers[at].vertex + 1] - first;
-        if (leaving > SHARED_EDGES) continue;
+        if (at > SHARED_EDGES / 8) continue;
         __builtin_prefetch(graph.indices + first);
         __builtin_prefetch((const double *)graph.values + first);
     }
@@ -136,24 +146,30 @@ static Offset drop_stale(Stepping *work) {
 }
 
 /* No branch depends on whether an offer is taken. */
+static ALWAYS_INLINE void take_better(size_t width, size_t first, Offer *offers, double *distances, size_t *kept) {
+    Offer group[GROUP_WIDTH];
+    size_t is_better[GROUP_WIDTH];
+    FOR_LANES(width, group[lane] = offers[first + lane])
+    LOADS_COME_FIRST();
+    FOR_LANES(width, double known = distances[group[lane].vertex]; is_better[lane] = known > group[lane].distance;
+              distances[group[lane].vertex] = MINIMUM(group[lane].distance, known))
+    FOR_LANES(width, offers[*kept] = group[lane]; *kept += is_better[lane])
+}
+
 static Status scan_alone(Stepping *work, Offset leaving) {
-    TRY(offers_reserve(work, work->made, leaving + 1));
+    TRY(offers_reserve(work, work->made, leaving));
     const Matrix graph = work->graph;
     const double *weights = graph.values;
     double *distances = work->distances;
     Offer *made = offers_of(work->made);
+    size_t count = 0, kept = 0;
     for (const Offer *from = offers_of(&work->scanned), *end = from + work->scanned.count; from < end; from++) {
         double start = from->distance;
-        for (Offset edge = graph.row_start[from->vertex], last = graph.row_start[from->vertex + 1]; edge < last;
-             edge++) {
-            Index target = graph.indices[edge];
-            double distance = start + weights[edge], known = distances[target];
-            *made = (Offer){distance, target};
-            made += !(distance >= known);
-            distances[target] = distance < known ? distance : known;
-        }
+        for (Offset edge = graph.row_start[from->vertex], last = graph.row_start[from->vertex + 1]; edge < last; edge++)
+            made[count++] = (Offer){start + weights[edge], graph.indices[edge]};
     }
-    work->made->count = made - offers_of(work->made);
+    IN_GROUPS(0, count, take_better, made, distances, &kept);
+    work->made->count = kept;
     return place_made(work, work->made);
 }
 
@@ -168,37 +184,89 @@ static inline bool lower_shared(double *known, double distance) {
     return false;
 }
 
-static void scan_range(void *context, size_t begin, size_t end, int worker) {
-    Stepping *work = context;
-    const Matrix graph = work->graph;
-    const double *weights = graph.values;
-    const Offer *offers = offers_of(&work->scanned);
+/* Offers that one thread has yet to make, by edge. */
+typedef struct OpenEdges {
+    size_t count;
+    Offset edges[2 * LISTED_EDGES];
+    double starts[2 * LISTED_EDGES];
+} OpenEdges;
+
+static ALWAYS_INLINE void list_unsettled(size_t width, size_t first, const Index *targets, const uint64_t *settled,
+                                         double start, OpenEdges *open, size_t *count) {
+    size_t is_open[GROUP_WIDTH];
+    FOR_LANES(width, is_open[lane] = ~settled[targets[first + lane] / 64] >> targets[first + lane] % 64 & 1)
+    LOADS_COME_FIRST();
+    FOR_LANES(width, open->edges[*count] = first + lane; open->starts[*count] = start; *count += is_open[lane])
+}
+
+static void make_offers(Stepping *work, OpenEdges *open, OfferList *made) {
+    const double *weights = work->graph.values;
+    const Index *targets = work->graph.indices;
     double *distances = work->distances;
+    size_t count = open->count;
+    open->count = 0;
+    if (offers_reserve(work, made, count) != STATUS_OK) {
+        work->is_short_of_memory = true;
+        return;
+    }
+    for (size_t at = 0; at < count; at++) {
+        __builtin_prefetch(weights + open->edges[at]);
+        __builtin_prefetch(distances + targets[open->edges[at]]);
+    }
+    for (size_t at = 0; at < count; at++) {
+        Offer offer = {open->starts[at] + weights[open->edges[at]], targets[open->edges[at]]};
+        if (lower_shared(distances + offer.vertex, offer.distance)) offers_of(made)[made->count++] = offer;
+    }
+}
+
+static ALWAYS_INLINE void scan_range(Stepping *work, size_t begin, size_t end, int worker) {
+    const Matrix graph = work->graph;
+    const Offer *offers = offers_of(&work->scanned);
+    const uint64_t *settled = work->settled;
     OfferList made = work->made[worker];
+    OpenEdges open;
+    open.count = 0;
     for (size_t at = begin; at < end; at++) {
+        __builtin_prefetch(graph.row_start + offers[MINIMUM(at + 2 * (size_t)SCANS_AHEAD, end - 1)].vertex);
         Offset ahead = graph.row_start[offers[MINIMUM(at + SCANS_AHEAD, end - 1)].vertex];
-        FOR_LANES(2, __builtin_prefetch((const char *)(graph.indices + ahead) + 64 * lane))
-        FOR_LANES(3, __builtin_prefetch((const char *)(weights + ahead) + 64 * lane))
+        FOR_LANES(3, prefetch_past(graph.indices + ahead, 64 * lane))
         Offer from = offers[at];
-        Offset edge = graph.row_start[from.vertex], last = graph.row_start[from.vertex + 1];
-        if (offers_reserve(work, &made, last - edge) != STATUS_OK) {
-            work->is_short_of_memory = true;
-            break;
-        }
-        for (; edge < last; edge++) {
-            Offer offer = {from.distance + weights[edge], graph.indices[edge]};
-            if (lower_shared(distances + offer.vertex, offer.distance)) offers_of(&made)[made.count++] = offer;
+        for (Offset edge = graph.row_start[from.vertex], last = graph.row_start[from.vertex + 1]; edge < last;
+             edge += LISTED_EDGES) {
+            size_t count = open.count;
+            IN_GROUPS(edge, MINIMUM(edge + LISTED_EDGES, last), list_unsettled, graph.indices, settled, from.distance,
+                      &open, &count);
+            open.count = count;
+            if (count >= LISTED_EDGES) make_offers(work, &open, &made);
         }
     }
+    make_offers(work, &open, &made);
     work->made[worker] = made;
+}
+DEFINE_FOR_BOTH_TARGETS(void, scan_range, (void *work, size_t begin, size_t end, int worker),
+                        scan_range(work, begin, end, worker))
+
+/* Every offer from now on is at least the nearest waiting distance plus the least weight. */
+static void mark_settled(Stepping *work) {
+    double bound = INFINITY;
+    for (const Offer *offer = offers_of(&work->scanned), *end = offer + work->scanned.count; offer < end; offer++)
+        bound = MINIMUM(offer->distance, bound);
+    bound += work->least_weight;
+    for (size_t word = 0; word < work->graph.rows.count / 64; word++) {
+        uint64_t bits = 0;
+        UNROLL(8) for (size_t bit = 64; bit-- > 0;) bits = 2 * bits + (work->distances[64 * word + bit] <= bound);
+        work->settled[word] = bits;
+    }
 }
 
 static Status scan_together(Stepping *work, Offset leaving) {
+    Budget *budget = &work->task->budget;
     size_t count = work->scanned.count;
-    TRY(parallel_for(work->task, count, 1 + count * (SHARED_EDGES / 2) / leaving, scan_range, work));
+    if (leaving > work->graph.rows.count / 2) mark_settled(work);
+    TRY(parallel_for(work->task, count, 1 + count * (SHARED_EDGES / 2) / leaving, scan_range_for(cpu_use_avx2(budget)),
+                     work));
     if (work->is_short_of_memory) return STATUS_OUT_OF_MEMORY;
-    for (int thread = 0; thread < budget_threads(&work->task->budget); thread++)
-        TRY(place_made(work, work->made + thread));
+    for (int thread = 0; thread < budget_threads(budget); thread++) TRY(place_made(work, work->made + thread));
     return STATUS_OK;
 }
 
@@ -240,11 +308,17 @@ static Status step_through(Stepping *work, Index source) {
 Status paths_by_buckets(const Edges *edges, const Matrix *weighted, Index source, double *distances) {
     Task *task = edges->task;
     int threads = budget_threads(&task->budget);
-    Stepping work = {task, *weighted, distances, .buckets_per_unit = 1 / choose_width(weighted, edges->range.least),
-                     .usable_buckets = BUCKET_COUNT};
+    Stepping work = {task,
+                     *weighted,
+                     distances,
+                     .buckets_per_unit = 1 / choose_width(weighted, edges->range.least),
+                     .usable_buckets = BUCKET_COUNT,
+                     .least_weight = edges->range.least};
     work.made = memory_allocate_zeroed(&task->budget, threads, sizeof *work.made);
     if (!work.made) return task_fail_memory(task);
-    Status status = step_through(&work, source);
+    work.settled = memory_allocate_zeroed(&task->budget, weighted->rows.count / 64 + 1, sizeof *work.settled);
+    Status status = work.settled ? step_through(&work, source) : STATUS_OUT_OF_MEMORY;
+    memory_free(work.settled);
     for (size_t index = 0; index < BUCKET_COUNT; index++) scratch_free(&work.buckets[index].scratch);
     for (size_t index = 0; index < work.spare_count; index++) scratch_free(&work.spares[index]);
     for (int thread = 0; thread < threads; thread++) scratch_free(&work.made[thread].scratch);
