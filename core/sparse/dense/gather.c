@@ -10,6 +10,7 @@ enum {
     ENTRIES_AHEAD = 16, /* hides a miss to memory */
     GATHERS_AHEAD = 48, /* likewise, for single values */
     STREAMED_BYTES = 2048,
+    CACHED_BYTES = 1 << 17,
     CACHE_LINE = 64,
     BLOCK_BYTES = 1 << 20, /* of the dense operand, read for one block of rows */
 };
@@ -60,15 +61,21 @@ static ALWAYS_INLINE void gather_scalars(ValueType type, size_t count, Strip str
     }
 }
 
-/* Times a vector. Where a row's columns lie far apart, the vector is what misses the cache; elsewhere, the matrix. */
+/* Times a vector. Where neighbouring entries' columns lie far apart, the vector is what misses the cache; elsewhere,
+ * the matrix. */
 static ALWAYS_INLINE void gather_column(ValueType type, Strip strip) {
     const Matrix left = *strip.left;
     size_t size = constant_size(type);
     Offset entry = left.row_start[strip.first_row], last = left.row_start[strip.end_row];
-    Index sampled = matrix_row_of(&left, (entry + last) / 2);
-    bool is_scattered =
-        entry < last && last + GATHERS_AHEAD <= matrix_entries(&left) &&
-        (left.indices[left.row_start[sampled + 1] - 1] - left.indices[left.row_start[sampled]]) * size > BLOCK_BYTES;
+    bool is_scattered = last + GATHERS_AHEAD <= matrix_entries(&left) && entry < last;
+    if (is_scattered) {
+        Index least = NO_INDEX, greatest = 0;
+        for (Offset middle = (entry + last) / 2, at = middle; at < middle + 16; at++) {
+            least = MINIMUM(least, left.indices[at]);
+            greatest = MAXIMUM(greatest, left.indices[at]);
+        }
+        is_scattered = (greatest - least) * size > CACHED_BYTES;
+    }
 #define GATHER_COLUMN(enumerator, name, Native)                                                                        \
     if (type == enumerator) {                                                                                          \
         const Native *factors = left.values, *vector = (const Native *)strip.right;                                    \

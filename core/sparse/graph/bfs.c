@@ -132,7 +132,8 @@ static Offset begin_level(LevelSearch *search, int64_t level, int64_t *levels) {
     Offset leaving = 0;
     for (const Index *vertex = begin; vertex < end; vertex++) {
         leaving += matrix_row_length(&out, *vertex);
-        if (is_small) __builtin_prefetch(out.indices + out.row_start[*vertex]);
+        if (is_small)
+            FOR_LANES(2, prefetch_past(out.indices + out.row_start[*vertex], lane * (GROUP_WIDTH * sizeof(Index) - 1)))
     }
     for (const Index *vertex = begin; vertex < end; vertex++) levels[*vertex] = level;
     return leaving;

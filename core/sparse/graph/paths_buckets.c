@@ -87,6 +87,7 @@ static inline Status place_offer(Stepping *work, Offer offer) {
     }
     TRY(offers_reserve(work, bucket, 1));
     offers_of(bucket)[bucket->count++] = offer;
+    __builtin_prefetch(work->graph.row_start + offer.vertex + 1);
     return STATUS_OK;
 }
 
@@ -139,8 +140,8 @@ static Offset drop_stale(Stepping *work) {
         Offset first = graph.row_start[offers[at].vertex];
         leaving += graph.row_start[offers[at].vertex + 1] - first;
         if (at > SHARED_EDGES / 8) continue;
-        __builtin_prefetch(graph.indices + first);
-        __builtin_prefetch((const double *)graph.values + first);
+        FOR_LANES(2, prefetch_past(graph.indices + first, 32 * lane))
+        FOR_LANES(2, prefetch_past((const double *)graph.values + first, 64 * lane))
     }
     return leaving;
 }
