@@ -77,30 +77,23 @@ static Outcome format_from_output_name(Invocation *invocation) {
     for (size_t index = 0; index < COUNT_OF(unwritten); index++)
         if (output_ends_with(invocation, unwritten[index]))
             return fail(OUTCOME_MISUSED, "cannot write %s files; use .gz, or a pipe", unwritten[index]);
-    Format format = path ? format_by_suffix(text_from(path)) : FORMAT_UNKNOWN;
+    Format format = path ? format_of_output(text_from(path)) : FORMAT_UNKNOWN;
     return format == FORMAT_UNKNOWN ? OUTCOME_DONE : invocation_default(invocation, "format", formats[format].name);
 }
 
 static bool asks_for_json(Invocation *invocation) { return strcmp(parameter(invocation, "format"), "json") == 0; }
 
 /* Only a job tells its progress. Without one, the result streams and is spared the daemon's disk. */
-static Outcome compute(Invocation *invocation, bool may_give_description) {
+static Outcome compute(Invocation *invocation) {
     REQUIRE(format_from_output_name(invocation));
     invocation->request.makes_job |= progress_is_enabled();
-    invocation->request.keeps_json = may_give_description && !asks_for_json(invocation);
+    invocation->request.keeps_json = !asks_for_json(invocation);
     return with_output(invocation, submit_and_write);
-}
-
-static Outcome multiply(Invocation *invocation) {
-    const char *explain = parameter(invocation, "explain");
-    return compute(invocation, strcmp(explain, "true") == 0 || strstr(parameter(invocation, "then"), "reduce:") ||
-                                   strcmp(parameter(invocation, "format"), "tensor") == 0 ||
-                                   invocation_field(invocation, "name"));
 }
 
 static Outcome run(Invocation *invocation) {
     REQUIRE(invocation_default(invocation, "filename", invocation_field(invocation, "program")->file.name));
-    return compute(invocation, true);
+    return compute(invocation);
 }
 
 static Outcome download(Invocation *invocation) { return with_output(invocation, submit_and_write); }
@@ -172,7 +165,7 @@ const Command commands[] = {
      "  sinter multiply A.mtx B.mtx -o C.mtx\n"
      "  sinter multiply ratings.mtx --transpose-b --then top:10 -o similar.npz\n"
      "  sinter multiply L.mtx --mask L.mtx --semiring plus_pair --then reduce:plus\n",
-     "POST", "/multiply", multiply, multiply_parameters, 2},
+     "POST", "/multiply", compute, multiply_parameters, 2},
     {"optimize", "[FILE...]", "Run passes on MLIR",
      "  sinter optimize kernel.mlir --passes canonicalize,cse\n"
      "  sinter optimize --pipeline 'builtin.module(func.func(cse))' < in.mlir > out.mlir\n"

@@ -211,6 +211,14 @@ static Outcome receive_head(const ClientTransfer *transfer) {
     return OUTCOME_DONE;
 }
 
+/* A tensor's JSON file has the media type of a number or a description, but only it has a list called data. */
+static bool is_json_tensor(const ClientTransfer *transfer, size_t new_bytes) {
+    Text mark = TEXT("\"data\":["), body = buffer_text(&transfer->reply->body);
+    body = text_drop(body, body.length - MINIMUM(body.length, new_bytes + mark.length));
+    return transfer->request->output && reply_is_success(transfer->reply) &&
+           memmem(body.data, body.length, mark.data, mark.length);
+}
+
 static size_t receive_piece(char *data, UNUSED size_t size, size_t length, void *context) {
     ClientTransfer *transfer = context;
     ClientReply *reply = transfer->reply;
@@ -222,6 +230,11 @@ static size_t receive_piece(char *data, UNUSED size_t size, size_t length, void 
     } else {
         buffer_append(&reply->body, data, length);
         if (reply->body.failed) transfer->outcome = fail_memory();
+    }
+    if (transfer->outcome == OUTCOME_DONE && is_json_tensor(transfer, length)) {
+        reply->is_written = true;
+        transfer->outcome = output_file_write(transfer->request->output, buffer_text(&reply->body));
+        reply->body.length = 0;
     }
     return transfer->outcome == OUTCOME_DONE ? length : 0;
 }

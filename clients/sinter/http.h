@@ -6,7 +6,7 @@
 #include "clients/sinter/files.h"
 
 #define DEFAULT_URL "http://127.0.0.1:8080"
-enum { MAX_REQUEST_FIELDS = 256, MAX_REQUEST_PATH = 160 };
+enum { MAX_REQUEST_FIELDS = 256, MAX_FIELD_NAME = 160, MAX_REQUEST_PATH = 160 };
 
 /* Any but `url` may be NULL. */
 typedef struct ClientConnection {
@@ -17,7 +17,7 @@ typedef struct ClientConnection {
 } ClientConnection;
 
 typedef struct ClientField {
-    char name[48];
+    char name[MAX_FIELD_NAME];
     const char *value; /* or NULL for a file */
     InputFile file;
     bool is_no_file; /* it went as a stored tensor's name, since no file has that name */
@@ -34,7 +34,7 @@ typedef struct ClientRequest {
     bool is_silent;     /* leaves the progress line alone */
     bool is_cleanup;    /* goes on after an interruption, but for seconds at most */
     OutputFile *output; /* where a successful reply goes, if not to ClientReply.body */
-    bool keeps_json;    /* a JSON reply goes to ClientReply.body all the same */
+    bool keeps_json;    /* a JSON reply that is no tensor's file goes to ClientReply.body all the same */
 } ClientRequest;
 
 /* All zeros is safe to free. */

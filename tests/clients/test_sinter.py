@@ -13,6 +13,7 @@ import socket
 import subprocess
 from pathlib import Path
 
+import numpy
 import pytest
 from harness import Daemon, wait_until
 from project import BUILD, EXAMPLES, ROOT
@@ -67,6 +68,21 @@ def test_the_output_name_chooses_the_format():
     assert json.loads(Path("C.json").read_text())["shape"] == [30, 25]
     assert json.loads(sinter("multiply", "C.json", "--transpose-b").stdout)["shape"] == [30, 30]
     assert "use .gz" in sinter("multiply", "S.mtx", "-o", "C.mtx.xz", status=2).errors
+
+
+def test_tables_and_dense_arrays():
+    Path("follows.csv").write_text("who,whom\nann,bob\nbob,cy\n")
+    sinter("multiply", "follows.csv", "--a.header=true", "-o", "twice.csv")
+    assert Path("twice.csv").read_text().splitlines()[1].startswith("ann,cy")
+    vector = numpy.arange(20.0)
+    numpy.save("x.npy", vector)
+    sinter("multiply", "A.mtx", "x.npy", "-o", "y.npy")
+    assert numpy.allclose(numpy.load("y.npy"), A @ vector)
+    assert float(lines("multiply", "x.npy", "x.npy")[0]) == vector @ vector
+    sinter("multiply", "x.npy", "x.npy", "-o", "dot.npy")
+    assert numpy.load("dot.npy") == vector @ vector
+    sinter("multiply", "A.mtx", "B.mtx", "-o", "C.txt")
+    assert Path("C.txt").read_text().startswith("%%MatrixMarket")
 
 
 def test_flags_reach_the_daemon():
