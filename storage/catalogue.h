@@ -46,5 +46,6 @@ typedef struct NamePage {
     uint64_t total_names, total_bytes; /* whatever the search; an owner's content counts once */
 } NamePage;
 
-/* Takes time by the page's length and the number of owners in sight, and not by the number of rows. */
+/* Takes time by the page's length and the number of owners in sight, and not by the number of rows. A search that is
+ * very short, or has many matches, also passes over the rows that lie between those of the page. */
 Status catalogue_list(Catalogue *catalogue, Task *task, const NameQuery *query, NamePage *page);

@@ -2,8 +2,10 @@
 
 import concurrent.futures
 import datetime
+import io
 import itertools
 
+import numpy as np
 import pytest
 from stored import diagonal, listed, sum_of_square
 
@@ -172,3 +174,21 @@ def test_names_that_come_and_go_together_never_lose_their_content(start):
     with concurrent.futures.ThreadPoolExecutor() as pool:
         list(pool.map(churn, "abcd"))
     assert not files(daemon)
+
+
+def test_labelled_and_dense_tensors_show_their_entries_and_labels(daemon):
+    edges = 'from,to,weight\nZoë,"A ""n""",1.5\nBo,Cy,2\n'
+    assert daemon.post("/tensors", {"name": "people", "filename": "p.csv"}, edges).ok().json()["labelled"] == [0, 1]
+    assert daemon.get("/tensors/people/entries").ok().json()["data"] == [["Bo", "Cy", 2], ["Zoë", 'A "n"', 1.5]]
+    assert daemon.get("/tensors/people/labels").ok().json()["labels"] == [["Bo", "Zoë"], ['A "n"', "Cy"]]
+    page = daemon.get("/tensors/people/labels", {"limit": 1}).ok().json()
+    assert (page["labels"], page["next"]) == ([["Bo"], ['A "n"']], 1)
+    many = sorted(f"vertex-{number}" for number in range(30_000))
+    stored = daemon.store("".join(f"{label},hub,1\n" for label in many), filename="many.csv")
+    for _ in range(2):
+        assert daemon.get(f"/tensors/{stored}/labels").ok().json()["labels"] == [many, ["hub"]]
+    file = io.BytesIO()
+    np.save(file, np.arange(30_000.0).reshape(10_000, 3))
+    assert daemon.post("/tensors", {"name": "array"}, file.getvalue()).ok().json()["dense"]
+    for offset, expected in [(0, [[0, 0, 0], [0, 1, 1]]), (5, [[1, 2, 5], [2, 0, 6]])]:
+        assert daemon.get("/tensors/array/entries", {"offset": offset, "limit": 2}).ok().json()["data"] == expected
