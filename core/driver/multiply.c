@@ -2,7 +2,7 @@
 
 #include "core/dialects/func/func.h"
 #include "core/driver/invoke.h"
-#include "core/driver/multiply_parts.h"
+#include "core/driver/multiply/parts.h"
 #include "core/frontend/multiply_steps.h"
 #include "core/ir/syntax/printer.h"
 #include "core/sparse/exact.h"

@@ -261,7 +261,7 @@ static Status take_positions(Task *task, EntryList *list, int mode, Axis *axis, 
 
 /* ---- Grouping by row ---- */
 
-typedef struct Grouping {
+typedef struct RowGrouping {
     Budget *budget;
     Matrix *matrix; /* its indices and values are in the order listed */
     const Index *rows;
@@ -272,10 +272,10 @@ typedef struct Grouping {
     Offset *cursors;
     Index *indices;
     void *values;
-} Grouping;
+} RowGrouping;
 
 static void check_row_order(void *context, size_t begin, size_t end, UNUSED int worker) {
-    Grouping *grouping = context;
+    RowGrouping *grouping = context;
     if (grouping->is_unsorted) return;
     bool falls = false;
     for (Offset entry = MAXIMUM(begin, 1); entry < end; entry++)
@@ -285,7 +285,7 @@ static void check_row_order(void *context, size_t begin, size_t end, UNUSED int 
 
 /* Covers one more than the entries: the last closes the remaining rows. */
 static void mark_row_starts(void *context, size_t begin, size_t end, UNUSED int worker) {
-    const Grouping *grouping = context;
+    const RowGrouping *grouping = context;
     Index next_row = begin ? grouping->rows[begin - 1] + 1 : 0;
     for (Offset entry = begin; entry < end; entry++) {
         Index row = entry < grouping->count ? grouping->rows[entry] : grouping->matrix->rows.count;
@@ -298,7 +298,7 @@ enum { SCATTER_BATCH = 128 };
 
 /* Counts a part's entries by row or, once there is somewhere to put them, moves them. */
 static void distribute_part(void *context, size_t part, UNUSED size_t part_end, UNUSED int worker) {
-    const Grouping *grouping = context;
+    const RowGrouping *grouping = context;
     const Matrix *matrix = grouping->matrix;
     const Index *rows = grouping->rows;
     Offset *cursors = grouping->cursors + part * matrix->rows.count;
@@ -323,12 +323,12 @@ static void distribute_part(void *context, size_t part, UNUSED size_t part_end, 
     }
 }
 
-static Status distribute(Task *task, Grouping *grouping) {
+static Status distribute(Task *task, RowGrouping *grouping) {
     TRY(parallel_for(task, grouping->part_count, 1, distribute_part, grouping));
     return task_check(task);
 }
 
-static Status counting_sort(Task *task, Grouping *grouping) {
+static Status counting_sort(Task *task, RowGrouping *grouping) {
     Matrix *matrix = grouping->matrix;
     Index row_count = matrix->rows.count;
     /* No more parts than keep the cursors smaller than the entries. */
@@ -371,7 +371,7 @@ static Status group_by_row(Task *task, Matrix *matrix, const Index *rows, Offset
         matrix->row_start[1] = count;
         return STATUS_OK;
     }
-    Grouping grouping = {&task->budget, matrix, rows, count};
+    RowGrouping grouping = {&task->budget, matrix, rows, count};
     TRY(parallel_for(task, count, LIGHT_GRAIN, check_row_order, &grouping));
     if (!grouping.is_unsorted) return parallel_for(task, count + 1, LIGHT_GRAIN, mark_row_starts, &grouping);
     Status status = counting_sort(task, &grouping);

@@ -1,5 +1,5 @@
 /* Makes the operands of a product matrices that fit each other. */
-#include "core/driver/multiply_parts.h"
+#include "core/driver/multiply/parts.h"
 
 const char *const multiply_operand_names[MULTIPLY_OPERAND_COUNT] = {"a", "b", "mask"};
 

@@ -1,7 +1,7 @@
 /* Gives a product with a dense operand to the dense kernels. */
-#include "core/driver/multiply_parts.h"
-#include "core/ir/types.h"
 #include "core/sparse/dense/dense.h"
+#include "core/driver/multiply/parts.h"
+#include "core/ir/types.h"
 
 static bool find_kind(NamedOperator named, ValueType type, OperatorKind *kind) {
     const Type element = {value_kind(type) == VALUE_KIND_FLOAT ? TYPE_FLOAT : TYPE_INTEGER};
