@@ -217,6 +217,9 @@ static Status decide_header(const TableSample *sample, size_t first, bool has_na
     const SampleRow *row = &sample->rows[first];
     Choice given = input->file->options.header;
     *has_header = given == CHOICE_TRUE || (given == CHOICE_UNSET && has_names);
+    /* A header that does not split as its rows do has been skipped as a title already. */
+    if (first > 0 && ((row->number_cells & 3) == 3 || (sample->separator == SEPARATOR_BLANKS && row->numbers)))
+        *has_header = false;
     if (given != CHOICE_UNSET || has_names) return STATUS_OK;
     uint64_t always = UINT64_MAX, sometimes = 0;
     for (const SampleRow *below = row + 1; below < sample->rows + sample->count; below++) {
@@ -363,7 +366,7 @@ static Status describe_table(TableSample *sample, char separator, TableLayout *l
         return refuse_columns(sample, row, "has more than three columns");
     }
     TRY(decide_header(sample, first, lists_a_name(options->columns), &has_header));
-    if (has_header && separator != SEPARATOR_BLANKS) width = MAXIMUM(row->width, 2);
+    if (has_header && (separator != SEPARATOR_BLANKS || row->width < width)) width = MAXIMUM(row->width, 2);
     layout->least_width = layout->most_width = width;
     if (options->columns.length) {
         TRY(take_given_columns(sample, row, has_header, layout));
