@@ -41,7 +41,8 @@ install: all
 	install -D -m 644 deploy/completion/sinter.zsh '$(DESTDIR)$(ZSHDIR)/_sinter'
 	install -D -m 644 -t '$(DESTDIR)$(DATADIR)/sinterd' clients/lit/lit.cfg.py
 	cd docs && find . -type f -exec install -D -m 644 {} '$(DESTDIR)$(DATADIR)/doc/sinterd/{}' ';'
-	install -D -m 644 -t '$(DESTDIR)$(DATADIR)/doc/sinterd/examples' clients/library/example.c tests/examples/programs/*
+	install -D -m 644 -t '$(DESTDIR)$(DATADIR)/doc/sinterd/examples' clients/library/example.c tests/examples/programs/* \
+	    tests/examples/example-opt.cpp $(wildcard tests/examples/data/*)
 
 uninstall:
 	rm -f $(foreach name,$(notdir $(PROGRAMS)),'$(DESTDIR)$(PREFIX)/bin/$(name)' \

@@ -1,7 +1,8 @@
 /* The steps of a submission, in order: decode, accept as a job, find in memory or under way, try on the loop, find on
- * disk, compute, finish. Each may be skipped or be the last. */
+ * disk, compute, finish. Each may be skipped or be the last. One that proves to need a toolchain starts again. */
 #include "api/problem.h"
 #include "server/submission.h"
+#include "server/toolchains/toolchains.h"
 
 /* A hop to a worker costs about as much as optimizing a few KiB of IR. A try on the loop is bounded twice over. */
 #define LARGEST_ON_LOOP (32 * KIBIBYTE)
@@ -24,7 +25,13 @@ static void finish_cached(Submission *submission, Result *cached) {
     submission_finish_with(submission, cached);
 }
 
+static void send_to_toolchain(Submission *submission);
+
 static void finish_computed(Submission *submission, Status status, bool is_lasting) {
+    if (status == STATUS_ABANDONED && !submission->request->goes_to_toolchain) {
+        send_to_toolchain(submission);
+        return;
+    }
     bool is_made = status == STATUS_OK && !submission->instead;
     if (status == STATUS_DEADLINE) submission->dispatcher->cancellations[CANCELLED_BY_DEADLINE]++;
     if (is_made && submission->request->writes_cache && !submission->is_fleeting) {
@@ -36,12 +43,21 @@ static void finish_computed(Submission *submission, Status status, bool is_lasti
 
 /* ---- Computing ---- */
 
+/* An error too says which engine it is from. Nobody reads the problem yet. */
+static void copy_engine_header(const Result *unsent, Result *problem) {
+    const char *name, *value;
+    for (size_t position = 0; result_next_header(unsent, &position, &name, &value);)
+        if (strcmp(name, ENGINE_HEADER) == 0)
+            buffer_append_text(&problem->headers, text_between(name, value + strlen(value) + 1));
+}
+
 /* On any thread. */
 static Status run_handler_once(Submission *submission, Task *task) {
     Call call = {submission->request, task, submission->result, &submission->stage};
     result_release(submission->instead);
     Status status = call_run(&call, &submission->instead);
     if (status == STATUS_OK) submission->instead = call.substitute;
+    if (status != STATUS_OK && submission->instead) copy_engine_header(submission->result, submission->instead);
     submission->is_fleeting = call.is_fleeting;
     return status;
 }
@@ -53,7 +69,13 @@ static Status run_outside_lanes(Submission *submission, double seconds, MemoryPo
     return run_handler_once(submission, &submission->work.task);
 }
 
-static Status run_work(Work *work) { return run_handler_once(OWNER_OF(work, Submission, work), &work->task); }
+static Status run_work(Work *work) {
+    Submission *submission = OWNER_OF(work, Submission, work);
+    Status status = run_handler_once(submission, &work->task);
+    /* The lanes can clear away all else that holds memory before they try again. */
+    if (status == STATUS_MEMORY_BUSY) toolchains_end_idle(toolchains_of(submission->dispatcher->service), NULL);
+    return status;
+}
 
 static void end_work(Work *work, Status status) {
     Submission *submission = OWNER_OF(work, Submission, work);
@@ -67,7 +89,7 @@ static void end_work(Work *work, Status status) {
 }
 
 static Lane lane_for(const Request *request) {
-    if (request->weight <= LARGEST_LIGHT) return LANE_LIGHT;
+    if (request->weight <= LARGEST_LIGHT) return request->goes_to_toolchain ? LANE_MEDIUM : LANE_LIGHT;
     bool is_modest = request->weight <= request->service->pool.limit / MEDIUM_SHARE;
     return is_modest && request->route->handler->is_often_tiny ? LANE_MEDIUM : LANE_HEAVY;
 }
@@ -88,6 +110,7 @@ static void compute(Submission *submission) {
     submission->work.run = run_work;
     submission->work.finished = end_work;
     submission->work.is_urgent = submission->request->route->handler->is_often_tiny;
+    submission->work.is_outside = submission->request->goes_to_toolchain;
     submission->is_in_lanes = true;
     lanes_submit(&dispatcher->lanes, &submission->work, lane);
     if (!uv_is_active((uv_handle_t *)&dispatcher->ticker))
@@ -127,6 +150,7 @@ static void end_on_disk(Chore *chore) {
 static bool try_on_loop(Submission *submission) {
     Dispatcher *dispatcher = submission->dispatcher;
     const Request *request = submission->request;
+    if (request->goes_to_toolchain) return false;
     if (request->weight > LARGEST_ON_LOOP || !(request->route->handler->is_often_tiny || request_is_query(request)))
         return false;
     submission->is_overflow =
@@ -178,20 +202,21 @@ void submission_find_or_make(Submission *submission) {
     const Handler *handler = request->route->handler;
     Waiter *waiter = waiter_of(submission->waiters.first);
     waiter->provenance = handler->is_cached ? CACHE_MISS : NOT_CACHEABLE;
-    waiter->key = request->key;
+    for (Link *link = submission->waiters.first; link; link = link->next) waiter_of(link)->key = request->key;
     Result *cached = request->reads_cache ? cache_find(&service->cache, &request->key) : NULL;
     if (cached) {
         finish_cached(submission, cached);
         return;
     }
-    if (request->reads_cache && join_equal_submission(submission, waiter)) return;
+    if (request->reads_cache && submission->waiters.count == 1 && join_equal_submission(submission, waiter)) return;
 
     submission->result = result_create(&service->spool);
     if (!submission->result) {
         submission_finish_with(submission, NULL);
         return;
     }
-    waiter_follow(waiter, submission->result);
+    for (Link *link = submission->waiters.first; link; link = link->next)
+        waiter_follow(waiter_of(link), submission->result);
     if (handler->effort == EFFORT_INSTANT) {
         finish_computed(submission, run_outside_lanes(submission, 1, NULL), false);
         return;
@@ -226,16 +251,27 @@ static void decode(Chore *chore) {
 static void end_decoding(Chore *chore) {
     Submission *submission = submission_of_chore(chore);
     const Lanes *lanes = &submission->dispatcher->lanes;
-    if (submission->status != STATUS_OK)
+    if (submission->status == STATUS_ABANDONED && !submission->request->goes_to_toolchain)
+        send_to_toolchain(submission);
+    else if (submission->status != STATUS_OK)
         submission_finish_refused(submission);
     else if (submission->is_cancelled)
         submission_finish_cancelled(submission);
-    else if (!submission->as_job)
+    else if (!submission->as_job || submission->job_waiter)
         submission_find_or_make(submission);
     else if (!lanes_have_room(lanes, LANE_HEAVY) || !lanes_have_room(lanes, lane_for(submission->request)))
         finish_overloaded(submission);
     else
         submission_start_job(submission);
+}
+
+/* Its key then covers the toolchain's files, so it goes through the steps again. */
+static void send_to_toolchain(Submission *submission) {
+    submission_restart(submission);
+    submission->request->goes_to_toolchain = true;
+    submission->is_decoded = true;
+    submission->status = STATUS_OK;
+    chore_start(submission->dispatcher, &submission->chore, decode, end_decoding);
 }
 
 void dispatcher_submit(Dispatcher *dispatcher, Waiter *waiter, Request *request, bool as_job) {

@@ -107,9 +107,11 @@ static int light_share(const Lanes *lanes) {
 
 static void run_turn(uv_work_t *turn) {
     Work *work = OWNER_OF(turn, Work, turn);
-    if (pthread_getcpuclockid(pthread_self(), &work->clock) == 0) work->clock_start = seconds_on(work->clock);
+    work->clock = CLOCK_MONOTONIC;
+    if (work->is_outside || pthread_getcpuclockid(pthread_self(), &work->clock) == 0)
+        work->clock_start = seconds_on(work->clock);
     work->status = work->run(work);
-    if (work->task.budget.peak > TRIM_AFTER) malloc_trim(0);
+    if (work->task.budget.peak > TRIM_AFTER && !work->is_outside) malloc_trim(0);
 }
 
 static void end_turn(uv_work_t *turn, int outcome);

@@ -25,6 +25,7 @@ struct Work {
     /* On the loop. STATUS_UNAVAILABLE means that there was no room in a queue. */
     void (*finished)(Work *work, Status status);
     bool is_urgent;   /* waits ahead of the light lane's other work, and may use the medium lane */
+    bool is_outside;  /* another process computes, so the time that it takes stands for its processor time */
     bool is_promised; /* a full queue may not turn it away */
     Task task;
 

@@ -74,6 +74,7 @@ void metrics_write(void *context, Buffer *text) {
     TensorStoreUsage stored = tensor_store_usage(service->tensors);
     size_t resident = 0;
     uv_resident_set_memory(&resident);
+    size_t idle_tools = server->toolchains.idle.used;
     const Sample samples[] = {
         {"sinterd_build_info", "{version=\"" SINTER_VERSION "\"}", 1, "The release that is running."},
         {"sinterd_draining", "", service->is_draining, "Whether the daemon is finishing its work before it stops."},
@@ -112,9 +113,10 @@ void metrics_write(void *context, Buffer *text) {
          "Faults that cost only caching."},
         {"sinterd_cache_faults_total", "{kind=\"failed_write\"}", disk->failed_writes},
         {"sinterd_cache_faults_total", "{kind=\"rebuild\"}", disk->rebuilds},
-        {"sinterd_memory_bytes", "{use=\"work\"}", service->pool.used - MINIMUM(kept, service->pool.used),
-         "Memory of running work, of stored tensors that are in use, and of bytes in transit."},
+        {"sinterd_memory_bytes", "{use=\"work\"}", service->pool.used - MINIMUM(kept + idle_tools, service->pool.used),
+         "Memory of running work, of stored tensors that are in use, of idle toolchains, and of bytes in transit."},
         {"sinterd_memory_bytes", "{use=\"resident\"}", kept},
+        {"sinterd_memory_bytes", "{use=\"idle_toolchains\"}", idle_tools},
         {"sinterd_memory_bytes", "{use=\"transit\"}", service->spool.pool.used + service->spool.reserve.used},
         {"sinterd_memory_limit_bytes", "", service->pool.limit, "The --memory flag."},
         {"process_resident_memory_bytes", "", resident, "Resident memory of the process."},
@@ -128,6 +130,7 @@ void metrics_write(void *context, Buffer *text) {
         if (sample->help) describe(text, sample->name, sample->help);
         buffer_format(text, "%s%s %" PRIu64 "\n", sample->name, sample->labels, sample->value);
     }
+    toolchains_write_metrics(&server->toolchains, text);
     write_requests(metrics, text);
     write_latency(metrics, text);
 }

@@ -8,7 +8,7 @@
 #include "core/numbers/decimal.h"
 #include "server/machine.h"
 
-typedef enum DaemonFlagKind { FLAG_TEXT, FLAG_SWITCH, FLAG_COUNT, FLAG_SIZE, FLAG_SECONDS } DaemonFlagKind;
+typedef enum DaemonFlagKind { FLAG_TEXT, FLAG_LIST, FLAG_SWITCH, FLAG_COUNT, FLAG_SIZE, FLAG_SECONDS } DaemonFlagKind;
 
 typedef struct DaemonFlag {
     const char *name;
@@ -50,6 +50,10 @@ static const DaemonFlag flags[] = {
     {"allow-host", FLAG_TEXT, AT(allow_host), "NAMES", NULL, "the daemon's other host names, comma-separated"},
     {"tls-cert", FLAG_TEXT, AT(tls_certificate), "FILE", NULL, "serve HTTPS with this PEM certificate chain"},
     {"tls-key", FLAG_TEXT, AT(tls_key), "FILE", NULL, "the certificate's PEM private key"},
+    {"toolchain", FLAG_LIST, AT(toolchains), "NAME=PATH", NULL,
+     "serve this mlir-opt-like tool as an engine; may be repeated"},
+    {"unconfined-toolchains", FLAG_SWITCH, AT(unconfined_toolchains), "", NULL,
+     "run toolchains without Landlock and seccomp; only for trusted clients"},
     {"quiet", FLAG_SWITCH, AT(quiet), "", NULL, "write no log line for each request"},
 };
 
@@ -101,6 +105,17 @@ static bool set_number(const DaemonFlag *flag, const char *source, const char *v
     return true;
 }
 
+static bool add_to_list(const char **list, const char *source, const char *value) {
+    size_t count = 0;
+    while (list[count]) count++;
+    if (count == MAX_OWN_TOOLCHAINS) {
+        fprintf(stderr, "sinterd: %s may be given %d times\n", source, MAX_OWN_TOOLCHAINS);
+        return false;
+    }
+    list[count] = value;
+    return true;
+}
+
 /* `source` is the flag or variable, as the user wrote it. */
 static bool set_flag(Settings *settings, const DaemonFlag *flag, const char *source, const char *value) {
     void *target = (char *)settings + flag->offset;
@@ -109,6 +124,7 @@ static bool set_flag(Settings *settings, const DaemonFlag *flag, const char *sou
         if (*value == '\0') fprintf(stderr, "sinterd: %s is empty; it takes %s\n", source, flag->placeholder);
         return *value != '\0';
     }
+    if (flag->kind == FLAG_LIST) return add_to_list(target, source, value);
     if (flag->kind != FLAG_SWITCH) return set_number(flag, source, value, target);
     bool on = strcmp(value, "1") == 0 || strcasecmp(value, "true") == 0;
     *(bool *)target = on;
@@ -117,12 +133,22 @@ static bool set_flag(Settings *settings, const DaemonFlag *flag, const char *sou
     return false;
 }
 
-static bool read_environment(Settings *settings, const DaemonFlag *flag) {
+static bool read_environment(Options *options, const DaemonFlag *flag) {
+    Settings *settings = &options->settings;
     char variable[64];
     snprintf(variable, sizeof variable, "SINTERD_%s", flag->name);
     for (char *at = variable; *at; at++) *at = *at == '-' ? '_' : (char)toupper((unsigned char)*at);
     const char *value = getenv(variable);
     if (!value || *value == '\0') value = flag->initial;
+    if (value && flag->kind == FLAG_LIST) {
+        char *rest = options->listed_in_environment;
+        if (strlen(value) >= sizeof options->listed_in_environment)
+            return fprintf(stderr, "sinterd: %s is too long\n", variable), false;
+        memcpy(rest, value, strlen(value) + 1);
+        while (rest)
+            if (!set_flag(settings, flag, variable, strsep(&rest, ","))) return false;
+        return true;
+    }
     return !value || set_flag(settings, flag, variable, value);
 }
 
@@ -170,7 +196,7 @@ OptionsOutcome options_read(Options *options, int count, char **arguments) {
     Settings *settings = &options->settings;
     *settings = (Settings){0};
     for (const DaemonFlag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
-        if (!read_environment(settings, flag)) return OPTIONS_WRONG;
+        if (!read_environment(options, flag)) return OPTIONS_WRONG;
     for (int index = 1; index < count; index++) {
         Text rest = text_from(arguments[index]), written = text_split(&rest, '=');
         if (text_is(written, "--help") || text_is(written, "-h")) return print_help(), OPTIONS_ANSWERED;
@@ -183,6 +209,8 @@ OptionsOutcome options_read(Options *options, int count, char **arguments) {
                             : flag->kind == FLAG_SWITCH         ? "true"
                             : index + 1 < count                 ? arguments[++index]
                                                                 : "";
+        if (flag->kind == FLAG_LIST && settings->toolchains[0] == options->listed_in_environment)
+            memset(settings->toolchains, 0, sizeof settings->toolchains); /* the flag wins */
         if (!set_flag(settings, flag, source, value)) return OPTIONS_WRONG;
     }
     return agree(settings) && choose_defaults(options) ? OPTIONS_SERVE : OPTIONS_WRONG;

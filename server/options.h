@@ -7,7 +7,7 @@
 
 typedef struct Options {
     Settings settings;
-    char default_data[PATH_MAX];
+    char default_data[PATH_MAX], listed_in_environment[4 * PATH_MAX];
 } Options;
 
 typedef enum OptionsOutcome { OPTIONS_SERVE, OPTIONS_ANSWERED, OPTIONS_WRONG } OptionsOutcome;

@@ -198,7 +198,7 @@ static Status open_access(Server *server, Task *task, const Settings *settings) 
     return task_fail(task, STATUS_INVALID, NO_PLACE, "--token-file %s has no token", settings->token_file);
 }
 
-static void announce(Server *server) {
+static void announce(Server *server, const Task *task) {
     const Settings *settings = server->service.settings;
     const Listener *listener = &server->listener;
     char url[128];
@@ -211,7 +211,20 @@ static void announce(Server *server) {
     json_unsigned(line, "threads", settings->threads);
     json_unsigned(line, "workers", settings->workers);
     json_unsigned(line, "memory", settings->memory);
+    json_open(line, "engines", '[');
+    json_string(line, NULL, "sinter");
+    const ToolchainSet *toolchains = &server->toolchains;
+    for (size_t index = !upstream_is_usable(&server->service); !*toolchains->obstacle && index < toolchains->count;
+         index++)
+        json_string(line, NULL, toolchains->items[index].name);
+    json_close(line, ']');
     log_end(&server->log);
+    for (const Diagnostic *warning = task->diagnostics.first; warning; warning = warning->next)
+        log_message(&server->log, "warning", "%s", warning->message);
+    if (*toolchains->obstacle) log_message(&server->log, "warning", "%s", toolchains->obstacle);
+    if (settings->unconfined_toolchains)
+        log_message(&server->log, "warning",
+                    "toolchains run unconfined: a request can read and write what the daemon can");
 }
 
 static Status serve(Server *server, Task *task) {
@@ -222,7 +235,7 @@ static Status serve(Server *server, Task *task) {
         uv_loop_init(&server->loop) != 0 || !dispatcher_start(&server->dispatcher, &server->loop, &server->service) ||
         !log_start(&server->log))
         return task_fail(task, STATUS_IO, NO_PLACE, "cannot start: %s", strerror(errno));
-    announce(server);
+    announce(server, task);
     run_loop(server);
     log_message(&server->log, "stopped", "all work is done");
     log_stop(&server->log);
@@ -235,11 +248,13 @@ Status server_run(Server *server, Task *task, const Settings *settings) {
     TRY(listener_bind(&server->listener, task, settings->listen));
     TRY(open_access(server, task, settings));
     Status status = service_open(&server->service, task, settings);
+    if (status == STATUS_OK) status = toolchains_open(&server->toolchains, task, &server->service);
     if (status == STATUS_OK) status = start_http(server, task);
     if (status == STATUS_OK) status = serve(server, task);
     if (server->http) MHD_stop_daemon(server->http);
     buffer_free(&server->certificate);
     buffer_free(&server->private_key);
+    toolchains_close(&server->toolchains);
     service_close(&server->service);
     access_free(&server->access);
     return status;

@@ -7,6 +7,7 @@
 #include "server/listener.h"
 #include "server/log.h"
 #include "server/metrics.h"
+#include "server/toolchains/toolchains.h"
 
 typedef struct Connection {
     Link link, ending_link;
@@ -24,6 +25,7 @@ typedef struct Server {
     Log log;
     Metrics metrics;
     Dispatcher dispatcher;
+    ToolchainSet toolchains;
     Listener listener;
     Buffer certificate, private_key;
 

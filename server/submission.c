@@ -1,6 +1,7 @@
 #include "server/submission.h"
 
 #include "api/problem.h"
+#include "server/toolchains/toolchains.h"
 
 /* ---- Waiters ---- */
 
@@ -67,6 +68,16 @@ void waiter_release(Dispatcher *dispatcher, Waiter *waiter) {
     drop_result(dispatcher, waiter);
 }
 
+void submission_restart(Submission *submission) {
+    Dispatcher *dispatcher = submission->dispatcher;
+    stop_sharing(submission);
+    for (Link *link = submission->waiters.first; link; link = link->next) drop_result(dispatcher, waiter_of(link));
+    discard_result(dispatcher, submission->result);
+    discard_result(dispatcher, submission->instead);
+    submission->result = submission->instead = NULL;
+    submission->is_overflow = submission->has_long_entry = false;
+}
+
 /* ---- Finishing ---- */
 
 void submission_free(Submission *submission) {
@@ -81,8 +92,11 @@ void submission_free(Submission *submission) {
 
 void submission_finish(Submission *submission, bool is_made) {
     if (submission->result) body_end(&submission->result->body, is_made ? BODY_COMPLETE : BODY_BROKEN);
+    const Result *reply = is_made ? submission->result : submission->instead;
     for (Waiter *waiter; (waiter = waiter_of(submission->waiters.first));) {
         waiter_detach(waiter);
+        if (reply && submission->request->route->handler->is_cached)
+            toolchains_count_reply(toolchains_of(submission->dispatcher->service), reply);
         if (submission->provenance == CACHE_HIT) waiter->provenance = CACHE_HIT;
         if (is_made || waiter->is_answered) {
             waiter->is_answered = true;

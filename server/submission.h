@@ -20,7 +20,7 @@ typedef struct Submission {
     Chore chore;
     Work work;
     Status status;
-    struct JobWaiter *job_waiter; /* while the job is being accepted */
+    struct JobWaiter *job_waiter; /* not NULL from when the job is being accepted */
     JobInfo job_info;
     Result *result;  /* what the handler writes */
     Result *instead; /* a problem, a cached result or a handler's substitute */
@@ -39,6 +39,9 @@ bool waiter_follow(Waiter *waiter, Result *result);
 /* Answers it now with the problem, whose reference it takes. Work that nobody else waits for is cancelled. */
 void waiter_dismiss(Waiter *waiter, Cancellation reason, Result *problem);
 
+/* Forgets an attempt that has written nothing. Its waiters stay. */
+void submission_restart(Submission *submission);
+
 /* The submission may be gone when any of the rest returns. */
 
 void submission_cancel(Submission *submission, Cancellation reason);
@@ -50,7 +53,7 @@ void submission_finish_cancelled(Submission *submission);
 /* With the failure that `status` and the request's task describe. */
 void submission_finish_refused(Submission *submission);
 
-/* Goes on with one that is decoded, and has its one waiter. */
+/* Goes on with one that is decoded, and has a waiter. */
 void submission_find_or_make(Submission *submission);
 /* Records it as a job, answers its client with a 202, and goes on with the job as its waiter. */
 void submission_start_job(Submission *submission);

@@ -1,6 +1,9 @@
 #include "clients/sinter-opt/command_line.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+
+#include "core/driver/handover.h"
 
 static const struct {
     const char *flag, *summary;
@@ -23,8 +26,7 @@ static const char *const harmless_flags[] = {"mlir-print-assume-verified",
                                              "mlir-print-stacktrace-on-diagnostic",
                                              "mlir-print-ir-after-failure",
                                              "mlir-timing-display",
-                                             "mlir-pass-pipeline-local-reproducer",
-                                             "mlir-pass-pipeline-crash-reproducer"};
+                                             "mlir-pass-pipeline-local-reproducer"};
 
 typedef struct GivenFlag {
     Text name;
@@ -35,6 +37,8 @@ typedef struct FlagReader {
     Task *task;
     CommandLine *command;
     char **next, **end;
+    bool has_foreign_flag; /* one that only a toolchain can have */
+    Text unknown;          /* the first that upstream does not have either */
 } FlagReader;
 
 /* A flag that needs a value also takes it from the next argument. */
@@ -68,6 +72,12 @@ static void add_pass(Buffer *passes, const PassDefinition *pass, const char *opt
     if (options) buffer_format(passes, "{%s}", options);
 }
 
+/* A newline parts the flags, and means no more than a space within one. */
+static void keep_for_toolchain(Buffer *flags, GivenFlag flag) {
+    buffer_format(flags, "%s--%.*s%s", flags->length ? "\n" : "", TEXT_ARGUMENTS(flag.name), flag.value ? "=" : "");
+    for (const char *at = flag.value; at && *at; at++) buffer_append_character(flags, (char)(*at == '\n' ? ' ' : *at));
+}
+
 static Status fail_unknown(Task *task, GivenFlag flag) {
     Suggestion suggestion = {flag.name};
     for (const Parameter *option = optimize_parameters; option->name; option++)
@@ -76,6 +86,7 @@ static Status fail_unknown(Task *task, GivenFlag flag) {
         suggestion_offer(&suggestion, (*pass)->name);
     for (size_t index = 0; index < COUNT_OF(action_flags); index++)
         suggestion_offer(&suggestion, action_flags[index].flag);
+    upstream_suggest(&suggestion);
     return task_fail(task, STATUS_MALFORMED, NO_PLACE, "unknown flag or pass '--%.*s'; %s '--%s'%s",
                      TEXT_ARGUMENTS(flag.name), suggestion.nearest ? "did you mean" : "try",
                      suggestion.nearest ? suggestion.nearest : "help", suggestion.nearest ? "?" : "");
@@ -99,6 +110,7 @@ static Status read_flag(FlagReader *reader, GivenFlag flag) {
     for (const PassDefinition *const *pass = optimizer_passes(); *pass; pass++) {
         if (!text_is(flag.name, (*pass)->name)) continue;
         add_pass(&command->passes, *pass, flag.value);
+        keep_for_toolchain(&command->flags, flag);
         return STATUS_OK;
     }
     for (size_t index = 0; index < COUNT_OF(action_flags); index++) {
@@ -106,9 +118,15 @@ static Status read_flag(FlagReader *reader, GivenFlag flag) {
         command->action = action_flags[index].action;
         return STATUS_OK;
     }
+    /* It names a file, which a daemon would refuse. */
+    if (text_is(flag.name, "mlir-pass-pipeline-crash-reproducer")) return STATUS_OK;
+    keep_for_toolchain(&command->flags, flag);
     for (size_t index = 0; index < COUNT_OF(harmless_flags); index++)
         if (text_is(flag.name, harmless_flags[index])) return STATUS_OK;
-    return fail_unknown(reader->task, flag);
+    reader->has_foreign_flag = true;
+    if (!reader->unknown.data && !upstream_has_pass(flag.name) && !upstream_has_flag(flag.name))
+        reader->unknown = flag.name;
+    return STATUS_OK;
 }
 
 static GivenFlag split_flag(const char *argument) {
@@ -119,7 +137,9 @@ static GivenFlag split_flag(const char *argument) {
 static const char *unless_dash(const char *path) { return path && strcmp(path, "-") == 0 ? NULL : path; }
 
 Status command_line_parse(Task *task, int count, char **arguments, CommandLine *command) {
-    *command = (CommandLine){.passes = {.budget = &task->budget}};
+    *command = (CommandLine){.passes.budget = &task->budget, .flags.budget = &task->budget};
+    const char *engine = getenv("SINTER_ENGINE");
+    if (engine && *engine) command->options.engine = text_from(engine);
     FlagReader reader = {task, command, arguments + (count > 0), arguments + count};
     for (bool flags_ended = false; reader.next < reader.end;) {
         const char *argument = *reader.next++;
@@ -135,8 +155,14 @@ Status command_line_parse(Task *task, int count, char **arguments, CommandLine *
     }
     command->input = unless_dash(command->input);
     command->output = unless_dash(command->output);
-    command->options.passes = (Text){command->passes.data, command->passes.length};
-    return command->passes.failed ? task_fail_memory(task) : STATUS_OK;
+    bool is_named = engine_names_toolchain(command->options.engine);
+    if (reader.unknown.data && !is_named) return fail_unknown(task, (GivenFlag){reader.unknown});
+    /* Only a toolchain knows which of its flags are passes, and the order of passes matters. */
+    if (reader.has_foreign_flag || is_named)
+        command->options.flags = (Text){command->flags.data, command->flags.length};
+    else
+        command->options.passes = (Text){command->passes.data, command->passes.length};
+    return command->passes.failed || command->flags.failed ? task_fail_memory(task) : STATUS_OK;
 }
 
 static void describe_flag(const char *flag, const char *value, const char *summary) {
@@ -173,8 +199,10 @@ static void print_help(void) {
     puts(
         "Usage: sinter-opt [FLAG...] [INPUT] [-o OUTPUT]\n"
         "Reads MLIR, runs the passes in the order given, and prints the result as mlir-opt does.\n"
-        "Exits with 0, or with 1 after any error. With SINTER_URL set, that daemon does the work;\n"
-        "a status of 3 or more then means that it could not.\n\n"
+        "Upstream's other dialects, passes and flags go to the sinter-mlir beside this program.\n"
+        "Exits with 0, with 1 after any error, or with 7 if no engine at hand knows the input.\n"
+        "With SINTER_URL set, that daemon does the work; a status from 3 to 6 then means that it\n"
+        "could not. SINTER_ENGINE is the default of --engine.\n\n"
         "Examples:\n"
         "  sinter-opt kernel.mlir --canonicalize --cse\n"
         "  sinter-opt kernel.mlir --pass-pipeline='builtin.module(func.func(canonicalize{top-down=false}))'\n\nFlags:");

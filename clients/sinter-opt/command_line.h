@@ -3,6 +3,7 @@
 
 #include "core/driver/optimize.h"
 #include "core/driver/parameters.h"
+#include "core/driver/tool_arguments.h"
 
 typedef enum CommandLineAction {
     ACTION_OPTIMIZE,
@@ -16,7 +17,7 @@ typedef struct CommandLine {
     CommandLineAction action;
     const char *input, *output; /* NULL for the standard streams */
     OptimizeOptions options;
-    Buffer passes; /* options.passes points here; the caller frees it */
+    Buffer passes, flags; /* the options point here; the caller frees them */
 } CommandLine;
 
 Status command_line_parse(Task *task, int count, char **arguments, CommandLine *command);

@@ -11,6 +11,7 @@
 #include "clients/sinter-opt/command_line.h"
 #include "clients/sinter-opt/prefault.h"
 #include "clients/sinter-opt/remote.h"
+#include "clients/sinter-opt/upstream.h"
 #include "core/driver/batches.h"
 #include "core/driver/transcript.h"
 #include "core/support/threads.h"
@@ -91,7 +92,9 @@ static Status optimize_input(Task *task, const CommandLine *command, Text input)
     OptimizeResult result;
     Prefaulter prefaulter = {0};
     prefaulter_start(&prefaulter, &task->budget, input.length, batches_suit_source(&command->options, input));
-    Status status = optimize(task, source, &command->options, NULL, &result);
+    OptimizeOptions options = command->options;
+    options.can_hand_over = !text_is(options.engine, "sinter") && upstream_is_installed();
+    Status status = optimize(task, source, &options, NULL, &result);
     fwrite(buffer_text(&result.log).data, 1, result.log.length, stderr);
     Diagnostics reported = task->diagnostics;
     task->diagnostics = (Diagnostics){0};
@@ -115,7 +118,7 @@ int main(int count, char **arguments) {
     ThreadPool thread_pool = {0};
     Task task = {.budget = {.threads = threads_core_count(), .thread_pool = &thread_pool}};
     CommandLine command;
-    int failure = EXIT_FAILURE;
+    int exit_status = EXIT_SUCCESS;
     InputText input = {.content.budget = &task.budget};
     Status status = command_line_parse(&task, count, arguments, &command);
     if (status == STATUS_OK && command.action != ACTION_OPTIMIZE) {
@@ -123,15 +126,20 @@ int main(int count, char **arguments) {
     } else if (status == STATUS_OK && remote_is_wanted(&command)) {
         status = remote_hand_over(&task, &command);
     } else if (status == STATUS_OK && (status = check_version(&task)) != STATUS_OK) {
-        failure = EXIT_OTHER_VERSION;
+        exit_status = EXIT_OTHER_VERSION;
     } else if (status == STATUS_OK) {
         status = read_input(&task, command.input, &input);
-        if (status == STATUS_OK) status = optimize_input(&task, &command, input_text(&input));
+        if (status == STATUS_OK)
+            status = text_is(command.options.engine, "mlir-opt") ? STATUS_ABANDONED
+                                                                 : optimize_input(&task, &command, input_text(&input));
+        if (status == STATUS_ABANDONED) status = upstream_run(&task, &command, input_text(&input), &exit_status);
     }
     print_diagnostics(&task, &task.diagnostics, "sinter-opt: ");
     thread_pool_stop(&thread_pool);
     pages_unmap(input.mapping);
     buffer_free(&input.content);
     buffer_free(&command.passes);
-    return status == STATUS_OK ? EXIT_SUCCESS : failure;
+    buffer_free(&command.flags);
+    if (status == STATUS_OK || exit_status != EXIT_SUCCESS) return exit_status;
+    return status == STATUS_UNSUPPORTED ? EXIT_UNSUPPORTED : EXIT_FAILURE;
 }

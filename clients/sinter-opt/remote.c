@@ -1,11 +1,10 @@
 #include "clients/sinter-opt/remote.h"
 
 #include <errno.h>
-#include <libgen.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#include "clients/sinter-opt/sibling.h"
 
 bool remote_is_wanted(const CommandLine *command) {
     const char *url = getenv("SINTER_URL");
@@ -29,7 +28,8 @@ static void spell_out(const CommandLine *command, Buffer *words) {
     add_word(words, "--no-progress");
     for (const Parameter *row = optimize_parameters; row->name; row++) {
         Text value = parameter_get(row, &command->options);
-        if (value.data) add_flag(words, row->name, value);
+        while (row->is_repeatable && value.length > 0) add_flag(words, row->name, text_split(&value, '\n'));
+        if (!row->is_repeatable && value.data) add_flag(words, row->name, value);
     }
     /* The daemon has default passes, and sinter-opt has none. */
     if (!command->options.passes.data && !command->options.pipeline.data) add_word(words, "--passes=");
@@ -38,21 +38,14 @@ static void spell_out(const CommandLine *command, Buffer *words) {
     add_word(words, command->input ? command->input : "-");
 }
 
-static Status execute_sibling(Task *task, char **arguments) {
-    char self[PATH_MAX], sibling[PATH_MAX + sizeof "/sinter"] = "sinter";
-    if (realpath("/proc/self/exe", self)) snprintf(sibling, sizeof sibling, "%s/sinter", dirname(self));
-    execvp(sibling, arguments);
-    return task_fail(task, STATUS_IO, NO_PLACE, "SINTER_URL is set, which needs the program '%s': %s", sibling,
-                     strerror(errno));
-}
-
 Status remote_hand_over(Task *task, const CommandLine *command) {
     Buffer words = {.budget = &task->budget};
     spell_out(command, &words);
-    char **arguments = words.failed ? NULL : memory_allocate_zeroed(&task->budget, words.length + 1, sizeof *arguments);
-    for (size_t offset = 0, count = 0; arguments && offset < words.length; offset += strlen(words.data + offset) + 1)
-        arguments[count++] = words.data + offset;
-    Status status = arguments ? execute_sibling(task, arguments) : task_fail_memory(task);
+    char **arguments = sibling_arguments(&words), path[PATH_MAX];
+    if (arguments) execvp(sibling_path("sinter", path), arguments);
+    Status status = arguments ? task_fail(task, STATUS_IO, NO_PLACE,
+                                          "SINTER_URL is set, which needs the program '%s': %s", path, strerror(errno))
+                              : task_fail_memory(task);
     memory_free(arguments);
     buffer_free(&words);
     return status;

@@ -114,7 +114,7 @@ def test_the_example_builds_through_pkg_config(prefix):
 def test_only_the_header_is_exported(made):
     declared = re.findall(r"\b(sinter_\w+)\(", (made / "prefix/include/sinter.h").read_text())
     symbols = run("nm", "--dynamic", "--defined-only", "--just-symbols", made / "prefix/lib/libsinter.so").split()
-    assert {symbol.split("@")[0] for symbol in symbols} == {*declared, "SINTER_0.1"}
+    assert {symbol.split("@")[0] for symbol in symbols} == {*declared, "SINTER_0.1", "SINTER_0.2"}
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
