@@ -10,7 +10,7 @@
 typedef Status SparseMethod(Task *task, const Matrix *left, DenseMatrix right, void *result, bool *has_nan);
 /* left x right. */
 SparseMethod multiply_by_gathering;
-/* Some rows of that, on this thread. A NaN may have any bits, and a row's indices any order. */
+/* Some rows of that, on this thread. A NaN may have any bits. */
 void gather_rows(const Budget *budget, const Matrix *left, DenseMatrix right, size_t first_row, size_t end_row,
                  void *result);
 /* The transpose of `left` x right, on one thread. */

@@ -1,7 +1,6 @@
 /* Breadth-first search that chooses its direction at each level (Beamer, Asanovic and Patterson, 2012). */
 #include "core/sparse/graph/edges.h"
 #include "core/sparse/parallel.h"
-#include "core/sparse/rows.h"
 
 enum {
     /* A pull stops at a vertex's first visited neighbour, so it reads about this many times fewer edges than remain. */
@@ -9,14 +8,16 @@ enum {
     /* A level with fewer edges takes less time than handing it to another thread. */
     SHARED_EDGES = 1 << 15,
     PULLED_WORDS = 128,
-    LISTED_TARGETS = 1024,
+    VERTICES_AHEAD = 12,
 };
 
 typedef struct LevelSearch {
     Edges *edges;
     uint64_t *visited; /* a bit for each vertex */
-    Index *queue;      /* every vertex found, level by level, with room for one more */
+    Index *queue;      /* every vertex found, level by level */
+    int64_t *levels, level;
     size_t level_begin, level_end;
+    Offset leaving, remaining; /* the edges out of the last level searched, and out of all later vertices */
     atomic_size_t found;
 } LevelSearch;
 
@@ -39,38 +40,36 @@ static inline void add_find(LevelSearch *search, Finds *finds, Index vertex) {
 
 static inline uint64_t bit_of(Index vertex) { return (uint64_t)1 << vertex % 64; }
 
-/* No branch depends on whether a vertex is new. */
-static ALWAYS_INLINE void visit_group(size_t width, size_t first, const Index *targets, uint64_t *visited,
-                                      Index **next) {
-    size_t vertices[GROUP_WIDTH], is_new[GROUP_WIDTH];
-    load_group(width, targets + first, vertices);
-    FOR_LANES(width, is_new[lane] = ~visited[vertices[lane] / 64] >> vertices[lane] % 64 & 1;
-              visited[vertices[lane] / 64] |= bit_of(vertices[lane]))
-    FOR_LANES(width, **next = (Index)vertices[lane]; *next += is_new[lane])
-}
-
-/* Short rows are put end to end first, so that their targets too are visited in whole groups. */
-static ALWAYS_INLINE void push_alone(LevelSearch *search) {
+/* A whole level in one loop, if few edges leave it. Otherwise it takes back its finds and returns false. */
+static ALWAYS_INLINE bool push_alone(LevelSearch *search) {
     const Matrix out = search->edges->out;
     uint64_t *visited = search->visited;
-    Index *end = search->queue + search->level_end, *next = end, targets[LISTED_TARGETS + GROUP_WIDTH];
-    Offset entries = matrix_entries(&out);
-    for (const Index *vertex = search->queue + search->level_begin; vertex < end;) {
-        size_t count = 0;
-        for (; vertex < end && count < LISTED_TARGETS; vertex++) {
-            Offset first = out.row_start[*vertex], length = out.row_start[*vertex + 1] - first;
-            if (length <= GROUP_WIDTH && first + GROUP_WIDTH <= entries) {
-                memcpy(targets + count, out.indices + first, GROUP_WIDTH * sizeof(Index));
-                count += length;
-            } else {
-                IN_GROUPS(first, first + length, visit_group, out.indices, visited, &next);
-            }
+    int64_t *levels = search->levels, level = search->level;
+    Index *queue = search->queue;
+    size_t end = search->level_end, found = end;
+    Offset leaving = 0;
+    for (size_t at = search->level_begin; at < end; at++) {
+        Index soon = queue[MINIMUM(at + VERTICES_AHEAD, found - 1)];
+        prefetch_around(out.row_start + queue[MINIMUM(at + 2 * (size_t)VERTICES_AHEAD, found - 1)]);
+        prefetch_around(out.indices + out.row_start[soon]);
+        __builtin_prefetch(levels + soon);
+        Offset edge = out.row_start[queue[at]], row_end = out.row_start[queue[at] + 1];
+        leaving += row_end - edge;
+        if (leaving > SHARED_EDGES) break;
+        levels[queue[at]] = level;
+        for (; edge < row_end; edge++) {
+            Index target = out.indices[edge];
+            if (visited[target / 64] & bit_of(target)) continue;
+            visited[target / 64] |= bit_of(target);
+            queue[found++] = target;
         }
-        IN_GROUPS(0, count, visit_group, targets, visited, &next);
     }
-    atomic_store_explicit(&search->found, next - search->queue, memory_order_relaxed);
+    for (; leaving > SHARED_EDGES && found > end; found--) visited[queue[found - 1] / 64] ^= bit_of(queue[found - 1]);
+    atomic_store_explicit(&search->found, found, memory_order_relaxed);
+    search->leaving = leaving;
+    return leaving <= SHARED_EDGES;
 }
-DEFINE_FOR_BOTH_TARGETS(void, push_alone, (LevelSearch * search), push_alone(search))
+DEFINE_FOR_BOTH_TARGETS(bool, push_alone, (LevelSearch * search), return push_alone(search))
 
 static void push_range(void *context, size_t begin, size_t end, UNUSED int worker) {
     LevelSearch *search = context;
@@ -122,41 +121,36 @@ static Status pull(LevelSearch *search, size_t word_count) {
     return STATUS_OK;
 }
 
-/* Makes the finds the current level, and returns how many edges leave it. */
-static Offset begin_level(LevelSearch *search, int64_t level, int64_t *levels) {
-    const Matrix out = search->edges->out;
-    search->level_begin = search->level_end;
-    search->level_end = search->found;
+static Status search_together(LevelSearch *search, size_t word_count) {
+    Edges *edges = search->edges;
     const Index *begin = search->queue + search->level_begin, *end = search->queue + search->level_end;
-    bool is_small = end - begin < SHARED_EDGES / 2;
     Offset leaving = 0;
     for (const Index *vertex = begin; vertex < end; vertex++) {
-        leaving += matrix_row_length(&out, *vertex);
-        if (is_small)
-            FOR_LANES(2, prefetch_past(out.indices + out.row_start[*vertex], lane * (GROUP_WIDTH * sizeof(Index) - 1)))
+        search->levels[*vertex] = search->level;
+        leaving += matrix_row_length(&edges->out, *vertex);
     }
-    for (const Index *vertex = begin; vertex < end; vertex++) levels[*vertex] = level;
-    return leaving;
+    search->leaving = leaving;
+    size_t width = end - begin, unvisited = edges->vertex_count - search->level_end;
+    if (leaving > (search->remaining - leaving + word_count) / PULL_SAVING + unvisited / 2 &&
+        edges_try_transpose(edges))
+        return pull(search, word_count);
+    return parallel_for(edges->task, width, 1 + width * (SHARED_EDGES / 2) / (leaving + 1), push_range, search);
 }
 
-static Status visit_levels(LevelSearch *search, size_t word_count, int64_t *levels) {
-    Edges *edges = search->edges;
-    Offset remaining = matrix_entries(&edges->out), since_poll = 0;
-    for (int64_t level = 0; search->level_end < search->found; level++) {
-        Offset leaving = begin_level(search, level, levels);
-        size_t width = search->level_end - search->level_begin, unvisited = edges->vertex_count - search->level_end;
-        remaining -= leaving;
-        if (leaving > (remaining + word_count) / PULL_SAVING + unvisited / 2 && edges_try_transpose(edges))
-            TRY(pull(search, word_count));
-        else if (leaving > SHARED_EDGES)
-            TRY(parallel_for(edges->task, width, 1 + width * (SHARED_EDGES / 2) / leaving, push_range, search));
-        else
-            push_alone_for(cpu_use_avx2(&edges->task->budget))(search);
-        since_poll += leaving + width;
+static Status visit_levels(LevelSearch *search, size_t word_count) {
+    Task *task = search->edges->task;
+    bool use_avx2 = cpu_use_avx2(&task->budget);
+    for (Offset since_poll = 0; search->level_end < search->found; search->level++) {
+        search->level_begin = search->level_end;
+        search->level_end = search->found;
+        if (search->leaving > SHARED_EDGES || !push_alone_for(use_avx2)(search))
+            TRY(search_together(search, word_count));
+        search->remaining -= search->leaving;
+        since_poll += search->leaving + 1;
         if (since_poll < LIGHT_GRAIN) continue;
         since_poll = 0;
-        parallel_progress(&edges->task->budget, 0, search->level_end, edges->vertex_count);
-        TRY(task_check(edges->task));
+        parallel_progress(&task->budget, 0, search->level_end, search->edges->vertex_count);
+        TRY(task_check(task));
     }
     return STATUS_OK;
 }
@@ -166,15 +160,19 @@ static Status search_levels(Edges *edges, const void *argument, void *levels) {
     TRY(edges_check_source(edges, source));
     Budget *budget = &edges->task->budget;
     size_t count = edges->vertex_count, word_count = count / 64 + 1;
-    LevelSearch search = {edges, memory_allocate_zeroed(budget, word_count, sizeof(uint64_t)),
-                          memory_allocate(budget, count + 1, sizeof(Index)), .found = 1};
+    LevelSearch search = {edges,
+                          memory_allocate_zeroed(budget, word_count, sizeof(uint64_t)),
+                          memory_allocate(budget, count, sizeof(Index)),
+                          levels,
+                          .remaining = matrix_entries(&edges->out),
+                          .found = 1};
     Status status = STATUS_OK;
     if (search.visited && search.queue) {
         memset(levels, -1, count * sizeof(int64_t));
         search.visited[count / 64] = -bit_of((Index)count); /* the bits past the last vertex */
         search.visited[source / 64] |= bit_of((Index)source);
         search.queue[0] = (Index)source;
-        status = visit_levels(&search, word_count, levels);
+        status = visit_levels(&search, word_count);
     } else {
         status = task_fail_memory(edges->task);
     }

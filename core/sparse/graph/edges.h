@@ -1,6 +1,7 @@
 /* A graph made ready for an algorithm. */
 #pragma once
 
+#include "core/sparse/cpu.h"
 #include "core/sparse/graph/graph.h"
 
 typedef struct Edges {
@@ -25,3 +26,7 @@ Status edges_check_weights(const Edges *edges);
 Status edges_transpose(Edges *edges);
 /* For an algorithm that can do without: transposes only if a memo will keep the result and memory allows. */
 bool edges_try_transpose(Edges *edges);
+
+/* In a mesh or a road map, the vertices numbered next to one are reached a few steps later. Fetching the cache lines on
+ * both sides of its own makes a search of such a graph several times as fast. */
+static ALWAYS_INLINE void prefetch_around(const void *place) { FOR_LANES(3, prefetch_past(place, 64 * lane - 64)) }

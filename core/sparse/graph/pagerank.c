@@ -12,9 +12,6 @@
 enum {
     BLOCK_VERTICES = 2048,
     SUM_LANES = VECTOR_BYTES / sizeof(double),
-    /* Packing the shares costs about two rounds, and pays only if they do not fit in the second-level cache. */
-    LEAST_PACKED_ROUNDS = 10,
-    LEAST_PACKED_VERTICES = 1 << 17,
 };
 
 typedef struct RankSums {
@@ -29,16 +26,14 @@ typedef struct Ranking {
     double *scales;               /* 1 over the sum of the magnitudes of a vertex's weights, or 0 */
     double *signs;                /* the sum of its weights, times that; NULL if no weight is negative */
     double *shares, *next_shares; /* rank times scale */
-    double *arrived;              /* the sums of a round, by vertex; `next_shares` itself unless they are packed */
-    Index *slots;                 /* where each vertex's share is, if they are packed; `in` then has these as indices */
     RankSums *sums;               /* for each block */
     double damping, spread;
     atomic_bool is_out_of_range;
 } Ranking;
 
-/* Turns what arrived into ranks, and into shares in its place. */
+/* Turns what arrived, in `next_shares`, into ranks, and into shares in its place. */
 static ALWAYS_INLINE RankSums update_block(const Ranking *given, size_t vertex, size_t end) {
-    double *ranks = given->ranks, *arrived = given->arrived, damping = given->damping, spread = given->spread;
+    double *ranks = given->ranks, *arrived = given->next_shares, damping = given->damping, spread = given->spread;
     const double *scales = given->scales, *signs = given->signs;
     typedef VECTOR_OF(int64_t) Bits;
     ValueVector moved = {0}, carried = {0};
@@ -76,7 +71,7 @@ static void weigh_block(Ranking *work, size_t begin, size_t end) {
         work->scales[vertex] = first < row_end ? 1 / total : 0;
         if (work->signs) work->signs[vertex] = signed_total * work->scales[vertex];
         if (isinf(total) || isinf(work->scales[vertex])) work->is_out_of_range = true;
-        work->ranks[vertex] = work->arrived[vertex] = 0;
+        work->ranks[vertex] = work->next_shares[vertex] = 0;
     }
 }
 
@@ -84,14 +79,14 @@ static void follow_edges(const Ranking *work, size_t begin, size_t end) {
     const Matrix *in = &work->in;
     if (!work->is_uniform) {
         gather_rows(work->budget, in, (DenseMatrix){VALUE_F64, in->rows.count, 1, work->shares}, begin, end,
-                    work->arrived);
+                    work->next_shares);
         return;
     }
     for (size_t vertex = begin; vertex < end; vertex++) {
         double sum = 0;
         for (Offset edge = in->row_start[vertex]; edge < in->row_start[vertex + 1]; edge++)
             sum += work->shares[in->indices[edge]];
-        work->arrived[vertex] = sum;
+        work->next_shares[vertex] = sum;
     }
 }
 
@@ -103,8 +98,6 @@ static ALWAYS_INLINE void run_blocks(Ranking *work, bool is_first, size_t first_
         else
             follow_edges(work, begin, end);
         work->sums[block] = update_block_for(cpu_use_avx2(work->budget))(work, begin, end);
-        for (size_t vertex = begin; work->slots && vertex < end; vertex++)
-            work->next_shares[work->slots[vertex]] = work->arrived[vertex];
     }
 }
 static void start_blocks(void *work, size_t begin, size_t end, UNUSED int worker) {
@@ -132,51 +125,11 @@ static Status iterate(Edges *edges, Ranking *work, size_t block_count, PageRankO
         double *shares = work->next_shares;
         work->next_shares = work->shares;
         work->shares = shares;
-        if (!work->slots) work->arrived = work->next_shares;
         work->spread = (1 - options.damping * total.carried) / count;
         parallel_progress(work->budget, 0, round, options.rounds);
         TRY(task_check(edges->task));
         TRY(parallel_for(edges->task, block_count, grain, step_blocks, work));
     }
-}
-
-typedef struct SlotLookup {
-    const Index *slots, *sources;
-    Index *result;
-} SlotLookup;
-
-static void look_up_slots(void *context, size_t begin, size_t end, UNUSED int worker) {
-    const SlotLookup lookup = *(const SlotLookup *)context;
-    for (size_t edge = begin; edge < end; edge++) lookup.result[edge] = lookup.slots[lookup.sources[edge]];
-}
-
-/* Where a few vertices have most of the edges, puts their shares side by side, so that most reads hit the cache. No
- * sum changes. It does nothing if memory is short. */
-static Status pack_shares(Task *task, Ranking *work) {
-    const Matrix *out = &work->out;
-    Offset entries = matrix_entries(out), mean = entries / out->rows.count, of_hubs = 0;
-    Index hubs = 0;
-    for (Index vertex = 0; vertex < out->rows.count; vertex++) {
-        bool is_hub = matrix_row_length(out, vertex) > 2 * mean;
-        hubs += is_hub;
-        of_hubs += is_hub * matrix_row_length(out, vertex);
-    }
-    if (mean < 4 || of_hubs < entries / 2) return STATUS_OK;
-    work->slots = memory_allocate(work->budget, out->rows.count + entries, sizeof(Index));
-    double *arrived = work->slots ? memory_allocate(work->budget, out->rows.count, sizeof *arrived) : NULL;
-    if (!arrived) {
-        memory_free(work->slots);
-        work->slots = NULL;
-        return STATUS_OK;
-    }
-    work->arrived = arrived;
-    for (Index vertex = 0, hub = 0, other = hubs, unread = out->rows.count; vertex < out->rows.count; vertex++) {
-        Offset degree = matrix_row_length(out, vertex);
-        work->slots[vertex] = degree > 2 * mean ? hub++ : degree ? other++ : --unread;
-    }
-    SlotLookup lookup = {work->slots, work->in.indices, work->slots + out->rows.count};
-    work->in.indices = lookup.result;
-    return parallel_for(task, entries, LIGHT_GRAIN, look_up_slots, &lookup);
 }
 
 static Status read_weights(const Edges *edges, const Matrix *matrix, bool is_uniform, Matrix *result) {
@@ -202,13 +155,10 @@ static Status rank_vertices(Edges *edges, const void *argument, void *ranks) {
     if (status == STATUS_OK) {
         work.scales = arrays;
         work.shares = arrays + count;
-        work.next_shares = work.arrived = arrays + 2 * count;
+        work.next_shares = arrays + 2 * count;
         work.signs = has_signs ? arrays + 3 * count : NULL;
-        if (count >= LEAST_PACKED_VERTICES && options->rounds >= LEAST_PACKED_ROUNDS) status = pack_shares(task, &work);
+        status = iterate(edges, &work, block_count, *options);
     }
-    if (status == STATUS_OK) status = iterate(edges, &work, block_count, *options);
-    if (work.slots) memory_free(work.arrived);
-    memory_free(work.slots);
     matrix_free(&work.out);
     matrix_free(&work.in);
     memory_free(work.sums);

@@ -87,7 +87,7 @@ static inline Status place_offer(Stepping *work, Offer offer) {
     }
     TRY(offers_reserve(work, bucket, 1));
     offers_of(bucket)[bucket->count++] = offer;
-    __builtin_prefetch(work->graph.row_start + offer.vertex + 1);
+    prefetch_around(work->graph.row_start + offer.vertex);
     return STATUS_OK;
 }
 
@@ -140,8 +140,9 @@ static Offset drop_stale(Stepping *work) {
         Offset first = graph.row_start[offers[at].vertex];
         leaving += graph.row_start[offers[at].vertex + 1] - first;
         if (at > SHARED_EDGES / 8) continue;
-        FOR_LANES(2, prefetch_past(graph.indices + first, 32 * lane))
-        FOR_LANES(2, prefetch_past((const double *)graph.values + first, 64 * lane))
+        prefetch_around(graph.indices + first);
+        prefetch_around((const double *)graph.values + first);
+        prefetch_around(distances + offers[at].vertex);
     }
     return leaving;
 }
@@ -272,14 +273,14 @@ static Status scan_together(Stepping *work, Offset leaving) {
 }
 
 /* No vertex is scanned twice while a bucket is no wider than the least weight, and few are while about one of a
- * vertex's edges is lighter than that. */
+ * vertex's edges is lighter than that. Most edges must also end within the buckets. */
 static double choose_width(const Matrix *graph, double least) {
     Offset entries = matrix_entries(graph);
     double samples[SAMPLE_COUNT] = {0};
     for (size_t sample = 0, at; entries && sample < SAMPLE_COUNT; sample++) {
         Offset edge = entries * sample / SAMPLE_COUNT;
-        double width =
-            ((const double *)graph->values)[edge] / (double)matrix_row_length(graph, matrix_row_of(graph, edge));
+        size_t degree = matrix_row_length(graph, matrix_row_of(graph, edge));
+        double width = ((const double *)graph->values)[edge] / (double)MINIMUM(degree, BUCKET_COUNT / 4);
         for (at = sample; at && samples[at - 1] > width; at--) samples[at] = samples[at - 1];
         samples[at] = width;
     }

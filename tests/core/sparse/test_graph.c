@@ -179,7 +179,7 @@ static void searches_ranks_and_components_match_plain_versions(UNUSED void **sta
     Task task = {.budget = {.thread_pool = &pool}};
     uint64_t random = 1;
     for (size_t round = 0; round < 1500; round++) {
-        bool is_large = round < 8; /* enough for several threads */
+        bool is_large = round < 12; /* enough for several threads */
         size_t size = is_large ? 20000 : 1 + random_below(&random, 140),
                edges = is_large ? 150000 : random_below(&random, 4 * size);
         Matrix matrix = random_graph(&task, &random, size, edges, round % (is_large ? SOME_NEGATIVE : WEIGHTING_COUNT));
@@ -187,31 +187,6 @@ static void searches_ranks_and_components_match_plain_versions(UNUSED void **sta
         matrix_free(&matrix);
         assert_int_equal(task.budget.used, 0);
     }
-}
-
-static void packing_the_shares_of_hubs_changes_no_rank(UNUSED void **state) {
-    enum { SIZE = 140000 };
-    Task task = {.budget = {.threads = 2, .thread_pool = &pool}};
-    uint64_t random = 3;
-    EntryList list = start_edges(&task, SIZE, (size_t)5 * SIZE);
-    while (list.count < list.capacity)
-        add_edge(&list, 7 * random_below(&random, list.count % 4 ? 500 : SIZE / 7), random_below(&random, SIZE),
-                 (double)(1 + list.count % 5));
-    Matrix matrix = finish_edges(&task, &list);
-    PageRankOptions options = {0.85, 0, 10};
-    double *packed, *unpacked, *plain = calloc(SIZE, sizeof *plain);
-    task.budget.failing_allocation = SIZE_MAX;
-    assert_int_equal(graph_pagerank(&task, (Graph){&matrix}, options, &packed), STATUS_OK);
-    task.budget.failing_allocation = 2 * task.budget.allocation_count; /* the last one is for packing */
-    assert_int_equal(graph_pagerank(&task, (Graph){&matrix}, options, &unpacked), STATUS_OK);
-    assert_memory_equal(packed, unpacked, SIZE * sizeof *packed);
-    plain_pagerank(&matrix, options, plain);
-    for (size_t vertex = 0; vertex < SIZE; vertex++) assert_true(fabs(packed[vertex] / plain[vertex] - 1) < 1e-9);
-    free(plain);
-    memory_free(packed);
-    memory_free(unpacked);
-    matrix_free(&matrix);
-    assert_int_equal(task.budget.used, 0);
 }
 
 static Dense joined, expected;
@@ -378,7 +353,6 @@ static void bad_graphs_are_refused_but_a_cycle_of_zero_is_not(UNUSED void **stat
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(searches_ranks_and_components_match_plain_versions),
-        cmocka_unit_test(packing_the_shares_of_hubs_changes_no_rank),
         cmocka_unit_test(triangles_trusses_and_similarities_match_plain_versions),
         cmocka_unit_test(long_paths_and_stars_take_linear_time),
         cmocka_unit_test(misleading_weights_fall_back_on_the_heap),
