@@ -21,8 +21,10 @@ paths:
       operationId: optimize
       summary: Run passes on IR
       parameters:
-        - {name: passes, in: query, description: "Passes, with commas between. Empty for none.", schema: {type: string, default: "graphblas-structuralize,graphblas-optimize,canonicalize,cse"}}
+        - {name: passes, in: query, description: "Passes, with commas between. Empty for none. A toolchain's default is `canonicalize,cse`.", schema: {type: string, default: "graphblas-structuralize,graphblas-optimize,canonicalize,cse"}}
         - {name: pipeline, in: query, description: "Instead of `passes`, a pipeline such as `builtin.module(func.func(cse))`.", schema: {type: string}}
+        - {name: engine, in: query, description: "What does the work: `auto`, `sinter`, `mlir-opt`, or a name that `--toolchain` gave.", schema: {type: string, default: auto}}
+        - {name: flag, in: query, description: "The toolchain's other flags, in order, such as `--emit-bytecode`.", schema: {type: array, items: {type: string}}}
         - {name: syntax, in: query, description: "The syntax to print. `auto` is `2022` when the input has a `dimLevelType` encoding.", schema: {type: string, enum: [auto, current, "2022"], default: auto}}
         - {name: terse, in: query, description: "Name the usual encodings #CSR64, #CSC64 and #CV64.", schema: {type: boolean}}
         - {name: validate, in: query, description: "Run each function before and after the passes, and compare.", schema: {type: boolean}}
@@ -62,11 +64,13 @@ paths:
             Cache-Status: {$ref: "#/components/headers/Cache-Status"}
             ETag: {$ref: "#/components/headers/ETag"}
             Server-Timing: {$ref: "#/components/headers/Server-Timing"}
+            Sinter-Engine: {$ref: "#/components/headers/Sinter-Engine"}
             Sinter-Note: {$ref: "#/components/headers/Sinter-Note"}
             X-Request-Id: {$ref: "#/components/headers/X-Request-Id"}
           content:
             text/plain: {schema: {type: string}}
             application/json: {schema: {$ref: "#/components/schemas/Optimized"}}
+            application/octet-stream: {schema: {type: string, format: binary, description: MLIR bytecode.}}
             application/vnd.sinter.transcript: {schema: {type: string, format: binary, description: "A line with the exit status and the lengths in bytes of the log, the output and the diagnostics; then those three."}}
         "202": {$ref: "#/components/responses/Accepted"}
         "400": {$ref: "#/components/responses/Malformed"}
@@ -74,6 +78,8 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "422": {$ref: "#/components/responses/Invalid"}
+        "501": {$ref: "#/components/responses/Unsupported"}
+        "502": {$ref: "#/components/responses/Crashed"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
         default: {$ref: "#/components/responses/Other"}
@@ -598,6 +604,7 @@ components:
     Cache-Status: {required: true, description: "RFC 9211. `collapsed` means that an equal request in flight did the work.", schema: {type: string, enum: [sinterd; hit, sinterd; fwd=miss, sinterd; fwd=miss; collapsed]}}
     ETag: {required: true, description: "Follows from the build, the parameters and the inputs.", schema: {type: string}}
     Server-Timing: {required: true, description: "`read`, `optimize` and `compute`, in milliseconds. A result that streams while it is computed has no `compute`.", schema: {type: string}}
+    Sinter-Engine: {description: "The name and version of the engine, where there is a choice of them.", schema: {type: string}}
     Sinter-Note: {description: "One for each remark on an input, and one with the start of what a program printed, if the reply has no place for it.", schema: {type: string}}
     X-Request-Id: {required: true, description: "The request's own, or a new one; it is in the log line.", schema: {type: string}}
     Location: {required: true, description: "The path of what was made.", schema: {type: string}}
@@ -629,6 +636,8 @@ components:
       headers:
         Retry-After: {required: true, description: Seconds to wait., schema: {type: string}}
       content: *problem
+    Unsupported: {description: "An unknown dialect, or what only an absent or unchosen engine knows.", content: *problem}
+    Crashed: {description: "The toolchain crashed; the detail has its message.", content: *problem}
     Timeout: {description: "The work ran past `--timeout`.", content: *problem}
     DiskFull: {description: "The disk is full, or a quota on it is.", content: *problem}
     Other: {description: "412 for another `Sinter-Version`, 415 for an unknown `Content-Encoding`, 500 for damaged data or a failed disk, and the statuses that other routes list.", content: *problem}
@@ -687,13 +696,14 @@ components:
         output: {type: string, description: The last 64 KiB that a failed program printed.}
     Optimized:
       type: object
-      required: [ir, diagnostics, statistics]
+      required: [ir, diagnostics]
       additionalProperties: false
       properties:
         ir: {type: string}
         log: {type: string, description: "IR dumps and timings, if any were asked for."}
         diagnostics: {$ref: "#/components/schemas/Diagnostics"}
         statistics:
+          description: From the engine `sinter` only.
           type: object
           properties:
             operations_before: {type: integer}
@@ -831,13 +841,14 @@ components:
         error: {$ref: "#/components/schemas/Problem"}
     Version:
       type: object
-      required: [name, version, build, mlir]
+      required: [name, version, build, mlir, engines]
       additionalProperties: false
       properties:
         name: {type: string}
         version: {type: string}
         build: {type: string, description: The fingerprint that is part of every cache key.}
         mlir: {type: string, description: The MLIR release whose syntax is current.}
+        engines: {$ref: "#/components/schemas/Engines"}
         routes:
           type: array
           items:
@@ -848,11 +859,26 @@ components:
               operation: {type: string}
               open: {type: boolean, description: It needs no token.}
               parameters: {type: array, items: {type: string}}
+    Engines:
+      type: array
+      items:
+        type: object
+        required: [name, available]
+        additionalProperties: false
+        properties:
+          name: {type: string}
+          available: {type: boolean}
+          reason: {type: string, description: Why it is not available.}
+          version: {type: string}
+          build: {type: string, description: What it adds to a cache key.}
+          resident: {type: boolean, description: A toolchain's process serves one request after another.}
+          passes: {type: array, description: "A toolchain's, in `/passes` only, and with no defaults.", items: {type: object, required: [name, summary, options]}}
     Passes:
       type: object
-      required: [default_optimize, default_run, passes, dialects]
+      required: [default_optimize, default_run, passes, dialects, engines]
       additionalProperties: false
       properties:
+        engines: {$ref: "#/components/schemas/Engines"}
         default_optimize: {type: string}
         default_run: {type: string}
         passes:

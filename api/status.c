@@ -1,5 +1,5 @@
 /* The probes, /metrics and /version. */
-#include "api/call.h"
+#include "api/toolchain.h"
 
 static Status handle_health(Call *call) {
     json_string(reply_object(call), "status", "ok");
@@ -47,6 +47,7 @@ static Status handle_version(Call *call) {
     json_string(json, "version", SINTER_VERSION);
     json_string(json, "build", call_service(call)->fingerprint);
     json_string(json, "mlir", "22");
+    json_engines(call, false);
     if (request_switch(call->request, "routes")) {
         json_open(json, "routes", '[');
         for (size_t index = 0; index < ROUTE_COUNT; index++) json_route(json, &routes[index]);
@@ -57,4 +58,4 @@ static Status handle_version(Call *call) {
 
 static const Parameter version_parameters[] = {{"routes", PARAMETER_SWITCH, "List the routes and their parameters"},
                                                {0}};
-const Handler version_handler = {handle_version, EFFORT_INSTANT, version_parameters};
+const Handler version_handler = {handle_version, EFFORT_DISK, version_parameters};

@@ -90,9 +90,12 @@ const optimize = latest(async (signal, /** @type {number} */ delay) => {
   );
   /** @type {Optimized} */
   const optimized = reply.json;
-  const { operations_before: before, operations_after: after } = optimized.statistics;
+  const counts = optimized.statistics;
+  const work = counts
+    ? `${formatCount(counts.operations_before)} → ${formatCount(counts.operations_after)} ops`
+    : "Done by mlir-opt";
   const time = timingsOf(reply).reduce((sum, [, milliseconds]) => sum + milliseconds, 0);
-  status.textContent = `${formatCount(before)} → ${formatCount(after)} ops in ${formatTime(time)}`;
+  status.textContent = `${work} in ${formatTime(time)}`;
   showOutput(optimized);
   showDiagnostics(optimized.diagnostics);
 }, showFailure);

@@ -22,7 +22,7 @@ interface Optimized {
   ir: string;
   log?: string;
   diagnostics: Diagnostic[];
-  statistics: { operations_before: number; operations_after: number };
+  statistics?: { operations_before: number; operations_after: number };
 }
 interface Pass {
   name: string;
