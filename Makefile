@@ -142,7 +142,7 @@ $(BENCHMARKS) $(TEST_TOOLS): $(BUILD)/%: $(BUILD)/objects/tests/%.c.o $(BUILD)/l
 
 include tests/fuzz/fuzz.mk
 
--include server/toolchains/toolchains.mk
+include server/toolchains/toolchains.mk
 
 include deploy/install.mk
 
