@@ -5,6 +5,7 @@
 #include "core/sparse/cpu.h"
 #include "core/sparse/operator.h"
 #include "core/sparse/parallel.h"
+#include "core/sparse/rows.h"
 
 typedef struct KeptConversion {
     Matrix matrix;
@@ -67,8 +68,48 @@ Status matrix_memo_convert(Task *task, const Matrix *matrix, ValueType type, Pla
     return STATUS_OK;
 }
 
-/* A symmetric matrix then costs nothing to keep, and one with a symmetric pattern only its values. */
-static void borrow_equal_arrays(const Matrix *matrix, Matrix *transpose) {
+bool matrix_memo_repays_transpose(const Task *task, const Matrix *matrix) {
+    MatrixMemo *memo = matrix_memo_find(task, matrix);
+    return memo && (memo->transpose || atomic_exchange(&memo->was_transpose_wanted, true));
+}
+
+/* Each entry above the diagonal must be mirrored by the first of its column's row that no earlier one was. */
+static ALWAYS_INLINE bool entries_are_mirrored(Budget *budget, const Matrix *given, Offset *unmatched, size_t size) {
+    enum { ENTRIES_AHEAD = 16 };
+    const Matrix matrix = *given;
+    const char *values = matrix.values;
+    Offset last = matrix_entries(&matrix) - 1;
+    for (Index row = 0; row < matrix.rows.count; row++) {
+        Offset end = matrix.row_start[row + 1];
+        if (unmatched[row] > end || (row % 1024 == 0 && budget_check(budget) != STATUS_OK)) return false;
+        for (Offset entry = unmatched[row]; entry < end; entry++) {
+            Offset ahead = unmatched[matrix.indices[MINIMUM(entry + ENTRIES_AHEAD, last)]];
+            __builtin_prefetch(matrix.indices + ahead);
+            __builtin_prefetch(values + ahead * size);
+            Index column = matrix.indices[entry];
+            Offset mirror = unmatched[column]++;
+            if (column < row || mirror > last || matrix.indices[mirror] != row ||
+                memcmp(values + mirror * size, values + entry * size, size) != 0)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Bit for bit. It takes no copy of the entries, and an unsymmetric matrix seldom more than a row. False if unsure. */
+static bool is_symmetric(Budget *budget, const Matrix *matrix) {
+    if (!axis_equal(&matrix->rows, &matrix->columns) || !matrix_entries(matrix)) return false;
+    Offset *unmatched = memory_allocate(budget, matrix->rows.count, sizeof *unmatched);
+    if (!unmatched) return false;
+    memcpy(unmatched, matrix->row_start, matrix->rows.count * sizeof *unmatched);
+    bool is_mirrored;
+    WITH_VALUE_SIZE(matrix->type, is_mirrored = entries_are_mirrored(budget, matrix, unmatched, size))
+    memory_free(unmatched);
+    return is_mirrored;
+}
+
+/* A matrix with a symmetric pattern then costs only its values to keep. */
+static void borrow_equal_structure(const Matrix *matrix, Matrix *transpose) {
     Offset entries = matrix_entries(matrix);
     if (transpose->rows.count != matrix->rows.count ||
         memcmp(transpose->row_start, matrix->row_start, matrix->rows.count * sizeof(Offset)) != 0 ||
@@ -79,10 +120,6 @@ static void borrow_equal_arrays(const Matrix *matrix, Matrix *transpose) {
     transpose->row_start = matrix->row_start;
     transpose->indices = matrix->indices;
     transpose->borrowed |= MATRIX_ROW_START | MATRIX_INDICES;
-    if (entries && memcmp(transpose->values, matrix->values, entries * value_size(matrix->type)) != 0) return;
-    memory_free(transpose->values);
-    transpose->values = matrix->values;
-    transpose->borrowed |= MATRIX_VALUES;
 }
 
 Status matrix_memo_transpose(Task *task, const Matrix *matrix, Matrix *result) {
@@ -91,9 +128,13 @@ Status matrix_memo_transpose(Task *task, const Matrix *matrix, Matrix *result) {
         *result = matrix_borrow(memo->transpose);
         return STATUS_OK;
     }
-    TRY(matrix_transpose(task, matrix, result));
+    if (is_symmetric(&task->budget, matrix)) {
+        *result = matrix_borrow(matrix);
+    } else {
+        TRY(matrix_transpose(task, matrix, result));
+        borrow_equal_structure(matrix, result);
+    }
     if (!memo) return STATUS_OK;
-    borrow_equal_arrays(matrix, result);
     Matrix *kept = memory_allocate(memo->budget, 1, sizeof *kept);
     if (kept) *kept = *result;
     if (kept && matrix_transfer(kept, memo->budget) &&

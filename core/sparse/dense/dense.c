@@ -101,7 +101,7 @@ static Status can_inline(Task *task, const DenseProduct *product, Factor left, F
 
 static Status multiply_sparse_left(Task *task, const DenseProduct *product, SparseFactor left, DenseMatrix right,
                                    void *result) {
-    bool scatters = left.transposed && !matrix_memo_find(task, left.matrix) &&
+    bool scatters = left.transposed && !matrix_memo_repays_transpose(task, left.matrix) &&
                     right.columns * value_size(right.type) < LEAST_GATHERED_BYTES;
     Matrix matrix = matrix_borrow(left.matrix);
     if (left.transposed && !scatters) TRY(matrix_memo_transpose(task, left.matrix, &matrix));

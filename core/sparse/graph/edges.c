@@ -19,7 +19,6 @@ static Status prepare(Edges *edges) {
         TRY(matrix_memo_range(task, &edges->out, &edges->range));
     }
     TRY(matrix_expand_axes(task, &edges->out, edges->place));
-    edges->has_memo = matrix_memo_find(task, &edges->out) != NULL;
     edges->vertex_count = edges->out.rows.count;
     return STATUS_OK;
 }
@@ -59,10 +58,11 @@ Status edges_transpose(Edges *edges) {
 }
 
 bool edges_try_transpose(Edges *edges) {
-    if (!edges->has_memo) return false;
+    if (edges->has_tried_transpose) return edges->in.row_start != NULL;
+    edges->has_tried_transpose = true;
+    if (!matrix_memo_repays_transpose(edges->task, &edges->out)) return false;
     size_t diagnostic_count = edges->task->diagnostics.count;
     if (edges_transpose(edges) == STATUS_OK) return true;
     diagnostics_truncate(&edges->task->diagnostics, diagnostic_count); /* a cancel is met again at the next poll */
-    edges->has_memo = false;
     return false;
 }

@@ -8,7 +8,7 @@ typedef struct Edges {
     Task *task;
     Matrix out; /* with plain axes and no zeros */
     Matrix in;  /* its transpose, once asked for */
-    bool has_memo;
+    bool has_tried_transpose;
     ValueRange range; /* of the weights */
     Index vertex_count;
     Place place;
@@ -24,7 +24,7 @@ Status edges_check_source(const Edges *edges, uint64_t source);
 /* Refuses complex weights and NaNs. */
 Status edges_check_weights(const Edges *edges);
 Status edges_transpose(Edges *edges);
-/* For an algorithm that can do without: transposes only if a memo will keep the result and memory allows. */
+/* For an algorithm that can do without: transposes only if that will be repaid and memory allows. */
 bool edges_try_transpose(Edges *edges);
 
 /* In a mesh or a road map, the vertices numbered next to one are reached a few steps later. Fetching the cache lines on

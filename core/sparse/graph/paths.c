@@ -20,7 +20,7 @@ static Status find_distances(Edges *edges, const void *argument, void *distances
     if (edges->range.least == -INFINITY)
         return task_fail(edges->task, STATUS_INVALID, edges->place, "an edge's weight is minus infinity");
     Matrix weighted;
-    TRY(matrix_convert(edges->task, &edges->out, VALUE_F64, CONVERSION_WRAPPING, edges->place, NULL, &weighted));
+    TRY(matrix_memo_convert(edges->task, &edges->out, VALUE_F64, edges->place, NULL, &weighted));
     values_fill(VALUE_F64, distances, edges->vertex_count, (Element){.f64 = INFINITY});
     Status status = (edges->range.least < 0 ? paths_with_negative_weights : paths_by_buckets)(edges, &weighted,
                                                                                               (Index)source, distances);

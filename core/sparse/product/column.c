@@ -62,16 +62,27 @@ static ALWAYS_INLINE void drop_empty_rows(Rows *rows, size_t size) {
     rows->entries = kept;
 }
 
-Status multiply_by_column(Multiplier *multiplier, Span span, Rows *rows) {
+static Status fold_in_batches(Multiplier *multiplier, Span span, Rows *rows) {
     Scratch *products = &multiplier->values;
     Batch batch;
-    rows->count = span.end_row - span.first_row;
     TRY(pair_up(multiplier, span, rows_starts(rows), &batch));
     TRY(scratch_reserve(multiplier->budget, products, batch.count, value_size(rows->type)));
-    TRY(rows_reserve(multiplier->budget, rows, rows->count));
     batch.result = products->data;
     if (!evaluator_run(&multiplier->multiply, &batch)) return STATUS_INVALID;
-    TRY(fold_runs(&multiplier->add, rows_starts(rows), rows->count, products->data, rows->values.data));
+    return fold_runs(&multiplier->add, rows_starts(rows), rows->count, products->data, rows->values.data);
+}
+
+Status multiply_by_column(Multiplier *multiplier, Span span, Rows *rows) {
+    const Plan *plan = multiplier->plan;
+    rows->count = span.end_row - span.first_row;
+    TRY(rows_reserve(multiplier->budget, rows, rows->count));
+    if (multiplier->inlined && matrix_entries(&plan->right) == plan->right.rows.count) {
+        const Offset *row_start = plan->left.row_start + span.first_row;
+        for (Index row = 0; row <= rows->count; row++) rows_starts(rows)[row] = row_start[row] - row_start[0];
+        multiplier->inlined->column(plan, span, multiplier->add.monoid->identity, rows->values.data);
+    } else {
+        TRY(fold_in_batches(multiplier, span, rows));
+    }
     if (has_empty_row(rows_starts(rows), rows->count))
         WITH_VALUE_SIZE(rows->type, drop_empty_rows(rows, size))
     else

@@ -57,6 +57,8 @@ typedef void Scatter(const Terms *terms, const Matrix *right, const DenseTarget 
 typedef struct InlinedLoops {
     Scatter *scatter[MARKING_COUNT];
     void (*narrow)(const Plan *plan, Index row, Index end_row, Element identity, Rows *rows);
+    /* For a right operand of one full column: a sum for each row, an empty one's too. */
+    void (*column)(const Plan *plan, Span span, Element identity, void *sums);
 } InlinedLoops;
 
 /* Between rows every sum is the identity and every flag is clear. */

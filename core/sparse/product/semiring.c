@@ -1,5 +1,5 @@
-/* The dense and narrow methods' inner loops with a semiring inlined. Any other semiring takes the same steps a batch at
- * a time. */
+/* The dense, narrow and column methods' inner loops with a semiring inlined. Any other semiring takes the same steps a
+ * batch at a time. */
 #include "core/sparse/arithmetic.h"
 #include "core/sparse/product/narrow.h"
 
@@ -41,6 +41,23 @@ static ALWAYS_INLINE void scatter(Accumulate *accumulate, size_t size, Marking m
     }
 }
 
+static ALWAYS_INLINE void fold_rows(Accumulate *accumulate, size_t size, const Plan *plan, Span span, Element identity,
+                                    void *sums) {
+    enum { ENTRIES_AHEAD = 48 }; /* hides a miss to memory */
+    const Matrix left = plan->left;
+    const char *vector = plan->right.values;
+    Offset entry = left.row_start[span.first_row], last = matrix_entries(&left) - 1;
+    for (Index row = span.first_row; row < span.end_row; row++) {
+        Element sum = identity, factor;
+        for (Offset end = left.row_start[row + 1]; entry < end; entry++) {
+            __builtin_prefetch(vector + left.indices[MINIMUM(entry + ENTRIES_AHEAD, last)] * size);
+            value_copy(size, &factor, 0, left.values, entry);
+            accumulate(&sum, 0, factor, vector, left.indices[entry]);
+        }
+        value_copy(size, sums, row - span.first_row, &sum, 0);
+    }
+}
+
 // clang-format off
 /* ROW(add, multiply, type, name, C type): linear algebra, paths, counting and reachability, in the types of files. */
 #define SPECIALISED_SEMIRINGS(ROW)                                                                                     \
@@ -73,12 +90,15 @@ static ALWAYS_INLINE void scatter(Accumulate *accumulate, size_t size, Marking m
         multiply_narrow_rows(accumulate_##add##_##multiply##_##name, sizeof(Native), plan, row, end_row, identity,     \
                              rows);                                                                                    \
     }                                                                                                                  \
+    static void column_##add##_##multiply##_##name(const Plan *plan, Span span, Element identity, void *sums) {        \
+        fold_rows(accumulate_##add##_##multiply##_##name, sizeof(Native), plan, span, identity, sums);                 \
+    }                                                                                                                  \
     DEFINE_SCATTER(add##_##multiply##_##name, Native, MARK_FLAGS)                                                      \
     DEFINE_SCATTER(add##_##multiply##_##name, Native, MARK_SUMMARY)
 SPECIALISED_SEMIRINGS(DEFINE_SEMIRING)
 
 #define LOOPS(semiring)                                                                                                \
-    { {scatter_##semiring##_MARK_FLAGS, scatter_##semiring##_MARK_SUMMARY}, narrow_##semiring }
+    { {scatter_##semiring##_MARK_FLAGS, scatter_##semiring##_MARK_SUMMARY}, narrow_##semiring, column_##semiring }
 #define SEMIRING_ROW(add, multiply, type, name, Native)                                                                \
     {OPERATOR_##add, OPERATOR_##multiply, type, LOOPS(add##_##multiply##_##name)},
 static const struct {

@@ -80,7 +80,7 @@ static void check_product(uint64_t *random, ValueType type, Sides sides, const s
     Tensor pattern = random_array(&task, random, (Shape){2, {sizes[0], sizes[2]}}, VALUE_I8, 2, true);
     Tensor sparse = as_sparse(&task, sides < BOTH_DENSE ? &stored[sides] : &pattern,
                               sides < BOTH_DENSE && !random_below(random, 3) ? ZEROS_ARE_ENTRIES : ZEROS_ARE_ABSENT);
-    MatrixMemo memo = {.budget = &task.budget};
+    MatrixMemo memo = {.budget = &task.budget, .was_transpose_wanted = true};
     MatrixLoan loan = {&sparse.matrix, &memo};
     if (random_below(random, 2)) task.budget.loans = &loan;
     SparseFactor factor = {&sparse.matrix, views[sides == SPARSE_RIGHT].by_columns};

@@ -136,7 +136,7 @@ static void check_vertex_algorithms(Task *task, const Matrix *matrix, Index sour
     plain_components(matrix, lowest);
     plain_pagerank(matrix, options, expected_ranks);
     Budget keeper = {0};
-    MatrixMemo memo = {.budget = &keeper};
+    MatrixMemo memo = {.budget = &keeper, .was_transpose_wanted = true};
     MatrixLoan loan = {matrix, &memo};
     double *ranks[2];
     for (int run = 0; run < 2; run++) {
@@ -320,6 +320,37 @@ static void misleading_weights_fall_back_on_the_heap(UNUSED void **state) {
     matrix_free(&matrix);
 }
 
+static void a_memo_keeps_only_what_differs_from_the_matrix(UNUSED void **state) {
+    Task task = {0};
+    uint64_t random = 4;
+    for (size_t round = 0; round < 2000; round++) {
+        size_t size = 2 + random_below(&random, 6), row = random_below(&random, size),
+               column = random_below(&random, size);
+        joined = (Dense){VALUE_I64, size, size, 1};
+        for (size_t first = 0; first < size; first++)
+            for (size_t second = 0; second <= first; second++)
+                joined.present[first][second] = joined.present[second][first] = first == 0 || random_below(&random, 2);
+        if (round % 3 == 1) joined.present[row][column] ^= true;
+        if (round % 3 == 2) joined.values[row][column].i64 = 1;
+        Matrix matrix = dense_to_matrix(&task, &joined, false), transpose;
+        Budget keeper = {0};
+        MatrixMemo memo = {.budget = &keeper};
+        MatrixLoan loan = {&matrix, &memo};
+        task.budget.loans = &loan;
+        assert_false(matrix_memo_repays_transpose(&task, &matrix));
+        assert_true(matrix_memo_repays_transpose(&task, &matrix));
+        assert_int_equal(matrix_memo_transpose(&task, &matrix, &transpose), STATUS_OK);
+        dense_transpose(&joined, &expected);
+        assert_matrix_is(&transpose, &expected);
+        if (round % 3 != 1) assert_ptr_equal(transpose.indices, matrix.indices);
+        if (round % 3 == 0) assert_int_equal(keeper.used, sizeof(Matrix));
+        task.budget.loans = NULL;
+        matrix_memo_clear(&memo);
+        matrix_free(&matrix);
+        assert_int_equal(task.budget.used + keeper.used, 0);
+    }
+}
+
 static void assert_paths_refused(Task *task, const Matrix *matrix, uint64_t source, const char *cause) {
     double *distances;
     assert_int_not_equal(graph_shortest_paths(task, (Graph){matrix}, source, &distances), STATUS_OK);
@@ -356,6 +387,7 @@ int main(void) {
         cmocka_unit_test(triangles_trusses_and_similarities_match_plain_versions),
         cmocka_unit_test(long_paths_and_stars_take_linear_time),
         cmocka_unit_test(misleading_weights_fall_back_on_the_heap),
+        cmocka_unit_test(a_memo_keeps_only_what_differs_from_the_matrix),
         cmocka_unit_test(bad_graphs_are_refused_but_a_cycle_of_zero_is_not),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
