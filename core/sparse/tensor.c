@@ -48,16 +48,18 @@ void entry_list_free(EntryList *list) {
 }
 
 Status entry_list_fit_shape(Task *task, EntryList *list) {
+    enum { LANES = 16 };
     for (int mode = 0; mode < list->shape.order; mode++) {
         TRY(task_check(task));
-        const void *coordinates = list->coordinates[mode];
-        uint64_t wide = 0;
-        int32_t narrow = 0; /* signed, which vectors can compare */
-        for (Offset entry = 0; list->is_wide && entry < list->count; entry++)
-            wide = MAXIMUM(wide, ((const uint64_t *)coordinates)[entry] + 1);
-        for (Offset entry = 0, count = list->is_wide ? 0 : list->count; entry < count; entry++)
-            narrow = MAXIMUM(narrow, ((const int32_t *)coordinates)[entry] + 1);
-        list->shape.sizes[mode] = wide + (uint64_t)narrow;
+        const int32_t *narrow = list->coordinates[mode]; /* signed, which vectors can compare */
+        int32_t sizes[LANES] = {0};
+        Offset entry = 0;
+        for (; !list->is_wide && entry + LANES <= list->count; entry += LANES)
+            for (int lane = 0; lane < LANES; lane++) sizes[lane] = MAXIMUM(sizes[lane], narrow[entry + lane] + 1);
+        uint64_t size = 0;
+        for (int lane = 0; lane < LANES; lane++) size = MAXIMUM(size, (uint64_t)sizes[lane]);
+        for (; entry < list->count; entry++) size = MAXIMUM(size, entry_list_coordinate(list, mode, entry) + 1);
+        list->shape.sizes[mode] = size;
     }
     return STATUS_OK;
 }
