@@ -115,6 +115,19 @@ def test_optimize():
     assert json.loads(sinter("optimize", "--json", input=FOLDABLE.encode()).stdout)["ir"].strip() == FOLDED
 
 
+def test_engines_flags_and_bytecode(monkeypatch):
+    Path("a.mlir").write_text(FOLDABLE)
+    sinter("optimize", "a.mlir", "--flag=--emit-bytecode", "-o", "a.mlirbc")
+    assert Path("a.mlirbc").read_bytes().startswith(b"ML\xefR")
+    assert sinter("optimize", "a.mlirbc").stdout.decode().strip() == FOLDED
+    passes = ["--symbol-dce", "--cse", "--sccp", "--canonicalize"]
+    log = sinter("optimize", "a.mlir", "--passes=", "--print-ir-before-all", *(f"--flag={name}" for name in passes))
+    assert re.findall(r"IR Dump Before \w+ \((.*)\)", log.errors) == [name[2:] for name in passes]
+    monkeypatch.setenv("SINTER_ENGINE", "sinter")
+    assert "engine mlir-opt" in sinter("optimize", "a.mlirbc", status=7).errors
+    sinter("optimize", "a.mlirbc", "--engine", "auto")
+
+
 def test_run():
     assert lines("run", "counter.mlir", "7") == ["7"]
     Path("two.mlir").write_text("func.func @f(%a: f64, %b: i1) -> (i1, f64) { return %b, %a : i1, f64 }")

@@ -83,6 +83,7 @@ static const ChoiceCase cases[] = {
     {"\xEF\xBB\xBF" SLICE},
     OLDER("func @g() { return }"),
     OLDER("!t = type i32"),
+    OLDER("func.func private @g(!llvm.ptr<i8>)"),
     OLDER("func.func private @g(!spv.array<2 x i32>)"),
     OLDER("func.func private @g(tensor<?xf64, #sparse_tensor.encoding<{dimLevelType = [\"compressed\"]}>>)"),
     OLDER(IN_FUNCTION("", "%c = constant 1 : i32")),
