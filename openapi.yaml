@@ -159,6 +159,69 @@ paths:
         "507": {$ref: "#/components/responses/DiskFull"}
         default: {$ref: "#/components/responses/Other"}
 
+  /evaluate:
+    post:
+      operationId: evaluate
+      summary: Compute an expression, fused
+      description: |
+        Each name in the expression is a parameter of its own, shown here as `NAME`: a file, a stored tensor's name or id, or a
+        number. The read options of `POST /tensors` apply to a file when its name is put in front, as in `A.header=true`.
+      parameters:
+        - {name: format, in: query, description: "The result's format; by default that of the first file. `tensor` stores it. A number is JSON, except as `npy`.", schema: {$ref: "#/components/schemas/ResultFormat"}}
+        - {name: explain, in: query, description: "Compute nothing; give the plan and estimates.", schema: {type: boolean}}
+        - {name: fuse, in: query, description: "If false, each part is computed as written and held whole. The result is the same.", schema: {type: boolean, default: true}}
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/replace"
+        - $ref: "#/components/parameters/Cache-Control"
+        - $ref: "#/components/parameters/Prefer"
+        - $ref: "#/components/parameters/Sinter-Version"
+      requestBody:
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              required: [expression]
+              properties:
+                expression: {type: string, example: "top(A @ A.T, 10)"}
+                NAME: {type: string, format: binary}
+              additionalProperties: {type: string, format: binary}
+          application/json:
+            schema:
+              type: object
+              required: [expression]
+              properties:
+                expression: {type: string}
+              additionalProperties: {anyOf: [{$ref: "#/components/schemas/Operand"}, {type: number}, {type: boolean}, {type: string}]}
+          text/plain: {schema: {type: string, description: The expression itself.}}
+      responses:
+        "200":
+          description: The result.
+          headers: *computed
+          content:
+            text/plain: {schema: {type: string, description: Matrix Market or FROSTT.}}
+            application/zip: {schema: {type: string, format: binary, description: "scipy's .npz."}}
+            text/csv: {schema: {type: string}}
+            application/x-npy: {schema: {type: string, format: binary}}
+            application/json:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/Matrix"
+                  - $ref: "#/components/schemas/Scalar"
+                  - $ref: "#/components/schemas/Tensor"
+                  - $ref: "#/components/schemas/Explanation"
+        "202": {$ref: "#/components/responses/Accepted"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+        "507": {$ref: "#/components/responses/DiskFull"}
+        default: {$ref: "#/components/responses/Other"}
+
   /run:
     post:
       operationId: run
@@ -544,6 +607,32 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         default: {$ref: "#/components/responses/Other"}
 
+  /functions:
+    get:
+      operationId: listFunctions
+      summary: The functions of the expression language
+      responses:
+        "200":
+          description: The list.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [functions]
+                properties:
+                  functions:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, parameters, summary]
+                      properties:
+                        name: {type: string}
+                        parameters: {type: string, description: "As Python writes them: `a, axis=None, keepdims=False`."}
+                        summary: {type: string}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        default: {$ref: "#/components/responses/Other"}
+
   /openapi.yaml:
     get:
       operationId: getOpenApi
@@ -810,6 +899,7 @@ components:
         after: {type: string, description: The IR after fusion.}
         shape: {$ref: "#/components/schemas/Shape"}
         type: {$ref: "#/components/schemas/ValueType"}
+        dense: {type: boolean, description: "Of an expression: whether the result is."}
         method: {type: string, description: "How most of the product's rows would be computed. The names may change between releases."}
         method_reason: {type: string, description: Why that method was chosen.}
         products: {type: integer, format: int64, description: "Multiplications, before any mask."}

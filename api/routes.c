@@ -3,6 +3,7 @@
 const Route routes[] = {
     {"POST", "/optimize", "optimize", &optimize_handler},
     {"POST", "/multiply", "multiply", &multiply_handler},
+    {"POST", "/evaluate", "evaluate", &evaluate_handler},
     {"POST", "/run", "run", &run_handler},
     {"POST", "/tensors", "storeTensor", &store_tensor_handler},
     {"GET", "/tensors", "listTensors", &list_tensors_handler},
@@ -22,6 +23,7 @@ const Route routes[] = {
     {"GET", "/metrics", "getMetrics", &metrics_handler},
     {"GET", "/version", "getVersion", &version_handler},
     {"GET", "/passes", "listPasses", &passes_handler},
+    {"GET", "/functions", "listFunctions", &functions_handler},
     {"GET", "/openapi.yaml", "getOpenApi", &openapi_handler},
     {"GET", "/", "getPage", &page_handler, .is_open = true},
     {"GET", "/web/{name}", "getPageFile", &page_handler, .is_open = true},

@@ -10,7 +10,7 @@
 extern const Parameter evaluate_parameters[];
 
 typedef struct EvaluateOptions {
-    Text expression;
+    Text expression; /* an input, so the table does not fill it */
     bool is_unfused; /* every part is computed as written, and held whole */
 } EvaluateOptions;
 
@@ -28,11 +28,11 @@ typedef struct EvaluateJob {
     const EvaluateOperand *operands;
     size_t operand_count;
 
-    /* Optional, and as in a ResultReceiver: a sparse matrix with no labels that does not fit in memory is handed over
-     * as the chain that makes it. The result then stays empty. */
+    /* Optional, and as in a ResultReceiver: a sparse matrix that does not fit in memory is handed over
+     * as the chain that makes it, with the labels of its two axes. The result then stays empty. */
     void *context;
     void (*restart)(void *context);
-    Status (*take_chain)(void *context, const Chain *chain, const Diagnostic *remarks);
+    Status (*take_chain)(void *context, const Chain *chain, const Labels *labels, const Diagnostic *remarks);
 
     /* Optional. Hears that the budget's `progress` will now measure the work from where the last stage ended up to this
      * share of the whole. */
@@ -53,8 +53,9 @@ typedef struct EvaluateExplanation {
     Shape shape;          /* of the result, as are the next four */
     ValueType type;
     bool is_dense;
-    uint64_t entries, bytes; /* estimated, unless it is dense */
-    uint64_t products;       /* estimated, of all the products together */
+    uint64_t entries, bytes;            /* estimated, unless it is dense */
+    uint64_t products;                  /* estimated, of all the products together */
+    const char *method, *method_reason; /* as in an Estimate, if it has just one product; otherwise NULL */
 } EvaluateExplanation;
 
 /* Computes nothing. Free the explanation whatever the status. */

@@ -3,6 +3,7 @@
 #include "core/dialects/func/func.h"
 #include "core/driver/boundary.h"
 #include "core/execute/arrays.h"
+#include "core/execute/ops/lowered.h"
 #include "core/execute/ops/operations.h"
 
 static Operation *sole_public_function(Operation *module) {
@@ -36,7 +37,7 @@ Operation *find_entry(Context *context, Operation *module, Text entry) {
 
 static void call_entry(Machine *machine, void *argument) {
     const EntryCall *call = argument;
-    const Type *type = function_type(call->function);
+    const Type *type = type_with_tensors(machine, call->function);
     machine->op = call->function;
     if (call->argument_count != type->inputs.count)
         machine_fail(machine, "@%s takes %u argument%s, but was given %zu", function_name(call->function).data,
@@ -48,7 +49,7 @@ static void call_entry(Machine *machine, void *argument) {
             call->argument_names ? call->argument_names[index] : arena_format(&machine->context->arena, "arg%u", index);
         arguments[index] = import_argument(machine, &call->arguments[index], type->inputs.items[index], name);
     }
-    machine_call(machine, call->function, arguments, results);
+    call_with_tensors(machine, call->function, arguments, results);
     if (call->tensor) {
         *call->tensor = datum_take_tensor(machine, results[0], type->results.items[0]);
         return;

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "core/formats/format.h"
+#include "core/frontend/language.h"
 #include "core/numbers/decimal.h"
 
 /* How much of a wrong name or value an error repeats. */
@@ -27,8 +28,18 @@ bool parameter_at(const Parameter *table, size_t index, Parameter *row) {
     return has_file && read_option_at(index, row);
 }
 
+/* The daemon takes `owner` for whom a request acts as, on every route. */
+static bool is_operand_name(Text name) {
+    return language_is_name(name) && name.length <= MAX_OPERAND_NAME_LENGTH && !text_is(name, "owner");
+}
+
 /* An argument's number has no leading zeros, so that it has one name. */
 static bool is_named(const Parameter *row, Text name) {
+    if (row->kind == PARAMETER_NAMED) return is_operand_name(name);
+    if (strncmp(row->name, "NAME.", 5) == 0) {
+        Text operand = text_split(&name, '.');
+        return is_operand_name(operand) && text_is(name, row->name + 5);
+    }
     if (row->kind != PARAMETER_ARGUMENT) return text_is(name, row->name);
     if (!text_starts_with(name, row->name)) return false;
     Text digits = text_drop(name, strlen(row->name));
@@ -54,7 +65,7 @@ bool parameter_find(const Parameter *table, Text name, ParameterMatch *match) {
         return find_read_option(match);
     }
     for (size_t index = 0; parameter_at(table, index, &match->row); index++) {
-        if (match->row.kind == PARAMETER_ARGUMENT) continue;
+        if (match->row.kind >= PARAMETER_ARGUMENT) continue;
         if (text_is(name, match->row.name)) return true;
         suggestion_offer(&match->suggestion, match->row.name);
     }

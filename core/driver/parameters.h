@@ -18,6 +18,7 @@ typedef enum ParameterKind {
     PARAMETER_FILE,     /* a tensor's file; its read options have no prefix */
     PARAMETER_OPERAND,  /* a file or a stored tensor's id, with read options such as `a.type` */
     PARAMETER_ARGUMENT, /* the same or a scalar; a number follows its name */
+    PARAMETER_NAMED,    /* the same, under any name that an expression can have and no earlier row does */
 } ParameterKind;
 
 /* A table ends in a row with no name. */

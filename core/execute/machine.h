@@ -75,7 +75,7 @@ struct Machine {
     size_t stack_bytes;
     uint32_t callback_depth;
     uint64_t chains_run;
-    struct Band *band;                         /* inside a graphblas.by_rows */
+    struct RowBand *band;                      /* inside a graphblas.by_rows */
     double weight_before, weight_done, weight; /* of the ops before the running one, of those up to it, and of all */
     DatumList passing;                         /* values on their way to a block or a caller */
 

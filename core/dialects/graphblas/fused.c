@@ -165,6 +165,7 @@ Operation *row_wise_user(const Use *use) {
         if (!row->is_argument || row->index != 1 || value_block(row) != user->block) return NULL;
         user = operation_parent(user);
         if (user->code != GRAPHBLAS_APPLY_GENERIC && user->code != GRAPHBLAS_SELECT_GENERIC) return NULL;
+        if (result_type(user, 0)->shape[0] != use->value->type->shape[0]) return NULL;
     } else if (fused_role(user) == FUSED_VIEW || user->code == GRAPHBLAS_FUSED_YIELD ||
                (fused_role(user) == FUSED_MULTIPLY && use_index(use) == 1)) {
         return NULL;

@@ -17,7 +17,7 @@ typedef struct ChainRun {
     Shape shape;           /* of what flows through the steps; of order 0 for a dot product */
     bool by_columns;       /* the chain runs over the transpose of that */
     ValueType folded_type; /* what the sink gives, even if it folds in i128 */
-    Band *band;            /* if the chain has only some of the rows */
+    RowBand *band;         /* if the chain has only some of the rows */
 } ChainRun;
 
 static const FusedChain *chain_of(Machine *machine, Operation *op) {
@@ -318,7 +318,7 @@ static Datum finish_with_vector(ChainRun *run, Reducer *reducer) {
 }
 
 /* The last op's result is wanted anyway, and a single row cannot be cut. */
-static bool fits_in_band(ChainRun *run, Band *band) {
+static bool fits_in_band(ChainRun *run, RowBand *band) {
     uint64_t bound = 0;
     if (run->op != band->last) machine_check(run->machine, chain_entry_bound(run->machine->task, &run->chain, &bound));
     band->largest = MAXIMUM(band->largest, bound);

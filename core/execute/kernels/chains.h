@@ -4,7 +4,7 @@
 #include "core/execute/sparse.h"
 
 /* The rows that the ops of a graphblas.by_rows are running on. */
-typedef struct Band {
+typedef struct RowBand {
     const Operation *last;
     uint64_t rows, first_row, end_row;
     uint64_t limit;    /* on the entries that a chain gives to another op; one far past it abandons the band */
@@ -15,9 +15,9 @@ typedef struct Band {
     bool is_gathered;
     Reduction total;
     Storage *totals;
-} Band;
+} RowBand;
 
-static inline bool band_is_whole(const Band *band) { return band->first_row == 0 && band->end_row == band->rows; }
+static inline bool band_is_whole(const RowBand *band) { return band->first_row == 0 && band->end_row == band->rows; }
 
 /* Of its result. */
 Shape from_dense_shape(Machine *machine, const Operation *op);

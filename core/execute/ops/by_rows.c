@@ -56,7 +56,7 @@ static uint64_t count_rows(Machine *machine, const Operation *op) {
     return rows;
 }
 
-static void bind_arguments(Machine *machine, const Operation *op, const Band *band) {
+static void bind_arguments(Machine *machine, const Operation *op, const RowBand *band) {
     for (uint32_t index = 0; index < op->operand_count; index++) {
         Sparse *sparse = operand_sparse(machine, op, index);
         if (!band_is_whole(band)) {
@@ -70,7 +70,7 @@ static void bind_arguments(Machine *machine, const Operation *op, const Band *ba
     }
 }
 
-static void run_band(Machine *machine, const Operation *op, Band *band) {
+static void run_band(Machine *machine, const Operation *op, RowBand *band) {
     uint32_t temporaries = machine->temporaries.count;
     band->largest = 0;
     band->is_abandoned = false;
@@ -90,7 +90,7 @@ static void run_band(Machine *machine, const Operation *op, Band *band) {
 }
 
 /* A vector has an entry for each row, so it is kept as a column. */
-static void keep_band(Machine *machine, Sparse *sparse, const Band *band, FinishedBands *finished) {
+static void keep_band(Machine *machine, Sparse *sparse, const RowBand *band, FinishedBands *finished) {
     Budget *budget = &machine->task->budget;
     if ((finished->count & (finished->count - 1)) == 0) {
         Matrix *grown = memory_resize(budget, finished->matrices, 2 * finished->count + 1, sizeof *grown);
@@ -119,7 +119,7 @@ static Sparse *join(Machine *machine, const Type *type, FinishedBands *finished)
 }
 
 /* Aims at the limit, but widens slowly, since the rows ahead may be fuller. */
-static uint64_t next_width(const Band *band) {
+static uint64_t next_width(const RowBand *band) {
     double width = (double)(band->end_row - band->first_row);
     double factor = MINIMUM((double)band->limit / (double)(band->largest + 1), 4);
     return (uint64_t)MAXIMUM(MINIMUM(width * factor, (double)band->rows), 1);
@@ -127,13 +127,13 @@ static uint64_t next_width(const Band *band) {
 
 void execute_by_rows(Machine *machine, Operation *op) {
     const Value *yielded = graphblas_yielded(body_of(op, 0));
-    Band *band = temporary_array(machine, 1, sizeof *band);
-    *band = (Band){value_definition(yielded), count_rows(machine, op), .totals = storage_create(machine)};
+    RowBand *band = temporary_array(machine, 1, sizeof *band);
+    *band = (RowBand){value_definition(yielded), count_rows(machine, op), .totals = storage_create(machine)};
     uint64_t least_limit = MAXIMUM(machine->band_entries ? machine->band_entries : BAND_ENTRIES,
                                    machine->band_entries ? 0 : operand_entries(machine, op));
     FinishedBands *finished = object_create(machine, &finished_class, sizeof *finished);
     uint32_t temporaries = machine->temporaries.count;
-    Band *outer = machine->band;
+    RowBand *outer = machine->band;
     machine->band = band;
     for (uint64_t width = band->rows;; width = next_width(band)) {
         if (!band->is_abandoned) band->first_row = band->end_row;

@@ -6,25 +6,25 @@
 #include "core/passes/graphblas/graphblas_passes.h"
 #include "core/passes/graphblas/graphblas_writes.h"
 
-typedef struct RowGroup {
+typedef struct RowWiseGroup {
     OperationList members; /* the last first */
     bool is_more_than_a_line;
-} RowGroup;
+} RowWiseGroup;
 
 typedef struct Grouping {
     Context *context;
     Writes writes;
     Map group_of;
-    LIST_OF(RowGroup *) groups;
+    LIST_OF(RowWiseGroup *) groups;
 } Grouping;
 
 /* The one group that holds all the users of the op's result, if each reads it row by row. */
-static RowGroup *group_of_users(Grouping *grouping, const Operation *op) {
-    RowGroup *group = NULL;
+static RowWiseGroup *group_of_users(Grouping *grouping, const Operation *op) {
+    RowWiseGroup *group = NULL;
     FOR_EACH_USE (use, result_of(op, 0)) {
         context_step(grouping->context);
         const Operation *user = row_wise_user(use);
-        RowGroup *of_user = user && user->block == op->block ? map_get(&grouping->group_of, user) : NULL;
+        RowWiseGroup *of_user = user && user->block == op->block ? map_get(&grouping->group_of, user) : NULL;
         if (!of_user || (group && group != of_user)) return NULL;
         group = of_user;
     }
@@ -41,18 +41,18 @@ static void plan(Grouping *grouping, Operation *op) {
     Arena *arena = &grouping->context->arena;
     RowRole role = row_role(grouping->context, op);
     if (role == ROWS_MIXED) return;
-    RowGroup *group = role == ROWS_KEPT ? group_of_users(grouping, op) : NULL;
+    RowWiseGroup *group = role == ROWS_KEPT ? group_of_users(grouping, op) : NULL;
     if (group) {
         group->is_more_than_a_line |= !continues_a_line(result_of(op, 0));
     } else {
-        group = ARENA_NEW(arena, RowGroup);
+        group = ARENA_NEW(arena, RowWiseGroup);
         list_push(arena, &grouping->groups, group);
     }
     list_push(arena, &group->members, op);
     map_put(arena, &grouping->group_of, op, group);
 }
 
-static void gather(Context *context, const RowGroup *group) {
+static void gather(Context *context, const RowWiseGroup *group) {
     Operation *last = group->members.items[0];
     Builder builder = {context, last->block, last, last->location};
     Operation *by_rows = BUILD(&builder, GRAPHBLAS_BY_ROWS, .results = TYPES(result_type(last, 0)));

@@ -125,7 +125,7 @@ Status plan_refuse_result(Task *task, const Plan *plan, uint64_t entries) {
     return task_fail(task, STATUS_TOO_LARGE, plan->chain->place,
                      "the product would have about %" PRIu64
                      " entries and take %zu bytes; the limit is %zu bytes (--max-result). "
-                     "Keep only the largest of each row with then=top:K, or give a mask",
+                     "Keep only the largest of each row with then=top:K or top(..., K), or give a mask",
                      entries, plan_result_bytes(plan, entries), task->budget.max_result);
 }
 

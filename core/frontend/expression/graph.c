@@ -1,0 +1,339 @@
+#include "core/frontend/expression/graph.h"
+
+/* ---- Equal nodes ---- */
+
+static size_t values_size(const Node *node) { return node->values ? node->shape.sizes[0] * value_size(node->type) : 0; }
+
+static bool nodes_match(const void *item, const void *key) {
+    const Node *left = item, *right = key;
+#define SAME(field) (left->field == right->field)
+#define SAME_BYTES(field, size) (memcmp(left->field, right->field, size) == 0)
+    return SAME(kind) && SAME(type) && shape_equal(&left->shape, &right->shape) && SAME(is_dense) && SAME(is_weak) &&
+           SAME(is_truth) && SAME(input_count) && SAME_BYTES(inputs, left->input_count * sizeof(Node *)) &&
+           SAME(function) && SAME(domain) && SAME(needs) && SAME(axis) && SAME_BYTES(from, sizeof left->from) &&
+           SAME(start) && SAME(step) && SAME(operand) &&
+           memcmp(&left->value, &right->value, value_size(left->type)) == 0 &&
+           (!left->values || SAME_BYTES(values, values_size(left))) &&
+           (!left->text || strcmp(left->text, right->text) == 0);
+#undef SAME
+#undef SAME_BYTES
+}
+
+static uint64_t node_hash(const Node *node) {
+    uint64_t hash =
+        hash_combine(hash_combine(node->kind * 256 + node->function, (uint64_t)node->start), node->value.u64);
+    hash = hash_bytes(hash, node->shape.sizes, (size_t)node->shape.order * sizeof(uint64_t));
+    hash = hash_bytes(hash_pointer(hash, node->operand), node->inputs, node->input_count * sizeof(Node *));
+    return node->values ? hash_bytes(hash, node->values, values_size(node)) : hash;
+}
+
+Node *node_intern(ExpressionGraph *graph, const Node *draft) {
+    Context *context = graph->context;
+    context_step(context);
+    uint64_t hash = node_hash(draft);
+    Node *node = table_find(&graph->nodes, hash, nodes_match, draft);
+    if (node) return node;
+    if (graph->nodes.count == MAX_EXPRESSION_PARTS)
+        context_fail(context, STATUS_TOO_LARGE, graph->location, "the expression has more than %d parts",
+                     MAX_EXPRESSION_PARTS);
+    node = arena_copy(&context->arena, draft, sizeof *draft);
+    bool passes_rows_on = node->kind == NODE_MAP || node->kind == NODE_FILTER || node->kind == NODE_TOP;
+    if (!node->depth) node->location = graph->location; /* a copy of another node keeps that one's */
+    node->depth = 1;
+    node->rewritten = NULL;
+    node->has_product = node->kind == NODE_PRODUCT;
+    node->is_free = node->kind == NODE_CONSTANT || node->kind == NODE_SIZE || node->kind == NODE_POSITION ||
+                    node->kind == NODE_MAP || node->kind == NODE_VIEW || node->kind == NODE_SLICE;
+    for (uint32_t index = 0; index < node->input_count; index++) {
+        node->depth = MAXIMUM(node->depth, node->inputs[index]->depth + 1);
+        node->has_product |= passes_rows_on && node->inputs[index]->has_product;
+        node->is_free &= node->inputs[index]->is_free || node->inputs[index]->kind == NODE_ARRAY;
+    }
+    if (node->depth > MAX_EXPRESSION_DEPTH)
+        context_fail(context, STATUS_TOO_LARGE, graph->location, TOO_DEEP_MESSAGE, MAX_EXPRESSION_DEPTH);
+    table_insert(&context->arena, &graph->nodes, hash, node);
+    return node;
+}
+
+bool node_covers(const Node *input, const Node *map) {
+    for (int axis = 0; axis < input->shape.order; axis++)
+        if (!sizes_agree(input->shape.sizes[axis], map->shape.sizes[axis])) return false;
+    return input->shape.order == map->shape.order;
+}
+
+/* ---- Leaves ---- */
+
+/* Integers are computed in i64. Only a sparse matrix stays narrow until an op converts it, since a mask or a graph need
+ * never be. */
+Node *node_operand(ExpressionGraph *graph, const ExpressionOperand *operand) {
+    Node draft = {NODE_OPERAND, operand->type, operand->shape, operand->is_dense || !operand->shape.order,
+                  .operand = operand};
+    if (value_kind(draft.type) == VALUE_KIND_INTEGER &&
+        (draft.is_dense || draft.shape.order > 2 || draft.type == VALUE_U64))
+        draft.type = VALUE_I64;
+    for (int axis = 0; axis < draft.shape.order && operand->has_unknown_sizes; axis++)
+        draft.shape.sizes[axis] = unknown_size((size_t)(operand - graph->expression->operands), axis);
+    return node_intern(graph, &draft);
+}
+
+Node *node_constant(ExpressionGraph *graph, Number number) {
+    return node_intern(graph,
+                       &(Node){NODE_CONSTANT, number.type, .is_dense = true, .is_weak = true, .value = number.value});
+}
+
+Node *node_integer(ExpressionGraph *graph, int64_t number) {
+    return node_constant(graph, (Number){VALUE_I64, {.i64 = number}});
+}
+
+Node *node_size(ExpressionGraph *graph, uint64_t size) {
+    if (size_is_known(size)) return node_integer(graph, (int64_t)size);
+    return node_intern(graph, &(Node){NODE_SIZE, VALUE_I64, .is_dense = true, .is_weak = true, .start = (int64_t)size});
+}
+
+Node *node_array(ExpressionGraph *graph, ValueType type, const void *values, uint64_t count) {
+    return node_intern(graph, &(Node){NODE_ARRAY, type, {1, {count}}, .is_dense = true, .values = values});
+}
+
+/* ---- Rewriting ---- */
+
+/* Rewriting makes nodes of its own, and must not be why an expression meets a limit. */
+static bool may_rewrite(const ExpressionGraph *graph, const Node *node) {
+    return !graph->expression->is_unfused && graph->nodes.count < MAX_EXPRESSION_PARTS / 4 &&
+           node->depth < MAX_EXPRESSION_DEPTH / 2;
+}
+
+/* What `rewrite` makes of the draft. It runs once for each node, however many paths lead there. */
+static Node *rewrite_once(ExpressionGraph *graph, const Node *draft, Node *(*rewrite)(ExpressionGraph *, Node *)) {
+    Node *node = node_intern(graph, draft);
+    if (!node->rewritten) node->rewritten = may_rewrite(graph, node) ? rewrite(graph, node) : node;
+    return node->rewritten;
+}
+
+/* A draft of `source` in the shape of `place`, which it is to replace. */
+static Node *draft_in_place_of(ExpressionGraph *graph, const Node *source, const Node *place) {
+    Node *draft = arena_copy(&graph->context->arena, source, sizeof *source);
+    draft->shape = place->shape;
+    return draft;
+}
+
+/* ---- Views ---- */
+
+bool view_keeps_order(const Node *view) {
+    for (int axis = 0, last = -1; axis < view->shape.order; axis++) {
+        if (view->shape.sizes[axis] == 1) continue;
+        if (view->from[axis] < last) return false;
+        last = view->from[axis];
+    }
+    return true;
+}
+
+static bool is_transpose(const Node *node) {
+    return node->kind == NODE_VIEW && node->shape.order == 2 && node->from[0] == 1 && node->from[1] == 0 &&
+           node->inputs[0]->shape.order == 2;
+}
+
+/* (a @ b).T -> b.T @ a.T, and likewise through the maps that lead to a product. Each entry is still summed by ascending
+ * k. Not if `a` has a product too: as a right operand it would have to be whole. */
+static Node *move_transpose(ExpressionGraph *graph, Node *view) {
+    Node *input = view->inputs[0];
+    if (!is_transpose(view) || !input->has_product || input->kind == NODE_TOP || view_keeps_order(view)) return view;
+    Node *draft = draft_in_place_of(graph, input, view);
+    if (input->kind == NODE_PRODUCT) {
+        const char *multiply = strchr(input->text, '_') + 1;
+        bool commutes = !strcmp(multiply, "times") || !strcmp(multiply, "plus") || !strcmp(multiply, "pair");
+        if (input->inputs[0]->has_product || !commutes) return view;
+        draft->inputs[0] = input->inputs[1];
+        draft->inputs[1] = input->inputs[0];
+    }
+    for (uint32_t index = 0; index < draft->input_count; index++)
+        draft->inputs[index] = node_transpose(graph, draft->inputs[index]);
+    return node_intern(graph, draft);
+}
+
+Node *node_view(ExpressionGraph *graph, Node *input, int order, const int8_t *from) {
+    Node draft = {NODE_VIEW, input->type, {order}, input->is_dense || order == 0, input->is_weak, input->is_truth, 1};
+    bool joins = input->kind == NODE_VIEW && (input->inputs[0]->is_dense || input->shape.order);
+    draft.inputs[0] = joins ? input->inputs[0] : input;
+    bool changes_nothing = order == draft.inputs[0]->shape.order;
+    for (int axis = 0; axis < order; axis++) {
+        draft.from[axis] = (int8_t)(joins && from[axis] != NEW_AXIS ? input->from[from[axis]] : from[axis]);
+        draft.shape.sizes[axis] = from[axis] == NEW_AXIS ? 1 : input->shape.sizes[from[axis]];
+        changes_nothing &=
+            draft.from[axis] == axis || (draft.from[axis] == NEW_AXIS && draft.inputs[0]->shape.sizes[axis] == 1);
+    }
+    return changes_nothing ? draft.inputs[0] : rewrite_once(graph, &draft, move_transpose);
+}
+
+Node *node_transpose(ExpressionGraph *graph, Node *input) {
+    int8_t from[MAX_ORDER];
+    for (int axis = 0; axis < input->shape.order; axis++) from[axis] = (int8_t)(input->shape.order - 1 - axis);
+    return node_view(graph, input, input->shape.order, from);
+}
+
+Node *node_reshape(ExpressionGraph *graph, Node *input, const Shape *shape) {
+    if (shape_equal(&input->shape, shape)) return input;
+    return node_intern(
+        graph,
+        &(Node){NODE_RESHAPE, input->type, *shape, input->is_dense, input->is_weak, input->is_truth, 1, {input}});
+}
+
+/* The size of the axes whose bits are set, as one. */
+static uint64_t joint_size(ExpressionGraph *graph, const Shape *shape, unsigned axes) {
+    uint64_t size = 1;
+    for (int axis = 0; axis < shape->order; axis++) {
+        if (!(axes >> axis & 1)) continue;
+        if (!size_is_known(shape->sizes[axis])) GRAPH_FAIL(graph, "this needs the operands' shapes to be given");
+        size = saturating_multiply(size, shape->sizes[axis]);
+    }
+    if (!size_is_known(size))
+        GRAPH_FAIL(graph, "a tensor of shape %s has too many positions for this; einsum has no such limit",
+                   shape_text(shape).text);
+    return size;
+}
+
+/* A tensor as a matrix whose columns are the axes with their bits set. `order` gets the axes in their new order. */
+static Node *unfold(ExpressionGraph *graph, Node *input, unsigned column_axes, int8_t *order) {
+    int count = 0;
+    for (unsigned side = 0; side < 2; side++)
+        for (int axis = 0; axis < input->shape.order; axis++)
+            if ((column_axes >> axis & 1) == side) order[count++] = (int8_t)axis;
+    Shape shape = {2, {joint_size(graph, &input->shape, ~column_axes), joint_size(graph, &input->shape, column_axes)}};
+    return node_reshape(graph, node_view(graph, input, count, order), &shape);
+}
+
+/* ---- Slices ---- */
+
+static Selection selection_of(const Node *slice) {
+    return (Selection){slice->shape.sizes[slice->axis], slice->start, slice->step,
+                       slice->input_count == 2 ? slice->inputs[1]->values : NULL};
+}
+
+/* A slice moves into whatever gives each position along its axis from that position alone. */
+static Node *move_slice(ExpressionGraph *graph, Node *slice) {
+    Node *input = slice->inputs[0];
+    Selection selection = selection_of(slice);
+    int axis = slice->axis;
+    if (slice->has_gaps) return slice;
+    Node *draft = draft_in_place_of(graph, input, slice);
+    switch (input->kind) {
+    case NODE_SLICE:
+        if (input->axis != axis || input->input_count == 2 || selection.list || input->has_gaps) return slice;
+        selection.start = input->start + selection.start * input->step;
+        selection.step *= input->step;
+        return node_slice(graph, input->inputs[0], axis, selection);
+    case NODE_VIEW:
+        if (input->from[axis] == NEW_AXIS) return slice;
+        return node_view(graph, node_slice(graph, input->inputs[0], input->from[axis], selection), input->shape.order,
+                         input->from);
+    case NODE_MAP:
+    case NODE_FILTER:
+        if (input->shape.sizes[axis] == 1) return slice;
+        for (uint32_t index = 0; index < input->input_count; index++)
+            if (!node_is_number(input->inputs[index]) && input->inputs[index]->shape.sizes[axis] != 1)
+                draft->inputs[index] = node_slice(graph, input->inputs[index], axis, selection);
+        break;
+    case NODE_PRODUCT: draft->inputs[axis] = node_slice(graph, input->inputs[axis], axis, selection); break;
+    case NODE_REDUCE: draft->inputs[0] = node_slice(graph, input->inputs[0], !input->axis, selection); break;
+    case NODE_TOP:
+        if (axis == input->shape.order - 1) return slice;
+        draft->inputs[0] = node_slice(graph, input->inputs[0], axis, selection);
+        break;
+    default: return slice;
+    }
+    return node_intern(graph, draft);
+}
+
+static Node *slice_unfolded(ExpressionGraph *graph, Node *input, int axis, Selection selection) {
+    int8_t order[MAX_ORDER], back[MAX_ORDER];
+    Node *rows = node_slice(graph, unfold(graph, input, ~(1U << axis), order), 0, selection);
+    Shape shape = {input->shape.order, {selection.count}};
+    for (int place = 0; place < shape.order; place++) {
+        if (place) shape.sizes[place] = input->shape.sizes[order[place]];
+        back[order[place]] = (int8_t)place;
+    }
+    return node_view(graph, node_reshape(graph, rows, &shape), shape.order, back);
+}
+
+Node *node_slice(ExpressionGraph *graph, Node *input, int axis, Selection selection) {
+    if (selection.count <= 1) selection.step = 1;
+    if (!selection.list && selection.start == 0 && selection.step == 1 && selection.count == input->shape.sizes[axis])
+        return input;
+    if (input->is_dense && selection.has_gaps)
+        return node_dense(graph, node_slice(graph, node_sparse(graph, input), axis, selection));
+    if (!input->is_dense && input->shape.order > 2) return slice_unfolded(graph, input, axis, selection);
+    Node draft = {NODE_SLICE,
+                  input->type,
+                  input->shape,
+                  input->is_dense,
+                  input->is_weak,
+                  input->is_truth,
+                  1,
+                  {input},
+                  .axis = axis,
+                  .start = selection.start,
+                  .step = selection.step,
+                  .has_gaps = selection.has_gaps};
+    draft.shape.sizes[axis] = selection.count;
+    if (selection.list)
+        draft.inputs[draft.input_count++] = node_array(graph, VALUE_I64, selection.list, selection.count);
+    return rewrite_once(graph, &draft, move_slice);
+}
+
+/* ---- Products and reductions ---- */
+
+Node *node_product(ExpressionGraph *graph, Node *left, Node *right, const char *semiring) {
+    ValueType type = nodes_promote((Node *[]){left, right}, 2);
+    int8_t kept[2];
+    int order = 0;
+    if (left->shape.order == 2) kept[order++] = 0;
+    if (right->shape.order == 2) kept[order++] = 1;
+    left = node_cast(graph, left, type);
+    right = node_cast(graph, right, type);
+    if (left->shape.order == 1) left = node_view(graph, left, 2, (int8_t[]){NEW_AXIS, 0});
+    if (right->shape.order == 1) right = node_view(graph, right, 2, (int8_t[]){0, NEW_AXIS});
+    Node *product = node_intern(graph, &(Node){NODE_PRODUCT,
+                                               type,
+                                               {2, {left->shape.sizes[0], right->shape.sizes[1]}},
+                                               left->is_dense || right->is_dense,
+                                               .input_count = 2,
+                                               {left, right},
+                                               .text = semiring});
+    return node_view(graph, product, order, kept);
+}
+
+static Node *reduce_matrix(ExpressionGraph *graph, Node *input, int axis, const char *aggregator) {
+    if (is_transpose(input)) return reduce_matrix(graph, input->inputs[0], axis == ALL_AXES ? axis : !axis, aggregator);
+    Shape shape = {axis != ALL_AXES, {axis == ALL_AXES ? 0 : input->shape.sizes[!axis]}};
+    ValueType type = strcmp(aggregator, "count") == 0 ? VALUE_I64 : input->type;
+    return node_intern(
+        graph,
+        &(Node){
+            NODE_REDUCE, type, shape, axis == ALL_AXES, .input_count = 1, {input}, .axis = axis, .text = aggregator});
+}
+
+Node *node_reduce(ExpressionGraph *graph, Node *input, unsigned axes, const char *aggregator) {
+    if (node_is_number(input))
+        return node_reduce(graph, node_view(graph, input, 1, (int8_t[]){NEW_AXIS}), 1, aggregator);
+    if (axes == (1U << input->shape.order) - 1) return reduce_matrix(graph, input, ALL_AXES, aggregator);
+    if (input->shape.order == 2 && axes) return reduce_matrix(graph, input, axes == 2, aggregator);
+    int8_t order[MAX_ORDER];
+    Node *vector = reduce_matrix(graph, unfold(graph, input, axes, order), 1, aggregator);
+    Shape shape = {input->shape.order - __builtin_popcount(axes)};
+    for (int axis = 0; axis < shape.order; axis++) shape.sizes[axis] = input->shape.sizes[order[axis]];
+    return node_reshape(graph, vector, &shape);
+}
+
+Node *node_diagonal_matrix(ExpressionGraph *graph, Node *vector) {
+    uint64_t size = vector->shape.sizes[0];
+    return node_intern(
+        graph, &(Node){NODE_DIAGONAL, vector->type, {2, {size, size}}, .input_count = 1, {node_sparse(graph, vector)}});
+}
+
+/* As a mask, the identity moves into a product, and only looks a slice's elements up. */
+Node *node_diagonal_of(ExpressionGraph *graph, Node *matrix) {
+    Node *positions =
+        node_intern(graph, &(Node){NODE_POSITION, VALUE_I64, {2, {matrix->shape.sizes[0], 1}}, true, .start = 1});
+    Node *identity = node_diagonal_matrix(graph, node_view(graph, positions, 1, (int8_t[]){0}));
+    return node_dense(
+        graph, node_reduce(graph, node_filter(graph, FUNCTION_WITHIN, node_dense(graph, matrix), identity), 2, "plus"));
+}
