@@ -173,13 +173,7 @@ static ALWAYS_INLINE void scatter_rows(ValueType type, size_t width, Strip strip
         for (Offset entry = left.row_start[row], end = left.row_start[row + 1]; entry < end; entry++) {
             char *restrict sums = strip.result + left.indices[entry] * width * size;
             const char *factor = (const char *)left.values + entry * size;
-            size_t done = 0;
-            for (; done + VECTOR_BYTES <= width * size; done += VECTOR_BYTES) {
-                ValueVector vector = *(UnalignedVector *)(sums + done);
-                vector_add_scaled(type, &vector, factor, values + done);
-                *(UnalignedVector *)(sums + done) = vector;
-            }
-            for (; done < width * size; done += size) value_add_product(type, sums + done, factor, values + done);
+            bytes_add_scaled(type, sums, factor, values, width * size);
         }
     }
 }

@@ -13,6 +13,7 @@ enum {
     PANEL_DEPTH = 256,
     BLOCK_ROWS = 128,
     BLOCK_COLUMNS = 256,
+    STREAMED_BYTES = 8192, /* of a single row of sums, which stay in the first-level cache */
 };
 
 typedef struct Tiling {
@@ -109,8 +110,33 @@ static void multiply_blocks(void *context, size_t begin, size_t end, int worker)
     parallel_progress(work->budget, worker, end, work->block_count);
 }
 
+/* One row times a matrix stored by rows. No value is used twice, so nothing is packed. */
+static ALWAYS_INLINE void add_scaled_rows(ValueType type, const Tiling *work, size_t begin, size_t end) {
+    size_t size = constant_size(type), bytes = (end - begin) * size, stride = work->right.columns * size;
+    const char *factors = work->left.values, *values = (const char *)work->right.values + begin * size;
+    char *sums = work->result + begin * size;
+    memset(sums, 0, bytes);
+    for (size_t row = 0, count = work->right.rows; row < count; row++) {
+        if (row % PANEL_DEPTH == 0 && budget_check(work->budget) != STATUS_OK) return;
+        bytes_add_scaled(type, sums, factors + row * size, values + row * stride, bytes);
+    }
+    values_canonicalize(work->budget, type, sums, end - begin);
+}
+DEFINE_FOR_BOTH_TARGETS(void, add_scaled_rows, (void *work, size_t begin, size_t end, UNUSED int worker),
+                        WITH_PLUS_TIMES_TYPE(((Tiling *)work)->left.type, add_scaled_rows(type, work, begin, end)))
+
 Status multiply_in_tiles(Task *task, DenseMatrix left, DenseMatrix right, void *result) {
+    if (right.columns == 1 && left.by_columns && left.rows > 1) { /* its transpose is one row times a matrix */
+        DenseMatrix row = dense_transposed(right);
+        right = dense_transposed(left);
+        left = row;
+    }
     Tiling work = {&task->budget, left, right, result, (right.columns + BLOCK_COLUMNS - 1) / BLOCK_COLUMNS};
+    if (left.rows == 1 && !right.by_columns && right.columns * value_size(right.type) > TILE_BYTES) {
+        TRY(parallel_for(task, right.columns, STREAMED_BYTES / value_size(right.type),
+                         add_scaled_rows_for(cpu_use_avx2(work.budget)), &work));
+        return task_check(task);
+    }
     work.block_count = work.blocks_across * ((left.rows + BLOCK_ROWS - 1) / BLOCK_ROWS);
     size_t block_terms = MINIMUM(left.rows, BLOCK_ROWS) * MINIMUM(right.columns + 8, BLOCK_COLUMNS) * right.rows;
     TRY(parallel_for(task, work.block_count, 1 + 8 * (size_t)LIGHT_GRAIN / block_terms, multiply_blocks, &work));

@@ -59,3 +59,15 @@ static ALWAYS_INLINE void vector_add_scaled(ValueType type, ValueVector *sums, c
                                      __builtin_shufflevector(loaded, loaded, 1, 0, 3, 2);
     }
 }
+
+/* The same for any number of values in memory. */
+static ALWAYS_INLINE void bytes_add_scaled(ValueType type, char *restrict sums, const char *restrict factor,
+                                           const char *restrict values, size_t bytes) {
+    size_t done = 0;
+    for (; done + VECTOR_BYTES <= bytes; done += VECTOR_BYTES) {
+        ValueVector vector = *(UnalignedVector *)(sums + done);
+        vector_add_scaled(type, &vector, factor, values + done);
+        *(UnalignedVector *)(sums + done) = vector;
+    }
+    for (; done < bytes; done += constant_size(type)) value_add_product(type, sums + done, factor, values + done);
+}
