@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/call.h"
+#include "core/driver/store.h"
 
 /* Steps of request_finish. The first makes the caller the owner that `owner=` names. The second checks `name=`, which
  * stands for format=tensor too where a route computes. */

@@ -4,7 +4,7 @@
  * Every function may be called from any thread, waits for the disk, and reports its failures to the task. */
 #pragma once
 
-#include "core/driver/store.h"
+#include "core/formats/tensor_names.h"
 #include "core/sparse/tensor.h"
 #include "storage/files.h"
 #include "storage/owner.h"

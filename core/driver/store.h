@@ -1,16 +1,10 @@
-/* What the daemon and `sinter` both know of stored tensors: the form of ids and names, and the routes' parameters. The
- * store itself is in storage/. */
+/* The parameters of the routes for stored tensors, which the daemon and `sinter` share. The store is in storage/. */
 #pragma once
 
 #include "core/driver/parameters.h"
+#include "core/formats/tensor_names.h"
 
-enum { TENSOR_ID_LENGTH = 64, MAX_TENSOR_NAME_LENGTH = 128, DEFAULT_PAGE_LENGTH = 100 };
-
-bool tensor_id_is_valid(Text id);
-/* No name is an id, a number or a truth value, so a word never has two meanings. */
-bool tensor_name_is_valid(Text name);
-/* The same, failing with STATUS_MALFORMED and the rule. */
-Status tensor_name_check(Task *task, Text name);
+enum { DEFAULT_PAGE_LENGTH = 100 };
 
 /* The rows of every route that can store what it makes. */
 #define NAMING_PARAMETERS                                                                                              \

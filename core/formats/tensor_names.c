@@ -1,7 +1,7 @@
 #include <strings.h>
 
-#include "core/driver/store.h"
 #include "core/formats/common/quote.h"
+#include "core/formats/tensor_names.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
