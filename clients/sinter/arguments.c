@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "clients/sinter/help.h"
@@ -59,14 +60,21 @@ Outcome invocation_default(Invocation *invocation, const char *name, const char 
 
 static bool is_scalar(const char *word) {
     Text rest = text_from(word);
-    return (decimal_take_double(&rest, &(double){0}) && rest.length == 0) || strcmp(word, "true") == 0 ||
-           strcmp(word, "false") == 0;
+    return (decimal_take_double(&rest, &(double){0}) && rest.length == 0) || strcasecmp(word, "true") == 0 ||
+           strcasecmp(word, "false") == 0;
+}
+
+/* As 2j or 1+2j. */
+static bool is_complex_number(const char *word) {
+    size_t length = strspn(word, "0123456789.eE+-");
+    return length > 0 && strchr("0123456789.+-", word[0]) && strcmp(word + length, "j") == 0;
 }
 
 static bool names_a_file(ParameterKind kind, const char *word) {
     struct stat facts;
     bool may_be_stored = tensor_id_is_valid(text_from(word)) || tensor_name_is_valid(text_from(word));
-    if (kind < PARAMETER_SOURCE || (kind == PARAMETER_ARGUMENT && is_scalar(word))) return false;
+    if (kind < PARAMETER_SOURCE || (kind >= PARAMETER_ARGUMENT && (is_scalar(word) || is_complex_number(word))))
+        return false;
     return kind < PARAMETER_OPERAND || !may_be_stored || (stat(word, &facts) == 0 && !S_ISDIR(facts.st_mode));
 }
 
@@ -126,6 +134,15 @@ static Outcome find_value(WordReader *reader, const char *name, bool is_switch, 
     return OUTCOME_DONE;
 }
 
+/* A named operand is no flag, or every misspelt flag would be one. It has read options, as in --G.header=true. */
+static bool find_parameter(const Command *command, const char *name, ParameterMatch *match) {
+    if (!parameter_find(command->parameters, text_from(name), match)) return false;
+    if (!command->takes_named_operands || !parameter_is_input(&match->row)) return true;
+    for (const Parameter *row = command->parameters; row->name; row++)
+        if (!parameter_is_input(row)) suggestion_offer(&match->suggestion, row->name);
+    return false;
+}
+
 static Outcome read_flag(WordReader *reader, const char *argument) {
     Invocation *invocation = reader->invocation;
     const char *equals = strchr(argument, '='), *value = equals ? equals + 1 : NULL;
@@ -143,8 +160,7 @@ static Outcome read_flag(WordReader *reader, const char *argument) {
         return find_value(reader, flag->name, !flag->placeholder, &invocation->settings[setting]);
     }
     ParameterMatch match;
-    if (!parameter_find(invocation->command->parameters, text_from(name), &match))
-        return fail_unknown_flag(invocation->command, name, &match);
+    if (!find_parameter(invocation->command, name, &match)) return fail_unknown_flag(invocation->command, name, &match);
     REQUIRE(find_value(reader, name, parameter_is_switch(&match.row), &value));
     return add_field(invocation, name, &match.row, value);
 }
@@ -152,6 +168,18 @@ static Outcome read_flag(WordReader *reader, const char *argument) {
 /* ---- Operands ---- */
 
 static bool takes_id(const Command *command) { return strchr(command->path, '%') != NULL; }
+
+static Outcome read_named_operand(Invocation *invocation, const char *word) {
+    const char *equals = strchr(word, '=');
+    ParameterMatch match;
+    if (!equals) return fail(OUTCOME_MISUSED, "'%s' is not NAME=VALUE; is the expression in quotes?", word);
+    char name[MAX_FIELD_NAME];
+    snprintf(name, sizeof name, "%.*s", (int)(equals - word), word);
+    if (!parameter_find(invocation->command->parameters, text_from(name), &match) || match.row.kind != PARAMETER_NAMED)
+        return fail(OUTCOME_MISUSED, "an operand cannot be called '%s'", name);
+    if (invocation_field(invocation, name)) return fail(OUTCOME_MISUSED, "'%s' is given twice", name);
+    return add_field(invocation, name, &match.row, equals + 1);
+}
 
 static Outcome read_operand(WordReader *reader, const char *word) {
     Invocation *invocation = reader->invocation;
@@ -161,6 +189,10 @@ static Outcome read_operand(WordReader *reader, const char *word) {
         invocation->id = word;
         return is_id(word) ? OUTCOME_DONE : fail(OUTCOME_MISUSED, "'%s' is not an id or a name", word);
     }
+    /* An expression is given as it is, and not as a file. */
+    if (command->takes_named_operands)
+        return position == 0 ? invocation_default(invocation, command->parameters->name, word)
+                             : read_named_operand(invocation, word);
     position -= takes_id(command);
     for (size_t index = 0; index < command->operand_count; index++, position--) {
         const Parameter *operand = &command->parameters[index];
@@ -173,6 +205,12 @@ static Outcome read_operand(WordReader *reader, const char *word) {
                 command->usage, takes_setting(command, SETTING_OUTPUT_DIR) ? "; several need --output-dir" : "");
 }
 
+/* As '-A @ B'. */
+static bool is_negated_expression(const Invocation *invocation, const char *word) {
+    return invocation->command->takes_named_operands && invocation->path_count == 0 && word[1] != '-' &&
+           strcmp(word, "-o") != 0 && !text_starts_with(text_from(word), "-o=");
+}
+
 static Outcome read_rest(WordReader *reader) {
     Invocation *invocation = reader->invocation;
     const Command *command = invocation->command;
@@ -182,7 +220,8 @@ static Outcome read_rest(WordReader *reader) {
         const char *word = *reader->next++;
         if (!flags_ended && strcmp(word, "--") == 0)
             flags_ended = true;
-        else if (!flags_ended && word[0] == '-' && word[1] && !is_scalar(word))
+        else if (!flags_ended && word[0] == '-' && word[1] && !is_scalar(word) &&
+                 !is_negated_expression(invocation, word))
             REQUIRE(read_flag(reader, word));
         else
             invocation->paths[invocation->path_count++] = word;

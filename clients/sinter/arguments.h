@@ -39,6 +39,7 @@ typedef struct Command {
     Outcome (*perform)(Invocation *invocation);
     const Parameter *parameters; /* its route's; may be NULL */
     size_t operand_count; /* so many of the first are given by position, and the rest as flags. An argument repeats. */
+    bool takes_named_operands; /* after those, any number of NAME=VALUE */
 } Command;
 /* Ends in a command with no name. */
 extern const Command commands[];

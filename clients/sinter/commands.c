@@ -7,6 +7,7 @@
 #include "clients/sinter/progress.h"
 #include "clients/sinter/replies.h"
 #include "clients/sinter/work.h"
+#include "core/driver/evaluate.h"
 #include "core/driver/store.h"
 #include "core/formats/read.h"
 
@@ -35,7 +36,7 @@ static Outcome write_description(Invocation *invocation, const ClientReply *repl
     Outcome outcome = reply_describe(reply, is_long, &lines);
     /* Where one tensor or job has just been made, its id alone is what a script wants. */
     const char *tab = memchr(buffer_text(&lines).data, '\t', lines.length);
-    bool is_product = strcmp(invocation->request.path, "/multiply") == 0;
+    bool is_product = strcmp(invocation->request.path, "/multiply") == 0 || invocation->command->takes_named_operands;
     if (tab && (reply->status == 201 || reply->status == 202 || is_product)) {
         lines.length = (size_t)(tab - lines.data);
         buffer_append_character(&lines, '\n');
@@ -166,6 +167,11 @@ const Command commands[] = {
      "  sinter multiply ratings.mtx --transpose-b --then top:10 -o similar.npz\n"
      "  sinter multiply L.mtx --mask L.mtx --semiring plus_pair --then reduce:plus\n",
      "POST", "/multiply", compute, multiply_parameters, 2},
+    {"evaluate", "EXPRESSION [NAME=VALUE...]", "Compute an expression on files, stored tensors and numbers",
+     "  sinter evaluate 'pagerank(G)' G=follows.csv -o ranks.csv\n"
+     "  sinter evaluate 'top(offdiag(normalize(A) @ normalize(A).T), 10)' A=docs.npz --name near\n"
+     "  sinter evaluate 'sum(A > limit)' A=near limit=0.5\n",
+     "POST", "/evaluate", compute, evaluate_parameters, 1, .takes_named_operands = true},
     {"optimize", "[FILE...]", "Run passes on MLIR",
      "  sinter optimize kernel.mlir --passes canonicalize,cse\n"
      "  sinter optimize --pipeline 'builtin.module(func.func(cse))' < in.mlir > out.mlir\n"

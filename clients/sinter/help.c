@@ -81,7 +81,7 @@ void print_command_help(const Command *command) {
            command->summary);
     for (size_t index = command->operand_count; command->parameters && command->parameters[index].name; index++) {
         if (index == command->operand_count) puts("\nFlags:");
-        print_parameter("", &command->parameters[index]);
+        if (command->parameters[index].kind != PARAMETER_NAMED) print_parameter("", &command->parameters[index]);
     }
     for (const SettingFlag *flag = setting_flags; flag < setting_flags + SETTING_COUNT; flag++)
         if (flag->command && strcmp(flag->command, command->name) == 0) print_flag(stdout, "", flag);

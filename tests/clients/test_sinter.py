@@ -128,6 +128,26 @@ def test_engines_flags_and_bytecode(monkeypatch):
     sinter("optimize", "a.mlirbc", "--engine", "auto")
 
 
+def test_evaluate():
+    assert_equal(sinter("evaluate", "-scale * (A @ right_b)", "A=A.mtx", "right_b=B.mtx", "scale=2").stdout, -2 * A @ B)
+    assert float(lines("evaluate", "sum(A)", "A=-", input=mtx(A))[0]) == pytest.approx(A.sum())
+    (stored,) = lines("evaluate", "A.T", "A=A.mtx", "--name", "transposed")
+    assert lines("tensors", "show", "transposed")[0].startswith(f"{stored}\t20x30")
+    assert_equal(sinter("evaluate", "T.T", "T=transposed").stdout, A)
+    assert "// After fusion" in lines("evaluate", "S @ S", "S=S.mtx", "--explain")
+    assert "did you mean 'pagerank'" in sinter("evaluate", "pagernk(S)", "S=S.mtx", status=1).errors
+    assert "in quotes" in sinter("evaluate", "S", "@", "S", "S=S.mtx", status=2).errors
+    assert "--explain" in sinter("evaluate", "S", "S=S.mtx", "--explan", status=2).errors
+    assert "--S.header" in sinter("evaluate", "S", "S=S.mtx", "--S.heder=true", status=2).errors
+
+
+def test_evaluate_on_a_labelled_edge_list():
+    Path("follows.csv").write_text("who,whom\nann,cy\nbob,cy\ncy,ann\n")
+    sinter("evaluate", "pagerank(G)", "G=follows.csv", "--G.header=true", "-o", "ranks.csv")
+    ranks = {row.split(",")[0]: float(row.split(",")[1]) for row in Path("ranks.csv").read_text().splitlines()[1:]}
+    assert sorted(ranks, key=ranks.get) == ["bob", "ann", "cy"] and sum(ranks.values()) == pytest.approx(1)
+
+
 def test_run():
     assert lines("run", "counter.mlir", "7") == ["7"]
     Path("two.mlir").write_text("func.func @f(%a: f64, %b: i1) -> (i1, f64) { return %b, %a : i1, f64 }")
@@ -211,6 +231,7 @@ def test_flags_are_the_parameters_of_the_routes(daemon):
     commands = {
         "multiply": ("multiply", {"a", "b"}),
         "optimize": ("optimize", {"ir"}),
+        "evaluate": ("evaluate", {"expression", "NAME"}),
         "run": ("run", {"program", "arg"}),
         "tensors add": ("storeTensor", {"file"}),
         "tensors list": ("listTensors", set()),
