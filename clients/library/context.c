@@ -56,12 +56,18 @@ SinterStatus sinter_diagnostic(SinterContext *context, size_t index, SinterDiagn
 }
 
 void sinter_context_cancel(SinterContext *context, int is_cancelled) { context->task.budget.cancelled = is_cancelled; }
-double sinter_context_progress(const SinterContext *context) { return context->task.budget.progress; }
 void sinter_context_trim(SinterContext *context) { memory_pool_trim(&context->pool); }
+
+double sinter_context_progress(const SinterContext *context) {
+    double start = context->stage_start;
+    return start + (context->stage_end - start) * context->task.budget.progress;
+}
 
 Task *call_begin(SinterContext *context) {
     atomic_store_explicit(&context->task.budget.progress, 0, memory_order_relaxed);
     atomic_store_explicit(&context->task.budget.memory_failure, STATUS_OK, memory_order_relaxed);
+    atomic_store_explicit(&context->stage_start, 0, memory_order_relaxed);
+    atomic_store_explicit(&context->stage_end, 1, memory_order_relaxed);
     diagnostics_clear(&context->reported);
     reset_text(context, &context->messages);
     reset_text(context, &context->rendered);
@@ -71,6 +77,7 @@ Task *call_begin(SinterContext *context) {
 
 SinterStatus call_end(SinterContext *context, Status status) {
     Diagnostics *diagnostics = &context->task.diagnostics;
+    context->task.budget.loans = NULL;
     if (status == STATUS_OK && !diagnostics->first) return SINTER_OK;
     if (status != STATUS_OK && diagnostics->error_count == 0)
         task_fail(&context->task, status, NO_PLACE, "%s", status_describe(status));
@@ -116,9 +123,10 @@ Status read_file_options(Task *task, const char *const *options, ReadOptions *ta
 }
 
 /* What borrows the caller's arrays lasts for a call or so, and a kept transpose would only raise that call's peak. */
-MatrixMemo *tensor_memo(const SinterTensor *tensor) {
-    bool keeps = tensor && tensor_has_matrix(&tensor->tensor) && !tensor->tensor.matrix.borrowed;
-    return keeps ? (MatrixMemo *)&tensor->memo : NULL;
+void tensor_lend(Task *task, const SinterTensor *tensor, MatrixLoan *loan) {
+    if (!tensor || !tensor_has_matrix(&tensor->tensor) || tensor->tensor.matrix.borrowed) return;
+    *loan = (MatrixLoan){&tensor->tensor.matrix, (MatrixMemo *)&tensor->memo, task->budget.loans};
+    task->budget.loans = loan;
 }
 
 Status tensor_publish(Task *task, Tensor content, SinterTensor **tensor) {

@@ -13,9 +13,10 @@ struct SinterContext {
     ThreadPool thread_pool;
     Budget unlimited; /* of `messages`, which must be able to say that memory ran out */
     Buffer messages;
-    Diagnostics reported; /* by the last call */
-    Buffer rendered;      /* one of those */
-    Buffer plan;          /* the texts of the last call's SinterPlan */
+    _Atomic double stage_start, stage_end; /* the share of the call that the budget's progress measures */
+    Diagnostics reported;                  /* by the last call */
+    Buffer rendered;                       /* one of those */
+    Buffer plan;                           /* the texts of the last call's SinterPlan */
 };
 
 struct SinterTensor {
@@ -35,8 +36,8 @@ Status read_file_options(Task *task, const char *const *options, ReadOptions *ta
 
 SinterHeader header_of(const Shape *shape, bool has_sizes, int64_t entries, ValueType type);
 
-/* NULL for a tensor that should keep nothing. */
-MatrixMemo *tensor_memo(const SinterTensor *tensor);
+/* Until call_end, lets kernels use and fill what the tensor keeps. It may be NULL. */
+void tensor_lend(Task *task, const SinterTensor *tensor, MatrixLoan *loan);
 
 /* Takes over what `content` holds, even on failure. */
 Status tensor_publish(Task *task, Tensor content, SinterTensor **tensor);

@@ -1,4 +1,4 @@
-/* Optimizes some MLIR, lists a matrix file, and writes its square.
+/* Optimizes some MLIR, lists a matrix file, writes its square, and evaluates an expression over arrays of its own.
  *
  *   cc example.c $(pkg-config --cflags --libs sinter) -o example
  *   ./example A.mtx square.mtx */
@@ -46,6 +46,21 @@ static SinterStatus square(SinterContext *context, const char *path, const char 
     return status;
 }
 
+static SinterStatus rank(SinterContext *context) {
+    const int32_t starts[] = {0, 2, 3, 4}, targets[] = {1, 2, 2, 0};
+    const double weights[] = {1, 1, 1, 1};
+    SinterArrays links = {SINTER_CSR, {2, {3, 3}, 4, "f64"}, weights, starts, {targets}, 4, 4}, ranks;
+    SinterTensor *graph = NULL, *result = NULL;
+    SinterStatus status = sinter_tensor_borrow(context, &links, "links", &graph);
+    SinterOperand operand = {"G", graph, NULL, 0};
+    if (status == SINTER_OK) status = sinter_evaluate(context, "pagerank(G)", &operand, 1, NULL, &result);
+    if (status == SINTER_OK) status = sinter_tensor_arrays(context, result, &ranks);
+    if (status == SINTER_OK) printf("the first vertex has rank %.2f\n", ((const double *)ranks.values)[0]);
+    sinter_tensor_free(result);
+    sinter_tensor_free(graph);
+    return status;
+}
+
 int main(int count, char **arguments) {
     if (count != 3) return fputs("usage: example INPUT OUTPUT\n", stderr), 2;
     SinterContext *context = sinter_context_create(0, 0);
@@ -53,6 +68,7 @@ int main(int count, char **arguments) {
     SinterStatus status = optimize(context);
     if (status == SINTER_OK) status = list(context, arguments[1]);
     if (status == SINTER_OK) status = square(context, arguments[1], arguments[2]);
+    if (status == SINTER_OK) status = rank(context);
     fputs(sinter_messages(context), stderr);
     sinter_context_free(context);
     return status != SINTER_OK;

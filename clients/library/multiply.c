@@ -25,17 +25,12 @@ SinterStatus sinter_multiply(SinterContext *context, const SinterTensor *a, cons
     if (status != STATUS_OK) return call_end(context, status);
     const SinterTensor *operands[] = {a, b, mask};
     MatrixLoan loans[COUNT_OF(operands)];
-    for (size_t index = 0; index < COUNT_OF(operands); index++) {
-        if (!tensor_memo(operands[index])) continue;
-        loans[index] = (MatrixLoan){&operands[index]->tensor.matrix, tensor_memo(operands[index]), task->budget.loans};
-        task->budget.loans = &loans[index];
-    }
+    for (size_t index = 0; index < COUNT_OF(operands); index++) tensor_lend(task, operands[index], &loans[index]);
     MultiplyJob job;
     status =
         multiply_begin(task, &program, (const Tensor *[]){&a->tensor, &b->tensor, mask ? &mask->tensor : NULL}, &job);
     if (status == STATUS_OK)
         status = multiply_run(task, &job, &(ResultReceiver){&(Publication){task, result}, publish_result});
     multiply_end(&job);
-    task->budget.loans = NULL;
     return call_end(context, status);
 }

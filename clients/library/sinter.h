@@ -59,7 +59,7 @@ SinterStatus sinter_diagnostic(SinterContext *context, size_t index, SinterDiagn
 
 /* While `is_cancelled` is not 0, calls end with SINTER_CANCELLED within a few milliseconds. */
 void sinter_context_cancel(SinterContext *context, int is_cancelled);
-/* How far the present call has come with its present product, from 0 to 1. */
+/* How far the present call has come, from 0 to 1, as an estimate. */
 double sinter_context_progress(const SinterContext *context);
 /* A context with a memory limit keeps up to 1 GiB of freed pages within it, since fresh ones cost about as much as
  * computing what fills them. This gives them back to the system. */
@@ -163,6 +163,30 @@ SinterStatus sinter_tensor_arrays(SinterContext *context, const SinterTensor *te
  * "mask_complement", as for /multiply. A reduction gives a vector, or a tensor of order 0 with one element. */
 SinterStatus sinter_multiply(SinterContext *context, const SinterTensor *a, const SinterTensor *b,
                              const SinterTensor *mask, const char *const *options, SinterTensor **result);
+
+/* A name in an expression, and what it stands for. */
+typedef struct SinterOperand {
+    const char *name;
+    const SinterTensor *tensor;
+    const char *number; /* if `tensor` is NULL, as an expression writes it: "3", "-2.5e-6", "1+2j" */
+    int is_transposed;  /* stands for the matrix's transpose, so CSC or Fortran's order can be borrowed as they are */
+} SinterOperand;
+
+/* Computes an expression, such as "top(offdiag(A @ A.T), 10)". The one option is "fuse". A number comes as a tensor of
+ * order 0. An operand may keep its transpose and its properties for later calls, but never a result. */
+SinterStatus sinter_evaluate(SinterContext *context, const char *expression, const SinterOperand *operands,
+                             size_t operand_count, const char *const *options, SinterTensor **result);
+
+typedef struct SinterPlan {
+    const char *before, *after; /* the IR as written, and as it would run; valid until the context's next call */
+    SinterHeader result;        /* its entries are an estimate, as are the bytes and the products */
+    int is_dense;
+    uint64_t bytes, products;
+} SinterPlan;
+
+/* What sinter_evaluate would do, with nothing computed. */
+SinterStatus sinter_explain(SinterContext *context, const char *expression, const SinterOperand *operands,
+                            size_t operand_count, const char *const *options, SinterPlan *plan);
 
 /* ---- The header first, then element by element ---- */
 

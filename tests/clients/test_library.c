@@ -290,6 +290,36 @@ static void test_bad_arrays_are_refused(void **state) {
     ASSERT_REFUSED(indices[0] = negative, "entry 0 has the index -1");
 }
 
+static void test_evaluate(void **state) {
+    SinterTensor *a = borrowed(*state, small_rows()), *result;
+    SinterOperand operands[] = {{"A", a}, {"B", a, .is_transposed = 1}, {"c", .number = "-2"}};
+    SinterPlan plan;
+    assert_int_equal(sinter_evaluate(*state, "A @ B * c", operands, 3, NULL, &result), SINTER_OK);
+    assert_tensor(result, "i64[2][2] 0,0,-10 1,1,-18");
+    assert_int_equal(sinter_evaluate(*state, "sum(A)", operands, 1, OPTIONS("fuse=false"), &result), SINTER_OK);
+    assert_tensor(result, "i64 6");
+    assert_int_equal(sinter_explain(*state, "B @ A", operands, 2, NULL, &plan), SINTER_OK);
+    assert_true(plan.result.sizes[0] == 3 && !plan.is_dense && strstr(plan.before, "func") &&
+                strstr(plan.after, "func"));
+    assert_failure(*state, sinter_evaluate(*state, "A @ A", operands, 1, NULL, &result), SINTER_BAD_INPUT, "2 x 3");
+    operands[1].name = "A";
+    assert_failure(*state, sinter_evaluate(*state, "A", operands, 2, NULL, &result), SINTER_BAD_INPUT, "two operands");
+    assert_int_equal(sinter_evaluate(*state, "A", operands, 1, NULL, &result), SINTER_OK);
+    sinter_tensor_free(a);
+    assert_tensor(result, "i64[2][3] 0,0,1 0,1,2 1,2,3");
+}
+
+static void test_labels(void **state) {
+    const char *edges = "from,to,weight\nbob,cy,1\nann,cy,2\n";
+    SinterTensor *graph;
+    SinterLabels labels;
+    assert_int_equal(sinter_tensor_parse(*state, edges, strlen(edges), "edges.csv", NULL, &graph), SINTER_OK);
+    assert_int_equal(sinter_tensor_labels(graph, 0, &labels), SINTER_OK);
+    assert_true(labels.count == 2 && labels.starts[1] == 3 && memcmp(labels.text, "annbob", 6) == 0);
+    assert_int_equal(sinter_tensor_labels(graph, 2, &labels), SINTER_END);
+    sinter_tensor_free(graph);
+}
+
 static void test_a_cancel_lasts_until_it_is_lifted(void **state) {
     SinterTensor *a = tensor_holding(*state, INTEGERS "general\n1 1 1\n1 1 2\n"), *result;
     sinter_context_cancel(*state, 1);
@@ -299,6 +329,41 @@ static void test_a_cancel_lasts_until_it_is_lifted(void **state) {
     assert_tensor(product(*state, a, a, NULL, NULL), "i64[1][1] 0,0,4");
     assert_true(sinter_context_progress(*state) == 1);
     sinter_tensor_free(a);
+}
+
+static SinterStatus use_arrays(SinterContext *context, const SinterArrays *arrays) {
+    SinterTensor *a = NULL, *result = NULL;
+    SinterArrays found;
+    SinterPlan plan;
+    SinterStatus status = sinter_tensor_copy(context, arrays, "A", &a);
+    SinterOperand operand = {"A", a};
+    if (status == SINTER_OK) status = sinter_explain(context, "A.T @ A", &operand, 1, NULL, &plan);
+    if (status == SINTER_OK) status = sinter_evaluate(context, "A.T @ A", &operand, 1, NULL, &result);
+    if (status == SINTER_OK) status = sinter_tensor_arrays(context, result, &found);
+    sinter_tensor_free(result);
+    sinter_tensor_free(a);
+    return status;
+}
+
+static void test_each_allocation_for_arrays_may_fail(void **state) {
+    Budget *budget = &((SinterContext *)*state)->task.budget;
+    SinterArrays cases[] = {small_rows(), small_rows(), small_rows()};
+    cases[0].indices[0] = (const int64_t[]){1, 1, 0};
+    cases[0].index_size = 8;
+    cases[1].layout = SINTER_CSC;
+    cases[1].header = (SinterHeader){2, {3, 2}, 3, "i64"};
+    cases[2].header.sizes[1] = (int64_t)1 << 40;
+    for (size_t index = 0; index < COUNT_OF(cases); index++) {
+        budget->failing_allocation = 0;
+        do {
+            budget->allocation_count = 0;
+            budget->failing_allocation++;
+            SinterStatus status = use_arrays(*state, &cases[index]);
+            assert_true(status == SINTER_OK ||
+                        (status == SINTER_TOO_LARGE && budget->allocation_count >= budget->failing_allocation));
+            assert_int_equal(budget->used, 0);
+        } while (budget->allocation_count >= budget->failing_allocation);
+    }
 }
 
 #define WITH_CONTEXT(test) cmocka_unit_test_setup_teardown(test, create_context, free_context)
@@ -318,7 +383,10 @@ int main(void) {
         WITH_CONTEXT(test_sorted_rows_are_borrowed_and_a_copy_is_not),
         WITH_CONTEXT(test_every_layout),
         WITH_CONTEXT(test_bad_arrays_are_refused),
+        WITH_CONTEXT(test_evaluate),
+        WITH_CONTEXT(test_labels),
         WITH_CONTEXT(test_a_cancel_lasts_until_it_is_lifted),
+        WITH_CONTEXT(test_each_allocation_for_arrays_may_fail),
     };
     return cmocka_run_group_tests(tests, enter_folder, leave_folder);
 }
