@@ -1,15 +1,23 @@
+import http.server
+import io
 import json
 import math
+import os
 import socket
+import ssl
+import subprocess
+import threading
+import tracemalloc
 
 import numpy as np
 import pytest
 import scipy
 import scipy.sparse as sp
 import sinterd
-from samples import SQUARE, assert_equal
+from project import BUILD
+from samples import FOLDABLE, FOLDED, SQUARE, assert_equal, endless
 from scripted import STRANGER, json_reply, scripted
-from sinterd.transport import is_this_machine
+from sinterd.connections import is_this_machine
 
 ENDLESS = """func.func @main() {
   cf.br ^again
@@ -60,7 +68,7 @@ def test_every_layout_and_option(client):
     assert client.multiply(a * math.inf, then="reduce:max") == math.inf
     assert client.explain(a)["products"] == np.diff(a.indptr)[a.indices].sum()
     with pytest.raises(TypeError, match="scipy sparse array"):
-        client.multiply(a.toarray())
+        client.multiply({1, 2})
 
 
 def test_files_their_options_and_notes(client, tmp_path):
@@ -99,6 +107,18 @@ def test_optimize(client, tmp_path):
     assert str(refused.value) == f"{path}:3:10: error: use of undeclared SSA value name\n  return %c : i32\n         ^"
 
 
+def test_engines_flags_and_bytecode(client, monkeypatch):
+    assert client.optimize(FOLDABLE).engine.startswith("sinter ")
+    monkeypatch.setenv("SINTER_ENGINE", "absent")
+    with pytest.raises(sinterd.SinterError, match="absent"):
+        client.optimize(FOLDABLE)
+    if not (BUILD / "sinter-mlir").exists():
+        pytest.skip("built without the toolchain")
+    written = client.optimize(FOLDABLE, "", engine="mlir-opt", flag=["--emit-bytecode", "--mlir-disable-threading"])
+    assert written.bytecode.startswith(b"ML\xefR") and written.engine.startswith("mlir-opt ")
+    assert client.optimize(written.bytecode, "canonicalize", engine="auto").ir.strip() == FOLDED
+
+
 def test_run(client):
     a = matrix(7)
     done = client.run(SCALE, a, 2.0, True)
@@ -133,6 +153,141 @@ def test_an_id_goes_wherever_a_matrix_does(client, tmp_path):
         client.store(stored.id, zeros="drop")
     (tmp_path / stored.id).write_text("%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 3\n")
     assert client.multiply(stored.id, then="reduce:plus") == 9
+
+
+def test_names(client, tmp_path):
+    a = matrix(11)
+    web, twin = client.store(a, "web"), client.store(a, "twin")
+    assert web == twin and (web.name, twin.name) == ("web", "twin") and web.created.year >= 2025
+    square = client.multiply("web", "twin", name="web.square")
+    assert web.id in str(square.origin) and client.download("web.square").shape == a.shape
+    assert [tensor.name for tensor in client.tensors(search="web", sort="name", limit=1)] == ["web", "web.square"]
+    assert client.entries("web", 1, 1) == [(a.tocoo().row[1], a.indices[1], a.data[1])]
+    for conflict in (lambda: client.delete(web.id), lambda: client.store(2 * a, "web"), lambda: square.rename("web")):
+        with pytest.raises(sinterd.SinterError) as refused:
+            conflict()
+        assert refused.value.status == 409
+    with pytest.raises(sinterd.SinterError) as refused:
+        client.tensor(web.id).delete()
+    assert refused.value.status == 409
+    newer = client.store(3 * a, "twin", replace=True)
+    with pytest.raises(sinterd.SinterError, match="replaced"):
+        twin.delete()
+    newer.rename("other").delete()
+    assert client.store("web", "again") == web
+    (tmp_path / "web").write_text("%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 3\n")
+    assert client.multiply("web", then="reduce:plus") == 9
+    client.delete("again", all=True)
+    square.delete()
+    with pytest.raises(FileNotFoundError, match="again") as refused:
+        client.multiply("again")
+    assert refused.value.status == 404 and list(client.tensors(search="web")) == []
+
+
+def test_jobs(start):
+    daemon = start()
+    client = sinterd.Client(daemon.url)
+    started = daemon.submit("/run", **endless()).rpartition("/")[2]
+    assert [(job.id, job.route) for job in client.jobs()] == [(started, "/run")]
+    client.cancel(started)
+    assert list(client.jobs(state="running")) == []
+
+
+def test_dense_arrays_are_stored_dense(client):
+    cube = np.arange(24).reshape(2, 3, 4)
+    np.testing.assert_array_equal(client.store(cube.T).compute(), cube.T, strict=True)
+    assert_same(client.store(cube[0, 0]).to_scipy(), sp.csr_array(cube[0, :1].T))
+
+
+def test_arrays_cross_the_wire_without_a_copy(daemon):
+    client, a = sinterd.Client(daemon.url), sp.csr_array(np.ones((3000, 1000)))  # 36 MB
+    identity = sp.identity(1000, format="csr")
+    tracemalloc.start()
+    result = client.multiply(a, identity)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert_same(result, a)
+    assert peak < 2e6  # the result's own arrays are mapped, and not traced
+
+
+def test_pages_are_reused_only_once_no_view_of_them_is_left(daemon):
+    client = sinterd.Client(daemon.url)
+    ones, twos = (client.store(np.full((600, 600), value)) for value in (1.0, 2.0))
+    corner = ones.compute().T[:2, :2]
+    address, other = corner.ctypes.data, twos.compute()
+    assert corner.sum() == 4 and other.ctypes.data != address
+    del corner
+    again = twos.compute()
+    assert again.ctypes.data == address and (again == 2).all()
+
+
+def test_an_operand_that_is_both_is_sent_once():
+    a, number = matrix(1), json_reply(200, value=1, type="i64")
+    with scripted(number, number) as (url, received):
+        sinterd.Client(url).multiply(a, a)
+        sinterd.Client(url).multiply(a, a, read={"a": {"zeros": "drop"}})
+    assert [request.body.count(a.data.tobytes()) for request in received] == [1, 2]
+
+
+def test_a_cut_array_is_no_result():
+    np.save(file := io.BytesIO(), np.ones(100))
+    whole = file.getvalue()
+    for cut in (whole[:3], whole[:-8], whole):
+        reply = (200, {"Content-Length": len(whole) + 1}, cut)
+        with scripted(reply) as (url, _), pytest.raises(sinterd.Unreachable, match="complete"):
+            sinterd.Client(url).download("x")
+
+
+def test_a_refusal_before_the_upload_is_over(start):
+    with pytest.raises(sinterd.SinterError) as refused:
+        sinterd.Client(start("--max-upload", "1M").url).store(np.zeros(10**7))
+    assert refused.value.status == 413
+
+
+def test_a_connection_is_kept_but_not_across_a_fork(daemon):
+    client = sinterd.Client(daemon.url, headers={"accept-encoding": "gzip"})
+
+    def port():
+        assert "return" in client.optimize(FOLDABLE.replace("@f", "@" + "f" * 2000)).ir
+        with client._transport.connections.borrow() as connection:
+            return connection.sock.getsockname()[1]
+
+    first = port()
+    if (child := os.fork()) == 0:
+        try:
+            os._exit(int(port() == first))
+        finally:
+            os._exit(2)
+    assert os.waitpid(child, 0)[1] == 0 and port() == first
+
+
+def test_a_proxy_serves_for_another_machine(monkeypatch):
+    monkeypatch.setattr("sinterd.connections.is_this_machine", lambda _: False)
+    with scripted(json_reply(200, by="proxy")) as (proxy, relayed), scripted(json_reply(200, by="daemon")) as (url, _):
+        monkeypatch.setenv("http_proxy", proxy)
+        assert sinterd.Client(url + "/base/").version() == {"by": "proxy"}
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        assert sinterd.Client(url).version() == {"by": "daemon"}
+    assert [request.path for request in relayed] == [url + "/base/version"]
+
+
+def test_a_certificate_is_checked(monkeypatch):
+    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=x -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", "key", "-out", "certificate"], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("certificate", "key")
+    with http.server.HTTPServer(("127.0.0.1", 0), http.server.BaseHTTPRequestHandler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"https://127.0.0.1:{server.server_port}"
+        with pytest.raises(sinterd.Unreachable, match="certificate"):
+            sinterd.Client(url).version()
+        unchecked = sinterd.Client(url, verify=False)
+        monkeypatch.setenv("SINTER_CA_FILE", "certificate")
+        for client in (unchecked, sinterd.Client(url)):
+            with pytest.raises(sinterd.SinterError, match="501"):
+                client.version()
+        server.shutdown()
 
 
 def test_tensors_that_csr_cannot_hold(client):

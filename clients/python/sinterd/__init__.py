@@ -1,18 +1,114 @@
-"""A client for sinterd. `sinterd.cluster` spreads one product over many daemons."""
+"""Sparse computations, in this process or through a daemon. `sinterd.cluster` spreads a product over many daemons."""
 
 from .client import Client
 from .errors import Diagnostic, InputNote, SinterError, Unreachable
+from .expression import Expression
+from .functions import abs as abs
+from .functions import (
+    apply,
+    bfs,
+    ceil,
+    components,
+    cos,
+    count,
+    dense,
+    diag,
+    diagonal,
+    einsum,
+    exp,
+    expm1,
+    floor,
+    jaccard,
+    k_truss,
+    keep,
+    log,
+    log1p,
+    matmul,
+    maximum,
+    mean,
+    minimum,
+    normalize,
+    offdiag,
+    pagerank,
+    pattern,
+    shortest_paths,
+    sign,
+    sin,
+    sparse,
+    sqrt,
+    tanh,
+    top,
+    triangles,
+    tril,
+    triu,
+    where,
+    within,
+    without,
+)
+from .functions import max as max
+from .functions import min as min
+from .functions import sum as sum
+from .local import LocalTensor, evaluate, multiply, tensor
 from .progress import Progress
-from .values import Optimized, RunResult, Tensor
+from .stored import Tensor
+from .values import Job, Optimized, RunResult
+from .workers import configure
 
+# Without abs, max, min and sum, so that `from sinterd import *` leaves Python's own alone.
 __all__ = [
     "Client",
     "Diagnostic",
+    "Expression",
     "InputNote",
+    "Job",
+    "LocalTensor",
     "Optimized",
     "Progress",
     "RunResult",
     "SinterError",
     "Tensor",
     "Unreachable",
+    "apply",
+    "bfs",
+    "ceil",
+    "components",
+    "configure",
+    "cos",
+    "count",
+    "dense",
+    "diag",
+    "diagonal",
+    "einsum",
+    "evaluate",
+    "exp",
+    "expm1",
+    "floor",
+    "jaccard",
+    "k_truss",
+    "keep",
+    "log",
+    "log1p",
+    "matmul",
+    "maximum",
+    "mean",
+    "minimum",
+    "multiply",
+    "normalize",
+    "offdiag",
+    "pagerank",
+    "pattern",
+    "shortest_paths",
+    "sign",
+    "sin",
+    "sparse",
+    "sqrt",
+    "tanh",
+    "tensor",
+    "top",
+    "triangles",
+    "tril",
+    "triu",
+    "where",
+    "within",
+    "without",
 ]

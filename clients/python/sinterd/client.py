@@ -2,101 +2,75 @@
 
 from __future__ import annotations
 
-import io
-import json
-import numbers
+import contextlib
 import os
 import re
 import ssl
-import warnings
+import stat
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from urllib.parse import quote
 
 import numpy
-import scipy.sparse
 
-from .errors import InputNote, SinterError, Unreachable, read_diagnostics
-from .progress import Progress, ProgressLine, is_watched
-from .transport import Reply, Request, Transport
-from .values import Matrix, Operand, Optimized, RunResult, Scalar, Tensor, read_scalar
+from . import arrays, files, formulas, local
+from .errors import NoSuchOperand, SinterError, Unreachable, read_diagnostics, warn
+from .expression import Expression
+from .forms import FileContent, Upload, flatten, parameter_text, take_read_options
+from .handles import Handle
+from .progress import Progress, choose_progress
+from .stored import Product, Tensor
+from .transport import Reply, Request, Transport, is_json
+from .values import (
+    Job,
+    Labels,
+    Operand,
+    Optimized,
+    ReadOptions,
+    Reference,
+    RunResult,
+    Scalar,
+    read_scalar,
+    read_time,
+)
 
 DEFAULT_URL = "http://127.0.0.1:8080"
-NPZ_LAYOUTS = ("csr", "csc", "coo", "bsr", "dia")
-MOST_CSR_ROWS = 2**28  # CSR spends memory on every row, even an empty one
+ID_OR_NAME = re.compile(r"[0-9a-f]{64}|[A-Za-z][A-Za-z0-9_.-]{0,127}")
+ARRAY_FORMATS = ("numpy", "npz", "npy")
 
 
-def _parameter_text(value: object) -> str:
-    if isinstance(value, bool | numpy.bool_):
-        return "true" if value else "false"
-    if isinstance(value, numpy.generic):
-        value = value.item()  # a float32's own digits name another double
-    if isinstance(value, complex):
-        return f"{value.real}{value.imag:+}i"
-    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+def _is_stored_name(operand: object) -> bool:
+    """As on the command line, a file of that name wins."""
+    is_name = isinstance(operand, str) and ID_OR_NAME.fullmatch(operand)
+    return bool(is_name) and (not os.path.exists(str(operand)) or os.path.isdir(str(operand)))
 
 
-def flatten(parameters: Mapping[str, object]) -> dict[str, str]:
-    """`a={"index_base": 0}` stands for `a.index_base=0`."""
-    query: dict[str, str] = {}
-    for name, value in parameters.items():
-        if isinstance(value, Mapping):
-            query |= flatten({f"{name}.{option}": setting for option, setting in value.items()})
-        elif value is not None:
-            query[name] = _parameter_text(value)
-    return query
+@contextlib.contextmanager
+def _looking_up(*operands: object) -> Iterator[None]:
+    try:
+        yield
+    except SinterError as error:
+        if error.status != 404 or not any(map(_is_stored_name, operands)):
+            raise
+        raise NoSuchOperand({**error.problem, "detail": f"{error.detail}; nor is there such a file"}) from None
 
 
-def _stored_id(operand: object) -> str | None:
-    """As on the command line, a string that looks like an id is one, unless a file has that name."""
-    if isinstance(operand, Tensor):
-        return operand.id
-    is_id = isinstance(operand, str) and re.fullmatch("[0-9a-f]{64}", operand) and not os.path.exists(operand)
-    return str(operand) if is_id else None
+def _open_upload(path: str | os.PathLike[str], opened: contextlib.ExitStack) -> Upload:
+    file = opened.enter_context(open(path, "rb"))  # noqa: SIM115
+    facts = os.fstat(file.fileno())
+    return Upload(Path(path).name, [FileContent(file, facts.st_size) if stat.S_ISREG(facts.st_mode) else file.read()])
 
 
-def _as_file(name: str, operand: object, opened: ExitStack) -> tuple[str, IO[bytes]]:
-    if isinstance(operand, bytes):
-        return name, io.BytesIO(operand)
-    if isinstance(operand, str | os.PathLike):
-        return Path(operand).name, opened.enter_context(open(operand, "rb"))
-    if not scipy.sparse.issparse(operand):
-        raise TypeError(
-            f"{name} must be a scipy sparse array, a path, or a stored Tensor or its id, not {type(operand).__name__}"
-        )
-    matrix: Any = operand
-    content = io.BytesIO()
-    scipy.sparse.save_npz(content, matrix if matrix.format in NPZ_LAYOUTS else matrix.tocsr(), compressed=False)
-    return f"{name}.npz", content
-
-
-def _source(text: str | os.PathLike[str]) -> tuple[bytes, str | None]:
+def _source(text: str | bytes | os.PathLike[str]) -> tuple[bytes, str | None]:
     """A string is the IR itself; a path names its file."""
-    return (text.encode(), None) if isinstance(text, str) else (Path(text).read_bytes(), os.fspath(text))
+    if isinstance(text, os.PathLike):
+        return Path(text).read_bytes(), os.fspath(text)
+    return text.encode() if isinstance(text, str) else text, None
 
 
-def _load_json(reply: Reply) -> Any:
-    # "-0" is a float's negative zero, which int would lose.
-    return json.load(reply.body, parse_int=lambda digits: -0.0 if digits == "-0" else int(digits))
-
-
-def _load_matrix(reply: Reply) -> Matrix:
-    with numpy.load(reply.body) as arrays:
-        shape = tuple(arrays["shape"].tolist())
-        if len(shape) > 2:  # load_npz learnt these later than coo_array did
-            if numpy.lib.NumpyVersion(scipy.__version__) < "1.15.0":
-                raise ValueError(f"a tensor of order {len(shape)} needs scipy 1.15; this is {scipy.__version__}")
-            return scipy.sparse.coo_array((arrays["data"], tuple(arrays["coords"])), shape=shape)
-    reply.body.seek(0)
-    loaded = scipy.sparse.load_npz(reply.body)
-    stays_coo = loaded.format == "coo" and shape[0] > MOST_CSR_ROWS
-    return scipy.sparse.coo_array(loaded) if stays_coo else scipy.sparse.csr_array(loaded)
-
-
-def _tensor_path(tensor: Tensor | str) -> str:
-    return f"/tensors/{quote(tensor.id if isinstance(tensor, Tensor) else tensor, safe='')}"
+def _tensor_path(tensor: Expression | str) -> str:
+    return f"/tensors/{quote(tensor if isinstance(tensor, str) else tensor.id, safe='')}"
 
 
 class Client:
@@ -104,8 +78,8 @@ class Client:
 
     `url`, `token` and `version` default to SINTER_URL, SINTER_TOKEN and SINTER_VERSION. With a version, any other
     daemon is refused. `progress` is a callback, or whether to show a line on standard error; by default it shows on a
-    terminal and in a notebook. A 503 is tried again up to `retries` times. `verify` is as in httpx, and by default
-    trusts SINTER_CA_FILE if that is set.
+    terminal and in a notebook. A 503 is tried again up to `retries` times. `verify` is a context, or whether to check
+    the daemon's certificate: against SINTER_CA_FILE if that is set, and otherwise the system's authorities.
     """
 
     def __init__(
@@ -120,9 +94,9 @@ class Client:
         verify: ssl.SSLContext | bool = True,
     ) -> None:
         self.url = url or os.environ.get("SINTER_URL") or DEFAULT_URL
-        self._progress = is_watched() if progress is None else progress
+        self._progress = progress
         token = (token or os.environ.get("SINTER_TOKEN", "")).strip()
-        if not (token.isascii() and token.isprintable()):  # httpx would quote the token in its error
+        if not (token.isascii() and token.isprintable()):  # http.client would quote the token in its error
             raise ValueError("the token has a line break in it, or a character that is not ASCII")
         version = version or os.environ.get("SINTER_VERSION")
         if verify is True and os.environ.get("SINTER_CA_FILE"):
@@ -141,7 +115,38 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._transport.http.close()
+        self._transport.close()
+
+    # ---- Computing ----
+
+    def evaluate(self, expression: str, /, *, read: ReadOptions | None = None, **named: Any) -> Any:
+        """A scipy sparse array, an `ndarray` or a number. Keywords are its operands, and the route's parameters.
+
+        With `name` it gives the stored `Tensor`, with `explain` the plan, and with `format` that file's bytes.
+        """
+        parameters = {name: named.pop(name, None) for name in ("format", "name", "replace", "explain", "fuse")}
+        wants_arrays = not (parameters["format"] or parameters["name"] or parameters["explain"])
+        parameters |= {"format": "numpy"} if wants_arrays else {}
+        operands = {name: numpy.array(one) if isinstance(one, list | tuple) else one for name, one in named.items()}
+        texts = {name: formulas.number_text(one) for name, one in operands.items() if formulas.is_number(one)}
+        operands = {name: one for name, one in operands.items() if name not in texts}
+        parameters |= {**(read or {}), **texts}
+        reply = self._post("/evaluate", {"expression": expression.encode(), **operands}, parameters, wants_arrays)
+        if reply.arrays is not None:
+            return arrays.from_reply(reply.arrays, as_column=False)
+        described = reply.json() if is_json(reply.headers) else {}
+        if parameters["explain"]:
+            return described
+        if "value" in described:
+            return read_scalar(described)
+        return Tensor(self, described) if "id" in described else reply.body
+
+    def evaluate_and_store(self, expression: str, /, **named: Any) -> Tensor:
+        """As `evaluate`, leaving the result on the daemon."""
+        stored = self.evaluate(expression, format="tensor", **named)
+        if not isinstance(stored, Tensor):
+            raise ValueError("a number cannot be stored; compute it instead")
+        return stored
 
     def multiply(
         self,
@@ -150,93 +155,156 @@ class Client:
         *,
         mask: Operand | None = None,
         then: str | Sequence[str] | None = None,
-        read: Mapping[str, Mapping[str, object]] | None = None,
+        read: ReadOptions | None = None,
         **parameters: object,
     ) -> Any:
-        """`a` times `b`, or squared: a scipy `csr_array`, or a number if `then` ends in `reduce`.
+        """`a` times `b`, or squared: a `csr_array`, an `ndarray` if either is dense, or a number after `reduce`.
 
-        `read` has options for files, as in `{"a": {"index_base": 0}}`.
+        `read` has options for files, as in `{"a": {"index_base": 0}}`. With `name` it gives the stored `Tensor`.
         """
-        reply = self._multiply(a, b, "npz", mask=mask, then=then, read=read, **parameters)
-        return read_scalar(_load_json(reply)) if "json" in reply.headers["Content-Type"] else _load_matrix(reply)
+        if parameters.get("name"):
+            return self.multiply_and_store(a, b, mask=mask, then=then, read=read, **parameters)
+        reply = self._multiply(a, b, "numpy", mask=mask, then=then, read=read, **parameters)
+        if reply.arrays is None:
+            return read_scalar(reply.json())
+        return arrays.from_reply(reply.arrays, as_column="reduce" in parameter_text(then))
 
     def multiply_and_store(self, a: Operand, b: Operand | None = None, **options: Any) -> Tensor:
         """As `multiply`, leaving the product on the daemon."""
-        described = _load_json(self._multiply(a, b, "tensor", **options))
+        described = self._multiply(a, b, "tensor", **options).json()
         if "id" not in described:
             raise ValueError("a reduction to a scalar cannot be stored; use multiply")
-        return self._tensor(described)
+        return Tensor(self, described)
 
     def explain(self, a: Operand, b: Operand | None = None, **options: Any) -> dict[str, Any]:
         """The fused plan and the estimates for `multiply`, with nothing computed."""
-        return dict(_load_json(self._multiply(a, b, None, explain=True, **options)))
+        return dict(self._multiply(a, b, None, explain=True, **options).json())
 
     def optimize(
-        self, ir: str | os.PathLike[str], passes: str | Sequence[str] | None = None, **parameters: object
+        self,
+        ir: str | bytes | os.PathLike[str],
+        passes: str | Sequence[str] | None = None,
+        *,
+        engine: str | None = None,
+        flag: str | Sequence[str] = (),
+        **parameters: object,
     ) -> Optimized:
-        """`ir` is text, or a `Path` to it."""
-        text, filename = _source(ir)
-        query = {"passes": passes, "filename": filename, **parameters, "format": "json"}
-        reply = _load_json(self._post("/optimize", {"ir": text}, query, is_brief=True))
-        return Optimized(reply["ir"], read_diagnostics(reply["diagnostics"]), reply["statistics"], reply.get("log", ""))
+        """`ir` is text, bytecode, or a `Path` to either. `flag` is for `engine`, by default SINTER_ENGINE."""
+        content, filename = _source(ir)
+        flags = [("flag", one) for one in ([flag] if isinstance(flag, str) else flag)]
+        is_binary = bool(parameters.get("emit_bytecode")) or any("emit-bytecode" in one for _, one in flags)
+        named = {"passes": passes, "filename": filename, "engine": engine or os.environ.get("SINTER_ENGINE") or None}
+        query = flatten({**named, **parameters, "format": "text" if is_binary else "json"})
+        request = Request("POST", "/optimize", [*query.items(), *flags], {"ir": Upload("ir", [content])})
+        reply = self._send(request, is_brief=True)
+        used = reply.headers.get("Sinter-Engine")
+        if is_binary:
+            return Optimized("", [], {}, "", used, reply.body)
+        done = reply.json()
+        diagnostics = read_diagnostics(done["diagnostics"])
+        return Optimized(done["ir"], diagnostics, done.get("statistics", {}), done.get("log", ""), used)
 
     def run(
         self,
         program: str | os.PathLike[str],
         *arguments: Operand | Scalar,
-        read: Mapping[str, Mapping[str, object]] | None = None,
+        read: ReadOptions | None = None,
         format: str | None = None,
         **parameters: object,
     ) -> RunResult:
         """`program` is text, or a `Path` to it. `read` has options for files, as in `{"arg0": {"type": "f64"}}`.
 
-        Tensor results stay on the daemon. With `format`, a lone one comes here instead: for "npz" as a scipy array,
-        and otherwise as the file's bytes. Only "json" has room for what the program printed; with the others its
-        start comes as an `InputNote`.
+        Tensor results stay on the daemon. With `format`, a lone one comes here instead: for "npz", "npy" and "numpy" as
+        an array, and otherwise as the file's bytes. Only "json" has room for what the program printed; with the others
+        its start comes as an `InputNote`.
         """
         text, filename = _source(program)
         operands = {"program": text} | {f"arg{index}": argument for index, argument in enumerate(arguments)}
-        reply = self._post("/run", operands, {"filename": filename, **(read or {}), **parameters, "format": format})
-        described = _load_json(reply) if "json" in reply.headers["Content-Type"] else {}
+        query = {"filename": filename, **(read or {}), **parameters, "format": format}
+        reply = self._post("/run", operands, query, wants_arrays=format in ARRAY_FORMATS)
+        described = reply.json() if is_json(reply.headers) else {}
         if "results" not in described:
-            output = described.get("output", "")
-            return RunResult([_load_matrix(reply) if format == "npz" else reply.body.getvalue()], output, [])
-        results: list[Any] = [self._tensor(one) if "id" in one else read_scalar(one) for one in described["results"]]
+            lone = reply.body if reply.arrays is None else arrays.from_reply(reply.arrays, as_column=format == "npz")
+            return RunResult([lone], described.get("output", ""), [])
+        results: list[Any] = [Tensor(self, one) if "id" in one else read_scalar(one) for one in described["results"]]
         return RunResult(results, described["output"], read_diagnostics(described["remarks"]))
 
-    def store(self, tensor: Operand, **read: object) -> Tensor:
-        """Uploads it once, for use wherever a matrix goes. Keyword arguments say how to read it."""
-        stored_id = _stored_id(tensor)
-        if not stored_id:
-            return self._tensor(_load_json(self._post("/tensors", {"file": tensor}, read)))
-        if read:
-            raise TypeError(f"a stored tensor has been read already, so {', '.join(read)} cannot apply")
-        return tensor if isinstance(tensor, Tensor) else self.tensor(stored_id)
+    # ---- Stored tensors ----
+
+    def store(self, tensor: Operand, name: str | None = None, *, replace: bool = False, **read: object) -> Tensor:
+        """Uploads it once, for use wherever a matrix goes. Other keyword arguments say how to read it."""
+        source = self.resolve(tensor) if isinstance(tensor, str) else tensor
+        if isinstance(source, Expression) and read:
+            raise TypeError(f"a tensor has been read already, so {', '.join(read)} cannot apply")
+        if isinstance(source, Expression) and not isinstance(source, local.LocalTensor):
+            stored = source.save(name, replace=replace, client=self) if name else source._store(self)
+            if type(source) is Tensor and stored.entries != source.entries:
+                warn(f"{name} is a copy without the stored zeros")
+            return stored
+        parameters = {"name": name, "replace": replace or None, "file": read}
+        return Tensor(self, self._post("/tensors", {"file": source}, parameters).json())
 
     def tensor(self, id: str) -> Tensor:
-        return self._tensor(self._transport.describe(_tensor_path(id)))
+        """By its name or its id."""
+        described = self._transport.describe(_tensor_path(id))
+        return Tensor(self, described, is_by_id=described["id"] == id)
 
-    def tensors(self) -> Iterator[Tensor]:
-        """Every stored tensor. A damaged one is left out with a warning."""
-        page = self._transport.describe("/tensors")
-        while True:
-            for described in page["tensors"]:
-                if described.get("damaged"):
-                    warnings.warn(f"stored tensor {described['id']} is damaged", InputNote, stacklevel=2)
-                else:
-                    yield self._tensor(described)
-            if "next" not in page:
-                return
-            page = self._transport.describe("/tensors", after=page["next"])
+    def resolve(self, text: str) -> Tensor | Path:
+        """What a string stands for as an operand."""
+        with _looking_up(text):
+            return self.tensor(text) if _is_stored_name(text) else Path(text)
 
-    def download(self, tensor: Tensor | str) -> Matrix:
-        """A `csr_array`; or a `coo_array`, for order 3 and up or a vast number of empty rows."""
-        return _load_matrix(
-            self._transport.send(Request("GET", _tensor_path(tensor), {"format": "npz"}), self._watcher())
-        )
+    def tensors(self, **query: object) -> Iterator[Tensor]:
+        """One for each name; takes `search`, `sort` and `descending`. A damaged one is left out with a warning."""
+        for described in self._pages("/tensors", "tensors", query):
+            if described.get("damaged"):
+                warn(f"stored tensor {described['id']} is damaged")
+            else:
+                yield Tensor(self, described)
 
-    def delete(self, tensor: Tensor | str) -> None:
-        self._transport.send(Request("DELETE", _tensor_path(tensor)))
+    def download(self, tensor: Expression | str, *, as_column: bool = True) -> Any:
+        """An `ndarray` or a `csr_array`; or a `coo_array`, for order 3 and up or a vast number of empty rows."""
+        request = Request("GET", _tensor_path(tensor), [("format", "numpy")], wants_arrays=True)
+        reply = self._transport.send(request, choose_progress(self._progress))
+        assert reply.arrays is not None
+        return arrays.from_reply(reply.arrays, as_column)
+
+    def labels(self, tensor: Expression | str) -> Labels:
+        """Of each axis, or None for a bare one."""
+        return tuple(self._transport.describe(f"{_tensor_path(tensor)}/labels")["labels"])
+
+    def entries(self, tensor: Expression | str, offset: int = 0, limit: int = 100) -> list[tuple[Any, ...]]:
+        """One page of them: the positions or labels of each, and then its value."""
+        page = self._transport.describe(f"{_tensor_path(tensor)}/entries", offset=offset, limit=limit)
+        return [(*where, read_scalar({"value": value, "type": page["type"]})) for *where, value in page["data"]]
+
+    def rename(self, tensor: Expression | str, name: str, *, replace: bool = False, **query: object) -> Tensor:
+        parameters = flatten({"name": name, "replace": replace or None, **query})
+        request = Request("PATCH", self._own_path(tensor, query), list(parameters.items()))
+        return Tensor(self, self._transport.send(request).json())
+
+    def delete(self, tensor: Expression | str, *, all: bool = False, **query: object) -> None:
+        """Removes one name, or with `all` every name of its content. The content goes with its last name."""
+        if isinstance(tensor, str) and (all or Product.pending()):
+            id = self._transport.describe(_tensor_path(tensor), **query)["id"]
+            Product.store_those_that_need(id)
+            tensor = id if all else tensor
+        elif not isinstance(tensor, str):
+            Product.store_those_that_need(tensor.id)
+        parameters = flatten({"all": all or None, **query})
+        path = _tensor_path(tensor) if all else self._own_path(tensor, query)
+        self._transport.send(Request("DELETE", path, list(parameters.items())))
+
+    # ---- The daemon ----
+
+    def jobs(self, **query: object) -> Iterator[Job]:
+        """The newest first; takes `state`."""
+        for job in self._pages("/jobs", "jobs", query):
+            yield Job(job["id"], job["state"], job["progress"], read_time(job.get("created")), job.get("route"))
+
+    def cancel(self, job: Job | str) -> None:
+        """Stops a job that is under way, and removes one that is over."""
+        self._transport.send(Request("DELETE", f"/jobs/{quote(job if isinstance(job, str) else job.id, safe='')}"))
 
     def version(self) -> dict[str, Any]:
         return dict(self._transport.describe("/version"))
@@ -249,11 +317,24 @@ class Client:
             return False
         return True
 
-    def _tensor(self, described: dict[str, Any]) -> Tensor:
-        return Tensor(self, described["id"], tuple(described["shape"]), described["entries"], described["type"])
+    # ---- Requests ----
 
-    def _watcher(self) -> Progress | None:
-        return ProgressLine() if self._progress is True else self._progress or None
+    def _own_path(self, tensor: Expression | str, query: Mapping[str, object]) -> str:
+        """Of the one name to change. An old handle must not reach content that has taken its name since."""
+        stored = None if isinstance(tensor, str) else tensor._store()
+        if stored is None or stored.name is None or stored._is_by_id:
+            return _tensor_path(tensor)
+        if self._transport.describe(_tensor_path(stored.name), **query)["id"] != stored.id:
+            raise SinterError({"status": 409, "detail": f"'{stored.name}' has been replaced by other content"})
+        return _tensor_path(stored.name)
+
+    def _pages(self, path: str, member: str, query: Mapping[str, object]) -> Iterator[dict[str, Any]]:
+        while True:
+            page = self._transport.describe(path, **query)
+            yield from page[member]
+            if "next" not in page:
+                return
+            query = {**query, "after": page["next"]}
 
     def _multiply(
         self,
@@ -261,28 +342,46 @@ class Client:
         b: Operand | None,
         result_format: str | None,
         mask: Operand | None = None,
-        read: Mapping[str, object] | None = None,
+        read: ReadOptions | None = None,
         **parameters: object,
     ) -> Reply:
         if "format" in parameters:
             raise TypeError("the client chooses the format; use multiply_and_store to keep a product on the daemon")
-        return self._post(
-            "/multiply", {"a": a, "b": b, "mask": mask}, {**(read or {}), **parameters, "format": result_format}
-        )
+        query = flatten({**(read or {}), **parameters, "format": result_format})
+        without_b = dict(query)
+        if b is a and take_read_options(without_b, "b") == take_read_options(dict(query), "a"):
+            b, query = None, without_b  # the daemon takes `a` again
+        return self._post("/multiply", {"a": a, "b": b, "mask": mask}, query, wants_arrays=result_format == "numpy")
 
     def _post(
-        self, path: str, operands: Mapping[str, object], parameters: Mapping[str, object], is_brief: bool = False
+        self, path: str, operands: Mapping[str, object], parameters: Mapping[str, object], wants_arrays: bool = False
     ) -> Reply:
-        query, files = flatten(parameters), {}
-        with ExitStack() as opened:
-            for name, operand in operands.items():
-                if stored_id := _stored_id(operand):
-                    query[name] = stored_id
-                elif isinstance(operand, numbers.Number | numpy.bool_):
-                    query[name] = _parameter_text(operand)
+        query, uploads = flatten(parameters), {}
+        with contextlib.ExitStack() as opened:
+            for name, given in operands.items():
+                operand = self._to_send(name, given, opened)
+                if isinstance(operand, Reference):
+                    query[name] = operand.id
+                elif formulas.is_number(operand):
+                    query[name] = parameter_text(operand)
                 elif operand is not None:
-                    files[name] = _as_file(name, operand, opened)
-            reply = self._transport.send(Request("POST", path, query, files), None if is_brief else self._watcher())
-        for note in reply.headers.get_list("Sinter-Note"):
-            warnings.warn(note, InputNote, stacklevel=4 if path == "/multiply" else 3)
+                    uploads[name], read = files.encode(name, operand, take_read_options(query, name))
+                    query |= read if path == "/tensors" else flatten({name: read})
+            with _looking_up(*operands.values()):
+                return self._send(Request("POST", path, list(query.items()), uploads, wants_arrays=wants_arrays))
+
+    @staticmethod
+    def _to_send(name: str, operand: object, opened: contextlib.ExitStack) -> object:
+        if isinstance(operand, Expression):
+            operand = Reference(operand.id) if operand._formula.client else operand._handle()
+        if isinstance(operand, Handle):
+            return local.as_upload(name, operand)
+        if _is_stored_name(operand):
+            return Reference(str(operand))
+        return _open_upload(operand, opened) if isinstance(operand, str | os.PathLike) else operand
+
+    def _send(self, request: Request, is_brief: bool = False) -> Reply:
+        reply = self._transport.send(request, None if is_brief else choose_progress(self._progress))
+        for note in reply.headers.get_all("Sinter-Note", []):
+            warn(note)
         return reply

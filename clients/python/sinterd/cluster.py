@@ -17,9 +17,10 @@ import distributed
 import numpy
 import scipy.sparse
 
-from .client import Client, flatten
+from .client import Client
+from .connections import without_password
 from .errors import SinterError, Unreachable
-from .transport import without_password
+from .forms import flatten, take_read_options
 from .values import Matrix
 
 BUSY_ROUNDS = 6  # a second apart, as for one client
@@ -98,11 +99,6 @@ def _by_rows(matrix: Matrix, transposes: bool = False) -> scipy.sparse.csr_array
     return scipy.sparse.csr_array((entries.data[order], columns[order], offsets), shape=shape)
 
 
-def _take_read_options(query: dict[str, str], operand: str) -> dict[str, str]:
-    names = [name for name in query if name.startswith(f"{operand}.")]
-    return {name.partition(".")[2]: query.pop(name) for name in names}
-
-
 def split_rows(a: scipy.sparse.csr_array, b_row_lengths: Any, count: int) -> list[int]:
     """The bounds of at most `count` runs of rows that each make about as many products."""
     before_entry = numpy.concatenate([[0], numpy.cumsum(b_row_lengths[a.indices] + 1, dtype=numpy.int64)])
@@ -117,7 +113,7 @@ def _in_place(rows: scipy.sparse.csr_array, start: int, height: int) -> scipy.sp
     return scipy.sparse.csr_array((rows.data, rows.indices, offsets), shape=(height, rows.shape[1]))
 
 
-def _store(key: str, index: int, b: Matrix, read: dict[str, str]) -> Any:
+def _store(key: str, index: int, b: Matrix, read: dict[str, Any]) -> Any:
     """B's id, or None if this daemon takes no work."""
     with contextlib.suppress(Unreachable):
         return _daemons_on_worker[key].ask_any([index], lambda client, _: client.store(b, **read).id)
@@ -175,7 +171,7 @@ def multiply_blocks(
     options = flatten({**(read or {}), **parameters, "then": steps or None})
     if any(name.endswith(".permute") for name in options):
         raise ValueError("blocks cannot be read with permute; use transpose_a or transpose_b")
-    b_read = _take_read_options(dict(options), "a") if b is None else _take_read_options(options, "b")
+    b_read = take_read_options(dict(options), "a") if b is None else take_read_options(options, "b")
     left, right = _by_rows(a, transpose_a), _by_rows(a if b is None else b, transpose_b)
     mask = None if mask is None else _by_rows(mask)
     if left.shape[1] != right.shape[0] or (mask is not None and mask.shape != (left.shape[0], right.shape[1])):

@@ -12,10 +12,6 @@ Progress = Callable[[str, float], None]
 QUIET_SECONDS = 0.5
 
 
-def is_watched() -> bool:
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-
-
 class ProgressLine:
     """One line on standard error, which appears only if the work takes a while and is wiped at its end."""
 
@@ -28,3 +24,10 @@ class ProgressLine:
         if line != self.shown and time.monotonic() - self.start > QUIET_SECONDS:
             print(f"\r{line:{len(self.shown)}}", end="" if line else "\r", file=sys.stderr, flush=True)
             self.shown = line
+
+
+def choose_progress(wanted: Progress | bool | None) -> Progress | None:
+    """For one call. None stands for a line wherever someone is watching: on a terminal, or in a notebook."""
+    if wanted is None:
+        wanted = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return ProgressLine() if wanted is True else wanted or None

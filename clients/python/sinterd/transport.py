@@ -3,101 +3,93 @@
 from __future__ import annotations
 
 import contextlib
+import gzip
+import http.client
 import io
-import ipaddress
 import json
-import socket
 import ssl
 import time
-import urllib.request
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import IO, Any
-from urllib.parse import quote
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+from urllib.parse import quote, urlencode
 
-import httpx
-
+from . import forms, npz
+from .connections import Connections, without_password
 from .errors import SinterError, Unreachable
+from .pages import SparePages
 from .progress import Progress
 
 SLOWEST_POLL_SECONDS = 0.25
 
 
-@dataclass
+@dataclass(frozen=True)
 class Request:
     method: str
     path: str
-    query: Mapping[str, str] = field(default_factory=dict)
-    files: Mapping[str, tuple[str, IO[bytes]]] = field(default_factory=dict)
+    query: Sequence[tuple[str, str]] = ()
+    files: Mapping[str, forms.Upload] = field(default_factory=dict)
     headers: Mapping[str, str] = field(default_factory=dict)
     is_retried: bool = True
+    wants_arrays: bool = False  # a reply that is not JSON is then an .npz or an .npy
 
 
-@dataclass
+@dataclass(frozen=True)
 class Reply:
-    headers: httpx.Headers
-    body: io.BytesIO
+    headers: http.client.HTTPMessage
+    body: bytes = b""
+    arrays: npz.Arrays | None = None  # instead of the body
+
+    def json(self) -> Any:
+        # "-0" is a float's negative zero, which int would lose.
+        return json.loads(self.body, parse_int=lambda digits: -0.0 if digits == "-0" else int(digits))
 
 
-class CountedUpload(httpx.SyncByteStream):
-    def __init__(self, request: httpx.Request, progress: Progress) -> None:
-        assert isinstance(request.stream, httpx.SyncByteStream)
-        self.stream, self.progress = request.stream, progress
-        self.length = int(request.headers.get("Content-Length", 0))
-
-    def __iter__(self) -> Iterator[bytes]:
-        sent = 0
-        for piece in self.stream:
-            yield piece
-            sent += len(piece)
-            self.progress("upload", sent / self.length if self.length else 0.0)
+def is_json(headers: http.client.HTTPMessage) -> bool:
+    return "json" in headers.get_content_type()
 
 
-def is_this_machine(host: str) -> bool:
-    if f".{host}".lower().rstrip(".").endswith(".localhost"):
-        return True
-    try:
-        address = ipaddress.ip_address(socket.getaddrinfo(host, None)[0][4][0])
-    except OSError:
-        return False
-    address = getattr(address, "ipv4_mapped", None) or address
-    return address.is_loopback or address.is_unspecified
-
-
-def without_password(url: httpx.URL | str) -> str:
-    return str(httpx.URL(url).copy_with(username="", password=""))
-
-
-def daemon_version(headers: httpx.Headers) -> str | None:
+def daemon_version(headers: http.client.HTTPMessage) -> str | None:
     """Some proxies replace Server, and the first release sends nothing else."""
     name, _, version = headers.get("Server", "").partition("/")
     return headers.get("Sinter-Version") or (version if name == "sinterd" else None)
 
 
-def refusal(response: httpx.Response) -> SinterError:
-    if response.is_error and response.headers.get("Content-Type") == "application/problem+json":
-        with contextlib.suppress(ValueError, LookupError, TypeError):  # another server's idea of a problem
-            return SinterError(json.loads(response.read()))
-    detail = f"{without_password(response.url)} answered {response.status_code} {response.reason_phrase}"
-    if not daemon_version(response.headers):
-        detail += ", and is not sinterd; is the URL right?"
-    return SinterError({"status": response.status_code, "detail": detail})
+class Download(io.RawIOBase):
+    """A reply's body. It reports progress, and raises where http.client would take a cut for the end."""
+
+    def __init__(self, response: http.client.HTTPResponse, progress: Progress | None) -> None:
+        self.response, self.progress, self.length = response, progress, response.length
+
+    def readinto(self, target: Any) -> int:
+        count = self.response.readinto(memoryview(target)[: forms.BLOCK_BYTES])
+        if not count and self.response.length and len(target):
+            raise http.client.IncompleteRead(b"", self.response.length)
+        if self.progress:
+            self.progress("download", 1 - (self.response.length or 0) / self.length if self.length else 0.0)
+        return count
+
+    def readall(self) -> bytes:
+        return b"".join(iter(lambda: self.read(1 << 16), b""))
+
+
+def _open_body(response: http.client.HTTPResponse, progress: Progress | None = None) -> Download | gzip.GzipFile:
+    body: Any = Download(response, progress)
+    return gzip.GzipFile(fileobj=body) if response.headers.get("Content-Encoding") == "gzip" else body
 
 
 class Transport:
     """Follows no redirect and no address in a reply, so the token goes to `url` alone."""
 
     def __init__(self, url: str, headers: Mapping[str, str], verify: ssl.SSLContext | bool, retries: int) -> None:
-        # A proxy would learn the token, and could not reach this machine. With a transport given, httpx uses none.
-        skips_proxy = urllib.request.getproxies() and is_this_machine(httpx.URL(url).host)
-        self.http = httpx.Client(
-            base_url=url,
-            headers=headers,
-            timeout=httpx.Timeout(None, connect=10),  # the daemon's --timeout bounds the work
-            verify=verify,
-            transport=httpx.HTTPTransport(verify=verify) if skips_proxy else None,
-        )
-        self.retries = retries
+        self.url, self.retries = without_password(url).rstrip("/"), retries
+        self.connections = Connections(url, verify)
+        self._pages = SparePages()
+        self.headers = {name.title(): value for name, value in {**headers, **self.connections.headers}.items()}
+
+    def close(self) -> None:
+        self.connections.close()
+        self._pages.clear()
 
     def send(self, request: Request, progress: Progress | None = None) -> Reply:
         """With `progress`, a POST becomes a job, which is cancelled if the wait is interrupted."""
@@ -105,67 +97,90 @@ class Transport:
             if progress and request.method == "POST":
                 return self._as_job(request, progress)
             return self._exchange(request, download=progress)
-        except httpx.TransportError as error:
-            raise Unreachable(
-                f"no answer from {without_password(self.http.base_url)} ({error}); "
-                "start a daemon with `sinterd`, or set SINTER_URL"
-            ) from error
         finally:
             if progress:
                 progress("done", 1.0)
 
-    def describe(self, path: str, **query: str) -> Any:
-        return json.load(self.send(Request("GET", path, query)).body)
+    def describe(self, path: str, **query: object) -> Any:
+        return self.send(Request("GET", path, list(forms.flatten(query).items()))).json()
 
     def _as_job(self, request: Request, progress: Progress) -> Reply:
-        request.headers = {**request.headers, "Prefer": "respond-async"}
-        job = "/jobs/" + quote(json.load(self._exchange(request, upload=progress).body)["id"], safe="")
+        accepted = self._exchange(replace(request, headers={**request.headers, "Prefer": "respond-async"}), progress)
+        job = "/jobs/" + quote(accepted.json()["id"], safe="")
         try:
             pause = 0.002
             while (seen := self.describe(job))["state"] in ("queued", "running"):
                 progress(seen["state"], seen["progress"])
                 time.sleep(pause := min(1.5 * pause, SLOWEST_POLL_SECONDS))
-            return self._exchange(Request("GET", f"{job}/result"), download=progress)
+            return self._exchange(Request("GET", f"{job}/result", wants_arrays=request.wants_arrays), download=progress)
         finally:
-            with contextlib.suppress(httpx.TransportError):  # what brought us here matters more
-                self.http.delete(job)
+            with contextlib.suppress(Unreachable, SinterError):  # what brought us here matters more
+                self._exchange(Request("DELETE", job, is_retried=False))
 
     def _exchange(self, request: Request, upload: Progress | None = None, download: Progress | None = None) -> Reply:
         retries_left = self.retries if request.is_retried else 0
         while True:
-            built = self.http.build_request(
-                request.method, request.path, params=request.query, files=request.files or None, headers=request.headers
-            )
-            if upload:
-                built.stream = CountedUpload(built, upload)
-            with contextlib.closing(self.http.send(built, stream=True)) as response:
-                if response.is_success:
-                    self._check(response)
-                    return self._receive(response, download)
+            try:
+                with self.connections.borrow() as connection, self._ask(connection, request, upload) as response:
+                    if 200 <= response.status < 300:
+                        self._check(request, response)
+                        return self._receive(request, response, download)
+                    raise self._refusal(request, response)
+            except SinterError:
                 wait = response.headers.get("Retry-After", "")
-                if response.status_code != 503 or not wait.isdigit() or retries_left == 0:
-                    raise refusal(response)
+                if response.status != 503 or not wait.isdigit() or retries_left == 0:
+                    raise
+            except Unreachable:
+                raise
+            except (OSError, EOFError, http.client.HTTPException) as error:
+                raise Unreachable(
+                    f"no answer from {self.url} ({error}); start a daemon with `sinterd`, or set SINTER_URL"
+                ) from error
             retries_left -= 1
             time.sleep(int(wait))
 
-    def _check(self, response: httpx.Response) -> None:
+    def _ask(
+        self, connection: http.client.HTTPConnection, request: Request, progress: Progress | None
+    ) -> http.client.HTTPResponse:
+        media_type, pieces = forms.multipart(request.files) if request.files else (None, [])
+        length, sent = sum(map(len, pieces)), 0
+        headers = {**self.headers, **request.headers}
+        headers |= {"Content-Type": media_type, "Content-Length": str(length)} if media_type else {}
+        query = f"?{urlencode(request.query, quote_via=quote)}" if request.query else ""
+        connection.request(request.method, self.connections.prefix + request.path + query, headers=headers)
+        # A daemon that refuses early stops reading, and its reason is in the reply.
+        with contextlib.suppress(BrokenPipeError, ConnectionResetError):
+            for block in forms.blocks(pieces):
+                connection.sock.sendall(block)
+                sent += len(block)
+                if progress:
+                    progress("upload", sent / length)
+        return connection.getresponse()
+
+    def _refusal(self, request: Request, response: http.client.HTTPResponse) -> SinterError:
+        if response.status >= 400 and response.headers.get_content_type() == "application/problem+json":
+            with contextlib.suppress(ValueError, LookupError, TypeError):  # another server's idea of a problem
+                return SinterError(json.loads(_open_body(response).read()))
+        detail = f"{self.url}{request.path} answered {response.status} {response.reason}"
+        if not daemon_version(response.headers):
+            detail += ", and is not sinterd; is the URL right?"
+        return SinterError({"status": response.status, "detail": detail})
+
+    def _check(self, request: Request, response: http.client.HTTPResponse) -> None:
         """A success counts only if it is the daemon's, and if a cut in it would show."""
-        version, required = daemon_version(response.headers), self.http.headers.get("Sinter-Version")
+        version, required = daemon_version(response.headers), self.headers.get("Sinter-Version")
         if not version:
-            raise refusal(response)
+            raise self._refusal(request, response)
         if required and version != required:
             detail = f"this is sinterd {version}, and the request is for version {required}"
             raise SinterError({"status": 412, "detail": detail})
-        has_length = "Content-Length" in response.headers or "Transfer-Encoding" in response.headers
-        if not has_length and response.status_code != 204:
+        if response.length is None and not response.chunked:
             raise Unreachable("a proxy removed the reply's length, so a cut one would look whole")
 
-    @staticmethod
-    def _receive(response: httpx.Response, progress: Progress | None) -> Reply:
-        body, length = io.BytesIO(), int(response.headers.get("Content-Length", 0))
-        for piece in response.iter_bytes():
-            body.write(piece)
-            if progress:
-                progress("download", response.num_bytes_downloaded / length if length else 0.0)
-        body.seek(0)
-        return Reply(response.headers, body)
+    def _receive(self, request: Request, response: http.client.HTTPResponse, progress: Progress | None) -> Reply:
+        body = _open_body(response, progress)
+        try:
+            arrays = npz.read(body, self._pages) if request.wants_arrays and not is_json(response.headers) else None
+            return Reply(response.headers, body.read(), arrays)
+        except (EOFError, http.client.IncompleteRead) as error:
+            raise Unreachable("the connection ended before the reply was complete") from error

@@ -1,54 +1,55 @@
-"""What requests take and give."""
+"""What calls take and give."""
 
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from .errors import Diagnostic
 
 if TYPE_CHECKING:
-    import scipy.sparse
+    from collections.abc import Mapping
 
-    from .client import Client
+    import scipy.sparse
+    from numpy.typing import NDArray
+
+    from .expression import Expression
+    from .stored import Tensor
+
+
+class Frame(Protocol):
+    """A data frame, or a dict of columns."""
+
+    def __getitem__(self, column: Any, /) -> Any: ...
+
 
 Scalar: TypeAlias = "bool | int | float | complex"
 Matrix: TypeAlias = "scipy.sparse.sparray | scipy.sparse.spmatrix"
-Operand: TypeAlias = "Matrix | Tensor | str | os.PathLike[str]"
+Array: TypeAlias = "Matrix | NDArray[Any]"
+Operand: TypeAlias = "Array | Frame | Expression | str | bytes | os.PathLike[str]"
+ReadOptions: TypeAlias = "Mapping[str, Mapping[str, object]]"
+Labels: TypeAlias = "tuple[list[str] | None, ...]"
 
 
 @dataclass(frozen=True)
-class Tensor:
-    """A tensor that the daemon keeps. `A @ B` multiplies there and keeps the product there."""
+class Reference:
+    """Content that a daemon stores."""
 
-    client: Client = field(repr=False, compare=False)
     id: str
-    shape: tuple[int, ...]
-    entries: int
-    type: str
-
-    def __matmul__(self, other: Operand) -> Tensor:
-        return self.client.multiply_and_store(self, other)
-
-    def __rmatmul__(self, other: Operand) -> Tensor:
-        return self.client.multiply_and_store(other, self)
-
-    def to_scipy(self) -> Matrix:
-        return self.client.download(self)
-
-    def delete(self) -> None:
-        self.client.delete(self)
 
 
 @dataclass(frozen=True)
 class Optimized:
-    """Printing one shows the IR. `log` holds any IR dumps and timings."""
+    """Printing one shows the IR. `log` holds any IR dumps and timings. Bytecode comes in place of `ir`."""
 
     ir: str
     diagnostics: list[Diagnostic]
     statistics: dict[str, Any]
     log: str
+    engine: str | None = None
+    bytecode: bytes | None = None
 
     def __str__(self) -> str:
         return self.ir
@@ -56,9 +57,22 @@ class Optimized:
 
 @dataclass(frozen=True)
 class RunResult:
-    results: list[Scalar | Tensor | Matrix | bytes]
+    results: list[Scalar | Tensor | Array | bytes]
     output: str
     remarks: list[Diagnostic]
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    state: str
+    progress: float
+    created: datetime | None
+    route: str | None
+
+
+def read_time(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text.replace("Z", "+00:00")) if text else None
 
 
 def read_scalar(described: dict[str, Any]) -> Scalar:
