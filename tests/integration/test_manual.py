@@ -1,13 +1,16 @@
 """The manual's examples run as written, and its links lead somewhere."""
 
+import csv
 import os
 import re
 import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import scipy.io
+from in_process import library_under_test
 from project import BUILD, EXAMPLES, ROOT
 from samples import assert_equal
 
@@ -23,6 +26,7 @@ def run(command, folder, daemon):
         **os.environ,
         "PATH": f"{BUILD}:{os.environ['PATH']}",
         "PYTHONPATH": str(ROOT / "clients" / "python"),
+        "SINTER_LIBRARY": library_under_test(),
         "SINTER_URL": daemon.url,
     }
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=120)
@@ -78,6 +82,79 @@ def test_programs(daemon):
 @pytest.mark.parametrize("index", range(len(blocks("docs/guides/python.md", "python"))))
 def test_python(index, daemon, tmp_path):
     run([sys.executable, "-c", blocks("docs/guides/python.md", "python")[index]], tmp_path, daemon)
+
+
+def work(job, folder, daemon):
+    """Runs one section's blocks in turn. Gives what each printed."""
+    shutil.copytree(EXAMPLES / "data", folder, dirs_exist_ok=True)
+    section = (ROOT / "docs/guides/worked-jobs.md").read_text().split(f"\n## {job}\n")[1].split("\n## ")[0]
+    interpreters = {"sh": ["bash", "-e", "-o", "pipefail", "-c"], "python": [sys.executable, "-c"]}
+    section = section.replace("localhost:8080", f"--noproxy '*' 127.0.0.1:{daemon.port}")
+    found = re.findall(r"^```(\w+)\n(.*?)^```", section, re.MULTILINE | re.DOTALL)
+    return [run([*interpreters[language], code], folder, daemon) for language, code in found]
+
+
+def by_label(rows):
+    return {tuple(labels): float(value) for *labels, value in rows}
+
+
+def table(path):
+    return by_label(list(csv.reader(path.read_text().splitlines()))[1:])
+
+
+def printed(output):
+    return by_label(line.split() for line in output.splitlines())
+
+
+def as_matrix(entries):
+    rows, columns = (sorted(set(axis)) for axis in zip(*entries, strict=True))
+    return rows, columns, np.array([[entries.get((row, column), 0) for column in columns] for row in rows])
+
+
+def top(matrix, count):
+    return np.where(np.argsort(np.argsort(-matrix, kind="stable")) < count, matrix, 0)
+
+
+def entries_of(rows, columns, matrix):
+    return pytest.approx({(rows[i], columns[j]): matrix[i, j] for i, j in zip(*np.nonzero(matrix), strict=True)})
+
+
+def test_similar_documents(daemon, tmp_path):
+    _, output = work("Similar documents", tmp_path, daemon)
+    documents, _, counts = as_matrix(table(tmp_path / "words.csv"))
+    weights = counts * np.log(len(documents) / np.count_nonzero(counts, axis=0))
+    weights /= np.linalg.norm(weights, axis=1, keepdims=True)
+    expected = entries_of(documents, documents, top(weights @ weights.T * (1 - np.eye(len(documents))), 2))
+    assert table(tmp_path / "near.csv") == expected and printed(output) == expected
+
+
+def test_recommendations(daemon, tmp_path):
+    _, output = work("Recommendations", tmp_path, daemon)
+    users, films, stars = as_matrix(table(tmp_path / "ratings.csv"))
+    scaled = stars / np.linalg.norm(stars, axis=0)
+    similar = top(scaled.T @ scaled * (1 - np.eye(len(films))), 3)
+    expected = entries_of(users, films, top(stars @ similar * (stars == 0), 1))
+    assert table(tmp_path / "picks.csv") == expected and printed(output) == expected
+    assert list(table(tmp_path / "bob.csv")) == [("bob", "Stalker")]
+
+
+def test_a_graph_from_a_labelled_edge_list(daemon, tmp_path):
+    shell, output = work("A graph from a labelled edge list", tmp_path, daemon)
+    ranks = table(tmp_path / "ranks.csv")
+    assert ranks == printed(output) and sum(ranks.values()) == pytest.approx(1) and max(ranks, key=ranks.get) == ("cy",)
+    steps = {person: level for (person,), level in table(tmp_path / "steps.csv").items()}
+    assert steps == {"eve": 0, "cy": 1, "dee": 1, "ann": 2, "bob": 3, "fay": -1, "gus": -1}
+    assert shell.split()[-1] == "2"
+
+
+def test_a_factorization_step(daemon, tmp_path):
+    work("A factorization step on a FROSTT tensor", tmp_path, daemon)
+    *where, counts = np.loadtxt(tmp_path / "visits.tns", int).T
+    visits = np.zeros((8, 6, 5))
+    visits[tuple(np.array(where) - 1)] = counts
+    a, b, c, product = (np.load(tmp_path / f"{name}.npy") for name in ("visitors", "pages", "days", "product"))
+    best = np.linalg.lstsq(np.einsum("jr,kr->jkr", b, c).reshape(30, 3), visits.reshape(8, 30).T, rcond=None)[0]
+    assert np.allclose(a, best.T) and np.allclose(product, np.einsum("ijk,ir,kr->jr", visits, a, c))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
