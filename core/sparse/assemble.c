@@ -3,8 +3,8 @@
 #include "core/sparse/assemble.h"
 
 #include "core/sparse/duplicates.h"
-#include "core/sparse/keyed.h"
 #include "core/sparse/parallel.h"
+#include "core/sparse/sorting/keyed.h"
 
 /* ---- Sorting within rows ---- */
 

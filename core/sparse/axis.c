@@ -1,7 +1,7 @@
 /* Axes, and moving a matrix from one pair of them to another. */
 #include "core/sparse/matrix.h"
 #include "core/sparse/parallel.h"
-#include "core/sparse/radix_sort.h"
+#include "core/sparse/sorting/radix_sort.h"
 
 Index axis_find(const Axis *axis, uint64_t coordinate) {
     if (!axis->coordinates) return coordinate < axis->count ? (Index)coordinate : NO_INDEX;

@@ -8,7 +8,9 @@ Operands that a peer gets in its own form, ours gets as a handle.
 # ruff: noqa: B023
 
 import argparse
+import contextlib
 import io
+import json
 import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -187,23 +189,22 @@ def programs() -> Iterator[Case]:
                 files = {"program": (f"{program}.mlir", (PROGRAMS / f"{program}.mlir").read_bytes())}
                 yield Case(
                     f"{name}, {program}",
-                    lambda: loaded(daemon.post("/run", query, files=files, headers=NO_STORE)),
+                    lambda: sp.load_npz(io.BytesIO(fetch(daemon, "POST", "/run", query, files=files))),
                     {"SuiteSparse": peer},
                 )
 
 
 def query() -> Iterator[Case]:
     """The ten nearest documents to one, beside a request that does nothing."""
-    corpus, turned = similarity(300_000)
+    corpus, _ = similarity(300_000)
+    turned = Matrix(corpus.T)
     with Daemon() as daemon:
         options = {"b": store(daemon, corpus), "transpose_b": "true", "then": "top:10,reduce:plus"}
         bodies = [{"a": ("a.npz", saved(corpus[[row]]))} for row in range(QUERIES)]
         yield Case(
             f"{QUERIES} rows",
-            lambda: [
-                daemon.post("/multiply", options, files=body, headers=NO_STORE).json()["value"] for body in bodies
-            ],
-            {"nothing": lambda: [daemon.request("GET", "/version").json() for _ in bodies]},
+            lambda: [json.loads(fetch(daemon, "POST", "/multiply", options, files=body))["value"] for body in bodies],
+            {"nothing": lambda: [json.loads(fetch(daemon, "GET", "/version")) for _ in bodies]},
             lambda: [np.sort((corpus[[row]] @ turned).data)[-10:].sum() for row in range(QUERIES)],
         )
 
@@ -213,8 +214,14 @@ def saved(matrix: Matrix) -> bytes:
     return file.getvalue()
 
 
-def loaded(reply: Any) -> Matrix:
-    return Matrix(sp.load_npz(io.BytesIO(reply.ok().body)))
+def fetch(daemon: Daemon, *request: Any, **options: Any) -> bytes:
+    """Without the harness's checks of the reply, which would be timed too."""
+    with contextlib.closing(daemon.send(*request, headers=NO_STORE, **options)) as connection:
+        response = connection.getresponse()
+        body: bytes = response.read()
+    if response.status != 200:
+        raise SystemExit(body.decode())
+    return body
 
 
 def race(case: Case, repeat: int) -> float:

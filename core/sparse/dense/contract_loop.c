@@ -5,11 +5,11 @@
 #include <math.h>
 
 #include "core/sparse/dense/indexed.h"
+#include "core/sparse/dense/simplify.h"
 #include "core/sparse/dense/vectors.h"
 #include "core/sparse/fold.h"
 #include "core/sparse/memo.h"
 #include "core/sparse/parallel.h"
-#include "core/sparse/simplify.h"
 
 enum {
     MOST_ARRAYS = MAX_EINSUM_OPERANDS + 1,

@@ -2,8 +2,8 @@
 #include "core/sparse/assemble.h"
 #include "core/sparse/dense/indexed.h"
 #include "core/sparse/dense/methods.h"
+#include "core/sparse/dense/simplify.h"
 #include "core/sparse/parallel.h"
-#include "core/sparse/simplify.h"
 
 typedef struct Unfolding {
     Letters batch, rows, middle, columns; /* `rows` and `middle` start with `batch` */

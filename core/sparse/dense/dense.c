@@ -5,8 +5,8 @@
 #include <math.h>
 
 #include "core/sparse/dense/methods.h"
+#include "core/sparse/dense/simplify.h"
 #include "core/sparse/parallel.h"
-#include "core/sparse/simplify.h"
 
 /* From this many bytes in a row of the dense operand, transposing the sparse one costs less than scattering. */
 enum { LEAST_GATHERED_BYTES = 256 };

@@ -139,16 +139,16 @@ void gather_rows(const Budget *budget, const Matrix *left, DenseMatrix right, si
         (Strip){left, right.values, result, right.columns * value_size(right.type), first_row, end_row});
 }
 
-typedef struct Gathering {
+typedef struct RowGathering {
     Budget *budget;
     const Matrix *left;
     DenseMatrix right;
     void *result;
     atomic_bool has_nan;
-} Gathering;
+} RowGathering;
 
 static void gather_block(void *context, size_t first_row, size_t end_row, int worker) {
-    Gathering *work = context;
+    RowGathering *work = context;
     DenseMatrix right = work->right;
     gather_rows(work->budget, work->left, right, first_row, end_row, work->result);
     void *sums = values_at(right.type, work->result, first_row * right.columns);
@@ -159,7 +159,7 @@ static void gather_block(void *context, size_t first_row, size_t end_row, int wo
 
 Status multiply_by_gathering(Task *task, const Matrix *left, DenseMatrix right, void *result, bool *has_nan) {
     size_t grain = 1 + BLOCK_BYTES / MAXIMUM(right.columns * value_size(right.type), 16);
-    Gathering work = {&task->budget, left, right, result};
+    RowGathering work = {&task->budget, left, right, result};
     TRY(parallel_for_rows(task, left->row_start, left->rows.count, grain, gather_block, &work));
     *has_nan = work.has_nan;
     return STATUS_OK;

@@ -1,8 +1,8 @@
 /* Any other semiring, and integers that may overflow: a dense operand is given indices, and a chain does the rest. */
 #include "core/sparse/dense/methods.h"
+#include "core/sparse/dense/simplify.h"
 #include "core/sparse/exact.h"
 #include "core/sparse/parallel.h"
-#include "core/sparse/simplify.h"
 
 static void index_rows(void *context, size_t begin, size_t end, UNUSED int worker) {
     const Matrix *matrix = context;

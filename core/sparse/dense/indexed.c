@@ -1,7 +1,7 @@
 #include "core/sparse/dense/indexed.h"
 
-#include "core/sparse/keyed.h"
 #include "core/sparse/parallel.h"
+#include "core/sparse/sorting/keyed.h"
 
 Letters letters_union(const Letters *first, const char *second) {
     Letters result = *first;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/sparse/simplify.h"
+#include "core/sparse/dense/simplify.h"
 
 Status graph_check_square(Task *task, Graph graph) {
     if (graph.matrix->rows.extent == graph.matrix->columns.extent) return STATUS_OK;

@@ -18,7 +18,7 @@ typedef struct RankSums {
     double moved, carried;
 } RankSums;
 
-typedef struct Ranking {
+typedef struct PowerIteration {
     Budget *budget;
     Matrix out, in;  /* with weights in f64, unless they are all alike */
     bool is_uniform; /* one positive weight, which need not be read */
@@ -29,19 +29,19 @@ typedef struct Ranking {
     RankSums *sums;               /* for each block */
     double damping, spread;
     atomic_bool is_out_of_range;
-} Ranking;
+} PowerIteration;
 
 /* Turns what arrived, in `next_shares`, into ranks, and into shares in its place. */
-static ALWAYS_INLINE RankSums update_block(const Ranking *given, size_t vertex, size_t end) {
+static ALWAYS_INLINE RankSums update_block(const PowerIteration *given, size_t vertex, size_t end) {
     double *ranks = given->ranks, *arrived = given->next_shares, damping = given->damping, spread = given->spread;
     const double *scales = given->scales, *signs = given->signs;
-    typedef VECTOR_OF(int64_t) Bits;
+    typedef VECTOR_OF(int64_t) LaneBits;
     ValueVector moved = {0}, carried = {0};
 #define AT(array) (*(UnalignedVector *)((array) + vertex))
     for (; vertex + SUM_LANES <= end; vertex += SUM_LANES) {
         ValueVector rank = damping * AT(arrived) + spread, scale = AT(scales);
-        moved += (ValueVector)((Bits)(rank - AT(ranks)) & INT64_MAX);
-        carried += signs ? rank * (ValueVector)AT(signs) : (ValueVector)((Bits)rank & (scale > 0));
+        moved += (ValueVector)((LaneBits)(rank - AT(ranks)) & INT64_MAX);
+        carried += signs ? rank * (ValueVector)AT(signs) : (ValueVector)((LaneBits)rank & (scale > 0));
         AT(ranks) = rank;
         AT(arrived) = rank * scale;
     }
@@ -56,10 +56,10 @@ static ALWAYS_INLINE RankSums update_block(const Ranking *given, size_t vertex, 
     }
     return sums;
 }
-DEFINE_FOR_BOTH_TARGETS(RankSums, update_block, (const Ranking *work, size_t begin, size_t end),
+DEFINE_FOR_BOTH_TARGETS(RankSums, update_block, (const PowerIteration *work, size_t begin, size_t end),
                         return update_block(work, begin, end))
 
-static void weigh_block(Ranking *work, size_t begin, size_t end) {
+static void weigh_block(PowerIteration *work, size_t begin, size_t end) {
     const double *weights = work->out.values;
     for (size_t vertex = begin; vertex < end; vertex++) {
         Offset first = work->out.row_start[vertex], row_end = work->out.row_start[vertex + 1];
@@ -75,7 +75,7 @@ static void weigh_block(Ranking *work, size_t begin, size_t end) {
     }
 }
 
-static void follow_edges(const Ranking *work, size_t begin, size_t end) {
+static void follow_edges(const PowerIteration *work, size_t begin, size_t end) {
     const Matrix *in = &work->in;
     if (!work->is_uniform) {
         gather_rows(work->budget, in, (DenseMatrix){VALUE_F64, in->rows.count, 1, work->shares}, begin, end,
@@ -90,7 +90,7 @@ static void follow_edges(const Ranking *work, size_t begin, size_t end) {
     }
 }
 
-static ALWAYS_INLINE void run_blocks(Ranking *work, bool is_first, size_t first_block, size_t end_block) {
+static ALWAYS_INLINE void run_blocks(PowerIteration *work, bool is_first, size_t first_block, size_t end_block) {
     for (size_t block = first_block; block < end_block; block++) {
         size_t begin = block * BLOCK_VERTICES, end = MINIMUM(begin + BLOCK_VERTICES, work->in.rows.count);
         if (is_first)
@@ -107,7 +107,7 @@ static void step_blocks(void *work, size_t begin, size_t end, UNUSED int worker)
     run_blocks(work, false, begin, end);
 }
 
-static Status iterate(Edges *edges, Ranking *work, size_t block_count, PageRankOptions options) {
+static Status iterate(Edges *edges, PowerIteration *work, size_t block_count, PageRankOptions options) {
     double count = edges->vertex_count;
     size_t grain = 1 + block_count * LIGHT_GRAIN / (matrix_entries(&work->in) + edges->vertex_count);
     work->spread = 1 / count;
@@ -145,7 +145,7 @@ static Status rank_vertices(Edges *edges, const void *argument, void *ranks) {
     if (!count) return STATUS_OK;
     TRY(edges_transpose(edges));
     bool has_signs = edges->range.least < 0;
-    Ranking work = {&task->budget, .ranks = ranks, .damping = options->damping};
+    PowerIteration work = {&task->budget, .ranks = ranks, .damping = options->damping};
     work.is_uniform = !has_signs && edges->range.least == edges->range.greatest && isfinite(edges->range.least);
     work.sums = memory_allocate(&task->budget, block_count, sizeof *work.sums);
     double *arrays = memory_allocate(&task->budget, (3 + has_signs) * count, sizeof *arrays);

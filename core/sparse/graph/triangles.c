@@ -1,9 +1,9 @@
 /* What follows from the triangles of the undirected graph. An edge is always examined from its end of higher degree, so
  * the work is the sum of the lower degrees, and a star costs no more than a path. */
+#include "core/sparse/dense/simplify.h"
 #include "core/sparse/graph/edges.h"
 #include "core/sparse/parallel.h"
 #include "core/sparse/rows.h"
-#include "core/sparse/simplify.h"
 
 /* Edges, each of which costs a degree. */
 enum { EDGE_GRAIN = 1 << 10 };

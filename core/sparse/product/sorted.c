@@ -3,7 +3,7 @@
  * Time and memory follow the products alone, however wide the row. */
 #include "core/sparse/product/multiplier.h"
 #include "core/sparse/product/sorting_network.h"
-#include "core/sparse/radix_sort.h"
+#include "core/sparse/sorting/radix_sort.h"
 
 /* One row's products on their way to entries. */
 typedef struct Ranking {

@@ -1,4 +1,4 @@
-#include "core/sparse/simplify.h"
+#include "core/sparse/dense/simplify.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "core/sparse/keyed.h"
+#include "core/sparse/sorting/keyed.h"
 
 #include "core/sparse/parallel.h"
 

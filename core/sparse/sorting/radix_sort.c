@@ -1,4 +1,4 @@
-#include "core/sparse/radix_sort.h"
+#include "core/sparse/sorting/radix_sort.h"
 
 #include "core/sparse/parallel.h"
 
