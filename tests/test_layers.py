@@ -137,7 +137,11 @@ def test_no_type_name_is_defined_twice():
 
 
 def test_whoever_writes_scratch_claims_it():
-    above_ir = {path: text for path, text in sources().items() if "core/ir" in reachable(layer_of(path))}
+    above_ir = {
+        path: text
+        for path, text in sources().items()
+        if path.startswith("core/") and "core/ir" in reachable(layer_of(path))
+    }
     writers = {path: text for path, text in above_ir.items() if "->scratch = " in text}
     assert len(writers) > 5
     assert [path for path, text in writers.items() if "scratch_claim(" not in text] == []

@@ -6,14 +6,14 @@
 #include "core/dialects/shape/shape.h"
 #include "core/ir/syntax/format.h"
 
-typedef struct Renaming {
+typedef struct NameChange {
     const char *old, *current;
-} Renaming;
+} NameChange;
 
-static const Renaming renamed_dialects[] = {{"loop.", "scf."}, {"spv.", "spirv."}, {"std.", ""}};
+static const NameChange renamed_dialects[] = {{"loop.", "scf."}, {"spv.", "spirv."}, {"std.", ""}};
 
 /* Looked up once the dialect is renamed. */
-static const Renaming renamed_operations[] = {
+static const NameChange renamed_operations[] = {
     {"builtin.func", "func.func"},
     {"constant", "arith.constant"},
     {"and", "arith.andi"},
@@ -56,7 +56,7 @@ static const char *const heirs_of_standard[] = {"func", "arith", "math", "cf", "
 
 static const OperationDefinition *find_current(Context *context, Text name) {
     for (size_t index = 0; index < COUNT_OF(renamed_dialects); index++) {
-        const Renaming *renaming = &renamed_dialects[index];
+        const NameChange *renaming = &renamed_dialects[index];
         if (!text_starts_with(name, renaming->old)) continue;
         name = text_drop(name, strlen(renaming->old));
         name = text_from(arena_format(&context->arena, "%s%.*s", renaming->current, TEXT_ARGUMENTS(name)));
@@ -104,7 +104,8 @@ bool find_old_spelling(Context *context, Text name, OldSpelling *found) {
 }
 
 /* Properties that generic form once gave under other names. */
-static const Renaming renamed_properties[] = {{"operand_segment_sizes", SEGMENT_SIZES_NAME}, {"type", "function_type"}};
+static const NameChange renamed_properties[] = {{"operand_segment_sizes", SEGMENT_SIZES_NAME},
+                                                {"type", "function_type"}};
 
 /* Segment sizes were a dense vector before there were dense arrays. */
 static const Attribute *as_dense_array(Context *context, const Attribute *value) {
@@ -119,7 +120,7 @@ static const Attribute *as_dense_array(Context *context, const Attribute *value)
 
 static void upgrade_properties(Context *context, Operation *op) {
     for (size_t index = 0; index < COUNT_OF(renamed_properties); index++) {
-        const Renaming *renaming = &renamed_properties[index];
+        const NameChange *renaming = &renamed_properties[index];
         const Attribute *value = dictionary_find(op->attributes, text_from(renaming->old));
         int property = definition_find_property(op->definition, text_from(renaming->current));
         if (!value || property < 0 || property_of(op, (size_t)property)) continue;
