@@ -9,25 +9,15 @@
 /* A tool that does not answer --help must not hold up a list of the others. */
 enum { SECONDS_TO_DESCRIBE = 10, MAX_QUOTED_NAME = 256 };
 
+/* Nearly every tool's name ends in -opt, so one that is near another's is more likely absent than misspelt. */
 static Status fail_unknown_engine(Task *task, const Toolchains *toolchains, Text name) {
-    Suggestion suggestion = {name};
     Buffer known = {.budget = &(Budget){0}};
-    suggestion_offer(&suggestion, "auto");
-    suggestion_offer(&suggestion, "sinter");
-    for (size_t index = 0; toolchains && toolchains->names[index]; index++) {
-        suggestion_offer(&suggestion, toolchains->names[index]);
+    for (size_t index = 0; toolchains && toolchains->names[index]; index++)
         buffer_format(&known, ", %s", toolchains->names[index]);
-    }
-    name.length = MINIMUM(name.length, MAX_QUOTED_NAME);
-    Status status;
-    if (suggestion.nearest)
-        status = task_fail(task, STATUS_MALFORMED, NO_PLACE, "unknown engine '%.*s'; did you mean '%s'?",
-                           TEXT_ARGUMENTS(name), suggestion.nearest);
-    else
-        status = task_fail(task, tool_name_is_valid(name) ? STATUS_UNSUPPORTED : STATUS_MALFORMED, NO_PLACE,
-                           "this daemon has no engine '%.*s', only auto, sinter%s; its operator can add one with "
-                           "--toolchain NAME=PATH",
-                           TEXT_ARGUMENTS(name), buffer_string(&known));
+    Status status = task_fail(task, tool_name_is_valid(name) ? STATUS_UNSUPPORTED : STATUS_MALFORMED, NO_PLACE,
+                              "this daemon has no engine '%.*s', only auto, sinter%s; its operator can add one with "
+                              "--toolchain NAME=PATH",
+                              (int)MINIMUM(name.length, MAX_QUOTED_NAME), name.data, buffer_string(&known));
     buffer_free(&known);
     return status;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "core/driver/tool_arguments.h"
+#include "core/driver/toolchain/arguments.h"
 
 /* The engine that sinter-mlir is. */
 #define UPSTREAM_ENGINE "mlir-opt"

@@ -3,7 +3,7 @@
 
 #include "core/driver/optimize.h"
 #include "core/driver/parameters.h"
-#include "core/driver/tool_arguments.h"
+#include "core/driver/toolchain/arguments.h"
 
 typedef enum CommandLineAction {
     ACTION_OPTIMIZE,

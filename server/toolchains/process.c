@@ -22,8 +22,9 @@
 #include "server/toolchains/sinter-resident.h"
 
 #define SCRATCH_PREFIX "scratch-"
-/* How often a running tool is measured. It can fill only a few MiB in this time. */
-enum { WATCH_MILLISECONDS = 2, MAX_GENERATIONS = 16, OPEN_FOLDERS = 16 };
+/* How often a running tool is looked at. It can fill some 10 MiB between two looks. One with no socket shows its end
+ * in no other way, so it is looked at more often. */
+enum { WATCH_MILLISECONDS = 10, CLOSE_WATCH_MILLISECONDS = 2, MAX_GENERATIONS = 16, OPEN_FOLDERS = 16 };
 /* What a shell exits with when it cannot run a command. */
 enum { EXIT_NOT_STARTED = 126 };
 
@@ -45,7 +46,7 @@ void process_sweep(const char *scratch_parent) {
 }
 
 bool process_has_left_files(const ToolProcess *process) {
-    DIR *folder = opendir(process->scratch.text);
+    DIR *folder = opendir(process->folder.text);
     if (!folder) return true;
     int count = 0; /* with . and .. */
     while (count < 3 && readdir(folder)) count++;
@@ -56,7 +57,7 @@ bool process_has_left_files(const ToolProcess *process) {
 static bool make_scratch(ToolProcess *process, const char *parent) {
     Path scratch = path_join(parent, SCRATCH_PREFIX "XXXXXX");
     if ((mkdir(parent, 0700) != 0 && errno != EEXIST) || !mkdtemp(scratch.text)) return false;
-    process->scratch = scratch;
+    process->folder = scratch;
     return true;
 }
 
@@ -136,9 +137,12 @@ static void offer_to_oom_killer(pid_t id) {
 }
 
 static bool launch_child(ToolProcess *process, const Launch *launch, char **arguments) {
-    /* The crash handler would try to run llvm-symbolizer. */
-    const char *environment[] = {("PATH=" TOOL_SEARCH_PATH), "TMPDIR=.", "LLVM_DISABLE_SYMBOLIZATION=1",
-                                 launch->variable, NULL};
+    const char *environment[] = {
+        ("PATH=" TOOL_SEARCH_PATH), "TMPDIR=.",
+        "LLVM_DISABLE_SYMBOLIZATION=1", /* or the crash handler tries to run llvm-symbolizer */
+        /* Each request frees a whole context of small blocks, which the next would have to merge and fault in again. */
+        "GLIBC_TUNABLES=glibc.malloc.mxfast=0:glibc.malloc.trim_threshold=16777216:glibc.malloc.mmap_threshold=4194304",
+        launch->variable, NULL};
     int pair[2] = {-1, -1};
     if (launch->has_socket && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0) return false;
     process->socket = pair[0];
@@ -147,10 +151,10 @@ static bool launch_child(ToolProcess *process, const Launch *launch, char **argu
                    (char **)environment,
                    {process->streams[0], process->streams[1], process->streams[2], [SINTER_RESIDENT_SOCKET] = pair[1]},
                    launch->has_socket ? 4 : 3,
-                   process->scratch.text,
+                   process->folder.text,
                    launch->largest_file,
                    launch->confined_to ? &confinement : NULL};
-    if (!launch->confined_to || confinement_open(&confinement, launch->confined_to, process->scratch.text))
+    if (!launch->confined_to || confinement_open(&confinement, launch->confined_to, process->folder.text))
         process->id = spawn(&birth);
     confinement_close(&confinement);
     disk_close(pair[1]);
@@ -261,7 +265,7 @@ bool process_has_ended(ToolProcess *process) {
 
 Status process_await(ToolProcess *process, Task *task, uint8_t *byte) {
     for (struct pollfd socket = {process->socket, POLLIN}; true;) {
-        if (poll(&socket, 1, WATCH_MILLISECONDS) > 0) {
+        if (poll(&socket, 1, socket.fd < 0 ? CLOSE_WATCH_MILLISECONDS : WATCH_MILLISECONDS) > 0) {
             ssize_t count = recv(socket.fd, byte, 1, MSG_DONTWAIT);
             if (count == 1) return STATUS_OK;
             process->left_unread |= count < 0 && errno == ECONNRESET;
@@ -293,6 +297,6 @@ void process_end(ToolProcess *process) {
     }
     for (size_t index = 0; index < COUNT_OF(process->streams); index++) disk_close(process->streams[index]);
     disk_close(process->socket);
-    if (*process->scratch.text) remove_tree(process->scratch.text);
+    if (*process->folder.text) remove_tree(process->folder.text);
     budget_refund(process->payer, process->charged);
 }

@@ -20,7 +20,7 @@ typedef struct Launch {
 typedef struct ToolProcess {
     pid_t id;
     int streams[3], socket;
-    Path scratch;
+    Path folder; /* its scratch folder */
     bool has_children;
 
     Budget *payer; /* is charged `charged` bytes for it */

@@ -35,7 +35,7 @@ void tool_release(Tool *tool) {
 /* ---- Any process ---- */
 
 static Launch launch_in(const ToolchainSet *set, const char *program) {
-    return (Launch){program, .scratch_parent = set->scratch.text, .largest_file = set->settings->memory};
+    return (Launch){program, .scratch_parent = set->scratch_parent.text, .largest_file = set->settings->memory};
 }
 
 static Launch launch_of(ToolBuild *build, Text flags) {

@@ -14,14 +14,14 @@ enum { MAX_TOOL_FILES = 50000, HASHED_AT_ONCE = 64 * 1024 };
 /* File times move in ticks, so a file that was written just now could change again and keep its stamp. */
 #define TICK_NANOSECONDS 20000000
 
-typedef struct Gathering {
+typedef struct FileSearch {
     ToolFiles *files;
     Task *task;
     Budget *budget;
     const ToolFiles *earlier;
     LibraryLister *list_libraries;
     void *context;
-} Gathering;
+} FileSearch;
 
 static uint64_t nanoseconds_of(struct timespec time) {
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
@@ -59,18 +59,18 @@ static bool recall_digest(const ToolFiles *earlier, size_t position, ToolFile *f
     return false;
 }
 
-static Status add_file(Gathering *gathering, const char *path, const struct stat *facts, bool is_in_folder) {
-    ToolFiles *files = gathering->files;
-    Task *task = gathering->task;
+static Status add_file(FileSearch *search, const char *path, const struct stat *facts, bool is_in_folder) {
+    ToolFiles *files = search->files;
+    Task *task = search->task;
     if (files->count == MAX_TOOL_FILES)
         return task_fail(task, STATUS_UNSUPPORTED, NO_PLACE, "a toolchain may have %d files", MAX_TOOL_FILES);
     if (files->count == files->capacity) {
-        ToolFile *items = memory_resize(gathering->budget, files->items, 2 * files->count + 32, sizeof *items);
+        ToolFile *items = memory_resize(search->budget, files->items, 2 * files->count + 32, sizeof *items);
         if (!items) return task_fail_memory(task);
         files->items = items;
         files->capacity = 2 * files->count + 32;
     }
-    char *copy = memory_allocate(gathering->budget, strlen(path) + 1, 1);
+    char *copy = memory_allocate(search->budget, strlen(path) + 1, 1);
     if (!copy) return task_fail_memory(task);
     ToolFile *file = &files->items[files->count++];
     *file = (ToolFile){memcpy(copy, path, strlen(path) + 1), S_ISDIR(facts->st_mode), is_in_folder, stamp_of(facts)};
@@ -78,54 +78,54 @@ static Status add_file(Gathering *gathering, const char *path, const struct stat
     clock_gettime(CLOCK_REALTIME, &now);
     if (nanoseconds_of(now) - file->stamp.changed < TICK_NANOSECONDS)
         nanosleep(&(struct timespec){.tv_nsec = TICK_NANOSECONDS}, NULL);
-    if (!S_ISREG(facts->st_mode) || recall_digest(gathering->earlier, files->count - 1, file)) return STATUS_OK;
+    if (!S_ISREG(facts->st_mode) || recall_digest(search->earlier, files->count - 1, file)) return STATUS_OK;
     return hash_file(task, file);
 }
 
 static int by_name(const FTSENT **left, const FTSENT **right) { return strcmp((*left)->fts_name, (*right)->fts_name); }
 
 /* What a link in it leads to is not the folder's: the tool cannot read that, unless it is named as well. */
-static Status add_folder(Gathering *gathering, char *path) {
+static Status add_folder(FileSearch *search, char *path) {
     FTS *walk = fts_open((char *[]){path, NULL}, FTS_COMFOLLOW | FTS_PHYSICAL | FTS_NOCHDIR, by_name);
-    Status status = walk ? STATUS_OK : fail_on_file(gathering->task, path);
+    Status status = walk ? STATUS_OK : fail_on_file(search->task, path);
     for (FTSENT *entry; status == STATUS_OK && (entry = fts_read(walk));)
         if (entry->fts_info == FTS_D || (entry->fts_info == FTS_F && access(entry->fts_path, R_OK) == 0))
-            status = add_file(gathering, entry->fts_path, entry->fts_statp, entry->fts_level > 0);
+            status = add_file(search, entry->fts_path, entry->fts_statp, entry->fts_level > 0);
     if (walk) fts_close(walk);
     return status;
 }
 
-static Status add_path(Gathering *gathering, Text name, bool is_library);
+static Status add_path(FileSearch *search, Text name, bool is_library);
 
 /* A line is "name => path (address)", "path (address)" or "name => not found". */
-static Status add_libraries(Gathering *gathering, const char *program) {
-    Buffer listing = {.budget = gathering->budget};
-    Status status = gathering->list_libraries(gathering->context, gathering->task, program, &listing);
+static Status add_libraries(FileSearch *search, const char *program) {
+    Buffer listing = {.budget = search->budget};
+    Status status = search->list_libraries(search->context, search->task, program, &listing);
     for (Text rest = buffer_text(&listing); status == STATUS_OK && rest.length > 0;) {
         Text line = text_trim(text_split(&rest, '\n'));
         const char *start = memchr(line.data, '/', line.length), *end = memrchr(line.data, ' ', line.length);
         if (memmem(line.data, line.length, "not found", 9))
-            status = task_fail(gathering->task, STATUS_UNSUPPORTED, NO_PLACE,
+            status = task_fail(search->task, STATUS_UNSUPPORTED, NO_PLACE,
                                "%s lacks a library: %.*s. LD_LIBRARY_PATH does not reach it; link it with an rpath",
                                program, TEXT_ARGUMENTS(line));
         else if (start && end > start)
-            status = add_path(gathering, text_between(start, end), true);
+            status = add_path(search, text_between(start, end), true);
     }
     buffer_free(&listing);
     return status;
 }
 
 /* "#!/usr/bin/env python3" names two programs. */
-static Status add_interpreter(Gathering *gathering, Text line) {
-    gathering->files->has_several_programs = true;
+static Status add_interpreter(FileSearch *search, Text line) {
+    search->files->has_several_programs = true;
     Text interpreter = text_split(&line, ' '), command = text_trim(line);
-    TRY(add_path(gathering, interpreter, false));
+    TRY(add_path(search, interpreter, false));
     if (!text_is(interpreter, "/usr/bin/env")) return STATUS_OK;
     for (Text folders = TEXT(TOOL_SEARCH_PATH); folders.length > 0;) {
         Path path;
         Text folder = text_split(&folders, ':');
         snprintf(path.text, sizeof path.text, "%.*s/%.*s", TEXT_ARGUMENTS(folder), TEXT_ARGUMENTS(command));
-        if (command.length > 0 && access(path.text, X_OK) == 0) return add_path(gathering, text_from(path.text), false);
+        if (command.length > 0 && access(path.text, X_OK) == 0) return add_path(search, text_from(path.text), false);
     }
     return STATUS_OK;
 }
@@ -143,37 +143,37 @@ static bool has_loader(int descriptor) {
     return false;
 }
 
-static Status add_what_it_needs(Gathering *gathering, const char *program) {
+static Status add_what_it_needs(FileSearch *search, const char *program) {
     int descriptor = open(program, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return fail_on_file(gathering->task, program);
+    if (descriptor < 0) return fail_on_file(search->task, program);
     char start[256];
     ssize_t count = read(descriptor, start, sizeof start);
     bool is_dynamic = has_loader(descriptor);
     close(descriptor);
     Text text = {start, (size_t)MAXIMUM(count, 0)}, line = text_split(&text, '\n');
-    if (text_starts_with(line, "#!")) return add_interpreter(gathering, text_trim(text_drop(line, 2)));
-    return is_dynamic ? add_libraries(gathering, program) : STATUS_OK;
+    if (text_starts_with(line, "#!")) return add_interpreter(search, text_trim(text_drop(line, 2)));
+    return is_dynamic ? add_libraries(search, program) : STATUS_OK;
 }
 
-static Status add_path(Gathering *gathering, Text name, bool is_library) {
-    const ToolFiles *files = gathering->files;
+static Status add_path(FileSearch *search, Text name, bool is_library) {
+    const ToolFiles *files = search->files;
     for (size_t index = 0; index < files->count; index++)
         if (!files->items[index].is_in_folder && text_is(name, files->items[index].path)) return STATUS_OK;
     Path path;
     struct stat facts;
     snprintf(path.text, sizeof path.text, "%.*s", TEXT_ARGUMENTS(name));
-    if (stat(path.text, &facts) != 0) return fail_on_file(gathering->task, path.text);
-    if (S_ISDIR(facts.st_mode)) return add_folder(gathering, path.text);
-    TRY(add_file(gathering, path.text, &facts, false));
+    if (stat(path.text, &facts) != 0) return fail_on_file(search->task, path.text);
+    if (S_ISDIR(facts.st_mode)) return add_folder(search, path.text);
+    TRY(add_file(search, path.text, &facts, false));
     bool is_program = !is_library && S_ISREG(facts.st_mode) && access(path.text, X_OK) == 0;
-    return is_program ? add_what_it_needs(gathering, path.text) : STATUS_OK;
+    return is_program ? add_what_it_needs(search, path.text) : STATUS_OK;
 }
 
 Status tool_files_gather(ToolFiles *files, Task *task, Budget *budget, Text paths, const ToolFiles *earlier,
                          LibraryLister *list_libraries, void *context) {
     *files = (ToolFiles){.has_several_programs = memchr(paths.data, ':', paths.length)};
-    Gathering gathering = {files, task, budget, earlier, list_libraries, context};
-    while (paths.length > 0) TRY(add_path(&gathering, text_split(&paths, ':'), false));
+    FileSearch search = {files, task, budget, earlier, list_libraries, context};
+    while (paths.length > 0) TRY(add_path(&search, text_split(&paths, ':'), false));
     Hasher hasher = {0};
     for (const ToolFile *file = files->items; file < files->items + files->count; file++) {
         hasher_add(&hasher, (Text){file->path, strlen(file->path) + 1});

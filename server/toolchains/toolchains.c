@@ -179,9 +179,9 @@ Status toolchains_open(ToolchainSet *set, Task *task, Service *service) {
                                   .count_handover = count_handover};
     set->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     set->idle.pool = &service->pool;
-    set->scratch = path_join(settings->data, "toolchains");
+    set->scratch_parent = path_join(settings->data, "toolchains");
     service->toolchains = &set->interface;
-    process_sweep(set->scratch.text);
+    process_sweep(set->scratch_parent.text);
     const char *obstacle = settings->unconfined_toolchains ? NULL : confinement_obstacle();
     if (obstacle)
         snprintf(set->obstacle, sizeof set->obstacle,

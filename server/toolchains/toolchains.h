@@ -32,7 +32,7 @@ typedef struct ToolchainSet {
     const Settings *settings;
     Budget records; /* the daemon's own memory for all this */
     Budget idle;    /* the processes between requests, within --memory */
-    Path scratch;
+    Path scratch_parent;
     char names[MAX_OWN_TOOLCHAINS][MAX_TOOL_NAME + 1];
     char obstacle[320]; /* why none can run; or empty */
     Toolchain items[MAX_OWN_TOOLCHAINS + 1];

@@ -23,6 +23,8 @@ endif
 MLIR_OPT_MAIN_SYMBOL := _ZN4mlir11MlirOptMainEiPPcN4llvm9StringRefERNS_15DialectRegistryE
 TOOLCHAIN_OBJECTS    := $(patsubst %,$(TOOLCHAIN_BUILD)/%.o,$(sort $(shell find server/toolchains/mlir -name '*.cpp')))
 MLIR_LIBRARIES       := -L$(LLVM)/lib -lMLIR -lLLVM -Wl,-rpath,$(LLVM)/lib
+# A fifth of a short request's time is malloc's. Without this package it is merely slower.
+TOOLCHAIN_ALLOCATOR  := $(if $(wildcard /usr/lib/*/libmimalloc.so),-lmimalloc)
 
 $(TOOLCHAIN_BUILD)/%.cpp.o: %.cpp
 	@mkdir -p $(@D)
@@ -31,9 +33,11 @@ $(TOOLCHAIN_BUILD)/%.cpp.o: %.cpp
 	    $(CPPFLAGS) -MMD -MP -c $< -o $@
 
 # mlir-opt's main also registers upstream's test dialect and passes, which are not in libMLIR.
-$(TOOLCHAIN_BUILD)/sinter-mlir: $(TOOLCHAIN_OBJECTS)
-	$(CXX) $(LDFLAGS) -Wl,--wrap=$(MLIR_OPT_MAIN_SYMBOL),--gc-sections,--strip-debug $^ $(LLVM)/lib/libMLIRMlirOptMain.a \
-	    -Wl,--start-group $(wildcard $(LLVM)/lib/libMLIR*Test*.a) -Wl,--end-group $(MLIR_LIBRARIES) -o $@
+$(TOOLCHAIN_BUILD)/sinter-mlir: $(TOOLCHAIN_OBJECTS) server/toolchains/toolchains.mk
+	$(CXX) $(LDFLAGS) -Wl,--wrap=$(MLIR_OPT_MAIN_SYMBOL),--gc-sections,--strip-debug $(filter %.o,$^) \
+	    $(LLVM)/lib/libMLIRMlirOptMain.a \
+	    -Wl,--start-group $(wildcard $(LLVM)/lib/libMLIR*Test*.a) -Wl,--end-group \
+	    -Wl,--no-as-needed $(TOOLCHAIN_ALLOCATOR) $(MLIR_LIBRARIES) -o $@
 
 $(TOOLCHAIN_BUILD)/example-opt: $(TOOLCHAIN_BUILD)/tests/examples/example-opt.cpp.o
 	$(CXX) $(LDFLAGS) $^ $(MLIR_LIBRARIES) -o $@

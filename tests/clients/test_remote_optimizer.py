@@ -127,7 +127,8 @@ def optimizations(daemon):
     return sum(line.get("path") == "/optimize" for line in daemon.log())
 
 
-def test_our_filecheck_tests_through_the_daemon(daemon):
+def test_our_filecheck_tests_through_the_daemon(daemon, monkeypatch):
+    monkeypatch.setenv("SINTER_ENGINE", "sinter")
     shutil.copytree(ROOT / "tests/core/passes/lit", "suite")
     shutil.copy(CONFIGURATION, "suite")
     before, count = optimizations(daemon), len(list(Path("suite").rglob("*.mlir")))

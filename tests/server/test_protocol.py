@@ -46,7 +46,7 @@ def test_unknown_routes_methods_and_parameters(daemon):
     daemon.get("/tensors/a/b").problem(404)
     daemon.get("/web/missing.js").problem(404)
     wrong = daemon.request("PUT", "/tensors")
-    assert wrong.problem(405) and wrong.headers["Allow"] == "POST, GET"
+    assert wrong.problem(405) and wrong.headers["Allow"] == "POST, GET, PATCH"
     daemon.post("/optimize", {"pases": "cse"}, FOLDABLE).problem(400, "'pases'", "did you mean 'passes'")
     daemon.post("/multiply", files={"matrix_one": "x"}).problem(400, "'matrix_one'", "takes a, b, mask")
     daemon.post("/optimize", {"passes": "cse"}, fields={"ir": "", "passes": "cse"}).problem(400, "twice")

@@ -1,4 +1,4 @@
-#include "core/driver/tool_arguments.h"
+#include "core/driver/toolchain/arguments.h"
 
 #include <ctype.h>
 

@@ -1,0 +1,136 @@
+// Each part has a rewrite that upstream applies where it changes a result.
+func.func @carry(%x: i32) -> !spirv.struct<(i32, i32)> {
+  %zero = spirv.Constant 0 : i32
+  %both = spirv.IAddCarry %x, %zero : !spirv.struct<(i32, i32)>
+  return %both : !spirv.struct<(i32, i32)>
+}
+// -----
+func.func @unsigned_casts(%n: index, %m: i32) -> (index, i32) {
+  %narrow = arith.index_castui %n : index to i8
+  %cut = arith.index_castui %narrow : i8 to index
+  %wide = arith.index_castui %m : i32 to index
+  %same = arith.index_castui %wide : index to i32
+  return %cut, %same : index, i32
+}
+// -----
+func.func @product(%x: i8) -> (i8, i8) {
+  %two = arith.constant 2 : i8
+  %many = arith.constant 64 : i8
+  %0 = arith.muli %x, %many overflow<nsw> : i8
+  %wraps = arith.muli %0, %two overflow<nsw> : i8
+  %1 = arith.muli %x, %two overflow<nsw> : i8
+  %fits = arith.muli %1, %two overflow<nsw> : i8
+  return %wraps, %fits : i8, i8
+}
+// -----
+func.func @high_byte(%x: i16) -> i8 {
+  %eight = arith.constant 8 : i16
+  %0 = arith.shrsi %x, %eight : i16
+  %1 = arith.trunci %0 overflow<nsw> : i16 to i8
+  return %1 : i8
+}
+// -----
+func.func @truncations(%x: i32) -> i8 {
+  %0 = arith.trunci %x overflow<nsw> : i32 to i16
+  %1 = arith.trunci %0 overflow<nsw, nuw> : i16 to i8
+  return %1 : i8
+}
+// -----
+func.func @unsigned_roundings(%x: i32) -> bf16 {
+  %0 = arith.uitofp %x : i32 to f32
+  %1 = arith.truncf %0 : f32 to bf16
+  return %1 : bf16
+}
+// -----
+func.func @no_negative_zero(%x: f4E2M1FN) -> (f4E2M1FN, f4E2M1FN) {
+  %0 = arith.extf %x : f4E2M1FN to f8E4M3FNUZ
+  %1 = arith.truncf %0 : f8E4M3FNUZ to f4E2M1FN
+  %2 = arith.extf %x : f4E2M1FN to f32
+  %3 = arith.truncf %2 : f32 to f4E2M1FN
+  return %1, %3 : f4E2M1FN, f4E2M1FN
+}
+// -----
+func.func @no_infinity(%x: i32, %y: i8) -> (i1, i1) {
+  %one = arith.constant 1.0 : f8E4M3FN
+  %0 = arith.sitofp %x : i32 to f8E4M3FN
+  %1 = arith.cmpf olt, %0, %one : f8E4M3FN
+  %2 = arith.sitofp %y : i8 to f8E4M3FN
+  %3 = arith.cmpf olt, %2, %one : f8E4M3FN
+  return %1, %3 : i1, i1
+}
+// -----
+func.func @lanes() -> (vector<2xf32>, vector<2xf32>) {
+  %signaling = arith.constant dense<[0x7FA00000, 2.0]> : vector<2xf32>
+  %zeros = arith.constant dense<[0.0, -0.0]> : vector<2xf32>
+  %0 = arith.minnumf %signaling, %zeros : vector<2xf32>
+  %1 = math.atan2 %zeros, %zeros : vector<2xf32>
+  return %0, %1 : vector<2xf32>, vector<2xf32>
+}
+// -----
+!pairs = !spirv.array<2 x vector<2xi32>>
+func.func @overlapping_insertion(%all: !pairs, %pair: vector<2xi32>, %x: i32) -> i32 {
+  %0 = spirv.CompositeInsert %x, %all[0 : i32, 1 : i32] : i32 into !pairs
+  %1 = spirv.CompositeInsert %pair, %0[0 : i32] : vector<2xi32> into !pairs
+  %2 = spirv.CompositeExtract %1[0 : i32, 1 : i32] : !pairs
+  return %2 : i32
+}
+// -----
+!rows = !spirv.array<2 x !spirv.array<2 x i32>>
+func.func @row() -> !spirv.array<2 x i32> {
+  %rows = spirv.Constant dense<[[1, 2], [3, 4]]> : tensor<2x2xi32> : !rows
+  %row = spirv.CompositeExtract %rows[1 : i32] : !rows
+  return %row : !spirv.array<2 x i32>
+}
+// -----
+func.func @zero_divisor(%x: i32) -> i32 {
+  %zero = spirv.Constant 0 : i32
+  %four = spirv.Constant 4 : i32
+  %0 = spirv.UMod %x, %zero : i32
+  %1 = spirv.UMod %0, %four : i32
+  return %1 : i32
+}
+// -----
+func.func @rounds_down() -> (index, index) {
+  %minus = arith.constant -1 : index
+  %two = arith.constant 2 : index
+  %0 = shape.div %minus, %two : index, index -> index
+  %1 = shape.div %two, %minus : index, index -> index
+  return %0, %1 : index, index
+}
+// -----
+func.func @load_and_store(%m: memref<?xi32>, %n: index, %x: i32) -> (i32, i32) {
+  %t = tensor.generate %n {
+  ^body(%i: index):
+    %v = memref.load %m[%i] : memref<?xi32>
+    tensor.yield %v : i32
+  } : tensor<?xi32>
+  %before = tensor.extract %t[%n] : tensor<?xi32>
+  memref.store %x, %m[%n] : memref<?xi32>
+  %after = tensor.extract %t[%n] : tensor<?xi32>
+  return %before, %after : i32, i32
+}
+// -----
+func.func private @effect()
+func.func @nested(%c: i1, %d: i1) {
+  scf.if %c {
+    scf.if %d {
+      func.call @effect() : () -> ()
+    }
+  }
+  return
+}
+// -----
+func.func private @grow(tensor<?xf32>) -> tensor<?xf32>
+func.func @carried(%t: tensor<2xf32>, %n: index) -> (tensor<?xf32>, tensor<?xf32>) {
+  %vague = tensor.cast %t : tensor<2xf32> to tensor<?xf32>
+  %one = arith.constant 1 : index
+  %1 = scf.for %i = %one to %n step %one iter_args(%x = %vague) -> tensor<?xf32> {
+    %y = func.call @grow(%x) : (tensor<?xf32>) -> tensor<?xf32>
+    scf.yield %y : tensor<?xf32>
+  }
+  %2 = scf.for %i = %one to %n step %one iter_args(%x = %vague) -> tensor<?xf32> {
+    %y = arith.addf %x, %x : tensor<?xf32>
+    scf.yield %y : tensor<?xf32>
+  }
+  return %1, %2 : tensor<?xf32>, tensor<?xf32>
+}
