@@ -27,8 +27,8 @@ $(BUILD)/manual/%.1: deploy/manual/%.1.in deploy/manual/expand.awk $(BUILD)/%
 	awk -v program='$(BUILD)/$*' -v version=$(VERSION) -f deploy/manual/expand.awk $< >$@
 
 install: all
-	install -D -m 755 -t '$(DESTDIR)$(PREFIX)/bin' $(PROGRAMS)
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/include' clients/library/sinter.h
+	install -D -m 755 -t '$(DESTDIR)$(PREFIX)/bin' $(PROGRAMS) $(TOOLCHAIN_PROGRAM)
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/include' clients/library/sinter.h server/toolchains/sinter-resident.h
 	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(SHARED_LIBRARY)
 	ln -sf $(notdir $(SHARED_LIBRARY)) '$(DESTDIR)$(LIBDIR)/$(SONAME)'
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libsinter.so'
@@ -49,12 +49,14 @@ uninstall:
 	    '$(DESTDIR)$(DATADIR)/man/man1/$(name).1' '$(DESTDIR)$(DATADIR)/bash-completion/completions/$(name)')
 	rm -f '$(DESTDIR)$(PREFIX)/include/sinter.h' '$(DESTDIR)$(LIBDIR)/pkgconfig/sinter.pc' '$(DESTDIR)$(ZSHDIR)/_sinter' \
 	    $(foreach name,libsinter.so $(SONAME) $(notdir $(SHARED_LIBRARY)),'$(DESTDIR)$(LIBDIR)/$(name)')
+	rm -f '$(DESTDIR)$(PREFIX)/bin/sinter-mlir' '$(DESTDIR)$(PREFIX)/include/sinter-resident.h'
 	rm -rf '$(DESTDIR)$(DATADIR)/sinterd' '$(DESTDIR)$(DATADIR)/doc/sinterd'
 
 PACKAGE_ROOT := $(BUILD)/package/debian/sinterd
 
 deb:
 	@deploy/install-dependencies.sh build package
+	@$(INSTALL_TOOLCHAIN)
 	rm -rf $(BUILD)/package
 	$(MAKE) --no-print-directory -j$$(nproc) install DESTDIR=$(PACKAGE_ROOT) PREFIX=/usr \
 	    LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Builds deploy/Dockerfile and tries the daemon in it, on loopback. Needs root, and no container engine or registry:
-# the base image is made from Debian's packages.
+# the base image is made from Debian's packages. TOOLCHAIN=none tries the image without sinter-mlir.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -32,7 +32,8 @@ builder add --quiet "$empty" "$work/base.tar" /
 builder commit --quiet --rm "$empty" "$base"
 
 echo "== deploy/Dockerfile"
-builder bud --isolation chroot --pull-never --format docker --file deploy/Dockerfile --tag sinterd .
+builder bud --isolation chroot --pull-never --format docker --build-arg "TOOLCHAIN=${TOOLCHAIN:-mlir}" \
+    --file deploy/Dockerfile --tag sinterd .
 container=$(builder from --pull-never sinterd)
 # `buildah run` takes neither from the image.
 mapfile -t entrypoint < <(setting 'Entrypoint[]')
@@ -71,6 +72,11 @@ start
 [ "$(awk '$1 == "Uid:" { print $2 }' "/proc/$(cat "$work/pid")/status")" -gt 0 ] || fail "the daemon runs as root"
 is_healthy || fail "the health check fails on a running daemon"
 tests/smoke.sh "$url"
+lowered=$(echo 'func.func @f() { return }' | ask --data-binary @- "$url/optimize?passes=convert-to-llvm" 2>&1) || true
+case "${TOOLCHAIN:-mlir} $lowered" in
+none*501* | mlir*llvm.func*) ;;
+*) fail "with TOOLCHAIN=${TOOLCHAIN:-mlir}, one of upstream's passes gave: $lowered" ;;
+esac
 tensor=$(printf '%s\n' '%%MatrixMarket matrix coordinate real general' '1 1 1' '1 1 2.5' |
     ask --data-binary @- "$url/tensors" | jq -r .id)
 stop

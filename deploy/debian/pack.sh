@@ -1,5 +1,5 @@
 #!/bin/sh
-# Turns an installed tree into a Debian package: pack.sh SOMEWHERE/debian/sinterd VERSION OUTPUT_FOLDER
+# Turns an installed tree into Debian packages: pack.sh SOMEWHERE/debian/sinterd VERSION OUTPUT_FOLDER
 set -eu
 umask 022
 here=$(dirname "$(realpath "$0")")
@@ -14,14 +14,15 @@ strip --strip-unneeded "$root"/usr/bin/* "$root/usr/lib/"*"/libsinter.so.$versio
 echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"
 echo "libsinter 0 sinterd (>= $version)" >"$root/DEBIAN/shlibs"
 
-# These are compiled in, so their notices must travel with the programs.
-embedded="libjs-codemirror node-diff libdragonbox-dev libfast-float-dev musl-dev"
-for package in $embedded; do
-    printf '==== The programs contain parts of %s ====\n\n' "$package"
-    cat "/usr/share/doc/$package/copyright"
-done >"$root/usr/share/doc/sinterd/copyright"
-# shellcheck disable=SC2016,SC2086 # dpkg-query's own variables; one argument for each package
-built_using=$(dpkg-query --show --showformat='${source:Package} (= ${source:Version}), ' $embedded)
+# It brings LLVM's libraries, so it is a package of its own.
+toolchain=$root/../sinter-mlir
+if [ -e "$root/usr/bin/sinter-mlir" ]; then
+    install -d "$toolchain/usr/bin"
+    mv "$root/usr/bin/sinter-mlir" "$toolchain/usr/bin/"
+    # The daemon looks for it only as it starts.
+    install -D -m 755 "$here/postinst" "$toolchain/DEBIAN/postinst"
+    install -D -m 755 "$here/toolchain-postrm" "$toolchain/DEBIAN/postrm"
+fi
 
 # It is libcurl4 or libcurl4t64, by release.
 libcurl=$(dpkg-query --search '*/libcurl.so.4' | sed -n '1s/:.*//p')
@@ -32,7 +33,23 @@ maintainer="${DEBFULLNAME:-The sinterd project} <${DEBEMAIL:-root@localhost}>"
 sed "1a Maintainer: $(printf %s "$maintainer" | sed 's/\\/&&/g')" "$here/control" >debian/control
 printf 'sinterd (%s) unstable; urgency=medium\n\n  * Built from source.\n\n -- %s  %s\n' \
     "$version" "$maintainer" "$(date -R)" >debian/changelog
-dpkg-shlibdeps "$root"/usr/bin/* "$root/usr/lib/"*"/libsinter.so.$version"
-(cd "$root" && find lib usr -type f -exec md5sum {} + | sort -k 2 >DEBIAN/md5sums)
-dpkg-gencontrol -P"$root" -Vembedded="$built_using" -Vlibcurl="$libcurl"
-dpkg-deb --root-owner-group -Zxz -z2 --build "$root" "$output"
+
+# pack NAME EMBEDDED BINARY...: the packages in EMBEDDED are compiled in, so their notices must travel with it.
+pack() {
+    name=$1 embedded=$2 tree=debian/$1
+    shift 2
+    install -d "$tree/usr/share/doc/$name"
+    for package in $embedded; do
+        printf '==== The programs contain parts of %s ====\n\n' "$package"
+        cat "/usr/share/doc/$package/copyright"
+    done >"$tree/usr/share/doc/$name/copyright"
+    # shellcheck disable=SC2016,SC2086 # dpkg-query's own variables; one argument for each package
+    built_using=$(dpkg-query --show --showformat='${source:Package} (= ${source:Version}), ' $embedded)
+    dpkg-shlibdeps -T"debian/$name.substvars" "$@"
+    (cd "$tree" && find . -path ./DEBIAN -prune -o -type f -printf '%P\0' | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
+    dpkg-gencontrol -p"$name" -P"$tree" -T"debian/$name.substvars" -Vembedded="$built_using" -Vlibcurl="$libcurl"
+    dpkg-deb --root-owner-group -Zxz -z2 --build "$tree" "$output"
+}
+pack sinterd "libjs-codemirror node-diff libdragonbox-dev libfast-float-dev musl-dev" \
+    "$root"/usr/bin/* "$root/usr/lib/"*"/libsinter.so.$version"
+[ ! -d "$toolchain" ] || pack sinter-mlir libmlir-22-dev "$toolchain/usr/bin/sinter-mlir"

@@ -80,6 +80,10 @@ def test_the_unit_allows_every_system_call_that_the_daemon_makes(tmp_path):
         try:
             url = wait_until(lambda: re.search(r'"url":"(.*?)"', log.read_text()))[1]
             output_of(ROOT / "tests/smoke.sh", url)
+            lowering = f"{url}/optimize?passes=convert-to-llvm"
+            assert "llvm.func" in output_of(
+                "curl", "-fsS", "--noproxy", "*", "--data-binary", samples.FOLDABLE, lowering
+            )
             # Large enough for threads, spool files and huge pages.
             (tmp_path / "A.npz").write_bytes(samples.npz(samples.random_matrix(100_000)))
             output_of("curl", "-fsS", "--noproxy", "*", "-Fa=@A.npz", "-oC.npz", f"{url}/multiply", cwd=tmp_path)
@@ -87,7 +91,7 @@ def test_the_unit_allows_every_system_call_that_the_daemon_makes(tmp_path):
             os.kill(int(Path(f"/proc/{tracer.pid}/task/{tracer.pid}/children").read_text()), signal.SIGTERM)
     calls = trace.read_text()
     made = set(re.findall(r"^\d+ +(\w+)\(", calls, re.M))
-    assert tracer.returncode == 0 and {"execve", "fsync", "madvise"} <= made
+    assert tracer.returncode == 0 and {"execve", "fsync", "madvise", "landlock_restrict_self"} <= made
     assert made - allowed <= ({"fchown"} if os.geteuid() == 0 else set())  # SQLite's, as root only
     assert set(re.findall(r"socket(?:pair)?\((\w+)", calls)) <= set(unit_values("RestrictAddressFamilies")[0].split())
     assert "PROT_WRITE|PROT_EXEC" not in calls
@@ -104,11 +108,11 @@ def test_the_images_context_is_enough_to_build_from(tmp_path):
 
 
 def test_the_image_installs_every_library_that_the_programs_need():
-    installed = set(DOCKERFILE.rsplit("FROM ", 1)[1].split()) | {"libc6", "libgcc-s1"}
+    installed = set(DOCKERFILE.rsplit("FROM ", 1)[1].replace(";", " ").split()) | {"libc6", "libgcc-s1"}
     if "curl" in installed:
         installed.add("libcurl4")
     needed = set(re.findall(r"NEEDED +(\S+)", output_of("objdump", "-p", *BUILD.glob("sinter*"))))
-    owners = output_of("dpkg-query", "--search", *(f"*/lib/*/{library}" for library in needed))
+    owners = output_of("dpkg-query", "--search", *(f"*/lib/*{library}" for library in needed))
     found = re.findall(r"^([^:\s]+?)(?:t64)?:.*/(.*)", owners, re.M)
     assert needed == {library for package, library in found if package in installed}
 

@@ -38,6 +38,8 @@ def clone_project(folder):
         ignore=shutil.ignore_patterns("static_files.*", "tests"),
         copy_function=shutil.copy,
     )
+    shutil.copytree(ROOT / "build/toolchain", clone / "build/toolchain", copy_function=shutil.copyfile)
+    (clone / "build/toolchain/sinter-mlir").unlink()
     return clone
 
 
@@ -61,10 +63,11 @@ def made(tmp_path_factory):
         ["install", "uninstall", f"DESTDIR={folder}/un done"],
     ):
         run("make", "-s", *target, cwd=clone)
-    (package,) = (clone / "build/package").glob("sinterd_*.deb")
-    package.rename(folder / "sinterd.deb")
+    for name in ("sinterd", "sinter-mlir"):
+        (package,) = (clone / "build/package").glob(f"{name}_*.deb")
+        package.rename(folder / f"{name}.deb")
     shutil.rmtree(clone)
-    dpkg(folder / "root", "--install", folder / "sinterd.deb")
+    dpkg(folder / "root", "--install", folder / "sinterd.deb", folder / "sinter-mlir.deb")
     return folder
 
 
@@ -82,7 +85,9 @@ def test_both_jobs_and_the_page(prefix, tmp_path):
         try:
             url = json.loads(daemon.stderr.readline())["url"]
             assert run("sinter-opt", "-canonicalize", input=FOLDABLE, environment=environment).strip() == FOLDED
+            assert "llvm.func" in run("sinter-opt", "-convert-to-llvm", input=FOLDABLE, environment=environment)
             environment["SINTER_URL"] = url
+            assert "llvm.func" in run("sinter-opt", "-convert-to-llvm", input=FOLDABLE, environment=environment)
             assert run("sinter-opt", "-canonicalize", input=FOLDABLE, environment=environment).strip() == FOLDED
             run("sinter", "multiply", "A.mtx", "-o", "C.mtx", environment=environment)
             assert_equal(Path("C.mtx").read_bytes(), MATRIX @ MATRIX)
@@ -154,12 +159,20 @@ def test_completion(made, shell, script):
 
 def test_the_package_depends_on_what_it_loads(made):
     depends = {part.split()[0] for part in run("dpkg-deb", "--field", made / "sinterd.deb", "Depends").split(",")}
-    binaries = [*(made / "root/usr/bin").iterdir(), *(made / "root/usr/lib").rglob("libsinter.so")]
+    binaries = [*(made / "root/usr/bin" / name for name in PROGRAMS), *(made / "root/usr/lib").rglob("libsinter.so")]
     needed = set(re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", *binaries)))
     found = run("dpkg", "--search", *(f"*/{name}" for name in needed)).splitlines()
     owners = [{line.split(":")[0] for line in found if line.endswith(f"/{name}")} for name in needed]
     assert all(depends & packages for packages in owners) and depends <= set().union(*owners)
     assert not any(os.fsencode(f"{ROOT}/") in binary.read_bytes() for binary in binaries)
+
+
+def test_llvm_comes_only_with_the_toolchains_package(made):
+    assert "llvm" not in run("dpkg-deb", "--field", made / "sinterd.deb", "Depends")
+    assert "bin/sinter-mlir" not in run("dpkg-deb", "--contents", made / "sinterd.deb")
+    depends = run("dpkg-deb", "--field", made / "sinter-mlir.deb", "Depends")
+    assert all(name in depends for name in ("libmlir-22", "libllvm22", "sinterd (="))
+    assert (made / "root/usr/include/sinter-resident.h").is_file()
 
 
 def test_the_unit_starts_the_packaged_daemon(made):
@@ -169,6 +182,6 @@ def test_the_unit_starts_the_packaged_daemon(made):
 
 def test_removal_leaves_nothing(made, tmp_path):
     assert (made / "un done/usr/local/bin").is_dir() and files_under(made / "un done") == set()
-    dpkg(tmp_path / "root", "--install", made / "sinterd.deb")
-    dpkg(tmp_path / "root", "--purge", "sinterd")
+    dpkg(tmp_path / "root", "--install", made / "sinterd.deb", made / "sinter-mlir.deb")
+    dpkg(tmp_path / "root", "--purge", "sinter-mlir", "sinterd")
     assert [name for name in files_under(tmp_path / "root") if not name.startswith("var/lib/dpkg/")] == []
