@@ -52,9 +52,13 @@ def npz_members(sparse: Any) -> dict[str, ArrayLike]:
     return members | listed | {"data": sparse.data}
 
 
+def _index_type(shape: tuple[int, ...], entries: int) -> str:
+    return "i4" if max(*shape, entries) < 2**31 else "i8"
+
+
 def from_rows(shape: tuple[int, ...], data: NDArray[Any], indices: NDArray[Any], starts: NDArray[Any]) -> Matrix:
     """Of sorted rows. scipy wants one type for both arrays of integers, and would widen the longer one."""
-    index_type = numpy.int32 if max(*shape, len(data)) < 2**31 else numpy.int64
+    index_type = _index_type(shape, len(data))
     parts = data, indices.astype(index_type, copy=False), starts.astype(index_type, copy=False)
     matrix = scipy.sparse.csr_array(parts, shape=shape)
     matrix.has_canonical_format = True
@@ -73,7 +77,10 @@ def from_coordinates(
         return dense
     if len(shape) > 2 and not HAS_SPARSE_TENSORS:
         raise ValueError(f"a sparse tensor of order {len(shape)} needs scipy 1.15; this is {scipy.__version__}")
-    listed = scipy.sparse.coo_array((data, tuple(coordinates)), shape=shape)
+    index_type = _index_type(shape, len(data))
+    listed = scipy.sparse.coo_array(
+        (data, tuple(one.astype(index_type, copy=False) for one in coordinates)), shape=shape
+    )
     listed.has_canonical_format = True
     return listed.tocsr() if len(shape) == 2 and shape[0] <= MOST_CSR_ROWS else listed
 

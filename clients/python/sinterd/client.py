@@ -125,6 +125,8 @@ class Client:
         With `name` it gives the stored `Tensor`, with `explain` the plan, and with `format` that file's bytes.
         """
         parameters = {name: named.pop(name, None) for name in ("format", "name", "replace", "explain", "fuse")}
+        if taken := [name for name, value in parameters.items() if not isinstance(value, str | bool | None)]:
+            raise TypeError(f"{taken[0]} is a parameter of the route, so no operand can have that name")
         wants_arrays = not (parameters["format"] or parameters["name"] or parameters["explain"])
         parameters |= {"format": "numpy"} if wants_arrays else {}
         operands = {name: numpy.array(one) if isinstance(one, list | tuple) else one for name, one in named.items()}
@@ -228,6 +230,26 @@ class Client:
             return RunResult([lone], described.get("output", ""), [])
         results: list[Any] = [Tensor(self, one) if "id" in one else read_scalar(one) for one in described["results"]]
         return RunResult(results, described["output"], read_diagnostics(described["remarks"]))
+
+    def compile(
+        self,
+        ir: str | os.PathLike[str] | None = None,
+        *,
+        expression: str | None = None,
+        operands: ReadOptions | None = None,
+        emit: str = "object",
+        **parameters: object,
+    ) -> bytes | str:
+        """An object file's bytes, or with `emit` "header" or "llvm-ir" the text.
+
+        `ir` is text, or a `Path` to it. Or give `expression`, and `operands` as in `{"A": {"layout": "csr"}}`.
+        """
+        text, filename = (None, None) if ir is None else _source(ir)
+        sources = {"ir": text, "expression": None if expression is None else expression.encode()}
+        body = self._post(
+            "/compile", sources, {"filename": filename, **(operands or {}), **parameters, "emit": emit}
+        ).body
+        return body if emit == "object" else body.decode()
 
     # ---- Stored tensors ----
 
