@@ -20,7 +20,7 @@ COMMON_FLAGS := $(OPTIMIZE) -g1 -ffp-contract=off -fno-math-errno -fopenmp-simd 
 PREPROCESSOR := -I. -D_GNU_SOURCE -DSINTER_VERSION='"$(VERSION)"' $(CPPFLAGS)
 LINK_FLAGS   := -pthread -Wl,--as-needed,--build-id $(SANITIZER_FLAGS) $(LDFLAGS)
 
-CORE_LIBRARIES   := -larchive -lz -lbz2 -llzma -lzstd -lcsv -l:libstdc++.a -lm
+CORE_LIBRARIES   := -larchive -lz -lbz2 -llzma -lzstd -ldeflate -lcsv -l:libstdc++.a -lm
 DAEMON_LIBRARIES := -lmicrohttpd -luv -lcjson -lsqlite3 -lcrypto -lseccomp
 
 # sinter-mlir links LLVM, so it is a program of its own: see toolchains.mk.
