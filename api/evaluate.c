@@ -11,8 +11,7 @@ static bool wants_text(const Request *request) { return request->accepts_text &&
 static bool is_operand(const Field *field) { return field->parameter.kind == PARAMETER_NAMED; }
 
 /* Any name can be an operand's, so a misspelt parameter shows only by the expression's not having it. */
-static Status check_is_used(Task *task, const Field *field, Text expression) {
-    if (language_mentions(expression, text_from(field->name))) return STATUS_OK;
+static Status check_unused(Task *task, const Field *field) {
     Suggestion suggestion = {.word = text_from(field->name)};
     for (const Parameter *row = evaluate_parameters; row->kind != PARAMETER_NAMED; row++)
         suggestion_offer(&suggestion, row->name);
@@ -23,12 +22,7 @@ static Status check_is_used(Task *task, const Field *field, Text expression) {
 
 static Status prepare(Request *request, Buffer *key) {
     size_t count = 0;
-    for (const Field *field = request->fields; field; field = field->next) {
-        count += is_operand(field);
-        if (is_operand(field) && upload_backlog(&request_field(request, "expression")->content) ==
-                                     upload_length(&request_field(request, "expression")->content))
-            TRY(check_is_used(&request->task, field, request_text(request, "expression")));
-    }
+    for (const Field *field = request->fields; field; field = field->next) count += is_operand(field);
     if (count > MAX_EXPRESSION_OPERANDS)
         return task_fail(&request->task, STATUS_TOO_LARGE, NO_PLACE, "an expression takes at most %d operands",
                          MAX_EXPRESSION_OPERANDS);
@@ -56,7 +50,9 @@ static Status read_operands(ExpressionReply *reply) {
         TensorInput *input = &reply->inputs[job->operand_count];
         EvaluateOperand *operand = &reply->operands[job->operand_count++];
         *operand = (EvaluateOperand){text_from(field->name), .number = field_text(field)};
-        if (field->role == FIELD_TEXT || !language_mentions(job->options.expression, operand->name)) continue;
+        bool is_used = language_mentions(job->options.expression, operand->name);
+        if (!is_used) TRY(check_unused(call->task, field));
+        if (!is_used || field->role == FIELD_TEXT) continue;
         TRY(read_input(call, field, input));
         if (input->is_vector) TRY(tensor_require_order(call->task, &input->tensor, 1, NO_PLACE));
         operand->tensor = &input->tensor;

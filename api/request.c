@@ -209,7 +209,7 @@ static Status adopt_body(Request *request) {
 static bool starts_as_form(Request *request) {
     char start[MAX_FIELD_NAME + 1];
     upload_peek(&request->body, start, sizeof start);
-    size_t length = strspn(start, "abcdefghijklmnopqrstuvwxyz0123456789_.");
+    size_t length = strspn(start, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.");
     return length > 0 && start[length] == '=';
 }
 

@@ -9,7 +9,7 @@
 #include "core/formats/format.h"
 #include "storage/upload.h"
 
-enum { MAX_FIELDS = 256, MAX_FIELD_NAME = 40, MAX_FILE_NAME = 256 };
+enum { MAX_FIELDS = 256, MAX_FIELD_NAME = 96, MAX_FILE_NAME = 256 };
 #define MAX_PARAMETER_LENGTH (64 * KIBIBYTE)
 
 /* Part of a format; it takes the parameter's name. */

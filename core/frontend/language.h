@@ -9,7 +9,7 @@ enum {
     MAX_EXPRESSION_DEPTH = 2000,     /* of operations that each use the one before */
     MAX_EXPRESSION_PARTS = 20000,    /* operations, once functions are spelled out */
     MAX_EXPRESSION_OPERANDS = 64,
-    MAX_OPERAND_NAME_LENGTH = 28, /* as a parameter */
+    MAX_OPERAND_NAME_LENGTH = 64, /* as a parameter */
 };
 
 /* Whether an operand can be called this. */

@@ -342,7 +342,7 @@ static Entries emit_merge(NodeEmitter *emitter, Node *node) {
         return emit_product(emitter, left, mask, is_complement, left->is_dense && node_is_large(emitter->graph, right));
     }
     if (left->is_dense) return (Entries){0};
-    if (is_mask && !left->has_product) {
+    if (is_mask && (!left->has_product || is_held(emitter, left))) {
         Entries entries = emit_entries(emitter, left);
         OperationState select = {GRAPHBLAS_SELECT_MASK,
                                  .operands = VALUES(entries.value, nonzero_entries(emitter, right).value),

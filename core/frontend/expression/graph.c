@@ -27,6 +27,14 @@ static uint64_t node_hash(const Node *node) {
     return node->values ? hash_bytes(hash, node->values, values_size(node)) : hash;
 }
 
+/* Whether (a @ b).T is as good as b.T @ a.T. Not if `a` has a product too: as a right operand it would have to be
+ * whole. */
+static bool factors_can_swap(const Node *product) {
+    const char *multiply = strchr(product->text, '_') + 1;
+    return !product->inputs[0]->has_product &&
+           (!strcmp(multiply, "times") || !strcmp(multiply, "plus") || !strcmp(multiply, "pair"));
+}
+
 Node *node_intern(ExpressionGraph *graph, const Node *draft) {
     Context *context = graph->context;
     context_step(context);
@@ -42,11 +50,13 @@ Node *node_intern(ExpressionGraph *graph, const Node *draft) {
     node->depth = 1;
     node->rewritten = NULL;
     node->has_product = node->kind == NODE_PRODUCT;
+    node->needs_rows = node->kind == NODE_TOP || (node->kind == NODE_PRODUCT && !factors_can_swap(node));
     node->is_free = node->kind == NODE_CONSTANT || node->kind == NODE_SIZE || node->kind == NODE_POSITION ||
                     node->kind == NODE_MAP || node->kind == NODE_VIEW || node->kind == NODE_SLICE;
     for (uint32_t index = 0; index < node->input_count; index++) {
         node->depth = MAXIMUM(node->depth, node->inputs[index]->depth + 1);
         node->has_product |= passes_rows_on && node->inputs[index]->has_product;
+        node->needs_rows |= passes_rows_on && node->inputs[index]->needs_rows && node->inputs[index]->has_product;
         node->is_free &= node->inputs[index]->is_free || node->inputs[index]->kind == NODE_ARRAY;
     }
     if (node->depth > MAX_EXPRESSION_DEPTH)
@@ -109,13 +119,6 @@ static Node *rewrite_once(ExpressionGraph *graph, const Node *draft, Node *(*rew
     return node->rewritten;
 }
 
-/* A draft of `source` in the shape of `place`, which it is to replace. */
-static Node *draft_in_place_of(ExpressionGraph *graph, const Node *source, const Node *place) {
-    Node *draft = arena_copy(&graph->context->arena, source, sizeof *source);
-    draft->shape = place->shape;
-    return draft;
-}
-
 /* ---- Views ---- */
 
 bool view_keeps_order(const Node *view) {
@@ -132,23 +135,34 @@ static bool is_transpose(const Node *node) {
            node->inputs[0]->shape.order == 2;
 }
 
-/* (a @ b).T -> b.T @ a.T, and likewise through the maps that lead to a product. Each entry is still summed by ascending
- * k. Not if `a` has a product too: as a right operand it would have to be whole. */
-static Node *move_transpose(ExpressionGraph *graph, Node *view) {
-    Node *input = view->inputs[0];
-    if (!is_transpose(view) || !input->has_product || input->kind == NODE_TOP || view_keeps_order(view)) return view;
-    Node *draft = draft_in_place_of(graph, input, view);
-    if (input->kind == NODE_PRODUCT) {
-        const char *multiply = strchr(input->text, '_') + 1;
-        bool commutes = !strcmp(multiply, "times") || !strcmp(multiply, "plus") || !strcmp(multiply, "pair");
-        if (input->inputs[0]->has_product || !commutes) return view;
-        draft->inputs[0] = input->inputs[1];
-        draft->inputs[1] = input->inputs[0];
-    }
-    for (uint32_t index = 0; index < draft->input_count; index++)
-        draft->inputs[index] = node_transpose(graph, draft->inputs[index]);
+static Node *with_transposed_inputs(ExpressionGraph *graph, const Node *node) {
+    Node *draft = arena_copy(&graph->context->arena, node, sizeof *node);
+    draft->shape = (Shape){2, {node->shape.sizes[1], node->shape.sizes[0]}};
+    for (uint32_t index = 0; index < node->input_count; index++)
+        draft->inputs[index] = node_transpose(graph, node->inputs[node->kind == NODE_PRODUCT ? 1 - index : index]);
     return node_intern(graph, draft);
 }
+
+/* (a @ b).T -> b.T @ a.T, and likewise through the maps that lead to a product. Each entry is still summed by ascending
+ * k. */
+static Node *move_transpose(ExpressionGraph *graph, Node *view) {
+    const Node *input = view->inputs[0];
+    bool moves = is_transpose(view) && input->has_product && !input->needs_rows && !view_keeps_order(view);
+    return moves ? with_transposed_inputs(graph, input) : view;
+}
+
+/* f(p.T) -> f(p).T where the transpose could not move into p, so that a reduction may yet take it away. */
+static Node *move_map(ExpressionGraph *graph, Node *map) {
+    for (uint32_t index = 0; index < map->input_count && !map->has_product; index++) {
+        const Node *input = map->inputs[index];
+        if (is_transpose(input) && input->inputs[0]->has_product && input->inputs[0]->needs_rows &&
+            node_covers(input, map))
+            return node_transpose(graph, with_transposed_inputs(graph, map));
+    }
+    return map;
+}
+
+Node *node_intern_map(ExpressionGraph *graph, const Node *draft) { return rewrite_once(graph, draft, move_map); }
 
 Node *node_view(ExpressionGraph *graph, Node *input, int order, const int8_t *from) {
     Node draft = {NODE_VIEW, input->type, {order}, input->is_dense || order == 0, input->is_weak, input->is_truth, 1};
@@ -205,7 +219,7 @@ static Node *unfold(ExpressionGraph *graph, Node *input, unsigned column_axes, i
 
 static Selection selection_of(const Node *slice) {
     return (Selection){slice->shape.sizes[slice->axis], slice->start, slice->step,
-                       slice->input_count == 2 ? slice->inputs[1]->values : NULL};
+                       slice->input_count == 2 ? slice->inputs[1]->values : NULL, slice->has_gaps};
 }
 
 /* A slice moves into whatever gives each position along its axis from that position alone. */
@@ -213,8 +227,11 @@ static Node *move_slice(ExpressionGraph *graph, Node *slice) {
     Node *input = slice->inputs[0];
     Selection selection = selection_of(slice);
     int axis = slice->axis;
-    if (slice->has_gaps) return slice;
-    Node *draft = draft_in_place_of(graph, input, slice);
+    for (uint32_t index = 0; slice->has_gaps && index < input->input_count; index++)
+        if (input->kind == NODE_SLICE || (input->inputs[index]->is_dense && node_covers(input->inputs[index], input)))
+            return slice;
+    Node *draft = arena_copy(&graph->context->arena, input, sizeof *input);
+    draft->shape = slice->shape;
     switch (input->kind) {
     case NODE_SLICE:
         if (input->axis != axis || input->input_count == 2 || selection.list || input->has_gaps) return slice;
@@ -302,7 +319,12 @@ Node *node_product(ExpressionGraph *graph, Node *left, Node *right, const char *
 }
 
 static Node *reduce_matrix(ExpressionGraph *graph, Node *input, int axis, const char *aggregator) {
-    if (is_transpose(input)) return reduce_matrix(graph, input->inputs[0], axis == ALL_AXES ? axis : !axis, aggregator);
+    if (is_transpose(input)) {
+        /* A sum of floats goes along each row and then over the rows, and must round alike however it is computed. */
+        if (axis == ALL_AXES && strcmp(aggregator, "plus") == 0 && input->type != VALUE_I64)
+            return reduce_matrix(graph, reduce_matrix(graph, input, 1, aggregator), ALL_AXES, aggregator);
+        return reduce_matrix(graph, input->inputs[0], axis == ALL_AXES ? axis : !axis, aggregator);
+    }
     Shape shape = {axis != ALL_AXES, {axis == ALL_AXES ? 0 : input->shape.sizes[!axis]}};
     ValueType type = strcmp(aggregator, "count") == 0 ? VALUE_I64 : input->type;
     return node_intern(

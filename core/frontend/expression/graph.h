@@ -67,6 +67,7 @@ typedef struct Node {
     Location location;
     uint32_t depth;
     bool has_product; /* itself, or behind maps, filters and tops */
+    bool needs_rows;  /* that product can only be computed by rows */
     bool is_free;     /* it reads no tensor */
     struct Node *rewritten;
     uint32_t uses;
@@ -97,6 +98,9 @@ bool view_keeps_order(const Node *view);
 
 /* The one node that equals the draft. */
 Node *node_intern(ExpressionGraph *graph, const Node *draft);
+
+/* The same for a map or a filter. */
+Node *node_intern_map(ExpressionGraph *graph, const Node *draft);
 
 Node *node_operand(ExpressionGraph *graph, const ExpressionOperand *operand);
 Node *node_constant(ExpressionGraph *graph, Number number);

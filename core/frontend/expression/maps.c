@@ -20,17 +20,17 @@ static bool is_map(const Node *node, ValueFunction function) {
 }
 
 static Node *change_form(ExpressionGraph *graph, ValueFunction function, Node *input, ValueType type, bool is_dense) {
-    return node_intern(graph, &(Node){NODE_MAP,
-                                      type,
-                                      input->shape,
-                                      is_dense,
-                                      input->is_weak && function != FUNCTION_CAST,
-                                      input->is_truth && function != FUNCTION_CAST,
-                                      1,
-                                      {input},
-                                      function,
-                                      type,
-                                      .needs = !input->is_dense && !is_dense});
+    return node_intern_map(graph, &(Node){NODE_MAP,
+                                          type,
+                                          input->shape,
+                                          is_dense,
+                                          input->is_weak && function != FUNCTION_CAST,
+                                          input->is_truth && function != FUNCTION_CAST,
+                                          1,
+                                          {input},
+                                          function,
+                                          type,
+                                          .needs = !input->is_dense && !is_dense});
 }
 
 Node *node_cast(ExpressionGraph *graph, Node *input, ValueType type) {
@@ -109,7 +109,7 @@ static Node *finish(ExpressionGraph *graph, Node *draft) {
         draft->inputs[index] = stretch(graph, draft->inputs[index], draft);
         has_driver = draft->needs;
     }
-    return node_intern(graph, draft);
+    return node_intern_map(graph, draft);
 }
 
 /* ---- Maps ---- */
@@ -213,7 +213,7 @@ Node *node_apply(ExpressionGraph *graph, ValueFunction function, Node *input) {
     if (node_is_number(input)) return node_filter(graph, FUNCTION_WITHIN, node_unary(graph, function, input), input);
     Node draft = {NODE_MAP, .shape = input->shape, .input_count = 1, {node_sparse(graph, input)}, function, .needs = 1};
     decide_types(graph, &draft);
-    Node *result = node_intern(graph, &draft);
+    Node *result = node_intern_map(graph, &draft);
     return input->is_dense ? node_dense(graph, result) : result;
 }
 

@@ -74,16 +74,33 @@ def operands():
     }
 
 
-def test_random_expressions_agree_with_numpy(tmp_path, operands):
-    texts = []
-    for seed in range(ROUNDS):
+def random_texts(first_seed):
+    for seed in range(first_seed, first_seed + ROUNDS):
         chooser = random.Random(seed)
         axes = "".join(chooser.choices("ijk", k=chooser.choice([0, 1, 2, 2, 2, 3])))
-        texts.append(Writer(chooser)(axes, chooser.randint(1, 4)))
-    wrong = disagreements(tmp_path, texts, operands)
+        yield Writer(chooser)(axes, chooser.randint(1, 4))
+
+
+@pytest.mark.parametrize("rarities", [[], [np.inf, -np.inf, -0.0, 1e-200]], ids=["finite", "infinite"])
+def test_fusion_changes_no_bit(tmp_path, operands, rarities):
+    generator, rounding = np.random.default_rng(2), dict(operands)
+    for name in NAMES:
+        if name[0] != "N":
+            rounding[name] = operands[name] * generator.random(operands[name].shape)
+            for value in rarities:
+                rounding[name][generator.random(operands[name].shape) < 0.03] = value
+    texts = list(random_texts(ROUNDS))
+    verdicts = [verdict for verdict, _ in evaluate(tmp_path, texts, rounding)]
+    wrong = [pair for pair in zip(texts, verdicts, strict=True) if pair[1].startswith("wrong")]
+    assert not wrong, str(sorted(wrong, key=lambda pair: len(pair[0]))[:6])
+    assert sum(verdict.startswith("refused") for verdict in verdicts) < ROUNDS / 20
+
+
+def test_random_expressions_agree_with_numpy(tmp_path, operands):
+    wrong = disagreements(tmp_path, list(random_texts(0)), operands)
     # The writer does not follow what is sparse, nor the sign of a number that is computed.
     filling = [pair for pair in wrong if "would fill" in pair[1]]
-    assert [pair for pair in wrong if pair not in filling][:6] == []
+    assert wrong == filling, str([pair for pair in wrong if pair not in filling][:6])
     assert len(filling) < ROUNDS / 50
 
 
