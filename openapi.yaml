@@ -279,6 +279,59 @@ paths:
         "507": {$ref: "#/components/responses/DiskFull"}
         default: {$ref: "#/components/responses/Other"}
 
+  /compile:
+    post:
+      operationId: compile
+      summary: Compile IR or an expression to an object file
+      description: |
+        Give `ir`, or else `expression` with `NAME.type` or `NAME.layout` for each name in it, as in `A.layout=csr`.
+        The object needs only libc and libm. The daemon never runs it.
+      parameters:
+        - {name: passes, in: query, description: "Passes to run first, if not those that fuse. Empty for none.", schema: {type: string}}
+        - {name: emit, in: query, description: "An object file, its LLVM IR, or the C declarations of its functions.", schema: {type: string, enum: [object, llvm-ir, header], default: object}}
+        - {name: cpu, in: query, description: "An LLVM CPU name, as `x86-64-v3`; by default the portable baseline.", schema: {type: string}}
+        - {name: parallel, in: query, description: "How rows are shared among threads.", schema: {type: string, enum: [none, openmp], default: none}}
+        - {name: entry, in: query, description: "What an expression's function is called.", schema: {type: string, default: evaluate}}
+        - {name: NAME.type, in: query, description: "The elements of a name in the expression.", schema: {type: string, enum: [f64, f32, i64, i32, i8, c128], default: f64}}
+        - {name: NAME.layout, in: query, description: "How it is stored.", schema: {type: string, enum: [csr, csc, vector, dense, dense_vector], default: csr}}
+        - {name: NAME.shape, in: query, description: "Its sizes, as `100,20`, if they are fixed; for every name or for none.", schema: {type: string}}
+        - $ref: "#/components/parameters/filename"
+        - $ref: "#/components/parameters/Cache-Control"
+        - $ref: "#/components/parameters/Prefer"
+        - $ref: "#/components/parameters/Sinter-Version"
+      requestBody:
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                ir: {type: string, format: binary}
+                expression: {type: string}
+          application/json:
+            schema:
+              type: object
+              properties:
+                ir: {type: string}
+                expression: {type: string}
+          "*/*": {schema: {type: string, description: The IR itself.}}
+      responses:
+        "200":
+          description: The object file, or the text.
+          headers: *computed
+          content:
+            application/octet-stream: {schema: {type: string, format: binary}}
+            text/plain: {schema: {type: string}}
+        "202": {$ref: "#/components/responses/Accepted"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "501": {$ref: "#/components/responses/Unsupported"}
+        "502": {$ref: "#/components/responses/Crashed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+        default: {$ref: "#/components/responses/Other"}
+
   /tensors:
     post:
       operationId: storeTensor

@@ -290,7 +290,8 @@ Status request_finish(Request *request) {
     for (Field *field = request->fields; field; field = field->next) {
         if (parameter_is_input(&field->parameter)) TRY(finish_upload(request, &field->content));
         if (field->parameter.kind >= PARAMETER_FILE) TRY(settle_operand(request, field));
-        if (strchr(field->name, '.')) TRY(check_has_file(request, field));
+        if (field->parameter.kind == PARAMETER_READ_OPTION && strchr(field->name, '.'))
+            TRY(check_has_file(request, field));
         TRY(parameter_set(&request->task, &field->parameter, text_from(field->name), field_text(field),
                           request->options));
         request->weight += upload_length(&field->content);

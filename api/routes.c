@@ -5,6 +5,7 @@ const Route routes[] = {
     {"POST", "/multiply", "multiply", &multiply_handler},
     {"POST", "/evaluate", "evaluate", &evaluate_handler},
     {"POST", "/run", "run", &run_handler},
+    {"POST", "/compile", "compile", &compile_handler},
     {"POST", "/tensors", "storeTensor", &store_tensor_handler},
     {"GET", "/tensors", "listTensors", &list_tensors_handler},
     {"PATCH", "/tensors", "handOver", &hand_over_handler},

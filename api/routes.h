@@ -35,14 +35,14 @@ typedef struct Route {
     bool is_open; /* needs no token */
 } Route;
 
-enum { ROUTE_COUNT = 26 };
+enum { ROUTE_COUNT = 27 };
 extern const Route routes[ROUTE_COUNT];
 
 /* Whether the route has this path; if so, *variable is the path's variable segment, if any. */
 bool route_has_path(const Route *route, Text path, Text *variable);
 
 extern const Handler optimize_handler, multiply_handler, evaluate_handler, functions_handler, run_handler,
-    store_tensor_handler, list_tensors_handler, get_tensor_handler, delete_tensor_handler, draw_tensor_handler,
-    rename_tensor_handler, hand_over_handler, list_entries_handler, list_labels_handler, list_jobs_handler,
-    get_job_handler, delete_job_handler, get_job_result_handler, health_handler, readiness_handler, metrics_handler,
-    version_handler, passes_handler, openapi_handler, page_handler;
+    compile_handler, store_tensor_handler, list_tensors_handler, get_tensor_handler, delete_tensor_handler,
+    draw_tensor_handler, rename_tensor_handler, hand_over_handler, list_entries_handler, list_labels_handler,
+    list_jobs_handler, get_job_handler, delete_job_handler, get_job_result_handler, health_handler, readiness_handler,
+    metrics_handler, version_handler, passes_handler, openapi_handler, page_handler;

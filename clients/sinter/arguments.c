@@ -162,6 +162,8 @@ static Outcome read_flag(WordReader *reader, const char *argument) {
     ParameterMatch match;
     if (!find_parameter(invocation->command, name, &match)) return fail_unknown_flag(invocation->command, name, &match);
     REQUIRE(find_value(reader, name, parameter_is_switch(&match.row), &value));
+    /* An expression is given as it is, and not as a file. */
+    if (strcmp(name, "expression") == 0) match.row.kind = PARAMETER_TEXT;
     return add_field(invocation, name, &match.row, value);
 }
 
@@ -232,7 +234,8 @@ static Outcome read_rest(WordReader *reader) {
         REQUIRE(read_operand(reader, invocation->paths[index]));
     if (reader->operand_count > 0 || !(takes_id(command) || command->operand_count)) return OUTCOME_DONE;
     /* An operand that the usage puts in brackets is standard input by default. */
-    if (command->usage[0] == '[') return read_operand(reader, "-");
+    if (command->usage[0] == '[')
+        return invocation_field(invocation, "expression") ? OUTCOME_DONE : read_operand(reader, "-");
     return fail(OUTCOME_MISUSED, "an operand is missing from: sinter %s %s", command->name, command->usage);
 }
 

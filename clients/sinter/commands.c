@@ -1,12 +1,14 @@
 /* One row for each command, and what each does beyond sending its request. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "clients/sinter/arguments.h"
 #include "clients/sinter/optimize.h"
 #include "clients/sinter/progress.h"
 #include "clients/sinter/replies.h"
 #include "clients/sinter/work.h"
+#include "core/driver/compile/compile.h"
 #include "core/driver/evaluate.h"
 #include "core/driver/store.h"
 #include "core/formats/read.h"
@@ -159,6 +161,18 @@ static Outcome optimize(Invocation *invocation) {
                          invocation->settings[SETTING_OUTPUT], &(bool){0});
 }
 
+static Outcome compile(Invocation *invocation) {
+    const ClientField *ir = invocation_field(invocation, "ir");
+    if (ir) REQUIRE(invocation_default(invocation, "filename", ir->file.name));
+    if (output_ends_with(invocation, ".h")) REQUIRE(invocation_default(invocation, "emit", "header"));
+    if (output_ends_with(invocation, ".ll")) REQUIRE(invocation_default(invocation, "emit", "llvm-ir"));
+    bool gives_object = !invocation_field(invocation, "emit") || strcmp(parameter(invocation, "emit"), "object") == 0;
+    if (gives_object && !invocation->settings[SETTING_OUTPUT] && !invocation->settings[SETTING_DETACH] &&
+        isatty(STDOUT_FILENO))
+        return fail(OUTCOME_MISUSED, "an object file is not for a terminal; name one with -o");
+    return download(invocation);
+}
+
 /* ---- The table ---- */
 
 const Command commands[] = {
@@ -182,6 +196,11 @@ const Command commands[] = {
      "  sinter run triangles.mlir friends.mtx\n"
      "  sinter run breadth_first_search.mlir friends.mtx 0 -o levels.mtx\n",
      "POST", "/run", run, run_parameters, 2},
+    {"compile", "[FILE]", "Compile MLIR or an expression to an object file, or give its header",
+     "  sinter compile kernel.mlir -o kernel.o\n"
+     "  sinter compile kernel.mlir -o kernel.h\n"
+     "  sinter compile --expression 'top(A @ B, 10)' --A.layout csr --B.layout csc --parallel openmp -o top.o\n",
+     "POST", "/compile", compile, compile_parameters, 1},
     {"tensors add", "FILE", "Store a tensor, and print its id",
      "  a=$(sinter tensors add A.mtx)\n  sinter multiply \"$a\" B.mtx -o C.mtx\n"
      "  sinter tensors add ratings.npz --name ratings\n  sinter multiply ratings --transpose-b --name similar\n",

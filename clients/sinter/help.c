@@ -54,7 +54,9 @@ void print_overview(FILE *stream) {
 static void print_parameter(const char *prefix, const Parameter *row) {
     Buffer summary = {.budget = &(Budget){0}};
     parameter_describe(row, &summary);
-    const char *placeholder = parameter_is_switch(row) ? NULL : parameter_is_input(row) ? "FILE" : "VALUE";
+    const char *placeholder = parameter_is_switch(row)                                          ? NULL
+                              : parameter_is_input(row) && strcmp(row->name, "expression") != 0 ? "FILE"
+                                                                                                : "VALUE";
     print_flag(stdout, prefix, &(SettingFlag){row->name, placeholder, buffer_string(&summary)});
     buffer_free(&summary);
 }

@@ -233,6 +233,7 @@ def test_flags_are_the_parameters_of_the_routes(daemon):
         "optimize": ("optimize", {"ir"}),
         "evaluate": ("evaluate", {"expression", "NAME"}),
         "run": ("run", {"program", "arg"}),
+        "compile": ("compile", {"ir", "NAME.type", "NAME.layout", "NAME.shape"}),
         "tensors add": ("storeTensor", {"file"}),
         "tensors list": ("listTensors", set()),
         "tensors get": ("getTensor", set()),
@@ -250,6 +251,7 @@ def test_flags_are_the_parameters_of_the_routes(daemon):
         read_options = {flag.split(".")[1] for flag in flags if "." in flag}
         assert read_options in (
             set(),
+            {"type", "layout", "shape"},
             set(routes["storeTensor"]["parameters"]) - {"file", "filename", "name", "replace"},
         )
         flags -= {"output_dir", "connections", "long"}

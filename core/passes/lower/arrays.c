@@ -1,123 +1,127 @@
-/* The arrays of emit.h. */
-#include "core/dialects/memref/memref.h"
-#include "core/passes/lower/emit.h"
+/* Reshapes, slices, and products with a dense operand. */
+#include "core/passes/lower/operations.h"
 
-/* Far past any machine's memory; times the widest element and the most blocks, still within 64 bits. */
-#define LONGEST_ARRAY ((int64_t)1 << 48)
-/* Keeps two blocks' rows of a workspace out of one cache line. */
-enum { WORKSPACE_GAP = 64 };
-
-const Type *array_type(Emitter *out, const Type *element, int64_t length) {
-    return type_get(out->context, &(Type){TYPE_MEMREF, .element = element, .rank = 1, .shape = &length});
+static ValueList reshaped_extents(Emitter *out, const Operation *op) {
+    const Type *from = operand_type(op, 0), *to = result_type(op, 0);
+    ValueList old = extents_of(out, operand_of(op, 0)), extents = {0};
+    for (uint32_t dimension = 0, dynamic = 0; dimension < to->rank; dimension++) {
+        while (to->shape[dimension] == DYNAMIC && from->shape[dynamic] != DYNAMIC) dynamic++;
+        Value *extent = to->shape[dimension] == DYNAMIC ? old.items[dynamic++] : number(out, to->shape[dimension]);
+        list_push(&out->context->arena, &extents, extent);
+    }
+    require(out, is_equal(out, element_count(out, old), element_count(out, extents)), FAILURE_SHAPE,
+            "cannot reshape: the counts of elements differ");
+    return extents;
 }
 
-void require_allocatable(Emitter *out, Value *length) {
-    if (!value_constant(length) || (uint64_t)attribute_int64(value_constant(length)) > LONGEST_ARRAY)
-        require(out, is_at_most(out, length, number(out, LONGEST_ARRAY)), FAILURE_MEMORY,
-                "an array would be too large for any memory");
-}
-
-Value *allocate(Emitter *out, const Type *element, Value *length) {
-    require_allocatable(out, length);
-    return build_allocation(&out->builder, MEMREF_ALLOC, array_type(out, element, DYNAMIC), VALUES(length));
-}
-
-Value *allocate_fixed(Emitter *out, const Type *element, int64_t length) {
-    return build_allocation(&out->builder, MEMREF_ALLOC, array_type(out, element, length), NO_VALUES);
-}
-
-Value *allocate_workspace(Emitter *out, const Type *element, Value *blocks, Value *length, Value *initial) {
-    require_allocatable(out, length);
-    const Type *type = type_get(
-        out->context, &(Type){TYPE_MEMREF, .element = element, .rank = 2, .shape = (int64_t[]){DYNAMIC, DYNAMIC}});
-    Value *width = plus(out, length, number(out, WORKSPACE_GAP));
-    Value *workspace = temporary(out, build_allocation(&out->builder, MEMREF_ALLOC, type, VALUES(blocks, width)));
-    if (!initial) return workspace;
-    Value *running = out->block;
-    out->block = begin_parallel(out, number(out, 0), blocks);
-    store(out, initial, workspace, begin_for(out, number(out, 0), length));
+/* The entries keep their order by rows. */
+static void lower_reshape(Emitter *out, const Operation *op) {
+    ValueList extents = reshaped_extents(out, op);
+    if (!type_is_sparse(operand_type(op, 0))) {
+        define_dense(out, result_of(op, 0),
+                     (FlatTensor){extents, copied(out, open_dense(out, operand_of(op, 0)).values)});
+        return;
+    }
+    Compressed from = open_sparse(out, operand_of(op, 0), false);
+    Value *count = length_of(out, from.values), *width = list_last(&extents), *rank = number(out, extents.count);
+    Value *places = temporary(out, allocate(out, index_type(out), times(out, count, rank)));
+    Value *row = begin_for(out, number(out, 0), from.row_count), *at = begin_row(out, from, row);
+    Value *flat = plus(out, times(out, row, from.column_count), load(out, from.coordinates, at));
+    Value *first = times(out, at, rank);
+    if (extents.count == 2) store(out, quotient(out, flat, width), places, first);
+    store(out, modulo(out, flat, width), places, extents.count == 2 ? plus_one(out, first) : first);
     end(out);
     end(out);
-    out->block = running;
-    return workspace;
+    define_sparse(out, result_of(op, 0), assemble_matrix(out, extents, places, from.values, false), false);
 }
 
-Value *reallocate(Emitter *out, Value *array, Value *length) {
-    require_allocatable(out, length);
-    return build_value(&out->builder, MEMREF_REALLOC, array->type, VALUES(array, length));
+/* Columns are taken as the rows of the transpose. */
+static void lower_slice(Emitter *out, const Operation *op) {
+    bool takes_columns = graphblas_axis(op) == 1 || operand_type(op, 0)->rank == 1;
+    RowSource source = source_of_slice(out, op, open_sparse(out, operand_of(op, 0), takes_columns));
+    define_sparse(out, result_of(op, 0), matrix_from_source(out, &source), takes_columns);
 }
 
-void deallocate(Emitter *out, Value *array) { BUILD(&out->builder, MEMREF_DEALLOC, .operands = VALUES(array)); }
+/* An operand of a product, after its flag. */
+typedef struct MatrixFactor {
+    Compressed matrix; /* of a dense one, only the counts and the values */
+    bool is_transposed;
+} MatrixFactor;
 
-Value *temporary(Emitter *out, Value *array) {
-    list_push(&out->context->arena, &out->temporaries, array);
-    return array;
+static MatrixFactor open_factor(Emitter *out, const Operation *op, size_t index) {
+    bool is_transposed = graphblas_flag(op, index ? "transpose_b" : "transpose_a");
+    if (type_is_sparse(operand_type(op, index)))
+        return (MatrixFactor){open_sparse(out, operand_of(op, index), is_transposed)};
+    FlatTensor dense = open_dense(out, operand_of(op, index));
+    return (MatrixFactor){
+        {dense.extents.items[is_transposed], dense.extents.items[!is_transposed], .values = dense.values},
+        is_transposed};
 }
 
-void copy_array(Emitter *out, Value *source, Value *target) {
-    BUILD(&out->builder, MEMREF_COPY, .operands = VALUES(source, target));
+static Value *dense_element_at(Emitter *out, MatrixFactor factor, Value *row, Value *column) {
+    return load(out, factor.matrix.values,
+                factor.is_transposed ? plus(out, times(out, column, factor.matrix.row_count), row)
+                                     : plus(out, times(out, row, factor.matrix.column_count), column));
 }
 
-Value *copied(Emitter *out, Value *array) {
-    Value *copy = build_allocation(&out->builder, MEMREF_ALLOC, array->type, VALUES(length_of(out, array)));
-    copy_array(out, array, copy);
-    return copy;
+/* Opens scopes over a row's elements. A sparse operand's zero gives no term. */
+static RowEntry begin_factor_row(Emitter *out, MatrixFactor factor, Value *row) {
+    if (!factor.matrix.positions) {
+        Value *column = begin_for(out, number(out, 0), factor.matrix.column_count);
+        return (RowEntry){row, column, dense_element_at(out, factor, row, column)};
+    }
+    Value *at = begin_row(out, factor.matrix, row), *value = load(out, factor.matrix.values, at);
+    begin_if(out, negated(out, are_same_number(out, value, typed_number(out, value->type, 0))));
+    return (RowEntry){row, load(out, factor.matrix.coordinates, at), value};
 }
 
-void fill(Emitter *out, Value *array, Value *value) {
-    store(out, value, array, begin_for(out, number(out, 0), length_of(out, array)));
+static void multiply_within_mask(Emitter *out, const Operation *op, const Summation *sum, MatrixFactor left,
+                                 MatrixFactor right) {
+    Compressed mask = open_sparse(out, graphblas_mask(op), false);
+    require_equal_extents(out, VALUES(left.matrix.row_count, right.matrix.column_count),
+                          VALUES(mask.row_count, mask.column_count),
+                          "the shapes of the product and its mask do not match");
+    RowSource source = source_of_matrix(out, op, mask);
+    RowNest loop = begin_rows(out, &source, sum->element, NULL);
+    RowEntry place = source.begin(out, &source, loop.row);
+    Variable *total = declare(out, sum->identity);
+    RowEntry first = begin_factor_row(out, left, place.row);
+    Value *term = product_term(out, sum, VALUES(first.value, dense_element_at(out, right, first.column, place.column)));
+    total->value = add_term(out, sum, total->value, term);
     end(out);
+    append_entry(out, &loop, place.column, finish_total(out, sum, total->value));
+    define_sparse(out, result_of(op, 0), end_rows_as_matrix(out, &loop), false);
 }
 
-Value *length_of(Emitter *out, Value *array) {
-    return build_value(&out->builder, MEMREF_DIM, index_type(out), VALUES(array, number(out, 0)));
-}
-
-Value *load(Emitter *out, Value *array, Value *at) {
-    return build_value(&out->builder, MEMREF_LOAD, array->type->element,
-                       array->type->rank == 2 ? VALUES(array, out->block, at) : VALUES(array, at));
-}
-
-void store(Emitter *out, Value *value, Value *array, Value *at) {
-    BUILD(&out->builder, MEMREF_STORE,
-          .operands = array->type->rank == 2 ? VALUES(value, array, out->block, at) : VALUES(value, array, at));
-}
-
-Value *array_from_attribute(Emitter *out, const Attribute *attribute, const Type *element) {
-    Context *context = out->context;
-    int64_t count = type_element_count(attribute->type), stored = attribute->is_splat ? 1 : count;
-    Value *array = allocate(out, element, number(out, count));
-    if (count == 0) return array;
-    const Attribute *name =
-        unused_name(out, arena_format(&context->arena, "sinter.constant.%u", out->module->constant_count++));
-    const Attribute *elements =
-        attribute_dense_packed(context, type_tensor(context, 1, &stored, element, NULL), attribute->text);
-    Builder top = {context, body_of(out->module->op, 0), NULL, out->builder.location};
-    Operation *global = build_constant_global(&top, name, array_type(out, element, stored), elements);
-    Value *source = build_global_address(&out->builder, global);
-    if (attribute->is_splat)
-        fill(out, array, load(out, source, number(out, 0)));
-    else
-        copy_array(out, source, array);
-    return array;
-}
-
-void sift_down(Emitter *out, Value *heap, Value *size, Value *at, Value *item, HeapOrder *order, const void *user) {
-    uint32_t variables = out->variables.count;
-    Variable *hole = declare(out, at), *child = declare(out, plus_one(out, plus(out, at, at)));
-    begin_while(out);
-    begin_while_body(out, is_below(out, child->value, size));
-    Value *sibling = plus_one_if(out, child->value, is_below(out, plus_one(out, child->value), size));
-    Value *left = load(out, heap, child->value), *right = load(out, heap, sibling);
-    Value *takes_right = order(out, user, right, left), *rising = choose(out, takes_right, right, left);
-    begin_if(out, order(out, user, rising, item));
-    store(out, rising, heap, hole->value);
-    hole->value = choose(out, takes_right, sibling, child->value);
-    child->value = plus_one(out, plus(out, hole->value, hole->value));
-    begin_else(out);
-    child->value = size;
+static void lower_dense_multiply(Emitter *out, const Operation *op) {
+    MatrixFactor left = open_factor(out, op, 0), right = open_factor(out, op, 1);
+    require(out, is_equal(out, left.matrix.column_count, right.matrix.row_count), FAILURE_SHAPE,
+            "cannot multiply these shapes: the inner dimensions do not match");
+    Summation sum = plus_times(out, result_type(op, 0)->element);
+    if (graphblas_mask(op)) {
+        multiply_within_mask(out, op, &sum, left, right);
+        return;
+    }
+    Value *zero = number(out, 0), *width = right.matrix.column_count;
+    FlatTensor product = allocate_dense(out, sum.element, VALUES(left.matrix.row_count, width));
+    Value *totals = sum.total == sum.element ? product.values
+                                             : temporary(out, allocate(out, sum.total, length_of(out, product.values)));
+    Value *row = begin_parallel(out, zero, left.matrix.row_count), *start = times(out, row, width);
+    uint32_t depth = open_scopes(out);
+    store(out, sum.identity, totals, plus(out, start, begin_for(out, zero, width)));
     end(out);
-    end(out);
-    store(out, item, heap, hole->value);
-    out->variables.count = variables;
+    RowEntry first = begin_factor_row(out, left, row), second = begin_factor_row(out, right, first.column);
+    Value *at = plus(out, start, second.column), *term = product_term(out, &sum, VALUES(first.value, second.value));
+    store(out, add_term(out, &sum, load(out, totals, at), term), totals, at);
+    end_to(out, depth);
+    at = plus(out, start, begin_for(out, zero, width));
+    store(out, finish_total(out, &sum, load(out, totals, at)), product.values, at);
+    end_to(out, depth - 1);
+    define_dense(out, result_of(op, 0), product);
+}
+
+void lower_on_arrays(Emitter *out, const Operation *op) {
+    (op->code == GRAPHBLAS_RESHAPE ? lower_reshape
+     : op->code == GRAPHBLAS_SLICE ? lower_slice
+                                   : lower_dense_multiply)(out, op);
 }

@@ -154,10 +154,10 @@ static RowEntry run_step(Emitter *out, const RowSource *source, const Operation 
     return entry;
 }
 
-/* Opens scopes in which each entry that leaves the last step is at hand. What is appended has the type `appended`. */
-static RowEntry begin_chain(Emitter *out, ChainLoop *loop, const Type *appended) {
+/* Opens scopes in which each entry that leaves the last step is at hand. The last two are as in begin_rows. */
+static RowEntry begin_chain(Emitter *out, ChainLoop *loop, const Type *appended, Value *limit) {
     TopStep *tops = ARENA_ARRAY(&out->context->arena, TopStep, loop->steps.count);
-    Value *limit = loop->aggregator ? number(out, 1) : NULL;
+
     for (uint32_t index = 0; index < loop->steps.count; index++) {
         if (loop->steps.items[index]->code != GRAPHBLAS_TOP_K) continue;
         tops[index] = prepare_top(out, &loop->source, loop->steps.items[index]);
@@ -177,14 +177,14 @@ static RowEntry begin_chain(Emitter *out, ChainLoop *loop, const Type *appended)
 }
 
 static void append_every_entry(Emitter *out, ChainLoop *loop) {
-    RowEntry entry = begin_chain(out, loop, loop->element);
+    RowEntry entry = begin_chain(out, loop, loop->element, NULL);
     append_entry(out, &loop->rows, entry.column, entry.value);
 }
 
 /* Opens scopes in which the tally of a row that has entries is at hand. */
 static Tally begin_row_tally(Emitter *out, ChainLoop *loop, const Aggregator *aggregator, const Type *appended) {
     loop->aggregator = aggregator;
-    RowEntry entry = begin_chain(out, loop, appended);
+    RowEntry entry = begin_chain(out, loop, appended, number(out, 1));
     update_tally(out, aggregator, loop->row_tally, entry);
     end_entries(out, &loop->rows);
     begin_if(out, has_entries(out, loop->row_tally.place->value));
@@ -235,6 +235,21 @@ static void finish_with_vector(Emitter *out, ChainLoop *loop, const Operation *s
         vector = matrix_from_source(out, &masked);
     }
     define_sparse(out, result, vector, false);
+}
+
+/* Rows write their own elements, and append nothing. */
+static void finish_with_dense(Emitter *out, ChainLoop *loop, Value *result) {
+    const RowSource *source = &loop->source;
+    FlatTensor dense = allocate_dense(
+        out, loop->element,
+        source->is_vector ? VALUES(source->column_count)
+                          : entry_place(out, source, (RowEntry){source->row_count, source->column_count}));
+    fill(out, dense.values, typed_number(out, loop->element, 0));
+    RowEntry entry = begin_chain(out, loop, loop->element, number(out, 0));
+    ValueList place = source->is_vector ? VALUES(entry.column) : entry_place(out, source, entry);
+    store(out, entry.value, dense.values, flat_position(out, dense.extents, place));
+    temporary_matrix(out, end_rows_as_matrix(out, &loop->rows));
+    define_dense(out, result, dense);
 }
 
 /* A known monoid folds each row and then the rows' results; any other folds the entries one by one. */
@@ -325,7 +340,18 @@ static bool flows_by_columns(Emitter *out, const Operation *op, const FusedChain
     return named == NAMED_COUNT || (named == NAMED_NONE && type_is_by_columns(operand_type(chain->sink, 0)));
 }
 
+static RowSource open_every_position(Emitter *out, const Operation *op) {
+    if (!type_is_tensor(operand_type(op, 0))) {
+        ValueList extents = result_extents(out, op, 1);
+        element_count(out, extents);
+        return source_of_dense(out, op, operand_of(op, 0), extents);
+    }
+    FlatTensor dense = open_dense(out, operand_of(op, 0));
+    return source_of_dense(out, op, dense.values, dense.extents);
+}
+
 static RowSource open_source(Emitter *out, const Operation *op, const FusedChain *chain) {
+    if (chain->from_dense) return open_every_position(out, chain->from_dense);
     if (chain->multiply && chain->right.value->type->rank == 2) return open_product(out, chain);
     bool by_columns = !chain->multiply && flows_by_columns(out, op, chain);
     RowSource source = source_of_matrix(out, op,
@@ -349,7 +375,9 @@ void lower_chain(Emitter *out, Operation *op) {
     }
     ChainLoop loop = {open_source(out, op, &chain), chain.steps};
     loop.element = chain.steps.count ? result_type(list_last(&chain.steps), 0)->element : loop.source.element;
-    if (chain.sink && type_is_tensor(result->type)) {
+    if (chain.sink && chain.sink->code == GRAPHBLAS_TO_DENSE) {
+        finish_with_dense(out, &loop, result);
+    } else if (chain.sink && type_is_tensor(result->type)) {
         finish_with_vector(out, &loop, chain.sink, result);
     } else if (chain.sink) {
         define_parts(out, result, VALUES(reduce_to_scalar(out, &loop, chain.sink, result->type)));

@@ -25,6 +25,7 @@ static inline unsigned lowered_array_count(LoweredLayout layout) {
     ROW(OVERFLOW, "integer overflow")                                                                                  \
     ROW(DIVISION, "division by zero")                                                                                  \
     ROW(INDEX, "an index is out of bounds")                                                                            \
+    ROW(VALUE, "a value is not one that the operation takes")                                                          \
     ROW(ASSERTION, "an assertion failed")
 // clang-format on
 #define FAILURE_ENUMERATOR(name, meaning) FAILURE_##name,

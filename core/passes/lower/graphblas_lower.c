@@ -258,10 +258,14 @@ static void require_supported_type(Emitter *out, const Operation *op, const Type
         refuse_to_lower(out, op, "a function of tensors cannot be a value");
 }
 
-static void refuse_random_numbers(Emitter *out, const Operation *function) {
+/* These are named before the calls and types that come with them. */
+static void refuse_runtime_work(Emitter *out, const Operation *function) {
     FOR_EACH_NESTED (op, function)
-        if (op->code == GRAPHBLAS_MATRIX_SELECT_RANDOM ||
-            (op->code == GRAPHBLAS_SELECT && text_is(property_of(op, 0)->text, "probability")))
+        if (op->code == GRAPHBLAS_EINSUM)
+            refuse_to_lower(out, op,
+                            "the runtime chooses the order of its sums as it runs; write it as products and sums");
+        else if (op->code == GRAPHBLAS_MATRIX_SELECT_RANDOM ||
+                 (op->code == GRAPHBLAS_SELECT && text_is(property_of(op, 0)->text, "probability")))
             refuse_to_lower(out, op,
                             op->code == GRAPHBLAS_SELECT ? "\"probability\" calls the runtime's random generators"
                                                          : "it calls the runtime's random generators");
@@ -313,6 +317,21 @@ static void prepare_constants(Emitter *out, const Operation *function) {
     }
 }
 
+/* Bands of rows only bound the runtime's memory. */
+static void inline_bands(Context *context, const Operation *function) {
+    for (Operation *op = walk_first_post_order(function), *next; op; op = next) {
+        context_step(context);
+        next = walk_next_post_order(op, function);
+        if (op->code != GRAPHBLAS_BY_ROWS) continue;
+        Block *body = body_of(op, 0);
+        for (uint32_t index = 0; index < op->operand_count; index++)
+            value_replace_uses(argument_of(body, index), operand_of(op, index));
+        value_replace_uses(result_of(op, 0), graphblas_yielded(body));
+        while (body->first != body->last) operation_insert(body->first, op->block, op);
+        operation_erase(op);
+    }
+}
+
 typedef struct FunctionPlan {
     Operation *function;
     const bool *is_changed; /* for each argument, if it is public and has tensors */
@@ -334,7 +353,7 @@ static void lower_module(Context *context, Operation *op, LoweredModule module) 
         }
         if (is_runtime_function(member)) list_push(&context->arena, &unused, member);
         if (!function_entry(member)) continue;
-        refuse_random_numbers(&surveyor, member);
+        refuse_runtime_work(&surveyor, member);
         bool has_boundary = symbol_is_public(member) && signature_has(function_type(member), type_is_tensor);
         list_push(
             &context->arena, &plans,
@@ -347,6 +366,7 @@ static void lower_module(Context *context, Operation *op, LoweredModule module) 
     for (const FunctionPlan *plan = plans.items; plan != plans.items + plans.count; plan++) {
         Emitter out = emitter_for(context, &module, plan->function);
         out.lower_region = lower_region;
+        inline_bands(context, plan->function);
         prepare_constants(&out, plan->function);
         lower_region(&out, region_of(plan->function, 0));
         if (!plan->is_changed && signature_has(function_type(plan->function), type_is_tensor))

@@ -8,6 +8,9 @@
 void lower_chain(Emitter *out, Operation *op);
 /* The other ops of graphblas and sparse_tensor, and those of the tensor dialect on sparse tensors. */
 void lower_sparse_operation(Emitter *out, Operation *op);
+/* graphblas.reshape, slice and dense_multiply. */
+void lower_on_arrays(Emitter *out, const Operation *op);
+void lower_algorithm(Emitter *out, const Operation *op);
 void lower_print(Emitter *out, const Operation *op);
 /* The tensor dialect, constants and arithmetic on dense tensors. False if it is none of these. */
 bool lower_dense_operation(Emitter *out, Operation *op);
@@ -16,6 +19,9 @@ bool lower_dense_operation(Emitter *out, Operation *op);
 bool may_follow_storage(const Operation *op, const Value *tensor);
 /* The op's mask, or with `mask` NULL none, applied to a source with the extents of `tensor`. */
 void give_mask(Emitter *out, RowSource *source, const Operation *op, Value *mask);
+
+/* Where the row stores that column; -1 if it does not. */
+Value *find_entry_place(Emitter *out, Compressed matrix, Value *row, Value *column);
 
 /* A dense tensor. */
 typedef struct FlatTensor {

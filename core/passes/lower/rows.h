@@ -41,7 +41,7 @@ typedef struct RowSource {
     bool complements_mask;
     Summation sum;
     Value *sums, *is_masked, *bitmap[BITMAP_LEVELS], *top_words;
-    Value *dense; /* a dense tensor's values, or the one value of every entry */
+    Value *dense; /* a dense tensor's values, the one value of every entry, or a slice's list */
     bool skips_zeros;
 } RowSource;
 
@@ -51,8 +51,10 @@ RowSource source_for(Emitter *out, const Operation *op, const Type *element, Val
 ValueList entry_place(Emitter *out, const RowSource *source, RowEntry entry);
 
 RowSource source_of_matrix(Emitter *out, const Operation *op, Compressed matrix);
-/* Of union, intersect or update. */
+/* Of union, intersect or update. For any other op, the entries of either, with the left one's value first. */
 RowSource source_of_merge(Emitter *out, const Operation *op, Compressed left, Compressed right);
+/* The rows that a graphblas.slice names. */
+RowSource source_of_slice(Emitter *out, const Operation *op, Compressed matrix);
 /* `value` wherever the matrix has no entry. */
 RowSource source_of_complement(Emitter *out, const Operation *op, Compressed matrix, Value *value);
 /* Every position of an array that holds the rows in turn, or of a scalar. */

@@ -241,6 +241,16 @@ Summation summation_of(Emitter *out, const Operation *op, YieldKind kind, const 
     return sum;
 }
 
+Summation plus_times(Emitter *out, const Type *element) {
+    const Type *total = out->module->is_exact && element->kind == TYPE_INTEGER ? integer_type(out, WIDE_BITS) : element;
+    return (Summation){NULL, YIELD_ADD, NAMED_PLUS, element, total, typed_number(out, total, 0)};
+}
+
+static Value *in_kind(Emitter *out, const Opcode codes[3], Value *left, Value *right) {
+    return build_binary(&out->builder, codes[left->type->kind == TYPE_COMPLEX ? 2 : type_is_float(left->type)], left,
+                        right);
+}
+
 /* Dividing in 128 bits would need the C compiler's own library. */
 static Value *wide_quotient(Emitter *out, Value *dividend, Value *divisor, const Type *wide) {
     require_divisor(out, divisor);
@@ -254,8 +264,10 @@ static Value *wide_quotient(Emitter *out, Value *dividend, Value *divisor, const
 Value *product_term(Emitter *out, const Summation *sum, ValueList arguments) {
     const Type *wide = sum->total;
     Value *const *given = arguments.items;
-    switch (is_wide(sum) ? graphblas_function(out->context, sum->op, YIELD_MULT).named : NAMED_NONE) {
-    case NAMED_NONE: return apply_role(out, sum->op, YIELD_MULT, arguments);
+    if (!is_wide(sum))
+        return sum->op ? apply_role(out, sum->op, YIELD_MULT, arguments)
+                       : in_kind(out, (Opcode[]){ARITH_MULI, ARITH_MULF, COMPLEX_MUL}, given[0], given[1]);
+    switch (sum->op ? graphblas_function(out->context, sum->op, YIELD_MULT).named : NAMED_TIMES) {
     case NAMED_PLUS: return plus(out, resized(out, given[0], wide), resized(out, given[1], wide));
     case NAMED_MINUS: return minus(out, resized(out, given[0], wide), resized(out, given[1], wide));
     case NAMED_DIV: return wide_quotient(out, given[0], given[1], wide);
@@ -284,6 +296,7 @@ static Value *wide_product(Emitter *out, Value *left, Value *right) {
 }
 
 Value *add_term(Emitter *out, const Summation *sum, Value *total, Value *term) {
+    if (!sum->op) return in_kind(out, (Opcode[]){ARITH_ADDI, ARITH_ADDF, COMPLEX_ADD}, total, term);
     if (!is_wide(sum)) return apply_role(out, sum->op, sum->kind, VALUES(total, term));
     term = resized(out, term, sum->total);
     switch (sum->named) {

@@ -25,8 +25,8 @@ Value *is_smaller_number(Emitter *out, Value *left, Value *right);
 
 /* An op's monoid. */
 typedef struct Summation {
-    const Operation *op;
-    YieldKind kind; /* YIELD_ADD or YIELD_AGG */
+    const Operation *op; /* NULL for plus-times */
+    YieldKind kind;      /* YIELD_ADD or YIELD_AGG */
     NamedOperator named;
     const Type *element;
     const Type *total; /* i128 where exact integers need only the final total to fit; otherwise the element */
@@ -34,6 +34,7 @@ typedef struct Summation {
 } Summation;
 
 Summation summation_of(Emitter *out, const Operation *op, YieldKind kind, const Type *element);
+Summation plus_times(Emitter *out, const Type *element);
 /* A product's term, in the type of the totals. The arguments are those of its `mult` region. */
 Value *product_term(Emitter *out, const Summation *sum, ValueList arguments);
 /* `term` is an element or a total. */

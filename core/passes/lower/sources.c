@@ -60,6 +60,45 @@ RowSource source_of_matrix(Emitter *out, const Operation *op, Compressed matrix)
     return source;
 }
 
+/* Opens a scope if the slice's row is one of the matrix, and returns that. */
+static Value *begin_if_sliced(Emitter *out, const RowSource *source, Value *row) {
+    const Type *wide = type_integer(out->context, 128);
+    Value *place;
+    if (source->dense) {
+        place = resized(out, load(out, source->dense, row), wide);
+    } else {
+        Value *step = typed_number(out, wide, attribute_int64(operation_attribute(source->op, "step")));
+        place = plus(out, typed_number(out, wide, attribute_int64(operation_attribute(source->op, "start"))),
+                     times(out, resized(out, row, wide), step));
+    }
+    begin_if(out, is_below(out, place, resized(out, source->left.row_count, wide)));
+    return resized(out, place, index_type(out));
+}
+
+static RowEstimate estimate_slice(Emitter *out, const RowSource *source, Value *row) {
+    Variable *length = declare(out, number(out, 0));
+    Value *taken = begin_if_sliced(out, source, row);
+    length->value = row_length(out, source->left, taken);
+    end(out);
+    return (RowEstimate){length->value, length->value};
+}
+
+static RowEntry begin_slice(Emitter *out, const RowSource *source, Value *row) {
+    RowEntry entry = begin_matrix(out, source, begin_if_sliced(out, source, row));
+    entry.row = row;
+    return entry;
+}
+
+RowSource source_of_slice(Emitter *out, const Operation *op, Compressed matrix) {
+    Value *count = number(out, result_type(op, 0)->shape[graphblas_axis(op)]);
+    RowSource source = source_for(out, op, matrix.values->type->element, count, matrix.column_count);
+    source.left = matrix;
+    source.dense = op->operand_count == 2 ? parts_of(out, operand_of(op, 1)).items[1] : NULL;
+    source.estimate = estimate_slice;
+    source.begin = begin_slice;
+    return source;
+}
+
 static bool intersects(const Operation *op) {
     return op->code == GRAPHBLAS_INTERSECT || op->code == GRAPHBLAS_INTERSECT_GENERIC;
 }
@@ -72,7 +111,8 @@ static RowEstimate estimate_merge(Emitter *out, const RowSource *source, Value *
 
 static RowEntry begin_merge(Emitter *out, const RowSource *source, Value *row) {
     const Operation *op = source->op;
-    bool updates = op->result_count == 0, combines = !updates || op->region_count || property_of(op, 0);
+    bool updates = op->result_count == 0, overwrites = updates && !op->region_count && !property_of(op, 0);
+    bool combines = !overwrites && op->code != GRAPHBLAS_ALGORITHM;
     Value *(*joined)(Emitter *, Value *, Value *) = intersects(op) ? both : either;
     EntryCursor left = cursor_at(out, source->left, row), right = cursor_at(out, source->right, row);
     EntryCursor mask = cursor_at(out, source->mask, row);
@@ -87,7 +127,7 @@ static RowEntry begin_merge(Emitter *out, const RowSource *source, Value *row) {
 
     Value *is_inside = mask.at ? mask_allows(out, source, mask, entry.column) : truth(out, true);
     Value *stays_outside = truth(out, updates && !graphblas_flag(op, "replace"));
-    has_left = both(out, has_left, choose(out, is_inside, truth(out, combines), stays_outside));
+    has_left = both(out, has_left, choose(out, is_inside, truth(out, !overwrites), stays_outside));
     has_right = both(out, has_right, is_inside);
     begin_if(out, joined(out, has_left, has_right));
     Variable *value = declare(out, typed_number(out, source->element, 0));
@@ -112,7 +152,7 @@ static RowEntry begin_merge(Emitter *out, const RowSource *source, Value *row) {
 }
 
 RowSource source_of_merge(Emitter *out, const Operation *op, Compressed left, Compressed right) {
-    const Type *type = op->result_count ? result_type(op, 0) : operand_type(op, 1);
+    const Type *type = intersects(op) ? result_type(op, 0) : left.values->type;
     RowSource source = source_for(out, op, type->element, left.row_count, left.column_count);
     source.left = left;
     source.right = right;

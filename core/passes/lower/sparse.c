@@ -82,24 +82,35 @@ static Value *are_equal(Emitter *out, Value *first, Value *second) {
     return is_same->value;
 }
 
-/* The entry, or 0. */
-static Value *look_up(Emitter *out, Value *tensor, ValueList indices) {
-    ValueList extents = extents_of(out, tensor);
-    for (uint32_t index = 0; index < indices.count; index++)
-        require_in_bounds(out, indices.items[index], extents.items[index]);
-    Compressed matrix = stored_arrays(out, tensor);
-    bool by_columns = type_is_by_columns(tensor->type);
-    Value *row = indices.count == 1 ? number(out, 0) : indices.items[by_columns];
-    Value *wanted = indices.items[indices.count == 2 && !by_columns];
-    Variable *value = declare(out, typed_number(out, tensor->type->element, 0));
+Value *find_entry_place(Emitter *out, Compressed matrix, Value *row, Value *column) {
+    Variable *place = declare(out, number(out, -1));
     Variable *low = declare(out, row_start(out, matrix, row)), *high = declare(out, row_end(out, matrix, row));
     begin_while(out);
     begin_while_body(out, is_below(out, low->value, high->value));
     Value *middle = shifted_right(out, plus(out, low->value, high->value), number(out, 1));
-    Value *column = load(out, matrix.coordinates, middle);
-    value->value = choose(out, is_equal(out, column, wanted), load(out, matrix.values, middle), value->value);
-    low->value = choose(out, is_at_most(out, column, wanted), plus_one(out, middle), low->value);
-    high->value = choose(out, is_at_most(out, wanted, column), middle, high->value);
+    Value *found = load(out, matrix.coordinates, middle);
+    place->value = choose(out, is_equal(out, found, column), middle, place->value);
+    low->value = choose(out, is_at_most(out, found, column), plus_one(out, middle), low->value);
+    high->value = choose(out, is_at_most(out, column, found), middle, high->value);
+    end(out);
+    return place->value;
+}
+
+/* The entry, or 0. Only for tensor.extract is a place outside the tensor an error. */
+static Value *look_up(Emitter *out, const Operation *op) {
+    Value *tensor = operand_of(op, 0);
+    ValueList indices = operand_list(out->context, op, (Range){1, op->operand_count - 1});
+    for (uint32_t index = 0; op->code == TENSOR_EXTRACT && index < indices.count; index++)
+        require_in_bounds(out, indices.items[index], extent_of(out, parts_of(out, tensor), index));
+    Compressed matrix = stored_arrays(out, tensor);
+    bool by_columns = type_is_by_columns(tensor->type);
+    Value *row = indices.count == 1 ? number(out, 0) : indices.items[by_columns];
+    Variable *value = declare(out, typed_number(out, tensor->type->element, 0));
+    begin_if(out, is_below(out, row, matrix.row_count));
+    Value *place = find_entry_place(out, matrix, row, indices.items[indices.count == 2 && !by_columns]);
+    begin_if(out, is_unequal(out, place, number(out, -1)));
+    value->value = load(out, matrix.values, place);
+    end(out);
     end(out);
     return value->value;
 }
@@ -322,8 +333,8 @@ static Value *measure(Emitter *out, const Operation *op) {
     case GRAPHBLAS_NUM_COLS: return extent_of(out, parts_of(out, operand_of(op, 0)), op->code == GRAPHBLAS_NUM_COLS);
     case GRAPHBLAS_NUM_VALS: return length_of(out, stored_arrays(out, operand_of(op, 0)).values);
     case GRAPHBLAS_EQUAL: return are_equal(out, operand_of(op, 0), operand_of(op, 1));
-    case TENSOR_EXTRACT:
-        return look_up(out, operand_of(op, 0), operand_list(out->context, op, (Range){1, op->operand_count - 1}));
+    case GRAPHBLAS_LOOKUP:
+    case TENSOR_EXTRACT: return look_up(out, op);
     default: return NULL;
     }
 }
@@ -362,6 +373,10 @@ void lower_sparse_operation(Emitter *out, Operation *op) {
     case GRAPHBLAS_INTERSECT_GENERIC:
     case GRAPHBLAS_UPDATE:
     case GRAPHBLAS_UPDATE_GENERIC: lower_merge(out, op); break;
+    case GRAPHBLAS_RESHAPE:
+    case GRAPHBLAS_SLICE:
+    case GRAPHBLAS_DENSE_MULTIPLY: lower_on_arrays(out, op); break;
+    case GRAPHBLAS_ALGORITHM: lower_algorithm(out, op); break;
     case GRAPHBLAS_FROM_COO: lower_from_coordinates(out, op); break;
     case GRAPHBLAS_TO_COO: lower_to_coordinates(out, op); break;
     case ARITH_CONSTANT: lower_constant(out, op); break;

@@ -1,10 +1,12 @@
 /* sinter-mlir: upstream's mlir-opt, resident, and able to guard the rewrites that change a result. */
 #include <malloc.h>
 
+#include "server/toolchains/mlir/compile/compile.h"
 #include "server/toolchains/sinter-resident.h"
 
 static int run_job(llvm::raw_ostream &output, std::unique_ptr<llvm::MemoryBuffer> input,
                    mlir::DialectRegistry &registry) {
+    if (compile_is_asked()) return compile_module(output, std::move(input), registry);
     return sinter::optimize(output, std::move(input), registry);
 }
 
