@@ -24,11 +24,17 @@ void sparse_drop_raw(Sparse *sparse) {
     sparse->has_raw = false;
 }
 
+void sparse_drop_dense_form(Sparse *sparse) {
+    if (sparse->dense.present) sparse->entries_passed = 0;
+    dense_vector_free(&sparse->dense);
+}
+
 static void clear_sparse(Object *object) {
     Sparse *sparse = (Sparse *)object;
     object_release(sparse->storage);
     sparse->storage = NULL;
     sparse_drop_raw(sparse);
+    sparse_drop_dense_form(sparse);
 }
 
 const ObjectClass sparse_class = {"sparse tensor", clear_sparse};
@@ -111,6 +117,57 @@ void sparse_replace_storage(Machine *machine, Sparse *sparse, Storage *storage, 
     adopt_storage(sparse, storage, flipped);
     sparse_drop_raw(sparse);
     for (size_t kind = 0; kind < RAW_KIND_COUNT; kind++) sparse->raw[kind].generation += !same_structure;
+    sparse_drop_dense_form(sparse);
+}
+
+/* A vector's dense form. */
+
+enum {
+    /* Making one costs about as much as a pass over this share of the positions. */
+    DENSE_FORM_SHARE = 8,
+    /* With fewer entries than this share, listing them again after each change costs more than merging. */
+    LISTING_SHARE = 64,
+    /* It is only for speed, so it takes at most this share of the free memory. */
+    MEMORY_SHARE = 8,
+};
+
+bool sparse_wants_dense_form(Machine *machine, Sparse *vector) {
+    if (vector->dense.present) return true;
+    Budget *budget = &machine->task->budget;
+    const MemoryPool *pool = budget->pool;
+    bool fits = !pool || vector->columns * (value_size(vector->type) + 1) <=
+                             (pool->limit - MINIMUM(pool->used, pool->limit)) / MEMORY_SHARE;
+    bool pays = vector->entries_passed >= vector->columns / DENSE_FORM_SHARE;
+    vector->entries_passed += sparse_entries(machine, vector);
+    return pays && fits && dense_vector_create(budget, sparse_list(machine, vector), &vector->dense);
+}
+
+void sparse_note_change(Sparse *vector) {
+    sparse_drop_raw(vector);
+    for (size_t kind = 0; kind < RAW_KIND_COUNT; kind++) vector->raw[kind].generation++;
+    if (!vector->dense.present) return;
+    object_release(vector->storage);
+    vector->storage = NULL;
+}
+
+static Storage *storage_from_dense_form(Machine *machine, Sparse *vector) {
+    Storage *storage = storage_create(machine);
+    machine_check(machine, dense_vector_list(machine->task, &vector->dense, &storage->matrix));
+    if (vector->dense.count < vector->dense.length / LISTING_SHARE) sparse_drop_dense_form(vector);
+    return storage;
+}
+
+Offset sparse_entries(Machine *machine, Sparse *sparse) {
+    if (sparse->dense.present) return sparse->dense.count;
+    return matrix_entries(&(sparse->storage ? sparse->storage : sparse_storage(machine, sparse))->matrix);
+}
+
+const Matrix *sparse_list(Machine *machine, Sparse *vector) {
+    const Matrix *matrix = &sparse_storage(machine, vector)->matrix;
+    if (!matrix->rows.coordinates && !matrix->columns.coordinates) return matrix;
+    Storage *list = storage_create(machine);
+    machine_check(machine, vector_as_list(machine->task, matrix, &list->matrix));
+    return &list->matrix;
 }
 
 /* Storage from raw arrays that a program has written. */
@@ -174,7 +231,11 @@ static Storage *storage_from_raw(Machine *machine, const Sparse *sparse) {
 }
 
 Storage *sparse_storage(Machine *machine, Sparse *sparse) {
-    if (!sparse->storage) adopt_storage(sparse, storage_from_raw(machine, sparse), sparse->layout == SPARSE_CSC);
+    if (!sparse->storage)
+        adopt_storage(sparse,
+                      sparse->dense.present ? storage_from_dense_form(machine, sparse)
+                                            : storage_from_raw(machine, sparse),
+                      sparse->layout == SPARSE_CSC);
     object_hold(machine, sparse->storage);
     machine_spend(machine, matrix_entries(&sparse->storage->matrix) + sparse->storage->matrix.rows.count);
     return sparse->storage;

@@ -1,19 +1,23 @@
-/* Sparse tensors as a program sees them: mutable handles on storage that never changes.
+/* Sparse tensors as a program sees them: mutable handles on storage that never changes while it is shared.
  *
  * Writing to a handle gives it other storage, so copies, transposes and layout conversions share what they came from
  * and cost nothing. The layout in a handle's type matters only where a program can tell: in the order of its raw arrays
- * and of a serial fold. */
+ * and of a serial fold.
+ *
+ * A vector may also have a dense form, which is its handle's alone and is changed in place. */
 #pragma once
 
 #include "core/dialects/sparse_tensor/encoding.h"
 #include "core/execute/machine.h"
 #include "core/sparse/assemble.h"
+#include "core/sparse/vector/dense_vector.h"
 
 typedef struct Storage {
     Object object;
     Matrix matrix;
-    Matrix transpose;         /* has no arrays until it is needed */
-    uint64_t wanted_in_chain; /* the number of the chain that first wanted the transpose, or 0 */
+    Matrix transpose;              /* has no arrays until it is needed */
+    uint64_t wanted_in_chain;      /* the number of the chain that first wanted the transpose, or 0 */
+    double time_without_transpose; /* what products with vectors would have saved, in nanoseconds */
 } Storage;
 
 typedef enum RawKind { RAW_POINTERS, RAW_INDICES, RAW_VALUES, RAW_KIND_COUNT } RawKind;
@@ -30,9 +34,11 @@ typedef struct Sparse {
     Object object;
     SparseLayout layout;
     ValueType type;
-    uint64_t rows, columns; /* a vector has one row */
-    Storage *storage;       /* NULL once the raw arrays have been written, until they are validated */
-    bool flipped;           /* the storage holds the transpose */
+    uint64_t rows, columns;  /* a vector has one row */
+    Storage *storage;        /* NULL once the raw arrays or the dense form have been written, until it is needed */
+    bool flipped;            /* the storage holds the transpose */
+    DenseVector dense;       /* all zeros if it has no dense form */
+    uint64_t entries_passed; /* by ops that a dense form would have spared it */
     bool has_raw;
     RawArray raw[RAW_KIND_COUNT];
 } Sparse;
@@ -50,6 +56,13 @@ Sparse *sparse_duplicate(Machine *machine, Sparse *sparse);
 /* Every alias sees it. Views go stale unless only values have changed. */
 void sparse_replace_storage(Machine *machine, Sparse *sparse, Storage *storage, bool flipped, bool same_structure);
 void sparse_drop_raw(Sparse *sparse);
+void sparse_drop_dense_form(Sparse *sparse);
+/* For an op that would otherwise pass over all a vector's entries. True if it has a dense form, which it is given once
+ * such passes have cost as much. */
+bool sparse_wants_dense_form(Machine *machine, Sparse *vector);
+/* The dense form is being changed in place, or if there is none the storage. */
+void sparse_note_change(Sparse *vector);
+Offset sparse_entries(Machine *machine, Sparse *sparse);
 
 static inline Sparse *datum_sparse(Machine *machine, Datum datum) {
     return datum_object(machine, datum, &sparse_class);
@@ -64,6 +77,8 @@ void require_same_shape(Machine *machine, const char *what, Shape left, Shape ri
 
 /* Validates raw arrays that were written. */
 Storage *sparse_storage(Machine *machine, Sparse *sparse);
+/* A vector of at most MAX_AXIS_COUNT positions, over a plain axis. */
+const Matrix *sparse_list(Machine *machine, Sparse *vector);
 /* The tensor, or its transpose, by rows. */
 Matrix *sparse_matrix(Machine *machine, Sparse *sparse, bool transposed);
 /* The same for a chain, which may do better than to transpose. Storage that is asked for again is transposed once. */

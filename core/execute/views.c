@@ -43,6 +43,7 @@ static RawArray *raw_for_writing(Machine *machine, Sparse *sparse, RawKind kind)
     sparse_raw(machine, sparse, kind);
     object_release(sparse->storage);
     sparse->storage = NULL;
+    sparse_drop_dense_form(sparse);
     return &sparse->raw[kind];
 }
 

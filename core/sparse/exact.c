@@ -93,15 +93,30 @@ Step exact_cast(ValueType from, ValueType to, Place place) {
     return (Step){STEP_APPLY, {OPERATOR_IDENTITY, from, to, .place = place, .is_checked = true}};
 }
 
+/* A region cannot work in i128, so with one every term and partial result must fit. */
+static bool can_widen(const Product *product) {
+    return product->multiply.kind != OPERATOR_CUSTOM && is_known_on_integers(&product->add);
+}
+
+void product_check_terms(Product *product) {
+    if (can_widen(product)) {
+        product->multiply.is_checked = true;
+        product->multiply.result_type = VALUE_I128;
+        product->add = monoid_known(product->add.combine.kind, VALUE_I128);
+    } else {
+        operator_make_exact(&product->multiply, INFINITY, INFINITY);
+        operator_make_exact(&product->add.combine, INFINITY, INFINITY);
+    }
+}
+
 /* Returns a bound on its entries. */
 static double make_product_exact(const Budget *budget, Product *product) {
     Operator *multiply = &product->multiply;
     const Matrix *left = product->left.matrix, *right = product->right.matrix;
     ValueType type = multiply->result_type;
-    if (multiply->kind == OPERATOR_CUSTOM || !is_known_on_integers(&product->add)) {
-        /* A region cannot work in i128, so every term and partial result must fit. */
-        operator_make_exact(multiply, INFINITY, INFINITY);
-        return operator_make_exact(&product->add.combine, INFINITY, INFINITY);
+    if (!can_widen(product)) {
+        product_check_terms(product);
+        return bound_of_type(type);
     }
     double term = bound_of_result(multiply, INFINITY, INFINITY);
     if (isinf(term)) {
@@ -113,9 +128,7 @@ static double make_product_exact(const Budget *budget, Product *product) {
     if (product->left.transposed) count = fmin(count, longest_line(right, product->right.transposed));
     double bound = bound_of_fold(&product->add, term, count);
     if (fits(fmax(bound, term), type)) return bound;
-    multiply->is_checked = true;
-    multiply->result_type = VALUE_I128;
-    product->add = monoid_known(product->add.combine.kind, VALUE_I128);
+    product_check_terms(product);
     return bound_of_type(type);
 }
 

@@ -11,6 +11,10 @@
  * magnitude of its results. */
 double operator_make_exact(Operator *op, double left, double right);
 
+/* Makes a product of integers exact without a look at its operands. If it then gives i128, pass that through
+ * exact_cast. */
+void product_check_terms(Product *product);
+
 enum { EXACT_EXTRA_STEPS = 2 };
 
 /* `product` and `steps` are the chain's own, with room for EXACT_EXTRA_STEPS more. `sink` is the monoid that will fold

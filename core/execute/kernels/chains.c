@@ -4,6 +4,7 @@
 #include "core/execute/arrays.h"
 #include "core/execute/kernels/elementwise.h"
 #include "core/execute/kernels/operators.h"
+#include "core/execute/kernels/vectors.h"
 #include "core/execute/stages.h"
 #include "core/sparse/exact.h"
 
@@ -18,6 +19,7 @@ typedef struct ChainRun {
     bool by_columns;       /* the chain runs over the transpose of that */
     ValueType folded_type; /* what the sink gives, even if it folds in i128 */
     RowBand *band;         /* if the chain has only some of the rows */
+    Storage *vector;       /* a product with a vector, once it has been computed to be the chain's input */
 } ChainRun;
 
 static const FusedChain *chain_of(Machine *machine, Operation *op) {
@@ -92,26 +94,34 @@ static void skip_nan_tests(Product *product) {
         product->add = monoid_known(add == OPERATOR_FMIN ? OPERATOR_MIN : OPERATOR_MAX, VALUE_F64);
 }
 
+static void take_operands(ChainRun *run) {
+    Machine *machine = run->machine;
+    const FusedChain *ops = run->ops;
+    bool gives_column = shape_of(machine, ops->right).order == 1; /* a vector is stored as a row */
+    run->product.left = operand_for(machine, ops->left, false);
+    run->product.right = operand_for(machine, ops->right, gives_column);
+    if (ops->mask.value) run->product.mask = operand_for(machine, ops->mask, gives_column);
+    skip_nan_tests(&run->product);
+    run->chain.product = &run->product;
+    if (gives_column && run->shape.order == 1) turn_around(run);
+}
+
 static void start_from_product(ChainRun *run) {
     Machine *machine = run->machine;
     const FusedChain *ops = run->ops;
     const Operation *multiply = machine->op = ops->multiply;
     const Type *element = ops->left.value->type->element;
-    Shape right = shape_of(machine, ops->right);
-    run->shape = product_shape(machine, shape_of(machine, ops->left), right);
-    bool gives_column = right.order == 1; /* a vector is stored as a row */
-    run->product = (Product){.left = operand_for(machine, ops->left, false),
-                             .right = operand_for(machine, ops->right, gives_column),
-                             .mask_complement = ops->mask.value && graphblas_flag(multiply, "mask_complement")};
-    if (ops->mask.value) {
-        require_same_shape(machine, "the product and its mask", run->shape, shape_of(machine, ops->mask));
-        run->product.mask = operand_for(machine, ops->mask, gives_column);
-    }
     run->product.multiply = role_operator(machine, (Role){multiply, YIELD_MULT, element, element});
-    run->product.add = role_monoid(machine, multiply, YIELD_ADD, element);
-    skip_nan_tests(&run->product);
-    run->chain.product = &run->product;
-    if (gives_column && run->shape.order == 1) turn_around(run);
+    run->product.add = role_monoid(machine, multiply, YIELD_ADD, element); /* whose region may resize an operand */
+    run->product.mask_complement = ops->mask.value && graphblas_flag(multiply, "mask_complement");
+    run->shape = product_shape(machine, shape_of(machine, ops->left), shape_of(machine, ops->right));
+    if (ops->mask.value)
+        require_same_shape(machine, "the product and its mask", run->shape, shape_of(machine, ops->mask));
+    run->vector = machine->watcher ? NULL : multiply_with_vector(machine, ops, &run->product);
+    if (run->vector)
+        run->chain.input = (Operand){&run->vector->matrix};
+    else
+        take_operands(run);
     if (graphblas_body(multiply, YIELD_TRANSFORM_OUT))
         add_step(run, STEP_APPLY, (Role){multiply, YIELD_TRANSFORM_OUT, element, element});
 }
@@ -234,7 +244,7 @@ static void start_from_tensor(ChainRun *run, Order order) {
 
 static Datum finish_with_tensor(ChainRun *run) {
     Machine *machine = run->machine;
-    Storage *storage = build_matrix(run);
+    Storage *storage = run->vector && run->chain.step_count == 0 ? run->vector : build_matrix(run);
     if (run->shape.order == 0) {
         const Type *type = result_type(run->op, 0);
         Element dot = matrix_entries(&storage->matrix) ? element_load(storage->matrix.type, storage->matrix.values, 0)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/execute/kernels/operators.h"
+#include "core/execute/kernels/vectors.h"
 #include "core/sparse/elementwise/elementwise.h"
 #include "core/sparse/exact.h"
 
@@ -20,6 +21,8 @@ static Mask mask_for(Machine *machine, const Operation *op, const Sparse *masked
 }
 
 Sparse *sparse_select_mask(Machine *machine, Sparse *sparse, const Operation *op) {
+    Storage *selected = select_in_vector(machine, op, sparse);
+    if (selected) return sparse_create(machine, result_type(op, 0), selected, false);
     bool flipped = is_flipped(machine, sparse);
     const Matrix *matrix = sparse_matrix(machine, sparse, flipped);
     Mask mask = mask_for(machine, op, sparse, flipped);
@@ -37,7 +40,6 @@ typedef struct AlignedOperands {
 
 static AlignedOperands align_operands(Machine *machine, const Operation *op, Sparse *left, Sparse *right,
                                       const Operator *combine) {
-    require_same_shape(machine, "the operands", sparse_shape(left), sparse_shape(right));
     bool reads_coordinates = combine && (operator_traits(combine) & (OPERATOR_READS_ROW | OPERATOR_READS_COLUMN));
     AlignedOperands aligned = {.flipped = !reads_coordinates && is_flipped(machine, left)};
     aligned.left = sparse_matrix(machine, left, aligned.flipped);
@@ -56,12 +58,22 @@ static Operator combiner(Machine *machine, const Operation *op, YieldKind kind, 
 
 Sparse *sparse_merge(Machine *machine, const Operation *op, bool is_union) {
     Operator combine = combiner(machine, op, YIELD_MULT, result_type(op, 0));
-    AlignedOperands aligned =
-        align_operands(machine, op, operand_sparse(machine, op, 0), operand_sparse(machine, op, 1), &combine);
-    Storage *storage = storage_create(machine);
+    Sparse *left = operand_sparse(machine, op, 0), *right = operand_sparse(machine, op, 1);
+    require_same_shape(machine, "the operands", sparse_shape(left), sparse_shape(right));
+    Sparse *united = is_union ? unite_vectors(machine, op, &combine) : NULL;
+    if (united) return united;
+    is_union &= !sparse_is_vector(left) ||
+                MINIMUM(sparse_entries(machine, left), sparse_entries(machine, right)) < left->columns;
+    Storage *storage = is_union ? NULL : intersect_vectors(machine, op, left, right, &combine);
+    if (storage) return sparse_create(machine, result_type(op, 0), storage, false);
+    AlignedOperands aligned = align_operands(machine, op, left, right, &combine);
+    storage = storage_create(machine);
     machine_check(machine, (is_union ? matrix_union : matrix_intersect)(machine->task, aligned.left, aligned.right,
                                                                         aligned.mask, &combine, &storage->matrix));
-    return sparse_create(machine, result_type(op, 0), storage, aligned.flipped);
+    Sparse *result = sparse_create(machine, result_type(op, 0), storage, aligned.flipped);
+    /* A vector that grows by unions earns its dense form as one that is updated does. */
+    if (is_union) result->entries_passed = MAXIMUM(left->entries_passed, right->entries_passed);
+    return result;
 }
 
 void sparse_update(Machine *machine, const Operation *op) {
@@ -72,12 +84,13 @@ void sparse_update(Machine *machine, const Operation *op) {
         known = combiner(machine, op, YIELD_ACCUMULATE, operand_type(op, 1));
         accumulate = &known;
     }
+    require_same_shape(machine, "the operands", sparse_shape(output), sparse_shape(input));
     if (!accumulate && !graphblas_mask(op)) {
-        require_same_shape(machine, "the operands", sparse_shape(output), sparse_shape(input));
         Storage *storage = sparse_storage(machine, input);
         sparse_replace_storage(machine, output, storage, input->flipped, false);
         return;
     }
+    if (update_vector(machine, op, output, input, accumulate)) return;
     AlignedOperands aligned = align_operands(machine, op, output, input, accumulate);
     Storage *storage = storage_create(machine);
     machine_check(machine, matrix_update(machine->task, aligned.left, aligned.right, aligned.mask, accumulate,

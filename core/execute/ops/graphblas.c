@@ -80,9 +80,7 @@ static bool compute(Machine *machine, const Operation *op, Datum *result) {
         return true;
     }
     switch (op->code) {
-    case GRAPHBLAS_NUM_VALS:
-        *result = datum_of_bits(matrix_entries(&sparse_storage(machine, input)->matrix));
-        return true;
+    case GRAPHBLAS_NUM_VALS: *result = datum_of_bits(sparse_entries(machine, input)); return true;
     case GRAPHBLAS_EQUAL:
         *result = datum_of_bits(sparse_equal(machine, input, operand_sparse(machine, op, 1)));
         return true;

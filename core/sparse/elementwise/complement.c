@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "core/sparse/cpu.h"
 #include "core/sparse/elementwise/elementwise.h"
 #include "core/sparse/elementwise/search.h"
 #include "core/sparse/parallel.h"
@@ -21,12 +22,15 @@ static void write_cells(void *context, size_t begin, size_t end, UNUSED int work
     const Matrix *source = &complement->source, *result = &complement->result;
     Index width = source->columns.count, row = (Index)(begin / width), column = (Index)(begin % width);
     Offset entry = search_row(source, row, column), first = begin - entry, target = first;
-    for (size_t cell = begin; cell < end; cell++) {
-        if (entry < source->row_start[row + 1] && source->indices[entry] == column)
-            entry++;
-        else
-            result->indices[target++] = column;
-        if (++column < width) continue;
+    for (size_t cell = begin; cell < end;) {
+        Index next = entry < source->row_start[row + 1] ? source->indices[entry] : width;
+        Index gap = (Index)MINIMUM(next - column, end - cell), *indices = result->indices + target;
+        VECTORIZE for (Index step = 0; step < gap; step++) indices[step] = column + step;
+        target += gap;
+        entry += next < width;
+        cell += gap + (next < width);
+        column = next + 1;
+        if (column < width) continue;
         column = 0;
         row++;
     }

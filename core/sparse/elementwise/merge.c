@@ -7,6 +7,7 @@
 #include "core/sparse/elementwise/search.h"
 #include "core/sparse/parallel.h"
 #include "core/sparse/rows.h"
+#include "core/sparse/vector/dense_vector.h"
 
 /* A bit for each operand whose value is taken. */
 typedef enum MergeAction { DROP, TAKE_LEFT, TAKE_RIGHT, COMBINE } MergeAction;
@@ -264,8 +265,18 @@ static Status merge_aligned(Task *task, MatrixMerge *merge) {
     return status;
 }
 
+/* A single row has no array over its columns, so it need not find which of them are in use. */
+static Status align_for_merge(Task *task, const Matrix *left, const Matrix *right, MatrixMerge *merge) {
+    if (left->rows.extent != 1 || left->columns.extent > MAX_AXIS_COUNT)
+        return matrix_align(task, left, right, &merge->left, &merge->right);
+    TRY(vector_as_list(task, left, &merge->left));
+    Status status = vector_as_list(task, right, &merge->right);
+    if (status != STATUS_OK) matrix_free(&merge->left);
+    return status;
+}
+
 static Status merge_matrices(Task *task, const Matrix *left, const Matrix *right, MatrixMerge merge, Matrix *result) {
-    TRY(matrix_align(task, left, right, &merge.left, &merge.right));
+    TRY(align_for_merge(task, left, right, &merge));
     Matrix mask = {0};
     Status status = STATUS_OK;
     if (merge.mask.matrix) {

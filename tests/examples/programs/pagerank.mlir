@@ -4,6 +4,7 @@
 #CV = #sparse_tensor.encoding<{ map = (i) -> (i : compressed), posWidth = 64, crdWidth = 64 }>
 !matrix = tensor<?x?xf64, #CSR>
 !vector = tensor<?xf64, #CV>
+!counts = tensor<?xi64, #CV>
 
 func.func @main(%graph: !matrix, %damping: f64, %rounds: index) -> !vector {
   %first = arith.constant 0 : index
@@ -12,8 +13,8 @@ func.func @main(%graph: !matrix, %damping: f64, %rounds: index) -> !vector {
   %vertices = graphblas.num_rows %graph : !matrix
   %count = arith.index_cast %vertices : index to i64
   %size = arith.sitofp %count : i64 to f64
-  %edges = graphblas.apply %graph, %one {apply_operator = "second"} : (!matrix, f64) to !matrix
-  %degrees = graphblas.reduce_to_vector %edges {aggregator = "plus", axis = 1} : !matrix to !vector
+  %edges = graphblas.reduce_to_vector %graph {aggregator = "count", axis = 1} : !matrix to !counts
+  %degrees = graphblas.cast %edges : !counts to !vector
   %empty = sparse_tensor.init [%vertices] : !vector
   %even = arith.divf %one, %size : f64
   %start = graphblas.uniform_complement %empty, %even : !vector, f64 to !vector

@@ -4,30 +4,46 @@
 #CV = #sparse_tensor.encoding<{ map = (i) -> (i : compressed), posWidth = 64, crdWidth = 64 }>
 !matrix = tensor<?x?xf64, #CSR>
 !vector = tensor<?xf64, #CV>
+!truths = tensor<?xi8, #CV>
 
 func.func @main(%graph: !matrix, %source: index) -> !vector {
+  %none = arith.constant 0 : index
   %one = arith.constant 1 : index
-  %true = arith.constant true
+  %false = arith.constant 0 : i8
   %vertices = graphblas.num_rows %graph : !matrix
   %position = tensor.from_elements %source : tensor<1x1xindex>
   %zero = arith.constant dense<0.0> : tensor<1xf64>
-  %distances = graphblas.from_coo %position, %zero[%vertices] : tensor<1x1xindex>, tensor<1xf64> to !vector
+  %start = graphblas.from_coo %position, %zero[%vertices] : tensor<1x1xindex>, tensor<1xf64> to !vector
+  %distances = graphblas.dup %start : !vector
 
-  scf.while (%round = %one) : (index) -> index {
-    %before = graphblas.dup %distances : !vector
-    %longer = graphblas.matrix_multiply %distances, %graph {semiring = "fmin_plus"} : (!vector, !matrix) to !vector
-    graphblas.update %longer -> %distances {accumulate_operator = "fmin"} : !vector -> !vector
-    %settled = graphblas.equal %before, %distances : !vector, !vector
-    %more = arith.xori %settled, %true : i1
+  // Only a vertex whose distance has just changed can change another's.
+  scf.while (%changed = %start, %round = %none) : (!vector, index) -> (!vector, index) {
+    %size = graphblas.num_vals %changed : !vector
+    %more = arith.cmpi ne, %size, %none : index
+    scf.condition(%more) %changed, %round : !vector, index
+  } do {
+  ^bb0(%changed: !vector, %round: index):
     // A shortest path has fewer edges than there are vertices.
     %early = arith.cmpi ult, %round, %vertices : index
-    %sound = arith.ori %settled, %early : i1
-    cf.assert %sound, "the graph has a negative cycle, or a weight that is NaN"
-    scf.condition(%more) %round : index
-  } do {
-  ^bb0(%round: index):
+    cf.assert %early, "the graph has a negative cycle"
+    %offered = graphblas.matrix_multiply %changed, %graph {semiring = "fmin_plus"} : (!vector, !matrix) to !vector
+    %is_useless = graphblas.intersect_generic %offered, %distances {mask_complement = false}
+        : (!vector, !vector) to !truths {
+    ^bb0(%offer: f64, %distance: f64):
+      // Any number is better than a NaN.
+      %is_no_less = arith.cmpf oge, %offer, %distance : f64
+      %is_nan = arith.cmpf uno, %offer, %offer : f64
+      %either = arith.ori %is_no_less, %is_nan : i1
+      %truth = arith.extui %either : i1 to i8
+      graphblas.yield mult %truth : i8
+    }
+    %useless = graphblas.select %is_useless, %false {selector = "ne"} : !truths, i8 to !truths
+    %better = graphblas.select_mask %offered, %useless {mask_complement = true} : !vector, !truths to !vector
+    graphblas.update %better -> %distances {accumulate_operator = "second"} : !vector -> !vector
     %next = arith.addi %round, %one : index
-    scf.yield %next : index
+    scf.yield %better, %next : !vector, index
   }
+  %are_numbers = graphblas.equal %distances, %distances : !vector, !vector
+  cf.assert %are_numbers, "the only way to some vertex has a weight that is NaN"
   return %distances : !vector
 }
