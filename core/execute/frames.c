@@ -8,30 +8,91 @@ static Operation *next_in_function(const Operation *op, const Operation *functio
     return has_trait(op, TRAIT_ISOLATED) ? walk_skip(op, function) : walk_next(op, function);
 }
 
-/* The op of the value's own block after which it is never read; NULL if a branch leads to a reader, or if an argument
- * has none. Such a value lives until its slot is set again or the function returns. */
-static Operation *last_user(Context *context, const Value *value) {
-    const Block *block = value_block(value);
-    Operation *last = value_definition(value);
-    FOR_EACH_USE (use, value) {
-        context_step(context);
-        Operation *user = region_find_ancestor(block->region, use->owner);
-        if (!user || user->block != block) return NULL;
-        if (!last || operation_is_before(last, user)) last = user;
+/* Set in a slot's number if the last user takes the value as an operand, and has no use for it in its regions. */
+#define ONLY_AS_OPERAND (UINT32_C(1) << 31)
+
+/* Past this many blocks in which it is live, a value lasts until its slot is set again or the function returns. */
+enum { MAX_LIVE_BLOCKS = 256 };
+
+typedef struct Lifetime {
+    Machine *machine;
+    const Value *value;
+    Map last_users;   /* of each block, at any depth: the last op that uses the value or holds one that does */
+    BlockList blocks; /* those of the value's own region */
+    Map live_blocks;  /* which need it on entry */
+} Lifetime;
+
+static void note_user(Lifetime *life, Operation *user) {
+    Arena *arena = &life->machine->context->arena;
+    for (; user; user = operation_parent(user)) {
+        context_step(life->machine->context);
+        const Operation *known = map_get(&life->last_users, user->block);
+        bool is_outermost = user->block->region == value_block(life->value)->region;
+        if (!known || operation_is_before(known, user)) map_put(arena, &life->last_users, user->block, user);
+        if (!known && is_outermost) list_push(arena, &life->blocks, user->block);
+        if (known || is_outermost) return;
     }
-    return last;
 }
 
-static void assign_slot(Machine *machine, uint32_t *slot_count, Value *value) {
-    value->scratch = (*slot_count)++;
-    Operation *last = type_fits_datum(value->type) ? NULL : last_user(machine->context, value);
-    if (!last) return;
+/* Goes back from the users to the definition. */
+static bool find_live_blocks(Lifetime *life) {
+    Arena *arena = &life->machine->context->arena;
+    BlockList pending = {0};
+    size_t count = 0;
+    for (uint32_t index = 0; index < life->blocks.count; index++) list_push(arena, &pending, life->blocks.items[index]);
+    while (pending.count && count <= MAX_LIVE_BLOCKS) {
+        context_step(life->machine->context);
+        Block *block = list_pop(&pending);
+        if (block == value_block(life->value) || map_get(&life->live_blocks, block)) continue;
+        map_put(arena, &life->live_blocks, block, block);
+        count++;
+        for (const Edge *edge = block->predecessors; edge; edge = edge->next)
+            list_push(arena, &pending, edge->owner->block);
+    }
+    list_release(arena, &pending);
+    return count <= MAX_LIVE_BLOCKS;
+}
+
+static bool is_needed_after(const Lifetime *life, const Block *block) {
+    for (uint32_t index = 0; index < block->last->successor_count; index++)
+        if (map_get(&life->live_blocks, successor_of(block->last, index))) return true;
+    return false;
+}
+
+/* Nothing reads the value after `last`, and so nothing does after its last user in a region that runs at most once. */
+static void end_life(const Lifetime *life, Operation *last) {
+    Machine *machine = life->machine;
+    uint32_t slot = life->value->scratch | ONLY_AS_OPERAND;
+    for (uint32_t region = 0; region < last->region_count; region++)
+        FOR_EACH_BLOCK (block, region_of(last, region)) {
+            context_step(machine->context);
+            Operation *inner = map_get(&life->last_users, block);
+            if (inner) slot &= ~ONLY_AS_OPERAND;
+            if (inner && has_trait(last, TRAIT_REGIONS_RUN_ONCE) && !block->last->successor_count)
+                end_life(life, inner);
+        }
     Arena *arena = &machine->context->arena;
     if (!last->scratch) {
         list_push(arena, &machine->last_uses, (NumberList){0});
         last->scratch = machine->last_uses.count;
     }
-    list_push(arena, &machine->last_uses.items[last->scratch - 1], value->scratch);
+    list_push(arena, &machine->last_uses.items[last->scratch - 1], slot);
+}
+
+static void assign_slot(Machine *machine, uint32_t *slot_count, Value *value) {
+    value->scratch = (*slot_count)++;
+    if (type_fits_datum(value->type)) return;
+    Lifetime life = {machine, value};
+    if (!value->uses && value_definition(value)) end_life(&life, value_definition(value));
+    FOR_EACH_USE (use, value) note_user(&life, use->owner);
+    bool is_known = find_live_blocks(&life);
+    for (uint32_t index = 0; is_known && index < life.blocks.count; index++)
+        if (!is_needed_after(&life, life.blocks.items[index]))
+            end_life(&life, map_get(&life.last_users, life.blocks.items[index]));
+    Arena *arena = &machine->context->arena;
+    map_release(arena, &life.last_users);
+    map_release(arena, &life.live_blocks);
+    list_release(arena, &life.blocks);
 }
 
 static void assign_argument_slots(Machine *machine, uint32_t *slot_count, const Operation *op) {
@@ -98,19 +159,29 @@ static NumberList last_uses_at(const Machine *machine, const Operation *op) {
     return op->scratch ? machine->last_uses.items[op->scratch - 1] : (NumberList){0};
 }
 
-Operation *machine_finish(Machine *machine, const Operation *op) {
+static void release_last_uses(Machine *machine, const Operation *op, uint32_t required_flag) {
     NumberList slots = last_uses_at(machine, op);
     for (uint32_t index = 0; index < slots.count; index++) {
-        datum_release(machine->slots[slots.items[index]]);
-        machine->slots[slots.items[index]] = datum_of_bits(0);
+        if (required_flag & ~slots.items[index]) continue;
+        Datum *slot = &machine->slots[slots.items[index] & ~ONLY_AS_OPERAND];
+        datum_release(*slot);
+        *slot = datum_of_bits(0);
     }
+}
+
+Operation *machine_finish(Machine *machine, const Operation *op) {
+    release_last_uses(machine, op, 0);
     return op->next;
+}
+
+void machine_give_up_operands(Machine *machine, const Operation *op) {
+    release_last_uses(machine, op, ONLY_AS_OPERAND);
 }
 
 bool machine_is_last_use(const Machine *machine, const Operation *op, const Value *value) {
     NumberList slots = last_uses_at(machine, op);
     for (uint32_t index = 0; index < slots.count; index++)
-        if (slots.items[index] == value->scratch) return true;
+        if (slots.items[index] == (value->scratch | ONLY_AS_OPERAND)) return true;
     return false;
 }
 

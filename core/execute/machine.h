@@ -169,6 +169,9 @@ void machine_push_frame(Machine *machine, const Operation *function, Operation *
 Operation *machine_pop_frame(Machine *machine);
 /* Frees what `op` was the last to need, and returns the op after it. */
 Operation *machine_finish(Machine *machine, const Operation *op);
+/* For a call or a loop that has passed its operands on: lets go of those that only its callee or body still needs,
+ * which may then change them in place. */
+void machine_give_up_operands(Machine *machine, const Operation *op);
 /* Values pass in two steps, since a block may receive its own arguments in another order. */
 static inline void machine_pass(Machine *machine, Datum datum) {
     list_push(&machine->context->arena, &machine->passing, datum_retain(datum));

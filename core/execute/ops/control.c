@@ -67,6 +67,7 @@ static Operation *call_function(Machine *machine, Operation *call, const Operati
     if (!function || function->code != FUNC_FUNC) refuse_operation(machine, call);
     if (!function_entry(function)) return call_declaration(machine, call, function, passed);
     pass_operands(machine, call, passed);
+    machine_give_up_operands(machine, call);
     machine_push_frame(machine, function, call);
     return machine_enter_block(machine, function_entry(function));
 }
@@ -143,6 +144,7 @@ static Operation *start_for(Machine *machine, const Operation *loop) {
     Bounds bounds = for_bounds(machine, loop);
     if (!bounds_are_empty(bounds)) machine_pass(machine, datum_of_bits(bounds.lower));
     pass_operands(machine, loop, operands_from(loop, FOR_FIRST_INITIAL));
+    machine_give_up_operands(machine, loop);
     return bounds_are_empty(bounds) ? give_results(machine, loop) : machine_enter_block(machine, body_of(loop, 0));
 }
 
@@ -276,6 +278,7 @@ Operation *execute_control(Machine *machine, Operation *op) {
     case SCF_FOR: return start_for(machine, op);
     case SCF_WHILE:
         pass_operands(machine, op, all_operands(op));
+        machine_give_up_operands(machine, op);
         return machine_enter_block(machine, body_of(op, WHILE_BEFORE));
     case SCF_CONDITION: return test_condition(machine, op);
     case SCF_YIELD: return yield_to_parent(machine, op);
