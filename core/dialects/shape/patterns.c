@@ -196,16 +196,64 @@ bool shape_constrain_one_value(Rewriter *rewriter, Operation *op) {
                                            shape_dialect.materialize_constant(rewriter, passing, result_type(op, 0)));
 }
 
-bool shape_flatten_witnesses(Rewriter *rewriter, Operation *op) {
-    if (count_defined_by(op, SHAPE_ASSUMING_ALL) == 0) return false;
-    ValueList witnesses = {0};
+/* The kind of constraint that all its witnesses are, apart from nested conjunctions, if a pattern below needs just
+ * that; otherwise SHAPE_ASSUMING_ALL. */
+static Opcode common_constraint(const Operation *op) {
+    uint32_t own = op->operand_count - count_defined_by(op, SHAPE_ASSUMING_ALL);
+    return count_defined_by(op, SHAPE_CSTR_BROADCASTABLE) == own ? SHAPE_CSTR_BROADCASTABLE
+           : count_defined_by(op, SHAPE_CSTR_EQ) == own          ? SHAPE_CSTR_EQ
+                                                                 : SHAPE_ASSUMING_ALL;
+}
+
+static const Operation *first_conjunction(const Operation *op) {
     for (uint32_t index = 0; index < op->operand_count; index++) {
         const Operation *inner = defined_by(operand_of(op, index), SHAPE_ASSUMING_ALL);
-        if (inner)
-            append_operands(rewriter->context, &witnesses, inner);
-        else
-            list_push(&rewriter->context->arena, &witnesses, operand_of(op, index));
+        if (inner) return inner;
     }
+    return NULL;
+}
+
+/* Flattening each link of a chain would copy all that came before, so in a long one the last link does it for all. A
+ * link that ends a chain of one kind of constraint does not wait, since that may simplify further. */
+static bool leaves_flattening_to_user(Context *context, const Operation *op) {
+    enum { SHORT_CHAIN = 32 };
+    const Value *result = result_of(op, 0);
+    if (!value_has_one_use(result) || result->uses->owner->code != SHAPE_ASSUMING_ALL) return false;
+    const Operation *link = first_conjunction(op);
+    if (link->operand_count <= SHORT_CHAIN && !first_conjunction(link)) return false;
+    Opcode kind = common_constraint(op);
+    if (kind == SHAPE_ASSUMING_ALL || result->uses->owner->operand_count > SHORT_CHAIN ||
+        kind == common_constraint(result->uses->owner))
+        return true;
+    for (; link && common_constraint(link) == kind; link = first_conjunction(link)) {
+        context_step(context);
+        if (!value_has_one_use(result_of(link, 0))) return false; /* it has been flattened, or is in a cycle */
+    }
+    return link != NULL;
+}
+
+static void push_operands_reversed(Context *context, ValueList *values, const Operation *op) {
+    for (uint32_t index = op->operand_count; index--;) list_push(&context->arena, values, operand_of(op, index));
+}
+
+bool shape_flatten_witnesses(Rewriter *rewriter, Operation *op) {
+    Context *context = rewriter->context;
+    if (!first_conjunction(op) || leaves_flattening_to_user(context, op)) return false;
+    ValueList witnesses = {0}, pending = {0};
+    push_operands_reversed(context, &pending, op);
+    while (pending.count) {
+        context_step(context);
+        Value *witness = list_pop(&pending);
+        const Operation *inner = defined_by(witness, SHAPE_ASSUMING_ALL);
+        /* Going on through shared links could take exponential time. */
+        if (inner && inner != op && value_has_one_use(witness))
+            push_operands_reversed(context, &pending, inner);
+        else if (inner)
+            append_operands(context, &witnesses, inner);
+        else
+            list_push(&context->arena, &witnesses, witness);
+    }
+    list_release(&context->arena, &pending);
     return witnesses.count != op->operand_count && rebuild(rewriter, op, SHAPE_ASSUMING_ALL, witnesses);
 }
 
