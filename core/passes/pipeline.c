@@ -2,6 +2,7 @@
 
 #include "core/ir/schema.h"
 #include "core/ir/upstream.h"
+#include "core/passes/graphblas_folds.h"
 #include "core/passes/mutable_tensors.h"
 
 enum { MAX_PIPELINE_DEPTH = 32, MAX_PIPELINE_STEPS = 1000 };
@@ -165,7 +166,11 @@ static void run_nested(Context *context, const PipelineStep *step, Operation *ro
 static void run_pass(Context *context, const Pass *pass, Operation *root, const PipelineObserver *observer) {
     context_step(context);
     if (observer && observer->before) observer->before(context, pass, root, observer->user);
-    if (!pass_is_idle(context, pass)) pass->definition->run(context, root, pass);
+    if (!pass_is_idle(context, pass)) {
+        bool has_custom_folds = pin_custom_folds(context, root);
+        pass->definition->run(context, root, pass);
+        if (has_custom_folds) unpin_custom_folds(context, root);
+    }
     if (observer && observer->after) observer->after(context, pass, root, observer->user);
 }
 

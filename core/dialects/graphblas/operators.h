@@ -100,6 +100,9 @@ typedef struct KnownFunction {
     bool thunk_is_first;
 } KnownFunction;
 
+/* On the yield of an `add` or `agg` region: it is not taken for a known monoid. */
+#define AS_WRITTEN_ATTRIBUTE "as_written"
+
 /* For a named op, its operator: the aggregator for YIELD_AGG, and NAMED_NONE for an `update` with no accumulator.
  * For a generic op, what the region of that kind computes. YIELD_ADD and YIELD_AGG give a monoid only if the identity
  * region holds its identity too; `min` and `max` of floats may have the finite or the infinite one. */

@@ -147,6 +147,7 @@ static bool holds_identity(const Match *match, const Block *body, NamedOperator 
 }
 
 static KnownFunction find_monoid(Match *match, const Block *identity) {
+    if (operation_attribute(match->body->last, AS_WRITTEN_ATTRIBUTE)) return (KnownFunction){NAMED_NONE};
     KnownFunction function = find_operator(match, USE_MONOID, TERM_NONE);
     return function.named && holds_identity(match, identity, function.named) ? function : (KnownFunction){NAMED_NONE};
 }
