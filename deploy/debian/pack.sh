@@ -27,6 +27,9 @@ fi
 # It is libcurl4 or libcurl4t64, by release.
 libcurl=$(dpkg-query --search '*/libcurl.so.4' | sed -n '1s/:.*//p')
 
+# shellcheck disable=SC2016 # dpkg-query's own variable
+llvm=$([ ! -d "$toolchain" ] || dpkg-query --show --showformat='${Version}' libmlir-22-dev)
+
 # Debian's tools look for debian/control under the current folder.
 cd "$root/../.."
 maintainer="${DEBFULLNAME:-The sinterd project} <${DEBEMAIL:-root@localhost}>"
@@ -34,7 +37,8 @@ sed "1a Maintainer: $(printf %s "$maintainer" | sed 's/\\/&&/g')" "$here/control
 printf 'sinterd (%s) unstable; urgency=medium\n\n  * Built from source.\n\n -- %s  %s\n' \
     "$version" "$maintainer" "$(date -R)" >debian/changelog
 
-# pack NAME EMBEDDED BINARY...: the packages in EMBEDDED are compiled in, so their notices must travel with it.
+# pack NAME EMBEDDED SHLIBDEPS_ARGUMENT...
+# The packages in EMBEDDED are compiled in, so their notices must travel with it.
 pack() {
     name=$1 embedded=$2 tree=debian/$1
     shift 2
@@ -47,9 +51,10 @@ pack() {
     built_using=$(dpkg-query --show --showformat='${source:Package} (= ${source:Version}), ' $embedded)
     dpkg-shlibdeps -T"debian/$name.substvars" "$@"
     (cd "$tree" && find . -path ./DEBIAN -prune -o -type f -printf '%P\0' | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
-    dpkg-gencontrol -p"$name" -P"$tree" -T"debian/$name.substvars" -Vembedded="$built_using" -Vlibcurl="$libcurl"
+    dpkg-gencontrol -p"$name" -P"$tree" -T"debian/$name.substvars" -Vembedded="$built_using" -Vlibcurl="$libcurl" \
+        -Vllvm="$llvm"
     dpkg-deb --root-owner-group -Zxz -z2 --build "$tree" "$output"
 }
 pack sinterd "libjs-codemirror node-diff libdragonbox-dev libfast-float-dev musl-dev" \
     "$root"/usr/bin/* "$root/usr/lib/"*"/libsinter.so.$version"
-[ ! -d "$toolchain" ] || pack sinter-mlir libmlir-22-dev "$toolchain/usr/bin/sinter-mlir"
+[ ! -d "$toolchain" ] || pack sinter-mlir libmlir-22-dev --ignore-missing-info "$toolchain/usr/bin/sinter-mlir"
