@@ -144,7 +144,7 @@ words=("$@") CURRENT=$# PREFIX=$@[-1] service=$1; _sinter
 @pytest.mark.parametrize(("shell", "script"), [("bash", BASH), ("zsh", ZSH)], ids=["bash", "zsh"])
 def test_completion(made, shell, script):
     for typed, expected in {
-        "sinter ": "multiply optimize run tensors jobs",
+        "sinter ": "multiply evaluate optimize run compile tensors jobs",
         "sinter jobs ": "show result cancel",
         "sinter multiply ": "",
         "sinter multiply A.mtx --tr": "--transpose-a --transpose-b",
