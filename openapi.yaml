@@ -573,6 +573,9 @@ paths:
     delete:
       operationId: deleteJob
       summary: Cancel a job that is under way, or remove one that is over
+      description: A job that has begun to store its result runs on, so one that is `cancelled` has stored nothing.
+      parameters:
+        - {name: keep, in: query, description: "Only cancel: a job that is over stays, and is described.", schema: {type: boolean}}
       responses:
         "200": {$ref: "#/components/responses/Job"}
         "204": {description: The job and its result are gone.}
@@ -984,13 +987,18 @@ components:
         error: {$ref: "#/components/schemas/Problem"}
     Version:
       type: object
-      required: [name, version, build, mlir, engines]
+      required: [name, version, build, mlir, engines, limits]
       additionalProperties: false
       properties:
         name: {type: string}
         version: {type: string}
         build: {type: string, description: The fingerprint that is part of every cache key.}
         mlir: {type: string, description: The MLIR release whose syntax is current.}
+        limits:
+          type: object
+          description: In bytes, the flags of these names.
+          required: [memory, max_result, max_upload]
+          additionalProperties: {type: integer, format: int64}
         engines: {$ref: "#/components/schemas/Engines"}
         routes:
           type: array

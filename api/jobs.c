@@ -83,7 +83,8 @@ const Handler get_job_result_handler = {handle_get_result, EFFORT_LONG_DISK};
 static Status handle_delete(Call *call) {
     JobInfo info;
     bool removed;
-    TRY(job_delete(store_of(call), call->task, &call->request->caller, id_of(call), &info, &removed));
+    TRY(job_delete(store_of(call), call->task, &call->request->caller, id_of(call),
+                   request_switch(call->request, "keep"), &info, &removed));
     if (removed) {
         call->result->status = 204;
         return STATUS_OK;
@@ -92,7 +93,8 @@ static Status handle_delete(Call *call) {
     return reply_json(call);
 }
 
-const Handler delete_job_handler = {handle_delete, EFFORT_DISK};
+static const Parameter delete_parameters[] = {{"keep", PARAMETER_SWITCH, "Only cancel: a job that is over stays"}, {0}};
+const Handler delete_job_handler = {handle_delete, EFFORT_DISK, delete_parameters};
 
 /* A cursor is a job's `created` and `id`, so a proxy can merge the pages of several daemons. */
 static Status read_cursor(Task *task, Text cursor, JobInfo *after) {

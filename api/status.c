@@ -48,6 +48,12 @@ static Status handle_version(Call *call) {
     json_string(json, "build", call_service(call)->fingerprint);
     json_string(json, "mlir", "22");
     json_engines(call, false);
+    const Settings *settings = call_service(call)->settings;
+    json_open(json, "limits", '{');
+    json_unsigned(json, "memory", call_service(call)->pool.limit);
+    json_unsigned(json, "max_result", settings->max_result);
+    json_unsigned(json, "max_upload", settings->max_upload);
+    json_close(json, '}');
     if (request_switch(call->request, "routes")) {
         json_open(json, "routes", '[');
         for (size_t index = 0; index < ROUTE_COUNT; index++) json_route(json, &routes[index]);

@@ -127,6 +127,7 @@ static Status store(Call *call, const Tensor *tensors, size_t count, const Diagn
         return task_fail(call->task, STATUS_INVALID, NO_PLACE,
                          "'name' must have one name for each tensor result, with commas between: %zu, not %zu", count,
                          count_names(names));
+    TRY(job_store_commit(&call_service(call)->jobs, call->task, &request->key));
     Buffer origin = {.budget = &call->task->budget};
     json_origin(&origin, request);
     NamedPut put = {request->caller.owner, names, buffer_text(&origin), request_switch(request, "replace"), notes};

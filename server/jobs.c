@@ -32,8 +32,9 @@ static void accept_job(Chore *chore) {
     Submission *submission = submission_of_chore(chore);
     Dispatcher *dispatcher = submission->dispatcher;
     JobWaiter *own = submission->job_waiter = memory_allocate_zeroed(&spool_of(submission)->reserve, 1, sizeof *own);
+    const Request *request = submission->request;
     submission->job_info =
-        (JobInfo){.owner = submission->request->caller.owner, .route = submission->request->route->path};
+        (JobInfo){.owner = request->caller.owner, .route = request->route->path, .request = request->key};
     submission->status = own ? job_accept(&dispatcher->service->jobs, &submission->request->task,
                                           dispatcher->job_notices.interrupted, &own->waiter.job, &submission->job_info)
                              : STATUS_OUT_OF_MEMORY;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <sys/random.h>
+#include <time.h>
 
 const char *const job_state_names[] = {"queued", "running", "done", "failed", "cancelled"};
 
@@ -10,6 +11,7 @@ struct Job {
     JobInfo info;
     uint64_t size;
     Result *held; /* the outcome, if the disk refused it */
+    bool is_committed;
 };
 
 static double unix_time(void) { return 1e-6 * (double)clock_microseconds(); }
@@ -48,6 +50,7 @@ static void add_job(JobStore *store, Job *job) {
     key_table_add(&store->jobs, &job->entry);
     store->bytes += job->size;
     store->count++;
+    store->under_way += job->info.finished == 0;
     pthread_mutex_unlock(&store->lock);
 }
 
@@ -150,6 +153,7 @@ Status job_accept(JobStore *store, Task *task, Result *if_interrupted, Job **job
     if (!created) return task_fail_memory(task);
     created->info.owner = info->owner;
     created->info.route = info->route;
+    created->info.request = info->request;
     created->info.created = clock_microseconds();
     Status status = result_save(if_interrupted, store->directory.text, file_name(created->info.id, &info->owner).text,
                                 true, &created->size);
@@ -186,6 +190,7 @@ static bool record_outcome(JobStore *store, Job *job, Result *outcome) {
     resize_job(store, job, size);
     if (stands && !saved) job->held = result_retain(outcome);
     if (stands) set_outcome(&job->info, outcome->status, unix_time());
+    store->under_way -= stands;
     pthread_mutex_unlock(&store->lock);
     return stands;
 }
@@ -203,6 +208,33 @@ void job_finish(JobStore *store, Job *job, Result *outcome, const JobNotices *no
     pthread_mutex_unlock(&store->lock);
     if (!record_outcome(store, job, fits ? outcome : notices->too_large))
         record_outcome(store, job, notices->cancelled);
+}
+
+/* False if one of the request's jobs is cancelled, and the event loop may not have told the work yet. */
+static bool try_to_commit(JobStore *store, const Digest *request) {
+    bool is_settled = true;
+    pthread_mutex_lock(&store->lock);
+    size_t left = store->under_way;
+    for (KeyEntry *entry = store->jobs.newest; entry && left > 0; entry = entry->older) {
+        Job *job = (Job *)entry;
+        if (job->info.finished > 0) continue;
+        left--;
+        if (memcmp(&job->info.request, request, sizeof *request) != 0) continue;
+        job->is_committed = job->info.state != JOB_CANCELLED;
+        is_settled &= job->is_committed;
+    }
+    pthread_mutex_unlock(&store->lock);
+    return is_settled;
+}
+
+/* Equal requests share their work, and only the loop knows whether anybody else waits for it. If nobody does, it
+ * cancels the task before the job's outcome is recorded. */
+Status job_store_commit(JobStore *store, Task *task, const Digest *request) {
+    while (!try_to_commit(store, request)) {
+        TRY(task_check(task));
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    }
+    return task_check(task);
 }
 
 /* ---- Asking about a job ---- */
@@ -246,13 +278,14 @@ Status job_load_outcome(JobStore *store, Task *task, const Caller *caller, Text 
     return status;
 }
 
-Status job_delete(JobStore *store, Task *task, const Caller *caller, Text id, JobInfo *info, bool *removed) {
+Status job_delete(JobStore *store, Task *task, const Caller *caller, Text id, bool keeps, JobInfo *info,
+                  bool *removed) {
     Job *job;
     TRY(lock_job(store, task, caller, id, &job));
-    *removed = job->info.finished > 0;
+    *removed = job->info.finished > 0 && !keeps;
     if (*removed)
         unlist_job(store, job);
-    else
+    else if (job->info.finished == 0 && !job->is_committed)
         job->info.state = JOB_CANCELLED;
     *info = job->info;
     pthread_mutex_unlock(&store->lock);

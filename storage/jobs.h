@@ -21,6 +21,7 @@ typedef struct JobInfo {
     Owner owner;
     const char *route; /* NULL after a restart */
     int64_t created;   /* as clock_microseconds; after a restart, the date of its file */
+    Digest request;    /* its key */
     JobState state;
     double progress;
     double finished; /* Unix time; 0 until its outcome is recorded */
@@ -41,6 +42,7 @@ typedef struct JobStore {
     pthread_rwlock_t renaming; /* read while a job's file is used; written, before `lock`, to change its owner */
     pthread_mutex_t lock;
     KeyTable jobs;
+    size_t under_way; /* jobs whose outcome is not yet recorded */
     _Atomic uint64_t bytes, count;
 } JobStore;
 
@@ -51,7 +53,7 @@ void job_store_close(JobStore *store);
 void job_store_expire(JobStore *store);
 
 /* For whoever runs the job, which is theirs from job_accept until job_finish. Both wait for the disk. `info` comes
- * with the owner and the route. */
+ * with the owner, the route and the request. */
 Status job_accept(JobStore *store, Task *task, Result *if_interrupted, Job **job, JobInfo *info);
 /* False once the job has been cancelled. */
 bool job_report(JobStore *store, Job *job, JobState state, double progress);
@@ -61,12 +63,17 @@ bool job_has_room(const JobStore *store, const Job *job, uint64_t size);
  * stops. */
 void job_finish(JobStore *store, Job *job, Result *outcome, const JobNotices *notices);
 
+/* For work that is about to store tensors, off the event loop or with a deadline. Either the jobs that wait for this
+ * request can no longer be cancelled, or it fails: so a cancelled job has stored nothing. */
+Status job_store_commit(JobStore *store, Task *task, const Digest *request);
+
 /* For clients. Each is STATUS_NOT_FOUND for an id that is unknown, or that the caller does not see. */
 Status job_describe(JobStore *store, Task *task, const Caller *caller, Text id, JobInfo *info);
 /* Of a job whose outcome is recorded. Waits for the disk. */
 Status job_load_outcome(JobStore *store, Task *task, const Caller *caller, Text id, Result **outcome);
-/* Cancels a job that is under way, and removes one that is over. Waits for the disk. */
-Status job_delete(JobStore *store, Task *task, const Caller *caller, Text id, JobInfo *info, bool *removed);
+/* Cancels a job that is under way and has not begun to store. Removes one that is over, unless it `keeps`. Waits for
+ * the disk. */
+Status job_delete(JobStore *store, Task *task, const Caller *caller, Text id, bool keeps, JobInfo *info, bool *removed);
 
 typedef struct JobQuery {
     Caller caller;

@@ -1,6 +1,7 @@
 """Prefer: respond-async, and /jobs."""
 
 import os
+import time
 
 import pytest
 from harness import AS_JOB, wait_until
@@ -52,6 +53,35 @@ def test_progress_rises_and_delete_cancels(daemon):
     daemon.get(f"{job}/result").problem(410)
     wait_until(lambda: daemon.delete(job).status == 204)
     daemon.get(job).problem(404)
+
+
+def test_a_job_that_is_cancelled_near_its_end_is_done_or_has_stored_nothing(start):
+    """The wait homes in on the moment at which the job ends."""
+    daemon, wait, seen = start(), 0.005, set()
+    for index in range(60):
+        job = daemon.submit("/multiply", **outer_product(400, then=f"apply:plus:{index}", name=f"r{index}"))
+        time.sleep(wait)
+        said = daemon.delete(job, {"keep": "true"}).ok().json()["state"]
+        state = daemon.await_job(job, "done", "cancelled")["state"]
+        daemon.await_metric("sinterd_running", 0)
+        assert (said == "cancelled") == (state == "cancelled")
+        assert daemon.get(f"/tensors/r{index}").status == (200 if state == "done" else 404)
+        wait = wait * 0.5 if state == "done" else wait * 1.5 + 0.0002
+        seen.add(state)
+    assert "done" in seen
+
+
+def test_cancelling_one_of_two_equal_jobs_that_store_leaves_the_others_result(start):
+    daemon = start("--workers", 1)
+    blocker = daemon.submit("/run", **endless())
+    daemon.await_job(blocker, "running")
+    first, second = (daemon.submit("/multiply", **outer_product(300, name="kept")) for _ in range(2))
+    daemon.delete(first, {"keep": "true"}).ok()
+    daemon.delete(blocker).ok()
+    daemon.await_job(second, "done")
+    assert daemon.get("/tensors/kept").ok().json()["entries"] == 300**2
+    assert daemon.delete(second, {"keep": "true"}).ok().json()["state"] == "done"
+    assert daemon.delete(second).status == 204
 
 
 def test_cancelling_one_of_two_equal_jobs_leaves_the_other(daemon):
