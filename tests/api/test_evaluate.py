@@ -108,6 +108,7 @@ def test_labels_are_joined_kept_and_indexed(daemon):
     assert rows('(G + G.T)["cy"]') == ["ann,5", "bob,2", "dee,1"]
     assert rows('G[["ann", "cy"]][:, "\\u0063y"]') == ["ann,5"]
     assert rows("sparse(G @ ages)") == ["ann,230", "bob,80"]
+    assert rows("2 * (G @ G) + G.T")[:4] == ["ann,cy,4", "ann,dee,10", "bob,ann,1", "bob,dee,4"]
     assert rows("offdiag(G.T @ G)") == ["bob,cy,5", "cy,bob,5"]
     assert rows('shortest_paths(G, "ann") + 1') == ["ann,1", "bob,2", "cy,4", "dee,5"]
     assert rows('einsum("ij,jk,kl->il", G, G, G)') == ["ann,dee,2"]

@@ -13,7 +13,7 @@ typedef struct Sample {
 static const Sample samples[] = {
     {"A", "a.tns", "1 1 2\n1 3 0\n2 1 -1\n3 2 4\n3 3 1\n"},
     {"X", "x.tns", "1 1 0.5\n2 2 -1.5\n3 1 2\n", true},
-    {"x", "x.tns", "1 1\n3 2\n", true},
+    {"x", "x.tns", "1 1.5\n3 2.5\n", true},
     {"T", "t.tns", "1 1 1 1.5\n2 3 2 -2\n3 3 1 1\n"},
     {"G", "g.csv", "from,to,weight\nann,bob,1\nbob,cy,2\ncy,dee,-1\n"},
 };

@@ -20,6 +20,7 @@ typedef struct StepRegion {
     Block *body;     /* its arguments are the value, the row and the column; NULL for a number */
     Coordinates at;  /* of the root's element; a node that is asked for these very ones is in step with it */
     Table elements;
+    uint32_t visited; /* elements begun */
 } StepRegion;
 
 typedef struct KnownElement {
@@ -189,7 +190,7 @@ static bool is_computed_in_place(const StepRegion *region, Node *map) {
     if (map->is_free || (map->is_dense && elements > small_entries(graph) && !map->emitted->dense && map->uses == 1 &&
                          graph->expression->is_unfused))
         return true;
-    if (is_held(region->emitter, map) || region->elements.count > MOST_INLINED) return false;
+    if (is_held(region->emitter, map) || region->visited > MOST_INLINED) return false;
     return !region->body || elements >= node_elements(region->root) || elements > small_entries(graph) ||
            (elements > 1024 && elements >= node_entries(graph, region->root));
 }
@@ -201,7 +202,7 @@ static Value *find_element(StepRegion *region, Node *node, Coordinates at) {
     case NODE_POSITION: return with_constant(region, ARITH_ADDI, at[node->axis], (uint64_t)node->start);
     case NODE_VIEW:
     case NODE_SLICE:
-        if (node == region->root || (!node->has_gaps && region->elements.count <= MOST_INLINED))
+        if (node == region->root || (!node->has_gaps && region->visited <= MOST_INLINED))
             return rearranged_element(region, node, at);
         break;
     case NODE_MAP:
@@ -226,6 +227,7 @@ static Value *element(StepRegion *region, Node *node, Coordinates at) {
     KnownElement *known = table_find(&region->elements, hash, is_same_element, &(KnownElement){node, at});
     if (known) return known->value;
     context_step(region->emitter->context);
+    region->visited++;
     known = ARENA_NEW(arena, KnownElement);
     *known = (KnownElement){node, arena_copy(arena, at, size), find_element(region, node, at)};
     table_insert(arena, &region->elements, hash, known);
