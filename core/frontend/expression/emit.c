@@ -404,6 +404,25 @@ static void emit_size_checks(NodeEmitter *emitter) {
     }
 }
 
+/* Cuts a very long expression into parts, at small nodes where it can, and emits them in order. */
+static void emit_deep_parts(NodeEmitter *emitter, NodeList nodes) {
+    for (uint32_t index = 0; index < nodes.count; index++) {
+        Node *node = nodes.items[index];
+        uint32_t height = 0;
+        for (uint32_t input = 0; input < node->input_count; input++)
+            height = MAXIMUM(height, node->inputs[input]->emitted->height + 1);
+        bool is_cut = height >= MAX_RECURSION || (height >= MAX_RECURSION / 2 &&
+                                                  node_entries(emitter->graph, node) <= small_entries(emitter->graph));
+        node->emitted->height = is_cut ? 0 : height;
+        if (is_cut && node_is_number(node))
+            emit_number(emitter, node);
+        else if (is_cut && node->is_dense)
+            emit_dense(emitter, node);
+        else if (is_cut)
+            emit_whole_entries(emitter, node);
+    }
+}
+
 static Value *emit_result(NodeEmitter *emitter, Node *result) {
     if (result->is_dense) return emit_whole(emitter, result);
     return reshape(emitter, result, without_zeros(emitter, result, emit_whole_entries(emitter, result)).value,
@@ -433,6 +452,7 @@ void emit_module(ExpressionGraph *graph, Node *result) {
         if (node && (node->uses || !expression->has_all_data)) declare_operand(&emitter, node);
     }
     emit_size_checks(&emitter);
+    emit_deep_parts(&emitter, nodes);
     Value *value = emit_result(&emitter, result);
     BUILD(builder, FUNC_RETURN, .operands = VALUES(value));
     const Type *type = type_function(context, value_types(context, builder->block->arguments), TYPES(value->type));

@@ -22,7 +22,8 @@ typedef struct NodeValues {
     Value *whole; /* a number; or in its own shape an operand, or the result of an op that takes any order */
     Value *dense;
     Entries entries;
-    uint32_t flow; /* in which `entries` may be used; 0 for any */
+    uint32_t flow;   /* in which `entries` may be used; 0 for any */
+    uint32_t height; /* nodes from here down to those that were emitted beforehand */
     bool is_checked;
 } NodeValues;
 

@@ -109,7 +109,7 @@ Node *node_array(ExpressionGraph *graph, ValueType type, const void *values, uin
 /* Rewriting makes nodes of its own, and must not be why an expression meets a limit. */
 static bool may_rewrite(const ExpressionGraph *graph, const Node *node) {
     return !graph->expression->is_unfused && graph->nodes.count < MAX_EXPRESSION_PARTS / 4 &&
-           node->depth < MAX_EXPRESSION_DEPTH / 2;
+           node->depth < MAX_RECURSION;
 }
 
 /* What `rewrite` makes of the draft. It runs once for each node, however many paths lead there. */
@@ -122,7 +122,8 @@ static Node *rewrite_once(ExpressionGraph *graph, const Node *draft, Node *(*rew
 /* ---- Views ---- */
 
 bool view_keeps_order(const Node *view) {
-    for (int axis = 0, last = -1; axis < view->shape.order; axis++) {
+    int8_t last = NEW_AXIS;
+    for (int axis = 0; axis < view->shape.order; axis++) {
         if (view->shape.sizes[axis] == 1) continue;
         if (view->from[axis] < last) return false;
         last = view->from[axis];

@@ -38,6 +38,9 @@ typedef enum NodeKind {
     NODE_ALGORITHM, /* named `text`, on a graph and some numbers */
 } NodeKind;
 
+/* Rewriting and emitting recurse through at most this many nodes, which keeps them within a megabyte of stack. */
+enum { MAX_RECURSION = 200 };
+
 enum { ALL_AXES = -1, NEW_AXIS = -1, MAX_INPUTS = GRAPHBLAS_MAX_FACTORS };
 
 typedef struct Node {

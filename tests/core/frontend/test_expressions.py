@@ -273,6 +273,7 @@ def test_long_and_repetitive_expressions_stay_small(tmp_path, operands):
     texts = [
         "x = Dj; " + "x = abs(Sjj @ x) + 1; x = x / sum(x); " * 200 + "x",
         " + ".join(["Sij", "Nij"] * 900),
+        "x = Dj; " + "x = abs(x - 1); " * 900 + "Sij * x[::-1]",
         "p = Sii @ Sii; " + "p = sign(p + p.T * 2); " * 60 + "p[2:4]",
         "p = Sii @ Sii; " + "p = normalize(p); " * 40 + "p",
         "x = Di; " + "x = sign(x[[1, 2, 3, 4, 5, 6, 0]] + x[::-1]); " * 100 + "x",
