@@ -50,7 +50,7 @@ static Status read_operands(ExpressionReply *reply) {
         TensorInput *input = &reply->inputs[job->operand_count];
         EvaluateOperand *operand = &reply->operands[job->operand_count++];
         *operand = (EvaluateOperand){text_from(field->name), .number = field_text(field)};
-        bool is_used = language_mentions(job->options.expression, operand->name);
+        bool is_used = evaluate_uses(job, operand->name);
         if (!is_used) TRY(check_unused(call->task, field));
         if (!is_used || field->role == FIELD_TEXT) continue;
         TRY(read_input(call, field, input));
@@ -194,7 +194,7 @@ static Status list_functions(Call *call) {
     Buffer *json = reply_object(call);
     json_open(json, "functions", '[');
     const FunctionDescription *function;
-    for (size_t index = 0; (function = language_function_at(index)); index++) {
+    for (size_t index = 0; (function = evaluate_function_at(index)); index++) {
         json_open(json, NULL, '{');
         json_string(json, "name", function->name);
         json_string(json, "parameters", function->parameters);

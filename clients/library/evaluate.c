@@ -2,14 +2,14 @@
 
 #include "clients/library/context.h"
 
-typedef struct Evaluation {
+typedef struct LibraryEvaluation {
     EvaluateJob job;
     EvaluateOperand operands[MAX_EXPRESSION_OPERANDS];
     MatrixLoan loans[MAX_EXPRESSION_OPERANDS];
-} Evaluation;
+} LibraryEvaluation;
 
 static Status prepare_job(Task *task, const char *expression, const SinterOperand *operands, size_t count,
-                          const char *const *options, Evaluation *evaluation) {
+                          const char *const *options, LibraryEvaluation *evaluation) {
     EvaluateJob *job = &evaluation->job;
     EvaluateOperand *bound = evaluation->operands;
     *job = (EvaluateJob){.operands = bound, .operand_count = count};
@@ -50,7 +50,7 @@ static void begin_stage(void *argument, double end) {
 SinterStatus sinter_evaluate(SinterContext *context, const char *expression, const SinterOperand *operands,
                              size_t operand_count, const char *const *options, SinterTensor **result) {
     Task *task = call_begin(context);
-    Evaluation evaluation;
+    LibraryEvaluation evaluation;
     Tensor content = {0};
     *result = NULL;
     Status status = prepare_job(task, expression, operands, operand_count, options, &evaluation);
@@ -84,7 +84,7 @@ static Status publish_plan(SinterContext *context, const EvaluateExplanation *ex
 SinterStatus sinter_explain(SinterContext *context, const char *expression, const SinterOperand *operands,
                             size_t operand_count, const char *const *options, SinterPlan *plan) {
     Task *task = call_begin(context);
-    Evaluation evaluation;
+    LibraryEvaluation evaluation;
     EvaluateExplanation explanation = {0};
     Status status = prepare_job(task, expression, operands, operand_count, options, &evaluation);
     if (status == STATUS_OK) status = evaluate_explain(task, &evaluation.job, &explanation);

@@ -61,3 +61,8 @@ typedef struct EvaluateExplanation {
 /* Computes nothing. Free the explanation whatever the status. */
 Status evaluate_explain(Task *task, EvaluateJob *job, EvaluateExplanation *explanation);
 void evaluate_explanation_free(EvaluateExplanation *explanation);
+
+/* False if the expression certainly does not use the operand, which then need not be read. */
+bool evaluate_uses(const EvaluateJob *job, Text name);
+/* The language's functions. NULL past the last. */
+const FunctionDescription *evaluate_function_at(size_t index);

@@ -12,6 +12,7 @@
 
 #include "api/call.h"
 #include "server/dispatch.h"
+#include "server/toolchains/toolchains.h"
 
 #define MATRIX "%%MatrixMarket matrix coordinate real general\n3 3 5\n3 1 1\n1 2 2\n2 3 3\n1 1 4\n1 1 1\n"
 #define FUNCTION                                                                                                       \
@@ -86,6 +87,7 @@ typedef struct Bench {
     char directory[32];
     Settings settings;
     Service service;
+    ToolchainSet toolchains;
     uv_loop_t loop;
     Dispatcher dispatcher;
     const Scenario *scenario;
@@ -311,6 +313,7 @@ static int open_bench(void **state) {
     for (int row = 0; row < 380; row++) buffer_format(&bench->column, "%d\n", row);
     Task task = {0};
     assert_int_equal(service_open(&bench->service, &task, &bench->settings), STATUS_OK);
+    assert_int_equal(toolchains_open(&bench->toolchains, &task, &bench->service), STATUS_OK);
     if (bench->scenario->from_disk_cache) bench->service.cache.memory_limit = 0;
     return uv_loop_init(&bench->loop) == 0 && dispatcher_start(&bench->dispatcher, &bench->loop, &bench->service) ? 0
                                                                                                                   : -1;
@@ -325,6 +328,7 @@ static int close_bench(void **state) {
     dispatcher_stop(&bench->dispatcher);
     uv_run(&bench->loop, UV_RUN_DEFAULT);
     assert_int_equal(uv_loop_close(&bench->loop), 0);
+    toolchains_close(&bench->toolchains);
     service_close(&bench->service);
     nftw(bench->directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     assert_int_equal(bench->service.spool.budget.used, 0);

@@ -12,3 +12,7 @@ const Parameter evaluate_parameters[] = {
     {"NAME", PARAMETER_NAMED, "Each name in the expression: a file, a stored tensor or a number"},
     {0},
 };
+
+bool evaluate_uses(const EvaluateJob *job, Text name) { return language_mentions(job->options.expression, name); }
+
+const FunctionDescription *evaluate_function_at(size_t index) { return language_function_at(index); }

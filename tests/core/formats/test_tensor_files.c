@@ -132,14 +132,18 @@ static void writing_stops_at_a_failure_or_a_cancel(UNUSED void **state) {
     uint64_t seed = 4;
     Task task = {.budget.threads = 2};
     Tensor tensor = random_tensor(&task, &seed, (Shape){2, {2000, 2000}}, VALUE_I32, 500000);
-    for (int format = FORMAT_MTX; format < FORMAT_COUNT; format++)
-        for (size_t last_call = 1; last_call < 40; last_call += 3) {
+    for (int format = FORMAT_MTX; format < FORMAT_COUNT; format++) {
+        Receiver counting = {.last_call = SIZE_MAX};
+        assert_ok(tensor_write(&task, &tensor, format, (Output){receive, &counting}));
+        assert_true(counting.calls > 4);
+        for (size_t last_call = 1; last_call < MINIMUM(40, counting.calls); last_call += 3) {
             Receiver failing = {NULL, 0, last_call}, cancelling = {&task.budget, 0, last_call};
             assert_int_equal(tensor_write(&task, &tensor, format, (Output){receive, &failing}), STATUS_DISK_FULL);
             assert_int_equal(failing.calls, last_call);
             assert_int_equal(tensor_write(&task, &tensor, format, (Output){receive, &cancelling}), STATUS_CANCELLED);
             task.budget.cancelled = false;
         }
+    }
     tensor_free(&tensor);
     end_task(&task);
 }

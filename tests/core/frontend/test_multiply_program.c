@@ -74,7 +74,7 @@ static void test_wrong_parameters_are_named(UNUSED void **state) {
         {"apply:mim:2", "unknown operator 'mim'; apply takes identity, abs, "},
         {"select:probability",
          "select takes isinf, infinite, tril, triu; or, with a constant, eq, ne, une, lt, le, gt, ge"},
-        {"reduce:argmax", "reduce takes plus, times, min, max, land, lor, any, count"},
+        {"reduce:argmax", "reduce takes plus, times, min, max, fmin, fmax, land, lor, any, count"},
         {"apply:min", "'min' needs a constant, as in apply:min:2"},
         {"apply:abs:1", "'abs' takes no constant"},
         {"apply:min:2:3", "'2:3' is not a number"},

@@ -163,7 +163,7 @@ static void a_huge_product_is_refused_before_it_is_computed(UNUSED void **state)
     test.task.budget.max_result = 16 * GIBIBYTE;
     assert_fails(&test, STATUS_TOO_LARGE, "about 40000000000 entries");
     assert_fails(&test, STATUS_TOO_LARGE,
-                 "(--max-result). Keep only the largest of each row with then=top:K, or give a mask");
+                 "(--max-result). Keep only the largest of each row with then=top:K or top(..., K), or give a mask");
     assert_true(test.task.budget.peak < 32 * MEBIBYTE);
     tear_down(&test);
 }

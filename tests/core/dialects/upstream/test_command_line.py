@@ -93,7 +93,6 @@ def test_same_as_upstream(flags):
         ("--mlir-print-elementsattrs-with-hex-if-larger=2", CONSTANTS),
         ("--mlir-print-elementsattrs-with-hex-if-larger=-1", CONSTANTS),
         ("--verify-diagnostics", "module {} // expected-warning {{never}}\n"),
-        ("", '"x.y"() : () -> ()'),
         ("", ""),
         ("--pass-pipeline=cse", MODULE),
         ("--pass-pipeline=func.func(cse)", MODULE),
@@ -105,6 +104,10 @@ def test_same_as_upstream(flags):
 )
 def test_same_status_and_output(flags, text):
     assert run(*flags.split(), text=text)[:2] == run(*flags.split(), text=text, program="mlir-opt-22")[:2]
+
+
+def test_an_unknown_dialect_has_a_status_of_its_own():
+    assert run(text='"x.y"() : () -> ()')[:2] == (7, "")
 
 
 @pytest.mark.parametrize(
