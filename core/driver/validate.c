@@ -22,6 +22,7 @@ typedef struct Subject {
     Operation *original, *optimized;
     SampleConstants constants;
     uint64_t step_limit;
+    const Type *type; /* before any pass */
 } Subject;
 
 typedef struct Difference {
@@ -60,7 +61,7 @@ static void record(Machine *machine, const char *label, uint32_t index, Datum da
 
 static void record_trial(Machine *machine, void *argument) {
     const Trial *trial = argument;
-    const Type *type = function_type(trial->subject->original);
+    const Type *type = trial->subject->type;
     Datum *arguments = temporary_array(machine, type->inputs.count + type->results.count, sizeof(Datum));
     Datum *results = arguments + type->inputs.count;
     sample_arguments(machine, &trial->subject->constants, trial->number, type->inputs, arguments);
@@ -176,8 +177,10 @@ static void check_function(Validator *validator, const Subject *subject) {
                        function_name(subject->original).data, obstacle);
 }
 
-static bool survives(const Operation *function, const Operation *module) {
-    return !function->erased && operation_is_within(function, module) && function_entry(function);
+/* A private function whose type a pass has changed is checked through its callers. */
+static bool survives(const Subject *subject, const Operation *function, const Operation *module) {
+    return !function->erased && operation_is_within(function, module) && function_entry(function) &&
+           (symbol_is_public(function) || function_type(function) == subject->type);
 }
 
 /* Finding the pass to blame: the pipeline runs again, on the copy, and is watched. */
@@ -187,7 +190,7 @@ static void blame_if_different(Context *context, const Pass *pass, Operation *ro
     for (size_t index = 0; index < validator->difference_count; index++) {
         Difference *difference = &validator->differences[index];
         Operation *function = difference->subject->original;
-        if (difference->culprit || !survives(function, root)) continue;
+        if (difference->culprit || !survives(difference->subject, function, root)) continue;
         verify_operation(context, root);
         Trial trial = {difference->subject, function, difference->trial};
         if (judge(&validator->after, trial, difference->expected) == VERDICT_DIFFERENT)
@@ -228,7 +231,7 @@ static SubjectList list_subjects(Context *context, const Operation *original, co
     for (Operation *op = walk_next(original, original); op;
          op = walk_next(op, original), twin = walk_next(twin, module)) {
         if (op->code != FUNC_FUNC || !function_entry(op)) continue;
-        Subject subject = {op, twin, sample_constants_of(context, op), STEPS_A_RUN};
+        Subject subject = {op, twin, sample_constants_of(context, op), STEPS_A_RUN, function_type(op)};
         FOR_EACH_NESTED (inner, op) subject.step_limit += STEPS_AN_OP;
         list_push(&context->arena, &subjects, subject);
     }
@@ -244,7 +247,7 @@ static void validate(Context *context, void *argument) {
     pipeline_run(context, validator->steps, validator->module, validator->observer);
     verify_operation(context, validator->module);
     for (uint32_t index = 0; index < subjects.count && validator->difference_count < MAX_DIFFERENCES; index++)
-        if (survives(subjects.items[index].optimized, validator->module))
+        if (survives(&subjects.items[index], subjects.items[index].optimized, validator->module))
             check_function(validator, &subjects.items[index]);
     if (validator->difference_count) report_differences(validator);
 }

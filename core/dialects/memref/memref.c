@@ -7,6 +7,7 @@
 #include "core/dialects/memref/layout.h"
 #include "core/ir/constraints.h"
 #include "core/ir/rewrite/rewriter.h"
+#include "core/ir/syntax/parser.h"
 #include "core/ir/syntax/printer.h"
 #include "core/ir/verify/verifier.h"
 
@@ -88,6 +89,64 @@ static void verify_access(Context *context, const Operation *op) {
     verify_indices_after(context, op, stores,
                          stores ? "store index operand count not equal to memref rank"
                                 : "incorrect number of indices for load");
+}
+
+enum { PREFETCH_IS_WRITE, PREFETCH_LOCALITY, PREFETCH_IS_DATA, NEAREST_LOCALITY = 3 };
+static const char *const access_words[] = {"read", "write", NULL}, *const cache_words[] = {"instr", "data", NULL};
+
+static bool is_locality(const Attribute *attribute) {
+    return attribute->kind == ATTRIBUTE_INTEGER && type_is_signless(attribute->type) && attribute->type->width == 32 &&
+           attribute->bits.word <= NEAREST_LOCALITY;
+}
+static const AttributeConstraint locality_property = {
+    "32-bit signless integer attribute whose minimum value is 0 whose maximum value is 3", is_locality};
+
+static void parse_prefetch(Parser *parser, OperationState *state) {
+    Context *context = parser->context;
+    Reference memref = parse_reference(parser);
+    ReferenceList indices = {0};
+    expect(parser, '[');
+    parse_references(parser, &indices);
+    expect(parser, ']');
+    expect(parser, ',');
+    state->properties[PREFETCH_IS_WRITE] =
+        attribute_boolean(context, parse_choice(parser, access_words, "rw specifier"));
+    expect(parser, ',');
+    expect_word(parser, "locality");
+    expect(parser, '<');
+    state->properties[PREFETCH_LOCALITY] = parse_attribute_of_type(parser, type_integer(context, 32));
+    expect(parser, '>');
+    expect(parser, ',');
+    state->properties[PREFETCH_IS_DATA] = attribute_boolean(context, parse_choice(parser, cache_words, "cache type"));
+    parse_optional_attributes(parser, state);
+    expect(parser, ':');
+    list_push(&context->arena, &state->operands, resolve_reference(parser, memref, parse_type(parser)));
+    resolve_references_as(parser, indices, type_index(context), &state->operands);
+}
+
+static void print_prefetch(Printer *printer, const Operation *op) {
+    print_character(printer, ' ');
+    print_value(printer, operand_of(op, 0));
+    print_character(printer, '[');
+    print_operands(printer, op, (Range){1, op->operand_count - 1});
+    buffer_format(
+        printer->output, "], %s, locality<%d>, %s", access_words[property_of(op, PREFETCH_IS_WRITE)->bits.word],
+        (int)property_of(op, PREFETCH_LOCALITY)->bits.word, cache_words[property_of(op, PREFETCH_IS_DATA)->bits.word]);
+    print_optional_attributes(printer, op, (2U << PREFETCH_IS_DATA) - 1);
+    print_string(printer, " : ");
+    print_type(printer, operand_type(op, 0));
+}
+
+static void verify_prefetch(Context *context, const Operation *op) {
+    if (op->operand_count != 1 + operand_type(op, 0)->rank) operation_error(context, op, "too few indices");
+}
+
+void build_prefetch(Builder *builder, Value *memref, Value *index) {
+    Context *context = builder->context;
+    BUILD(builder, MEMREF_PREFETCH, .operands = VALUES(memref, index),
+          .properties = {attribute_boolean(context, false),
+                         attribute_integer(context, type_integer(context, 32), NEAREST_LOCALITY),
+                         attribute_boolean(context, true)});
 }
 
 static void verify_copy(Context *context, const Operation *op) {

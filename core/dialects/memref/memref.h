@@ -22,3 +22,5 @@ Value *build_allocation(Builder *builder, Opcode code, const Type *type, ValueLi
 /* A private one. `name` is a string attribute. */
 Operation *build_constant_global(Builder *builder, const Attribute *name, const Type *type, const Attribute *elements);
 Value *build_global_address(Builder *builder, const Operation *global);
+/* Of data that is about to be read. */
+void build_prefetch(Builder *builder, Value *memref, Value *index);

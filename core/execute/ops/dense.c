@@ -346,6 +346,7 @@ void execute_dense(Machine *machine, Operation *op) {
               operand_type(op, 0));
         break;
     case MEMREF_COPY: copy(machine, op); break;
+    case MEMREF_PREFETCH: break;
     case MEMREF_DEALLOC: deallocate(machine, operand_datum(machine, op, 0)); break;
     default: set_result(machine, op, compute(machine, op));
     }

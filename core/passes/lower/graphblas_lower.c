@@ -59,15 +59,30 @@ static void lower_view_access(Emitter *out, const Operation *op) {
         define_parts(out, result_of(op, 0), VALUES(resized(out, load(out, array, at), result_type(op, 0))));
 }
 
+static void lower_view_copy(Emitter *out, const Operation *op) {
+    Value *arrays[2];
+    for (size_t index = 0; index < COUNT_OF(arrays); index++) {
+        Value *given = operand_of(op, index);
+        if (given->type->is_unranked) refuse_to_lower(out, op, "a view is copied only between ranked memrefs");
+        arrays[index] = view_of(out, given) ? viewed_array(out, given) : given;
+    }
+    Value *length = length_of(out, arrays[0]);
+    require_equal_extents(out, VALUES(length), VALUES(length_of(out, arrays[1])), "the shapes of a copy do not match");
+    Value *at = begin_for(out, number(out, 0), length);
+    store(out, resized(out, load(out, arrays[0], at), arrays[1]->type->element), arrays[1], at);
+    end(out);
+}
+
 static void pass_viewed_arrays(Emitter *out, Operation *op) {
     for (uint32_t index = 0; index < op->operand_count; index++) {
         Value *view = operand_of(op, index);
         if (!view_of(out, view)) continue;
         Value *array = viewed_array(out, view);
-        if (op->code != FUNC_CALL && op->code != MEMREF_COPY)
+        if (op->code != FUNC_CALL)
             refuse_to_lower(out, op, "a view of a sparse tensor may only be read, written, copied or passed to a call");
         if (array->type->element != view->type->element)
-            refuse_to_lower(out, op, "as a whole, a view of positions or coordinates must have index elements");
+            refuse_to_lower(out, op,
+                            "positions and coordinates are held as index, and a call cannot take them as another type");
         if (!view->type->is_unranked) require_type_extents(out, VALUES(length_of(out, array)), view->type);
         operation_set_operand(op, index,
                               array->type == view->type ? array : unary(out, MEMREF_CAST, view->type, array));
@@ -142,6 +157,10 @@ static bool lower_operation(Emitter *out, Operation *op) {
     }
     if (op->code == MEMREF_CAST && view_of(out, operand_of(op, 0))) {
         define_alias(out, result_of(op, 0), operand_of(op, 0));
+        return true;
+    }
+    if (op->code == MEMREF_COPY && has_counted_value(out, op)) {
+        lower_view_copy(out, op);
         return true;
     }
     pass_viewed_arrays(out, op);

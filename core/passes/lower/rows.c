@@ -32,7 +32,9 @@ static Value *deal_rows(Emitter *out, const RowNest *loop, Value *limit) {
     begin_while(out);
     begin_while_body(out, both(out, is_below(out, row->value, source->row_count),
                                is_below(out, work->value, number(out, out->module->block_work))));
-    RowEstimate estimate = source->estimate(out, source, row->value);
+    /* A lone block needs no balance, so where each row gives one entry at most, nothing need be counted. */
+    bool is_plain = source->blocks == number(out, 1) && (limit == number(out, 0) || limit == number(out, 1));
+    RowEstimate estimate = is_plain ? (RowEstimate){limit, number(out, 0)} : source->estimate(out, source, row->value);
     room->value = plus(out, room->value, limit ? least(out, estimate.entries, limit) : estimate.entries);
     require_allocatable(out, room->value);
     work->value = plus_one(out, plus(out, work->value, estimate.work));

@@ -40,6 +40,7 @@ typedef struct RowSource {
     Compressed left, right, mask; /* with no mask, its arrays are NULL */
     bool complements_mask;
     Summation sum;
+    Compressed words; /* see write_words */
     Value *sums, *is_masked, *bitmap[BITMAP_LEVELS], *top_words;
     Value *dense; /* a dense tensor's values, the one value of every entry, or a slice's list */
     bool skips_zeros;
