@@ -69,12 +69,14 @@ test-kubernetes:
 
 # Each line is one comparison of docs/reference/performance.md.
 bench: export SINTER_BUILD = $(BUILD)
-bench: export PYTHONPATH = tests:tests/support
+bench: export PYTHONPATH = tests:tests/support:clients/python
 bench:
 	@deploy/install-dependencies.sh build test bench
 	@$(INSTALL_TOOLCHAIN)
 	@deploy/install-peers.sh $(PEERS)
 	@$(MAKE) --no-print-directory -j$$(nproc) all $(BENCHMARKS) $(TEST_TOOLS)
+	$(PEERS)/bin/python tests/bench/caller.py
+	$(PEERS)/bin/python tests/bench/compiled_products.py
 	$(PEERS)/bin/python tests/bench/multiply.py $(BENCH)
 	$(PEERS)/bin/python tests/bench/formats.py
 	$(PEERS)/bin/python tests/bench/operations.py

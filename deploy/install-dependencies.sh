@@ -6,7 +6,7 @@ packages_of() {
     case "$1" in
     build) echo gcc g++ make libmicrohttpd-dev libuv1-dev libcjson-dev libsqlite3-dev libssl-dev zlib1g-dev \
         libarchive-dev libbz2-dev liblzma-dev libzstd-dev libdeflate-dev libcsv-dev libseccomp-dev libcurl4-openssl-dev libdragonbox-dev libfast-float-dev musl-dev libjs-codemirror node-diff ;;
-    test) echo curl openssl rsync sqlite3 libcmocka-dev llvm-22-tools mlir-22-tools python3-pytest python3-pytest-xdist python3-httpx time python3-scipy python3-yaml python3-jsonschema ;;
+    test) echo curl openssl rsync sqlite3 libcmocka-dev llvm-22-tools mlir-22-tools python3-pytest python3-pytest-xdist time python3-scipy python3-yaml python3-jsonschema ;;
     integration) echo dpkg-dev groff-base pkgconf zsh chromium chromium-driver firefox-esr python3-selenium docker-compose haproxy strace systemd git python3-distributed python3-pip python3-setuptools python3-venv python3-wheel ;;
     toolchain) echo libmlir-22-dev llvm-22-dev libmimalloc-dev ;;
     bench) echo wrk ;;

@@ -3,7 +3,7 @@
 set -eu
 
 prefix=$1
-packages="python=3.12 scipy graphblas=9.4.5 python-graphblas mkl sparse_dot_mkl jsonschema pyyaml"
+packages="python=3.12 scipy graphblas=9.4.5 python-graphblas mkl sparse_dot_mkl pandas jsonschema pyyaml"
 record="$prefix/sinter-packages"
 
 [ "$(cat "$record" 2>/dev/null)" != "$packages" ] || exit 0

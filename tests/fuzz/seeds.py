@@ -72,6 +72,12 @@ SEEDS = {
         b"1 2\n2 9007199254740993\n",
         *(module.compress(b"1 2 3\n") * 2 for module in (bz2, gzip, lzma)),
     ],
+    "expression": lambda: [
+        b"top(offdiag(normalize(A) @ A.T), 2)[1:, [0, 2]]",
+        b'p = X * x[:, None]; einsum("ijk,j->ik", T, p[:, 0]) + max(A, axis=0)[:2]',
+        b'bfs(G, "ann") // 2 + pagerank(G + G.T, rounds=3)',
+        b"where((A > 1) | (A < 0), diag(x), -A ** 2) % 3",
+    ],
     "then": lambda: [
         bytes([kind]) + steps
         for kind in range(7)
