@@ -164,7 +164,7 @@ static ResidentTool *take_idle(ToolchainSet *set, const ToolBuild *build, const 
 }
 
 void toolchains_end_idle(ToolchainSet *set, const ToolBuild *only) {
-    for (ResidentTool *resident; (resident = take_idle(set, only, NULL));) end_resident(resident);
+    for (ResidentTool *resident; set && (resident = take_idle(set, only, NULL));) end_resident(resident);
 }
 
 /* Keeps it for a later request if it is as good as new, and otherwise ends it. */

@@ -75,7 +75,7 @@ void toolchains_count_reply(ToolchainSet *set, const Result *result) {
     const char *name, *value;
     size_t position = 0;
     do {
-        if (!result_next_header(result, &position, &name, &value)) return;
+        if (!set || !result_next_header(result, &position, &name, &value)) return;
     } while (strcmp(name, ENGINE_HEADER) != 0);
     Text engine = {value, strcspn(value, " ")};
     set->built_in_requests += text_is(engine, "sinter");

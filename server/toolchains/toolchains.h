@@ -47,8 +47,9 @@ typedef struct ToolchainSet {
     uint64_t built_in_requests;
 } ToolchainSet;
 
+/* NULL for a service with no server, as in a test. toolchains_count_reply and toolchains_end_idle take that. */
 static inline ToolchainSet *toolchains_of(const Service *service) {
-    return OWNER_OF(service->toolchains, ToolchainSet, interface);
+    return service->toolchains ? OWNER_OF(service->toolchains, ToolchainSet, interface) : NULL;
 }
 
 /* Starts no program, and reads none. `set` starts as zeros, and must be closed whatever the status. */
