@@ -1,5 +1,5 @@
 # `make run` and `make test` install what they need; plain `make` only builds.
-VERSION  := 0.1.0
+VERSION  := 0.2.0
 BUILD    ?= build
 OPTIMIZE ?= -O2
 PYTHON   ?= /usr/bin/python3

@@ -1,7 +1,7 @@
 openapi: 3.0.3
 info:
   title: sinterd
-  version: 0.1.0
+  version: 0.2.0
   description: |
     Optimizes MLIR, multiplies sparse matrices and runs graphblas programs.
 

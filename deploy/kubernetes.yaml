@@ -60,7 +60,7 @@ spec:
       containers:
         - name: sinterd
           # Build deploy/Dockerfile, push it to your registry, and name it here.
-          image: sinterd:0.1.0
+          image: sinterd:0.2.0
           env:
             - name: SINTERD_TOKEN_FILE
               value: /run/secrets/sinterd/tokens

@@ -29,7 +29,7 @@ typedef enum SinterStatus {
     SINTER_CANCELLED = 7
 } SinterStatus;
 
-/* Such as "0.1.0". */
+/* Such as "0.2.0". */
 const char *sinter_version(void);
 
 /* ---- Contexts ---- */

@@ -173,8 +173,8 @@ def test_a_header_on_several_lines(daemon):
     assert ask().ok() and not ask("Cache-Control: max-age=0", "Cache-Control: no-store").was_cached
     assert ask("Accept: text/html", "Accept: application/json").ok().json()
     assert ask("Accept-Encoding: br", "Accept-Encoding: gzip").headers["Content-Encoding"] == "gzip"
-    ask("Sinter-Version: 0.1.0", "Sinter-Version: 0.1.0", "Preferred: a", "X-Other: a,", " b").ok()
-    ask("Sinter-Version: 0.1.0", "Sinter-Version: 7.0.0").problem(400, "Sinter-Version", "twice")
+    ask("Sinter-Version: 0.2.0", "Sinter-Version: 0.2.0", "Preferred: a", "X-Other: a,", " b").ok()
+    ask("Sinter-Version: 0.2.0", "Sinter-Version: 7.0.0").problem(400, "Sinter-Version", "twice")
     # libmicrohttpd 1.0 refuses these itself, in its own words.
     assert ask("Host: example.com").status == ask("Content-Length: 0").status == 400
     folded = ask("Prefer: wait=1,", " respond-async")
