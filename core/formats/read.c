@@ -89,6 +89,11 @@ static Status assemble_text(const Input *input, const TextLayout *layout, Listin
 
 static Status assemble_listing(const Input *input, Listing *listing, Tensor *tensor) {
     AssembleOptions options = assembly_for(input, listing);
+    if (listing->has_sorted_rows) {
+        *tensor = tensor_from_matrix(listing->rows);
+        listing->rows = (Matrix){0};
+        return STATUS_OK;
+    }
     if (listing->rows.row_start) return assemble_rows(input->task, &listing->rows, &options, tensor);
     const EntryList listed = listing->list;
     int targets[MAX_ORDER];
@@ -111,6 +116,7 @@ static Status assemble_listing(const Input *input, Listing *listing, Tensor *ten
 /* Last, since duplicates and mirrors are judged with their zeros. */
 static Status drop_zeros(const Input *input, Tensor *tensor) {
     TRY(tensor_make_sparse(input->task, tensor, ZEROS_ARE_ABSENT));
+    TRY(tensor_own(input->task, tensor));
     TRY(merge_duplicates(input->task, tensor, &(AssembleOptions){.drops_zeros = true}));
     if (!input->file->options.drops_values) return STATUS_OK;
     void **values = tensor_has_matrix(tensor) ? &tensor->matrix.values : &tensor->list.values;
@@ -147,7 +153,7 @@ static Status parse_table(Input **input, Listing *listing) {
 static Status parse(Input **input, Format format, TextReader *text, Listing *listing, DenseArray *dense) {
     if (format == FORMAT_NPY) return npy_read(*input, &listing->values, dense);
     if (format == FORMAT_CSV) return parse_table(input, listing);
-    if (format == FORMAT_NPZ) return npz_read(input, listing);
+    if (format == FORMAT_NPZ) return npz_read(*input, listing);
     if (format == FORMAT_JSON) return json_read(*input, listing);
     TRY(text_reader_open(*input, format, text));
     *listing = (Listing){

@@ -12,7 +12,7 @@ typedef struct ReadReport {
     bool is_vector;          /* an .npz or .mtx that has one dimension, and was read as n x 1 */
 } ReadReport;
 
-/* On all the task's cores. The result does not refer to the file. `report` may be NULL. */
+/* On all the task's cores. The result refers to the file only if that `may_lend`. `report` may be NULL. */
 Status tensor_read(Task *task, const TensorFile *file, Tensor *result, ReadReport *report);
 
 /* ---- Header first, then element by element ---- */

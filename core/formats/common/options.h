@@ -38,8 +38,9 @@ Shape permute_shape(const Shape *shape, const int *targets);
 
 /* What a file lists, before assembly. A reader's caller frees `list`, `rows` and `labels`, even on failure. */
 typedef struct Listing {
-    EntryList list; /* in the file's order of modes */
-    Matrix rows;    /* instead of the list, when it has `row_start`: compressed rows that need no permutation */
+    EntryList list;       /* in the file's order of modes */
+    Matrix rows;          /* instead of the list, when it has `row_start`: compressed rows that need no permutation */
+    bool has_sorted_rows; /* and no duplicates */
     ValueRules values;
     int index_base;
     Labels labels[2]; /* of a table's ids */

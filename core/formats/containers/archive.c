@@ -149,6 +149,19 @@ static int read_header(ArchiveInput *layer) {
     return outcome;
 }
 
+/* A member of a tar that is the file itself, and in memory, is shown where it lies. libarchive then skips it. */
+static bool show_in_place(ArchiveInput *layer) {
+    Input *input = &layer->input;
+    if (input->source->source || input->file->read) return false;
+    Text content = input->file->content;
+    uint64_t start = (uint64_t)archive_filter_bytes(layer->archive, 0);
+    uint64_t size = (uint64_t)archive_entry_size(layer->entry);
+    if (archive_entry_sparse_count(layer->entry) > 0 || start > content.length || size > content.length - start)
+        return false;
+    input->window = (Text){content.data + start, size};
+    return true;
+}
+
 Status archive_next_member(Input *archive, Text *name) {
     ArchiveInput *layer = (ArchiveInput *)archive;
     *name = (Text){0};
@@ -165,7 +178,7 @@ Status archive_next_member(Input *archive, Text *name) {
         if (!is_found) return STATUS_OK;
         if (archive_entry_filetype(layer->entry) == AE_IFREG) *name = text_from(path ? path : "");
     }
-    archive->is_complete = false;
+    archive->is_complete = layer->kind == ARCHIVE_TAR_OF_ARRAYS && show_in_place(layer);
     return STATUS_OK;
 }
 

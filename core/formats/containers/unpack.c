@@ -106,12 +106,14 @@ typedef struct Unpacking {
 
 static Status enter_archive(Input **top, ArchiveKind kind, Unpacking *unpacking, size_t *choice) {
     MemberSearch search = {.wanted = unpacking->has_entered_archive ? TEXT("") : (*top)->file->options.member};
+    unpacking->found.is_npz = kind == ARCHIVE_TAR && !search.wanted.length && is_tar_of_arrays((*top)->window);
+    if (unpacking->found.is_npz) return input_push_archive(top, ARCHIVE_TAR_OF_ARRAYS);
     TRY(input_push_archive(top, kind));
     TRY(search_members(*top, &search, *choice ? *choice : SIZE_MAX));
     if (!*choice && kind == ARCHIVE_ZIP && search.rank == RANK_ARRAY) {
         input_pop(top);
         unpacking->found.is_npz = true;
-        return STATUS_OK;
+        return input_push_archive(top, kind);
     }
     TRY(require_one_choice(*top, &search));
     unpacking->must_restart = !*choice && search.rank != RANK_CERTAIN;

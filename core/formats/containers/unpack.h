@@ -4,7 +4,7 @@
 #include "core/formats/common/input.h"
 
 typedef struct UnpackedFile {
-    bool is_npz;         /* the layer is a zip of NumPy arrays, which is left unopened */
+    bool is_npz;         /* the layer is an archive of NumPy arrays, before its first member */
     Format named_format; /* by the suffix of the file, or of the member that was chosen */
 } UnpackedFile;
 

@@ -24,6 +24,7 @@ static Status read_array(Input *input, NpyArray *array, ValueRules *rules, Dense
     if (options->permute_count) TRY(npy_permute(task, array, targets));
     *result = (DenseArray){permute_shape(&shape, targets), domain->type};
     TRY(npy_take_values(input, array, domain->type, &result->values));
+    result->is_borrowed = array->is_borrowed;
     if (!options->has_type || options->type == result->type) return STATUS_OK;
     char advice[128];
     snprintf(advice, sizeof advice, "set %stype=", input_prefix(input));
@@ -37,7 +38,7 @@ static Status read_array(Input *input, NpyArray *array, ValueRules *rules, Dense
 Status npy_read(Input *input, ValueRules *rules, DenseArray *result) {
     NpyArray array = {0};
     Status status = read_array(input, &array, rules, result);
-    memory_free(array.data);
+    npy_free(&array);
     return status;
 }
 

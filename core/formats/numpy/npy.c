@@ -1,6 +1,7 @@
 #include "core/formats/numpy/npy.h"
 
 #include <inttypes.h>
+#include <stdalign.h>
 #include <stdio.h>
 
 #include "core/formats/text/field.h"
@@ -124,9 +125,23 @@ static Status read_header(Input *input, NpyArray *array) {
 
 /* ---- The data ---- */
 
+/* Whether the rest of the input is the data, and can be used as it lies in the file. */
+static bool can_borrow(const Input *input, const NpyArray *array, size_t claimed) {
+    const TensorFile *file = input->file;
+    uintptr_t start = (uintptr_t)input->window.data;
+    return file->may_lend && input->is_complete && start - (uintptr_t)file->content.data < file->content.length &&
+           input->window.length == claimed && start % alignof(max_align_t) == 0 && !array->is_big_endian;
+}
+
 /* The shape may be false, so memory grows with the upload's size and the data read so far. */
 static Status read_data(Input *input, NpyArray *array) {
     size_t claimed = saturating_multiply(array->count, array->item_size), length = 0, capacity = 0;
+    array->is_borrowed = can_borrow(input, array, claimed);
+    if (array->is_borrowed) {
+        array->data = (void *)input->window.data;
+        input_consume(input, claimed);
+        return STATUS_OK;
+    }
     do {
         capacity = MINIMUM(claimed, MAXIMUM(4 * capacity, tensor_file_length(input->file)));
         void *data = memory_resize(&input->task->budget, array->data, capacity, 1);
@@ -190,9 +205,26 @@ static Status convert_array(Task *task, NpyArray *array, ArrayConversion *job, s
     job->target = memory_allocate(&task->budget, array->count, item_size);
     if (!job->target) return task_fail_memory(task);
     Status status = parallel_for(task, array->count, LIGHT_GRAIN, function, job);
-    memory_free(array->data);
+    npy_free(array);
     array->data = job->target;
     return status;
+}
+
+static void copy_items(void *context, size_t begin, size_t end, UNUSED int worker) {
+    const ArrayConversion *job = context;
+    size_t size = job->array->item_size;
+    memcpy((char *)job->target + begin * size, (const char *)job->array->data + begin * size, (end - begin) * size);
+}
+
+Status npy_own(Task *task, NpyArray *array) {
+    if (!array->is_borrowed) return STATUS_OK;
+    return convert_array(task, array, &(ArrayConversion){array}, array->item_size, copy_items);
+}
+
+void npy_free(NpyArray *array) {
+    if (!array->is_borrowed) memory_free(array->data);
+    array->data = NULL;
+    array->is_borrowed = false;
 }
 
 Status npy_permute(Task *task, NpyArray *array, const int *targets) {

@@ -13,19 +13,23 @@ typedef struct NpyArray {
     bool is_big_endian, is_fortran;
     int dimensions;
     uint64_t shape[MAX_ORDER], count;
-    void *data; /* little-endian and in C order, once loaded */
+    void *data;       /* little-endian and in C order, once loaded */
+    bool is_borrowed; /* from the file, and so never written */
 } NpyArray;
 
 /* Reads the input to its end, unless the dtype is neither a string nor a number that we read: `data` then stays NULL.
- * The caller sets `name`, and frees `data` even on failure. */
+ * The caller sets `name`, and frees the array even on failure. */
 Status npy_load(Input *input, NpyArray *array);
+void npy_free(NpyArray *array);
+/* Copies the data if it is borrowed. */
+Status npy_own(Task *task, NpyArray *array);
 
 /* Sends each dimension to its target. */
 Status npy_permute(Task *task, NpyArray *array, const int *targets);
 
 /* NULL if the dtype is no number that we read. */
 const ValueDomain *npy_domain(const NpyArray *array);
-/* Takes the data as an array of the domain's type. */
+/* Takes the data as an array of the domain's type. Afterwards `is_borrowed` says whether that is the file's. */
 Status npy_take_values(const Input *input, NpyArray *array, ValueType type, void **values);
 
 /* All that precedes the data of an array in C order. */

@@ -4,6 +4,5 @@
 #include "core/formats/common/options.h"
 #include "core/formats/common/runs.h"
 
-/* *top is the unopened zip. */
-Status npz_read(Input **top, Listing *listing);
+Status npz_read(Input *archive, Listing *listing);
 Status write_npz(Task *task, const Contents *contents, Output output);

@@ -31,7 +31,6 @@ typedef struct Npz {
     Shape shape;      /* a vector is n x 1 */
     bool is_vector;
     ValueType type;
-    void *values; /* `data`, in that type */
     Listing *listing;
 } Npz;
 
@@ -115,8 +114,8 @@ static Status copy_indices(const Npz *npz, IndexCopy *job, size_t count) {
                         job->source->name, npy_integer(job->source, position), position, job->extent);
 }
 
-/* `indptr` and `indices`, for `outer` runs over `inner` positions and as many items as `data` has. */
-static Status check_compressed(const Npz *npz, uint64_t outer, uint64_t inner) {
+/* `indptr`, for `outer` runs of as many items as `data` has. */
+static Status check_starts(const Npz *npz, uint64_t outer) {
     const NpyArray *indptr = &npz->members[INDPTR], *indices = &npz->members[INDICES];
     TRY(require_integers(npz, INDPTR, 1));
     TRY(require_integers(npz, INDICES, 1));
@@ -128,8 +127,66 @@ static Status check_compressed(const Npz *npz, uint64_t outer, uint64_t inner) {
         if (npy_integer(indptr, position) < npy_integer(indptr, position - 1))
             return input_refuse(npz->input, "the member %s falls at position %zu", indptr->name, position);
     }
-    TRY(require_length(npz, INDICES, indices->count, (uint64_t)npy_integer(indptr, outer)));
-    return copy_indices(npz, &(IndexCopy){indices, .extent = inner}, indices->count);
+    return require_length(npz, INDICES, indices->count, (uint64_t)npy_integer(indptr, outer));
+}
+
+/* Every run ascends strictly if the indices fail to rise only where one starts. */
+typedef struct IndexSurvey {
+    const NpyArray *indptr;
+    const uint32_t *indices;
+    uint32_t extent;
+    _Atomic uint64_t falls, falls_at_starts;
+    atomic_bool is_out_of_range;
+} IndexSurvey;
+
+static void survey_indices(void *context, size_t begin, size_t end, UNUSED int worker) {
+    IndexSurvey *survey = context;
+    const uint32_t *indices = survey->indices;
+    uint32_t extent = survey->extent, outside = indices[0] >= extent;
+    uint64_t falls = 0;
+    size_t entry = MAXIMUM(begin, 1);
+    /* The compiler makes vector instructions of a loop whose length it knows. */
+    enum { BATCH = 256 };
+    for (; entry + BATCH <= end; entry += BATCH) {
+        const uint32_t *before = indices + entry - 1;
+        uint32_t count = 0;
+        for (size_t at = 0; at < BATCH; at++) {
+            count += before[at] >= before[at + 1];
+            outside |= before[at + 1] >= extent;
+        }
+        falls += count;
+    }
+    for (; entry < end; entry++) {
+        falls += indices[entry - 1] >= indices[entry];
+        outside |= indices[entry] >= extent;
+    }
+    survey->falls += falls;
+    if (outside) survey->is_out_of_range = true;
+}
+
+static void survey_starts(void *context, size_t begin, size_t end, UNUSED int worker) {
+    IndexSurvey *survey = context;
+    const NpyArray indptr = *survey->indptr;
+    uint64_t falls = 0;
+    for (size_t run = begin; run < end; run++) {
+        int64_t start = npy_integer(&indptr, run);
+        if (start > 0 && start < npy_integer(&indptr, run + 1))
+            falls += survey->indices[start - 1] >= survey->indices[start];
+    }
+    survey->falls_at_starts += falls;
+}
+
+/* After check_starts. *ascend is only set for 32-bit indices, which are the usual ones. */
+static Status check_indices(const Npz *npz, uint64_t extent, bool *ascend) {
+    const NpyArray *indptr = &npz->members[INDPTR], *indices = &npz->members[INDICES];
+    if (indices->item_size == sizeof(uint32_t) && extent <= INT32_MAX) {
+        IndexSurvey survey = {indptr, indices->data, (uint32_t)extent};
+        TRY(parallel_for(npz->input->task, indices->count, LIGHT_GRAIN, survey_indices, &survey));
+        TRY(parallel_for(npz->input->task, indptr->count - 1, LIGHT_GRAIN / 4, survey_starts, &survey));
+        *ascend = survey.falls == survey.falls_at_starts;
+        if (!survey.is_out_of_range) return STATUS_OK;
+    }
+    return copy_indices(npz, &(IndexCopy){indices, .extent = extent}, indices->count);
 }
 
 /* ---- Layouts ---- */
@@ -138,8 +195,8 @@ static Status check_compressed(const Npz *npz, uint64_t outer, uint64_t inner) {
 static Status start_list(Npz *npz) {
     EntryList *list = &npz->listing->list;
     *list = entry_list_start(&npz->shape, npz->type);
-    list->values = npz->values;
-    npz->values = NULL;
+    TRY(npy_own(npz->input->task, &npz->members[DATA]));
+    TRY(npy_take_values(npz->input, &npz->members[DATA], npz->type, &list->values));
     list->count = npz->members[DATA].count;
     return entry_list_set_capacity(npz->input->task, list, list->count);
 }
@@ -161,13 +218,22 @@ static ALWAYS_INLINE void set_coordinates(EntryList *list, Offset entry, unsigne
     entry_list_set_coordinate(list, __builtin_ctz(modes), entry, index);
 }
 
-static Status adopt_rows(Npz *npz) {
+static Status adopt_member(Npz *npz, NpzMember member, ValueType type, MatrixPart part, void **array) {
+    TRY(npy_take_values(npz->input, &npz->members[member], type, array));
+    if (npz->members[member].is_borrowed) npz->listing->rows.borrowed |= part;
+    return STATUS_OK;
+}
+
+static Status adopt_rows(Npz *npz, bool are_sorted) {
     Matrix *matrix = &npz->listing->rows;
-    *matrix =
-        (Matrix){npz->type, axis_plain(npz->shape.sizes[0]), axis_plain(npz->shape.sizes[1]), .values = npz->values};
-    npz->values = NULL;
-    TRY(npy_take_values(npz->input, &npz->members[INDPTR], VALUE_I64, (void **)&matrix->row_start));
-    return npy_take_values(npz->input, &npz->members[INDICES], VALUE_I32, (void **)&matrix->indices);
+    *matrix = (Matrix){npz->type, axis_plain(npz->shape.sizes[0]), axis_plain(npz->shape.sizes[1])};
+    npz->listing->has_sorted_rows = are_sorted;
+    TRY(adopt_member(npz, DATA, npz->type, MATRIX_VALUES, &matrix->values));
+    TRY(adopt_member(npz, INDPTR, VALUE_I64, MATRIX_ROW_START, (void **)&matrix->row_start));
+    TRY(adopt_member(npz, INDICES, VALUE_I32, MATRIX_INDICES, (void **)&matrix->indices));
+    const ValueRules *rules = &npz->listing->values;
+    bool will_change = !are_sorted || rules->is_ignored || rules->domain.type != npz->type;
+    return will_change ? matrix_own(npz->input->task, matrix) : STATUS_OK;
 }
 
 enum { BY_ROWS = 1, BY_COLUMNS = 2 };
@@ -177,11 +243,13 @@ static Status read_compressed(Npz *npz, unsigned outer_modes, uint64_t height, u
     const NpyArray *indptr = &npz->members[INDPTR], *indices = &npz->members[INDICES];
     unsigned inner_modes = ((1U << npz->shape.order) - 1) ^ outer_modes;
     uint64_t outer_size = size_of_modes(&npz->shape, outer_modes), inner_size = size_of_modes(&npz->shape, inner_modes);
-    TRY(check_compressed(npz, outer_size / height, inner_size / width));
+    bool ascend = false;
+    TRY(check_starts(npz, outer_size / height));
+    TRY(check_indices(npz, inner_size / width, &ascend));
     if (outer_modes == BY_ROWS && inner_modes == BY_COLUMNS && height == 1 && width == 1 &&
         !npz->input->file->options.permute_count && !axis_wants_compression(outer_size, indices->count) &&
         !axis_wants_compression(inner_size, indices->count))
-        return adopt_rows(npz);
+        return adopt_rows(npz, ascend);
     TRY(start_list(npz));
     Offset entry = 0;
     for (uint64_t block = 0, outer = 0; block < indices->count; block++) {
@@ -348,6 +416,7 @@ static Status check_fill_value(Npz *npz) {
     TRY(require_member(npz, FILL, 0));
     ValueType type = npy_domain(fill)->type;
     void *value;
+    TRY(npy_own(npz->input->task, fill));
     TRY(npy_take_values(npz->input, fill, type, &value));
     bool is_zero = element_is_zero(type, element_load(type, value, 0));
     memory_free(value);
@@ -394,7 +463,6 @@ static Status read_arrays(Npz *npz) {
     bool has_blocks = data->dimensions == 3 && (data->shape[1] > 1 || data->shape[2] > 1);
     TRY(options_choose_values(npz->input, *npy_domain(data), has_blocks, &npz->listing->values));
     npz->type = npy_domain(data)->type;
-    TRY(npy_take_values(npz->input, data, npz->type, &npz->values));
     TRY(layout->read(npz));
     npz->listing->is_vector = npz->is_vector;
 
@@ -404,15 +472,13 @@ static Status read_arrays(Npz *npz) {
                            : retype(npz, list->count, &list->type, &list->values);
 }
 
-Status npz_read(Input **top, Listing *listing) {
-    const ReadOptions *options = &(*top)->file->options;
+Status npz_read(Input *archive, Listing *listing) {
+    const ReadOptions *options = &archive->file->options;
     if (options->has_index_base && options->index_base != 0)
-        return input_refuse(*top, "the indices of an .npz are 0-based, so %sindex_base=1 cannot apply",
-                            input_prefix(*top));
-    TRY(input_push_archive(top, ARCHIVE_ZIP));
-    Npz npz = {*top, .listing = listing};
+        return input_refuse(archive, "the indices of an .npz are 0-based, so %sindex_base=1 cannot apply",
+                            input_prefix(archive));
+    Npz npz = {archive, .listing = listing};
     Status status = read_arrays(&npz);
-    for (int member = 0; member < MEMBER_COUNT; member++) memory_free(npz.members[member].data);
-    memory_free(npz.values);
+    for (int member = 0; member < MEMBER_COUNT; member++) npy_free(&npz.members[member]);
     return status;
 }

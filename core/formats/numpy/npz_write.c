@@ -1,16 +1,12 @@
 /* A zip of stored .npy members, as scipy.sparse.load_npz reads it. */
-#include <archive.h>
-#include <archive_entry.h>
-
+#include "core/formats/containers/zip_write.h"
 #include "core/formats/numpy/npy.h"
 #include "core/formats/numpy/npz.h"
 
 typedef struct NpzWriter {
     Task *task;
     const Contents *contents;
-    Output output;
-    Status output_status;
-    struct archive *zip;
+    ZipWriter zip;
 
     Matrix row_index; /* only its rows and row_start */
     Offset count;
@@ -19,38 +15,16 @@ typedef struct NpzWriter {
 
 /* ---- Members ---- */
 
-/* A failure is kept from libarchive, which leaks once it has seen one. */
-static la_ssize_t emit(UNUSED struct archive *zip, void *context, const void *data, size_t length) {
-    NpzWriter *writer = context;
-    if (writer->output_status == STATUS_OK) writer->output_status = output_write(writer->output, data, length);
-    return (la_ssize_t)length;
-}
+static Status append(void *writer, Text bytes) { return zip_append(&((NpzWriter *)writer)->zip, bytes); }
 
-/* With our arguments, libarchive can fail for no other reasons. */
-static Status zip_status(const NpzWriter *writer, bool has_failed) {
-    return has_failed && writer->output_status == STATUS_OK ? STATUS_OUT_OF_MEMORY : writer->output_status;
-}
-
-static Status append_piece(void *context, const void *data, size_t length) {
-    NpzWriter *writer = context;
-    TRY(budget_check(&writer->task->budget));
-    return zip_status(writer, archive_write_data(writer->zip, data, length) != (la_ssize_t)length);
-}
-
-static Status append(void *writer, Text bytes) {
-    return output_write((Output){append_piece, writer}, bytes.data, bytes.length);
+/* One of the tensor's own, as it lies. */
+static Status append_array(NpzWriter *writer, const void *items, size_t item_size) {
+    return zip_append_in_parallel(&writer->zip, (Text){items, writer->count * item_size});
 }
 
 static Status begin_member(NpzWriter *writer, const char *name, const char *dtype, size_t item_size, Shape shape) {
     NpyHeader header = npy_header(dtype, &shape);
-    struct archive_entry *entry = archive_entry_new();
-    if (!entry) return STATUS_OUT_OF_MEMORY;
-    archive_entry_set_pathname(entry, name);
-    archive_entry_set_mode(entry, AE_IFREG | 0644);
-    archive_entry_set_size(entry, (la_int64_t)(header.length + shape_elements(&shape) * item_size));
-    int outcome = archive_write_header(writer->zip, entry);
-    archive_entry_free(entry);
-    TRY(zip_status(writer, outcome != ARCHIVE_OK));
+    TRY(zip_begin_member(&writer->zip, name, header.length + shape_elements(&shape) * item_size));
     return append(writer, (Text){header.bytes, header.length});
 }
 
@@ -146,8 +120,15 @@ static void format_columns(const void *context, const Run *run, Buffer *bytes) {
 
 static void format_values(const void *context, const Run *run, Buffer *bytes) {
     ValueType type = ((const NpzWriter *)context)->contents->type;
-    const void *values = run->rows ? run->rows->values : run->list->values;
-    buffer_append(bytes, values_at(type, values, run->begin), (run->end - run->begin) * value_size(type));
+    buffer_append(bytes, values_at(type, run->rows->values, run->begin), (run->end - run->begin) * value_size(type));
+}
+
+static Status write_values(NpzWriter *writer) {
+    const Contents *contents = writer->contents;
+    size_t size = value_size(contents->type);
+    TRY(begin_member(writer, "data.npy", domains[contents->type].dtype, size, (Shape){1, {writer->count}}));
+    if (contents->tensor) return append_array(writer, tensor_values(contents->tensor), size);
+    return write_runs(writer->task, contents, writer->count, &(RunWriter){writer, format_values, append});
 }
 
 static Status write_matrix_indices(NpzWriter *writer, bool is_compressed) {
@@ -155,6 +136,9 @@ static Status write_matrix_indices(NpzWriter *writer, bool is_compressed) {
     writer->index_size = MAXIMUM(MAXIMUM(sizes[0], sizes[1]), writer->count) > INT32_MAX ? 8 : 4;
     TRY(write_rows(writer, is_compressed));
     TRY(begin_indices(writer, is_compressed ? "indices.npy" : "col.npy", writer->count));
+    const Tensor *tensor = writer->contents->tensor;
+    if (tensor && writer->index_size == sizeof(Index) && !tensor->matrix.columns.coordinates)
+        return append_array(writer, tensor->matrix.indices, sizeof(Index));
     return write_runs(writer->task, writer->contents, writer->count, &(RunWriter){writer, format_columns, append});
 }
 
@@ -168,7 +152,7 @@ static Status write_list_indices(NpzWriter *writer) {
     if (order == 1)
         return write_runs(writer->task, writer->contents, writer->count, &(RunWriter){writer, format_columns, append});
     for (int mode = 0; mode < list->shape.order; mode++)
-        TRY(append(writer, (Text){list->coordinates[mode], list->count * sizeof(uint64_t)}));
+        TRY(append_array(writer, list->coordinates[mode], sizeof(uint64_t)));
     return STATUS_OK;
 }
 
@@ -181,29 +165,18 @@ static Status write_members(NpzWriter *writer) {
     TRY(make_row_index(writer));
     bool is_compressed = shape->order == 2 && (shape->sizes[0] <= MOST_EMPTY_ROWS ||
                                                !axis_wants_compression(shape->sizes[0], writer->count));
-    bool is_open = archive_write_set_format_zip(writer->zip) == ARCHIVE_OK &&
-                   archive_write_zip_set_compression_store(writer->zip) == ARCHIVE_OK &&
-                   archive_write_set_bytes_per_block(writer->zip, 0) == ARCHIVE_OK &&
-                   archive_write_open(writer->zip, writer, NULL, emit, NULL) == ARCHIVE_OK;
-    TRY(zip_status(writer, !is_open));
     TRY(begin_member(writer, "format.npy", "|S3", 3, (Shape){0}));
     TRY(append(writer, is_compressed ? TEXT("csr") : TEXT("coo")));
     TRY(begin_member(writer, "shape.npy", domains[VALUE_I64].dtype, 8, (Shape){1, {shape->order}}));
     TRY(append(writer, (Text){(const char *)shape->sizes, shape->order * sizeof *shape->sizes}));
     TRY(shape->order == 2 ? write_matrix_indices(writer, is_compressed) : write_list_indices(writer));
-    TRY(begin_member(writer, "data.npy", domains[contents->type].dtype, value_size(contents->type),
-                     (Shape){1, {writer->count}}));
-    TRY(write_runs(writer->task, contents, writer->count, &(RunWriter){writer, format_values, append}));
-    return zip_status(writer, archive_write_close(writer->zip) != ARCHIVE_OK);
+    TRY(write_values(writer));
+    return zip_finish(&writer->zip);
 }
 
 Status write_npz(Task *task, const Contents *contents, Output output) {
-    NpzWriter writer = {task, contents, output, .zip = archive_write_new()};
-    if (!writer.zip) return task_fail_memory(task);
+    NpzWriter writer = {task, contents, .zip = {task, output}};
     Status status = write_members(&writer);
-    /* Freeing an unfinished zip would give it a directory, and make it look whole. */
-    writer.output_status = STATUS_CANCELLED;
-    archive_write_free(writer.zip);
     matrix_free(&writer.row_index);
     return status;
 }
