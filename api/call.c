@@ -18,7 +18,9 @@ Status call_run(Call *call, Result **problem) {
     Task *task = call->task;
     call->json = (Buffer){.budget = &task->budget};
     reply_restart(call);
-    Status status = call->request->route->handler->handle(call);
+    const Result *original = call->request->original;
+    Status status =
+        original ? result_repeat(task, original, call->result) : call->request->route->handler->handle(call);
     call->request->avoids_residents |= status == STATUS_MEMORY_BUSY && call->resident_uses;
     residents_end_uses(&call_service(call)->residents, task, &call->resident_uses);
     call_keep_notes(call);

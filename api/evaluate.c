@@ -103,7 +103,7 @@ static Format choose_format(const ExpressionReply *reply, int order, bool has_la
     return wants_text(request) && !is_text ? FORMAT_MTX : of_files;
 }
 
-static Status send_result(ExpressionReply *reply, const Tensor *result) {
+static Status send_result(ExpressionReply *reply, Tensor *result) {
     Call *call = reply->call;
     take_timings(reply);
     call_keep_notes(call);

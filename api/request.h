@@ -44,7 +44,9 @@ struct Request {
     bool accepts_text; /* or plain text */
     bool reads_cache, writes_cache;
 
-    Upload body; /* unless it is multipart */
+    uint64_t bytes_to_come; /* that will be appended, at most; 0 if the transport cannot say */
+    Upload body;            /* unless it is multipart */
+    bool is_relaying;
     Field *fields, *open_part;
     size_t field_count;
 
@@ -56,6 +58,8 @@ struct Request {
     Digest key;
     uint64_t weight; /* the bytes that it has to read */
     void *options;   /* what the handler's parameters are read into; its texts belong to the fields */
+
+    Result *original; /* a reference to an equal request's result, to repeat instead of running the handler */
 
     /* STATUS_ABANDONED, from `prepare` or from the handler, asks for a toolchain. The server then sets this, makes the
      * key again off its loop, and starts over. */
@@ -81,6 +85,7 @@ bool request_needs_flush(const Request *request);
 Status request_flush(Request *request);
 /* Instead, when one upload is the cause and memory is plentiful: begins a relay of it. Otherwise NULL. */
 Upload *request_begin_relay(Request *request);
+void request_end_relay(Request *request, Upload *upload, Status relayed);
 
 /* Whether finishing or freeing it can take long enough to keep off the event loop. */
 bool request_is_large(const Request *request);

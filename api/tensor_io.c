@@ -22,6 +22,7 @@ static Status read_file(Call *call, const Field *field, TensorInput *input, Read
     TensorFile file = {.operand = text_from(field->name), .file_name = text_from(field->file_name)};
     if (upload->file < 0) {
         file.content = field_text(field);
+        file.may_lend = true;
     } else {
         file.read = upload_read;
         file.context = (void *)upload;
@@ -109,13 +110,14 @@ void note_omitted_labels(Call *call, Format format) {
                     formats[format].name);
 }
 
-Status reply_file(Call *call, const Tensor *tensor, Format format) {
+Status reply_file(Call *call, Tensor *tensor, Format format) {
     FileReply state;
     Output output;
     format = tensor_choose_format(tensor, format);
     TRY(tensor_check_writable(call->task, &tensor->shape, tensor_type(tensor), format));
     if (tensor_has_labels(tensor)) note_omitted_labels(call, format);
     TRY(reply_file_begin(call, format, call->task->diagnostics.first, &state, &output));
+    result_take_tensor(call->result, &call->task->budget, tensor, format);
     call_begin_stage(call, 1);
     return tensor_write(call->task, tensor, format, output);
 }

@@ -28,5 +28,6 @@ typedef struct FileReply {
 Status reply_file_begin(Call *call, Format format, const Diagnostic *remarks, FileReply *state, Output *output);
 /* Before reply_file_begin, for a tensor with labels: a note, if the format has no place for them. */
 void note_omitted_labels(Call *call, Format format);
-/* Does all that, in the format that tensor_choose_format gives. */
-Status reply_file(Call *call, const Tensor *tensor, Format format);
+/* Does all that, in the format that tensor_choose_format gives. The reply may take over the arrays, and leave *tensor
+ * borrowing them. */
+Status reply_file(Call *call, Tensor *tensor, Format format);

@@ -177,6 +177,15 @@ static bool try_on_loop(Submission *submission) {
 
 /* ---- Finding ---- */
 
+/* For a result whose text has passed, but whose tensor is still at hand. Takes the reference. */
+static void repeat_result(Submission *submission, Result *original, Provenance provenance) {
+    Request *request = submission->request;
+    request->original = original;
+    request->reads_cache = request->writes_cache = false;
+    request->weight = LARGEST_LIGHT + 1;
+    for (Link *link = submission->waiters.first; link; link = link->next) waiter_of(link)->provenance = provenance;
+}
+
 static bool join_equal_submission(Submission *submission, Waiter *waiter) {
     KeyEntry *entry = key_table_find(&submission->dispatcher->shared, &submission->request->key);
     Submission *equal = entry ? OWNER_OF(entry, Submission, entry) : NULL;
@@ -185,7 +194,10 @@ static bool join_equal_submission(Submission *submission, Waiter *waiter) {
         return false;
     double deadline = clock_seconds() + submission->dispatcher->service->settings->timeout;
     if (equal->work.is_running && !budget_extend(&equal->work.task.budget, deadline)) return false;
-    if (!waiter_follow(waiter, equal->result)) return false;
+    if (!waiter_follow(waiter, equal->result)) {
+        if (equal->result->repeatable) repeat_result(submission, result_retain(equal->result), CACHE_COLLAPSED);
+        return false;
+    }
     waiter->deadline = deadline;
     waiter->provenance = CACHE_COLLAPSED;
     equal->work.is_promised |= waiter->job != NULL;
@@ -204,10 +216,11 @@ void submission_find_or_make(Submission *submission) {
     waiter->provenance = handler->is_cached ? CACHE_MISS : NOT_CACHEABLE;
     for (Link *link = submission->waiters.first; link; link = link->next) waiter_of(link)->key = request->key;
     Result *cached = request->reads_cache ? cache_find(&service->cache, &request->key) : NULL;
-    if (cached) {
+    if (cached && body_facts(&cached->body).is_whole) {
         finish_cached(submission, cached);
         return;
     }
+    if (cached) repeat_result(submission, cached, CACHE_HIT);
     if (request->reads_cache && submission->waiters.count == 1 && join_equal_submission(submission, waiter)) return;
 
     submission->result = result_create(&service->spool);

@@ -99,6 +99,9 @@ static size_t take_compressed(Exchange *exchange, Text bytes) {
 void receive_begin(Exchange *exchange) {
     const char *encoding = exchange_header(exchange, HEADER_CONTENT_ENCODING);
     bool is_gzip = encoding && (same_word(text_from(encoding), "gzip") || same_word(text_from(encoding), "x-gzip"));
+    /* libmicrohttpd holds a body to its Content-Length, unless it comes in chunks. */
+    if (!is_gzip && !MHD_lookup_connection_value(exchange->handle, MHD_HEADER_KIND, "Transfer-Encoding"))
+        exchange->request->bytes_to_come = declared_length(exchange);
     if (declared_length(exchange) > settings_of(exchange)->max_upload)
         refuse_as_long(exchange, "the request's body", settings_of(exchange)->max_upload, "--max-upload");
     else if (encoding && !is_gzip && !same_word(text_from(encoding), "identity"))
@@ -132,7 +135,7 @@ static void run_relay(Chore *chore) {
 static void end_relay(Chore *chore) {
     Relay *relay = OWNER_OF(chore, Relay, chore);
     Exchange *exchange = relay->exchange;
-    upload_end_relay(relay->upload, relay->status);
+    request_end_relay(exchange ? exchange->request : relay->dropped, relay->upload, relay->status);
     if (exchange) exchange->intake.relay = NULL;
     if (exchange && exchange->pause == PAUSED_FOR_RELAY) exchange_resume(exchange);
     discard_request(chore->dispatcher, relay->dropped);

@@ -19,8 +19,9 @@ enum { STALL_POLL_NANOSECONDS = 10 * 1000 * 1000 };
 typedef struct BodyChunk {
     struct BodyChunk *next;
     uint64_t offset;
-    size_t length, capacity;
-    char data[];
+    size_t length, capacity; /* which is 0 if its bytes are lent */
+    const char *data;
+    char storage[];
 } BodyChunk;
 
 void body_start(Body *body, Spool *spool) {
@@ -46,6 +47,12 @@ void body_free(Body *body) {
 void body_keep(Body *body, uint64_t limit) {
     pthread_mutex_lock(&body->lock);
     body->keep_up_to = MAXIMUM(body->keep_up_to, limit);
+    pthread_mutex_unlock(&body->lock);
+}
+
+void body_let_pass(Body *body) {
+    pthread_mutex_lock(&body->lock);
+    if (body->keep_up_to < UINT64_MAX) body->keep_up_to = 0;
     pthread_mutex_unlock(&body->lock);
 }
 
@@ -91,15 +98,20 @@ static BodyChunk *allocate_chunk(Budget *budget, size_t capacity) {
 
 static BodyChunk *new_chunk(Body *body, size_t wanted, size_t largest) {
     Spool *spool = body->spool;
-    size_t capacity = MINIMUM(MAXIMUM(wanted, body->length), MINIMUM(largest, spool->pool.limit / 16));
-    BodyChunk *chunk = body->length + capacity <= SHORT_BODY || spool_has_room(spool, capacity)
+    uint64_t copied = body->length - body->uncopied;
+    size_t capacity = MINIMUM(MAXIMUM(wanted, copied), MINIMUM(largest, spool->pool.limit / 16));
+    if (body->most_memory && !body->disk_failed) {
+        if (body->memory >= body->most_memory) return NULL;
+        capacity = MINIMUM(capacity, body->most_memory / 4);
+    }
+    BodyChunk *chunk = copied + capacity <= SHORT_BODY || spool_has_room(spool, capacity)
                            ? allocate_chunk(&spool->budget, capacity)
                            : NULL;
     if (chunk || body->memory >= RESERVE_CHUNK) return chunk;
     return allocate_chunk(&spool->reserve, MINIMUM(capacity, RESERVE_CHUNK));
 }
 
-static Status spill_first(Body *body, BodyChunk **freed) {
+static void spill_first(Body *body, BodyChunk **freed) {
     const BodyChunk *chunk = body->first;
     int file = body->file;
     Status status = file < 0 ? spool_create_file(body->spool, &file) : STATUS_OK;
@@ -109,7 +121,6 @@ static Status spill_first(Body *body, BodyChunk **freed) {
     body->disk_failed = status != STATUS_OK;
     if (status == STATUS_OK) *freed = unlink_first(body);
     pthread_mutex_unlock(&body->lock);
-    return status;
 }
 
 /* Under the lock. */
@@ -137,7 +148,8 @@ static Status wait_for_readers(Body *body, Budget *waiting, BodyChunk **freed) {
 /* Under the lock. Waiting for a fast reader costs less than fresh memory. The wait allowed grows with what is read, so
  * a slow one holds up no worker. */
 static void keep_pace(Body *body, Budget *waiting) {
-    while (body->grew && is_passing(body) && body->memory >= PASSING_MEMORY && !may_drop_first(body) &&
+    while (body->grew && !body->ends_soon && is_passing(body) && body->memory >= PASSING_MEMORY &&
+           !may_drop_first(body) &&
            body->waited < FIRST_WAIT_SECONDS + (double)read_by_all(body) / FAST_READER_BYTES_A_SECOND &&
            budget_check(waiting) == STATUS_OK) {
         double start = clock_seconds();
@@ -146,7 +158,7 @@ static void keep_pace(Body *body, Budget *waiting) {
     }
 }
 
-/* From the cheapest source that has one. */
+/* From the cheapest source that has one. It gives none if the disk has just failed, which changes what is cheapest. */
 static Status obtain_chunk(Body *body, Budget *waiting, size_t wanted, BodyChunk **chunk) {
     pthread_mutex_lock(&body->lock);
     keep_pace(body, waiting);
@@ -156,37 +168,80 @@ static Status obtain_chunk(Body *body, Budget *waiting, size_t wanted, BodyChunk
     if (!*chunk) *chunk = new_chunk(body, wanted, largest);
     if (*chunk) return STATUS_OK;
     if (!body->first) return STATUS_OUT_OF_MEMORY;
-    if (!body->disk_failed && spill_first(body, chunk) == STATUS_OK) return STATUS_OK;
-    return wait_for_readers(body, waiting, chunk);
+    if (body->disk_failed) return wait_for_readers(body, waiting, chunk);
+    spill_first(body, chunk);
+    return STATUS_OK;
 }
 
-static Status extend(Body *body, Budget *waiting, size_t wanted) {
-    BodyChunk *chunk;
-    TRY(obtain_chunk(body, waiting, wanted, &chunk));
-    *chunk = (BodyChunk){.offset = body->length, .capacity = chunk->capacity};
+static void link_last(Body *body, BodyChunk *chunk) {
     pthread_mutex_lock(&body->lock);
     *(body->last ? &body->last->next : &body->first) = chunk;
     body->last = chunk;
     body->memory += chunk->capacity;
     pthread_mutex_unlock(&body->lock);
+}
+
+static Status extend(Body *body, Budget *waiting, size_t wanted) {
+    BodyChunk *chunk = NULL;
+    while (!chunk || chunk->capacity == 0) {
+        memory_free(chunk);
+        TRY(obtain_chunk(body, waiting, wanted, &chunk));
+    }
+    *chunk = (BodyChunk){.offset = body->length, .capacity = chunk->capacity, .data = chunk->storage};
+    link_last(body, chunk);
     return STATUS_OK;
 }
+
+static void lengthen_last(Body *body, size_t count) {
+    pthread_mutex_lock(&body->lock);
+    body->last->length += count;
+    body->length += count;
+    pthread_mutex_unlock(&body->lock);
+}
+
+static Status write_copy(Body *body, Budget *waiting, Text bytes) {
+    while (bytes.length > 0) {
+        if (!body->last || body->last->length >= body->last->capacity) TRY(extend(body, waiting, bytes.length));
+        BodyChunk *chunk = body->last;
+        size_t count = MINIMUM(bytes.length, chunk->capacity - chunk->length);
+        memcpy(chunk->storage + chunk->length, bytes.data, count);
+        lengthen_last(body, count);
+        bytes = text_drop(bytes, count);
+    }
+    return STATUS_OK;
+}
+
+static Status write_reference(Body *body, Text bytes) {
+    const BodyChunk *last = body->last;
+    if (!last || last->capacity > 0 || last->data + last->length != bytes.data) {
+        BodyChunk *chunk = allocate_chunk(&body->spool->reserve, 0);
+        if (!chunk) return STATUS_OUT_OF_MEMORY;
+        *chunk = (BodyChunk){.offset = body->length, .data = bytes.data};
+        link_last(body, chunk);
+    }
+    body->uncopied += bytes.length;
+    lengthen_last(body, bytes.length);
+    return STATUS_OK;
+}
+
+static bool is_lent(const Body *body, Text bytes) {
+    for (const Text *lent = body->lent; lent < body->lent + COUNT_OF(body->lent); lent++) {
+        uintptr_t offset = (uintptr_t)bytes.data - (uintptr_t)lent->data;
+        if (offset < lent->length && bytes.length <= lent->length - offset) return true;
+    }
+    return false;
+}
+
+static bool is_worth_streaming(const Body *body) { return body->length >= STREAM_FROM && !body->ends_soon; }
 
 Status body_write(Body *body, Budget *waiting, const void *data, size_t length) {
     size_t skipped = MINIMUM(body->skip, length);
     body->skip -= skipped;
-    for (size_t done = skipped; done < length;) {
-        if (!body->last || body->last->length == body->last->capacity) TRY(extend(body, waiting, length - done));
-        BodyChunk *chunk = body->last;
-        size_t count = MINIMUM(length - done, chunk->capacity - chunk->length);
-        memcpy(chunk->data + chunk->length, (const char *)data + done, count);
-        done += count;
-        pthread_mutex_lock(&body->lock);
-        chunk->length += count;
-        body->length += count;
-        pthread_mutex_unlock(&body->lock);
+    if (skipped < length) {
+        Text bytes = text_drop((Text){data, length}, skipped);
+        TRY(is_lent(body, bytes) ? write_reference(body, bytes) : write_copy(body, waiting, bytes));
     }
-    if (body->grew && body->length >= STREAM_FROM) body->grew(body->context);
+    if (body->grew && is_worth_streaming(body)) body->grew(body->context);
     return STATUS_OK;
 }
 
@@ -209,7 +264,7 @@ BodyFacts body_facts(Body *body) {
                        .is_whole = !body->has_dropped,
                        .has_file = body->file >= 0,
                        .is_stalled = body->is_stalled,
-                       .should_stream = body->length >= STREAM_FROM || body->is_stalled};
+                       .should_stream = is_worth_streaming(body) || body->is_stalled};
     pthread_mutex_unlock(&body->lock);
     return facts;
 }

@@ -23,6 +23,10 @@ typedef struct Body {
     void (*grew)(void *context); /* optional; called from the writer's thread when there is more to stream */
     void *context;
     uint64_t skip; /* the writer's next bytes that it has written before */
+    /* For the writer to set. Memory that outlives the body: what is written from it is not copied. */
+    Text lent[2];
+    size_t most_memory;    /* likewise: past it, bytes go to the file although the spool has room; 0 for no limit */
+    atomic_bool ends_soon; /* likewise: so readers wait for the end, and learn the length */
 
     pthread_mutex_t lock;
     pthread_cond_t advanced;
@@ -30,6 +34,7 @@ typedef struct Body {
     uint64_t length;
     struct BodyChunk *first, *last; /* the newest bytes */
     size_t memory;
+    uint64_t uncopied;
     int file; /* the older ones, at their own offsets; negative while there is none */
     BodyReader *readers;
     uint64_t keep_up_to;
@@ -44,6 +49,8 @@ void body_free(Body *body);
 
 /* Asks that it stay whole while it is no longer than `limit`, even when all its readers have moved on. */
 void body_keep(Body *body, uint64_t limit);
+/* Takes back every such request that had a limit below UINT64_MAX. */
+void body_let_pass(Body *body);
 /* `waiting` is the budget whose cancellation or deadline ends a wait for readers. */
 Status body_write(Body *body, Budget *waiting, const void *data, size_t length);
 /* Before work that gives the same bytes again: those already here are skipped. */

@@ -162,7 +162,7 @@ Result *cache_load(Cache *cache, const Digest *key, uint64_t most, bool *is_long
 
 void cache_store(Cache *cache, const Digest *key, Result *result, bool lasting) {
     BodyFacts facts = body_facts(&result->body);
-    if (!facts.is_whole) return;
+    if (!facts.is_whole && !result->repeatable) return;
     pthread_mutex_lock(&cache->lock);
     add_recent(cache, key, result, lasting);
     /* Each counts one byte more than it has, so that pending_bytes is 0 only when nothing is pending. */

@@ -37,7 +37,8 @@ void cache_close(Cache *cache);
 /* Waits until they are done. */
 void cache_settle(Cache *cache);
 
-/* Each gives a new reference, or NULL. Only cache_load waits for the disk. */
+/* Each gives a new reference, or NULL. Only cache_load waits for the disk. What cache_find gives may have lost some of
+ * its body, and is then `repeatable`. */
 Result *cache_find(Cache *cache, const Digest *key);
 Result *cache_load(Cache *cache, const Digest *key, uint64_t most, bool *is_longer);
 /* Does not wait. A result that is quicker to make again than to read back should not be `lasting`. */

@@ -1,8 +1,13 @@
 #include "storage/result.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #define COPY_BLOCK (256 * KIBIBYTE)
+/* A smaller tensor is copied in no time, and its text is short enough to keep. */
+#define LEAST_LENT MEBIBYTE
+#define LEAST_REPEATED (4 * MEBIBYTE)
+/* A tensor's file may take this much memory, or an eighth of what the tensor does. */
+#define LEAST_BODY_LIMIT (16 * MEBIBYTE)
 #define RECORD_MAGIC "sinterR1"
 
 /* A record is the body, the headers and then this, so that a file's first bytes can be served as they lie. */
@@ -27,16 +32,36 @@ Result *result_retain(Result *result) {
     return result;
 }
 
+static size_t array_bytes(const Tensor *tensor) {
+    if (tensor_has_matrix(tensor)) return matrix_bytes(&tensor->matrix);
+    size_t coordinates = tensor_is_dense(tensor) ? 0 : (size_t)tensor->shape.order * sizeof(uint64_t);
+    return tensor_entries(tensor) * (coordinates + value_size(tensor_type(tensor)));
+}
+
+static bool transfer_arrays(const Tensor *tensor, Budget *budget) {
+    return tensor_is_dense(tensor) ? memory_transfer(tensor->dense.values, budget)
+                                   : matrix_transfer(&tensor->matrix, budget);
+}
+
+/* The next product looks for spare pages in its own pool, and not in the spool's. */
+static void free_tensor(Result *result) {
+    Budget passing = {.pool = result->home};
+    if (result->home->used + array_bytes(&result->tensor) <= result->home->limit)
+        transfer_arrays(&result->tensor, &passing);
+    tensor_free(&result->tensor);
+}
+
 void result_release(Result *result) {
     if (!result || --result->references > 0) return;
     body_free(&result->body);
+    if (result->home) free_tensor(result);
     buffer_free(&result->headers);
     memory_free(result);
 }
 
 bool result_is_large(Result *result) {
     BodyFacts facts = body_facts(&result->body);
-    return facts.has_file || facts.memory > MEBIBYTE;
+    return facts.has_file || facts.memory > MEBIBYTE || result->home;
 }
 
 void result_add_header(Result *result, const char *name, Text value) {
@@ -63,6 +88,59 @@ bool result_next_header(const Result *result, size_t *position, const char **nam
     return true;
 }
 
+/* ---- Tensors ---- */
+
+static bool owns_its_arrays(const Tensor *tensor) {
+    return tensor_is_dense(tensor) ? !tensor->dense.is_borrowed : tensor_has_matrix(tensor) && !tensor->matrix.borrowed;
+}
+
+void result_take_tensor(Result *result, Budget *from, Tensor *tensor, Format format) {
+    Body *body = &result->body;
+    size_t bytes = array_bytes(tensor);
+    body->most_memory = MAXIMUM(LEAST_BODY_LIMIT, bytes / 8);
+    bool is_dense = tensor_is_dense(tensor);
+    bool lends =
+        bytes >= LEAST_LENT && (is_dense ? format == FORMAT_NPY : format == FORMAT_NPZ || format == FORMAT_NUMPY);
+    bool repeats = bytes >= LEAST_REPEATED && !is_dense &&
+                   (format == FORMAT_MTX || format == FORMAT_TNS || format == FORMAT_TNS_PLAIN || format == FORMAT_CSV);
+    if (!(lends || repeats) || result->home || body->length > 0 || !from->pool || !owns_its_arrays(tensor) ||
+        tensor_has_labels(tensor) || !spool_has_room(body->spool, bytes) ||
+        !transfer_arrays(tensor, &body->spool->budget))
+        return;
+    result->tensor = *tensor;
+    result->home = from->pool;
+    *tensor = tensor_borrow(&result->tensor);
+    if (repeats) {
+        result->repeatable = format;
+        body_let_pass(body);
+        return;
+    }
+    body->lent[0] = (Text){tensor_values(tensor), tensor_entries(tensor) * value_size(tensor_type(tensor))};
+    if (!is_dense) body->lent[1] = (Text){(const char *)tensor->matrix.indices, tensor_entries(tensor) * sizeof(Index)};
+    body->ends_soon = true;
+}
+
+typedef struct BodyOutput {
+    Body *body;
+    Budget *waiting;
+} BodyOutput;
+
+static Status write_to_body(void *context, const void *data, size_t length) {
+    const BodyOutput *output = context;
+    return body_write(output->body, output->waiting, data, length);
+}
+
+Status result_repeat(Task *task, const Result *original, Result *result) {
+    if (result->body.length == 0) {
+        buffer_append_text(&result->headers, buffer_text(&original->headers));
+        memcpy(result->timing, original->timing, TIMING_SIZE);
+    }
+    if (result->headers.failed) return STATUS_OUT_OF_MEMORY;
+    result->body.most_memory = LEAST_BODY_LIMIT;
+    BodyOutput output = {&result->body, &task->budget};
+    return tensor_write(task, &original->tensor, original->repeatable, (Output){write_to_body, &output});
+}
+
 /* ---- Records ---- */
 
 typedef struct Checksummed {
@@ -70,9 +148,10 @@ typedef struct Checksummed {
     uint32_t checksum;
 } Checksummed;
 
-static Status write_checksummed(Checksummed *stream, const void *data, size_t length) {
+static Status write_checksummed(void *context, const void *data, size_t length) {
+    Checksummed *stream = context;
     if (length == 0) return STATUS_OK;
-    stream->checksum = (uint32_t)crc32_z(stream->checksum, data, length);
+    stream->checksum = libdeflate_crc32(stream->checksum, data, length);
     return stream->target.write ? output_write(stream->target, data, length) : STATUS_OK;
 }
 
@@ -90,10 +169,17 @@ static Status write_body(Body *body, Checksummed *stream) {
     return status;
 }
 
+static Status write_body_again(const Result *result, Checksummed *stream) {
+    Task task = {.budget.pool = &result->body.spool->pool};
+    Status status = tensor_write(&task, &result->tensor, result->repeatable, (Output){write_checksummed, stream});
+    diagnostics_clear(&task.diagnostics);
+    return status;
+}
+
 static Status write_record(Result *result, Checksummed *stream) {
     Trailer trailer = {RECORD_MAGIC, result->body.length, result->headers.length, .status = result->status};
     memcpy(trailer.timing, result->timing, TIMING_SIZE);
-    TRY(write_body(&result->body, stream));
+    TRY(body_facts(&result->body).is_whole ? write_body(&result->body, stream) : write_body_again(result, stream));
     TRY(write_checksummed(stream, result->headers.data, result->headers.length));
     return write_checksummed(stream, &trailer, offsetof(Trailer, checksum));
 }

@@ -13,6 +13,10 @@ typedef struct Result {
     Buffer headers;           /* pairs of name and value, each ending in a NUL */
     char timing[TIMING_SIZE]; /* Server-Timing of the run that made it */
     Body body;
+
+    Tensor tensor;             /* see result_take_tensor */
+    MemoryPool *home;          /* where its pages go back to; NULL while there is no tensor */
+    _Atomic Format repeatable; /* unless FORMAT_UNKNOWN, the body is the tensor in this format */
 } Result;
 
 /* Status 200 and one reference; NULL without memory. */
@@ -22,6 +26,13 @@ Result *result_retain(Result *result);
 void result_release(Result *result);
 /* Whether freeing it takes long enough to keep off the event loop. */
 bool result_is_large(Result *result);
+
+/* Before a body that is this tensor in this format. If it is worth it and the spool has room, the result takes the
+ * arrays over, and leaves *tensor borrowing them. A binary body then refers to them. Text, which is several times as
+ * long, is not kept for the cache, but made again. Either way the body has a limit on its memory. */
+void result_take_tensor(Result *result, Budget *from, Tensor *tensor, Format format);
+/* Writes the headers and the body of one that is `repeatable` to another. */
+Status result_repeat(Task *task, const Result *original, Result *result);
 
 /* Whatever is not printable ASCII is written as \xNN. Does nothing once the body has begun. */
 void result_add_header(Result *result, const char *name, Text value);

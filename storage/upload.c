@@ -1,5 +1,8 @@
 #include "storage/upload.h"
 
+#include "core/formats/containers/archive.h"
+#include "core/formats/numpy/npy.h"
+
 static void hash_pending(Upload *upload) {
     hasher_add(&upload->hasher, text_drop(buffer_text(&upload->pending), upload->hashed - upload->file_length));
     upload->hashed = upload_length(upload);
@@ -31,16 +34,31 @@ static void swap_buffers(Upload *upload) {
     upload->outgoing = pending;
 }
 
+void upload_try_holding(Upload *upload, uint64_t most) {
+    Buffer *pending = &upload->pending;
+    Text start = buffer_text(pending);
+    if (upload->hashed > 0 || most < start.length || !(text_starts_with(start, NPY_MAGIC) || is_tar_of_arrays(start)) ||
+        !spool_has_room(upload->spool, most + upload->spool->pool.limit / 4))
+        return;
+    char *data = memory_resize(pending->budget, pending->data, most + 1, 1);
+    if (!data) return;
+    pending->data = data;
+    pending->capacity = most + 1;
+    upload->is_held = true;
+}
+
 bool upload_begin_relay(Upload *upload) {
     if (upload->stays_in_memory || upload->relay_failed) return false;
-    swap_buffers(upload);
-    upload->hashed += upload->outgoing.length;
+    if (!upload->is_held) swap_buffers(upload);
+    upload->relayed =
+        upload->is_held ? text_drop(buffer_text(&upload->pending), upload->hashed) : buffer_text(&upload->outgoing);
+    upload->hashed += upload->relayed.length;
     return true;
 }
 
 Status upload_relay(Upload *upload) {
-    hasher_add(&upload->hasher, buffer_text(&upload->outgoing));
-    return append_to_file(upload, &upload->outgoing);
+    hasher_add(&upload->hasher, upload->relayed);
+    return upload->is_held ? STATUS_OK : append_to_file(upload, &upload->outgoing);
 }
 
 void upload_end_relay(Upload *upload, Status relayed) {
@@ -58,7 +76,7 @@ Status upload_flush(Upload *upload) {
     buffer_free(&upload->outgoing);
     if (upload->pending.failed) return STATUS_OUT_OF_MEMORY;
     hash_pending(upload);
-    if (upload->stays_in_memory) return STATUS_OK;
+    if (upload->stays_in_memory || upload->is_held) return STATUS_OK;
     Status status = append_to_file(upload, &upload->pending);
     if (status != STATUS_OK) return return_to_memory(upload, status);
     upload->file_length += upload->pending.length;

@@ -1,4 +1,5 @@
-/* Bytes from a client: gathered in memory, and hashed and moved to the spool as they grow. One thread at a time. */
+/* Bytes from a client: gathered in memory, and hashed and moved to the spool as they grow, unless they are held. One
+ * thread at a time. */
 #pragma once
 
 #include "storage/digest.h"
@@ -12,6 +13,8 @@ typedef struct Upload {
     Buffer pending;  /* the rest; append to it directly */
     bool relay_failed;
     bool stays_in_memory; /* the disk refused it */
+    bool is_held;         /* `pending` has room for all of it and never moves, so a flush or a relay only hashes */
+    Text relayed;         /* the bytes of a relay */
     Hasher hasher;
     uint64_t hashed;
     Digest digest; /* set by upload_finish */
@@ -25,6 +28,10 @@ static inline uint64_t upload_length(const Upload *upload) {
 }
 /* How much upload_flush has to do. */
 static inline uint64_t upload_backlog(const Upload *upload) { return upload_length(upload) - upload->hashed; }
+
+/* Holds it, if it has only begun, is of arrays that can be used where they lie, and the spool has room for `most`
+ * bytes, which it must never pass. Whatever else were held would be in memory twice once it was read. */
+void upload_try_holding(Upload *upload, uint64_t most);
 
 /* A relay is a flush during which more may be appended. Only upload_relay runs on the other thread, and nothing but
  * appending and the two lengths may be used until it has ended. False if it must be upload_flush instead. */
