@@ -88,7 +88,7 @@ def encode(name: str, operand: Any, read: Mapping[str, str]) -> tuple[Upload, di
         if isinstance(operand, numpy.ndarray):
             upload = Upload(f"{name}.npy", npz.npy_pieces(operand))
         else:
-            upload = Upload(f"{name}.npz", npz.npz_pieces(arrays.npz_members(operand)))
+            upload = Upload(f"{name}.tar", npz.tar_pieces(arrays.npz_members(operand)))
     elif is_frame(operand):
         upload = _as_table(name, operand, read.get("columns"))
         read = {option: value for option, value in read.items() if option != "columns"}

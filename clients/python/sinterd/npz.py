@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import struct
+import tarfile
 import zipfile
 from collections.abc import Mapping
 from typing import Any, Protocol, TypeAlias
@@ -35,25 +36,17 @@ def npy_pieces(values: ArrayLike) -> list[bytes | memoryview]:
     return [header.getvalue(), _bytes_of(array)]
 
 
-class _PieceList(io.RawIOBase):
-    """Keeps what is written by reference. It cannot seek, so zipfile never goes back to patch a header."""
+def tar_pieces(members: Mapping[str, ArrayLike]) -> list[bytes | memoryview]:
+    """The members of an .npz, of which `format` is the first, in a tar.
 
-    def __init__(self) -> None:
-        self.pieces: list[bytes | memoryview] = []
-
-    def write(self, piece: Any) -> int:
-        self.pieces.append(piece)
-        return len(piece)
-
-
-def npz_pieces(members: Mapping[str, ArrayLike]) -> list[bytes | memoryview]:
-    written = _PieceList()
-    with zipfile.ZipFile(written, "w") as archive:
-        for name, values in members.items():
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                for piece in npy_pieces(values):
-                    member.write(piece)
-    return written.pieces
+    That has no checksums to take, and aligns them, so the daemon computes on the bytes where they arrive.
+    """
+    pieces: list[bytes | memoryview] = []
+    for name, values in members.items():
+        content, entry = npy_pieces(values), tarfile.TarInfo(f"{name}.npy")
+        entry.size = sum(map(len, content))
+        pieces += [entry.tobuf(tarfile.GNU_FORMAT), *content, bytes(-entry.size % tarfile.BLOCKSIZE)]
+    return [*pieces, bytes(2 * tarfile.BLOCKSIZE)]
 
 
 class Source(Protocol):

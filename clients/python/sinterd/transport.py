@@ -7,7 +7,9 @@ import gzip
 import http.client
 import io
 import json
+import socket
 import ssl
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,6 +23,7 @@ from .pages import SparePages
 from .progress import Progress
 
 SLOWEST_POLL_SECONDS = 0.25
+WAKING_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -58,10 +61,24 @@ def daemon_version(headers: http.client.HTTPMessage) -> str | None:
 class Download(io.RawIOBase):
     """A reply's body. It reports progress, and raises where http.client would take a cut for the end."""
 
-    def __init__(self, response: http.client.HTTPResponse, progress: Progress | None) -> None:
+    def __init__(
+        self, response: http.client.HTTPResponse, progress: Progress | None, sock: socket.socket | None
+    ) -> None:
         self.response, self.progress, self.length = response, progress, response.length
+        self.sock, self.waking_bytes = sock if sys.platform == "linux" else None, 1
+
+    def _wake_rarely(self) -> None:
+        """Waking us for each packet costs a daemon on this machine as much as sending it.
+
+        The system waits for that many bytes even if they never come, so more must be certain to follow any one read.
+        """
+        wanted = WAKING_BYTES if (self.response.length or 0) > forms.BLOCK_BYTES + 2 * WAKING_BYTES else 1
+        if self.sock and wanted != self.waking_bytes:
+            self.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, wanted)
+            self.waking_bytes = wanted
 
     def readinto(self, target: Any) -> int:
+        self._wake_rarely()
         count = self.response.readinto(memoryview(target)[: forms.BLOCK_BYTES])
         if not count and self.response.length and len(target):
             raise http.client.IncompleteRead(b"", self.response.length)
@@ -73,8 +90,10 @@ class Download(io.RawIOBase):
         return b"".join(iter(lambda: self.read(1 << 16), b""))
 
 
-def _open_body(response: http.client.HTTPResponse, progress: Progress | None = None) -> Download | gzip.GzipFile:
-    body: Any = Download(response, progress)
+def _open_body(
+    response: http.client.HTTPResponse, progress: Progress | None = None, sock: socket.socket | None = None
+) -> Download | gzip.GzipFile:
+    body: Any = Download(response, progress, sock)
     return gzip.GzipFile(fileobj=body) if response.headers.get("Content-Encoding") == "gzip" else body
 
 
@@ -124,7 +143,7 @@ class Transport:
                 with self.connections.borrow() as connection, self._ask(connection, request, upload) as response:
                     if 200 <= response.status < 300:
                         self._check(request, response)
-                        return self._receive(request, response, download)
+                        return self._receive(request, response, download, connection.sock)
                     raise self._refusal(request, response)
             except SinterError:
                 wait = response.headers.get("Retry-After", "")
@@ -177,8 +196,14 @@ class Transport:
         if response.length is None and not response.chunked:
             raise Unreachable("a proxy removed the reply's length, so a cut one would look whole")
 
-    def _receive(self, request: Request, response: http.client.HTTPResponse, progress: Progress | None) -> Reply:
-        body = _open_body(response, progress)
+    def _receive(
+        self,
+        request: Request,
+        response: http.client.HTTPResponse,
+        progress: Progress | None,
+        sock: socket.socket | None,
+    ) -> Reply:
+        body = _open_body(response, progress, sock)
         try:
             arrays = npz.read(body, self._pages) if request.wants_arrays and not is_json(response.headers) else None
             return Reply(response.headers, body.read(), arrays)
