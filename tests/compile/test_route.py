@@ -173,6 +173,28 @@ def test_upstreams_failures_are_statuses_too(upstream):
     assert status_of(upstream.ones, 2**61) == status_of(upstream.ones, 2**45) == "MEMORY"
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "%y = tosa.add %x, %x : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>",
+        """%zero = arith.constant 0 : index
+        cf.br ^loop(%x, %zero : tensor<4xf32>, index)
+        ^loop(%old: tensor<4xf32>, %count: index):
+        %y = arith.addf %old, %x : tensor<4xf32>
+        %again = arith.cmpi ne, %count, %zero : index
+        cf.cond_br %again, ^loop(%y, %zero : tensor<4xf32>, index), ^done
+        ^done:""",
+        """%sparse = sparse_tensor.convert %x : tensor<4xf32> to tensor<4xf32, #vector>
+        %zeros = arith.constant dense<0.0> : tensor<4xf32>
+        %y = linalg.add ins(%sparse, %x : tensor<4xf32, #vector>, tensor<4xf32>)
+                        outs(%zeros : tensor<4xf32>) -> tensor<4xf32>""",
+    ],
+)
+def test_other_ways_to_double(daemon, body):
+    ir = f"{ENCODINGS}func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> {{ {body}\nreturn %y : tensor<4xf32> }}"
+    assert list(Compiled(daemon, ir).f(np.array([1, 0, 3, 4]))) == [2, 0, 6, 8]
+
+
 def test_the_object_exports_only_the_public_functions(daemon, tmp_path):
     (tmp_path / "code.o").write_bytes(daemon.post("/compile", None, SPARSE).ok().body)
     listing = subprocess.run(["nm", "-g", tmp_path / "code.o"], capture_output=True, text=True, check=True).stdout
