@@ -145,7 +145,7 @@ words=("$@") CURRENT=$# PREFIX=$@[-1] service=$1; _sinter
 def test_completion(made, shell, script):
     for typed, expected in {
         "sinter ": "multiply evaluate optimize run compile tensors jobs",
-        "sinter jobs ": "show result cancel",
+        "sinter jobs ": "list show result cancel",
         "sinter multiply ": "",
         "sinter multiply A.mtx --tr": "--transpose-a --transpose-b",
         "sinter tensors add --index": "--index-base",
