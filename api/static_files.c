@@ -5,37 +5,58 @@
  * are found in the Makefile's CODEMIRROR, JSDIFF and LICENCES. */
 #define OWN(ROW, name, extension) ROW(name, extension, "api/web/" #name "." #extension)
 #define PAGE_FILES(ROW)                                                                                                \
+    OWN(ROW, browser_names, js)                                                                                        \
     OWN(ROW, code, css)                                                                                                \
     OWN(ROW, curl, js)                                                                                                 \
+    OWN(ROW, daemon, js)                                                                                               \
     OWN(ROW, diff_worker, js)                                                                                          \
     OWN(ROW, dom, js)                                                                                                  \
+    OWN(ROW, drafts, js)                                                                                               \
     OWN(ROW, editor, js)                                                                                               \
+    OWN(ROW, entries, js)                                                                                              \
+    OWN(ROW, error_bar, js)                                                                                            \
+    OWN(ROW, evaluate, js)                                                                                             \
+    OWN(ROW, expression, js)                                                                                           \
     OWN(ROW, format, js)                                                                                               \
     OWN(ROW, http, js)                                                                                                 \
     OWN(ROW, icon, svg)                                                                                                \
     OWN(ROW, index, html)                                                                                              \
     OWN(ROW, ir_examples, js)                                                                                          \
-    OWN(ROW, job, js)                                                                                                  \
+    OWN(ROW, jobs, js)                                                                                                 \
+    OWN(ROW, json, js)                                                                                                 \
     OWN(ROW, latest, js)                                                                                               \
+    OWN(ROW, link, js)                                                                                                 \
     OWN(ROW, main, js)                                                                                                 \
     OWN(ROW, messages, js)                                                                                             \
     OWN(ROW, mlir, js)                                                                                                 \
     OWN(ROW, multiply, js)                                                                                             \
     OWN(ROW, operand, js)                                                                                              \
     OWN(ROW, optimize, js)                                                                                             \
+    OWN(ROW, optimize_form, js)                                                                                        \
     OWN(ROW, page, css)                                                                                                \
     OWN(ROW, pass_diffs, js)                                                                                           \
     OWN(ROW, pass_picker, js)                                                                                          \
     OWN(ROW, plan, js)                                                                                                 \
-    OWN(ROW, product_examples, js)                                                                                     \
+    OWN(ROW, plan_card, js)                                                                                            \
+    OWN(ROW, run_card, js)                                                                                             \
+    OWN(ROW, screens, css)                                                                                             \
+    OWN(ROW, state, js)                                                                                                \
     OWN(ROW, steps, js)                                                                                                \
     OWN(ROW, store, js)                                                                                                \
+    OWN(ROW, tab_storage, js)                                                                                          \
+    OWN(ROW, tensor_detail, js)                                                                                        \
+    OWN(ROW, tensor_examples, js)                                                                                      \
     OWN(ROW, tensor_view, js)                                                                                          \
     OWN(ROW, tensors, js)                                                                                              \
     OWN(ROW, token, js)                                                                                                \
+    OWN(ROW, upload, js)                                                                                               \
+    OWN(ROW, wording, js)                                                                                              \
     ROW(codemirror, js, "lib/codemirror.js")                                                                           \
     ROW(codemirror, css, "lib/codemirror.css")                                                                         \
     ROW(codemirror_comment, js, "addon/comment/comment.js")                                                            \
+    ROW(codemirror_hint, js, "addon/hint/show-hint.js")                                                                \
+    ROW(codemirror_hint, css, "addon/hint/show-hint.css")                                                              \
+    ROW(codemirror_placeholder, js, "addon/display/placeholder.js")                                                    \
     ROW(codemirror_matchbrackets, js, "addon/edit/matchbrackets.js")                                                   \
     ROW(codemirror_runmode, js, "addon/runmode/runmode.js")                                                            \
     ROW(codemirror_simple, js, "addon/mode/simple.js")                                                                 \

@@ -78,3 +78,44 @@ export function save(content, name) {
   make("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+/**
+ * Only HTTPS and localhost may write to the clipboard. Elsewhere the text is selected in `holder`.
+ * @param {string} label
+ * @param {HTMLElement} holder
+ * @param {string} text
+ */
+export function copyButton(label, holder, text) {
+  const button = make("button", {}, label);
+  button.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      button.textContent = "Copied";
+    } catch {
+      holder.textContent = text;
+      getSelection()?.selectAllChildren(holder);
+      button.textContent = "Press Ctrl+C";
+    }
+  });
+  button.addEventListener("blur", () => (button.textContent = label));
+  return button;
+}
+
+/**
+ * Leaves the caret alone if the control has that value already.
+ * @param {HTMLInputElement | HTMLSelectElement} control
+ * @param {string} value
+ */
+export function setValue(control, value) {
+  if (control.value !== value) control.value = value;
+}
+
+/**
+ * Unlike `disabled`, this lets a button keep the focus. Its listener must check for itself.
+ * @param {HTMLElement} button
+ * @param {boolean} isAvailable
+ */
+export const setAvailable = (button, isAvailable) => void (button.ariaDisabled = String(!isAvailable));
+
+/** @param {...(Node | string)} children */
+export const hint = (...children) => make("p", { className: "faint" }, ...children);

@@ -9,13 +9,12 @@ export class Editor {
   /**
    * @param {HTMLElement} parent
    * @param {string} label
-   * @param {boolean} readOnly
+   * @param {CodeMirror.EditorConfiguration} [settings]
    */
-  constructor(parent, label, readOnly) {
+  constructor(parent, label, settings) {
     this.view = CodeMirror(parent, {
       mode: "mlir",
       theme: "sinterd",
-      readOnly,
       screenReaderLabel: label,
       lineNumbers: true,
       lineWrapping: true,
@@ -23,6 +22,7 @@ export class Editor {
       dragDrop: false,
       // Tab moves on, so that the keyboard is never trapped here. Ctrl+] and Ctrl+[ indent.
       extraKeys: { Tab: false, "Shift-Tab": false, "Ctrl-/": "toggleComment", "Cmd-/": "toggleComment" },
+      ...settings,
     });
     // A wrapped line goes on under its own start, so that regions keep their shape.
     this.view.on("renderLine", (_view, line, element) => {
@@ -31,6 +31,27 @@ export class Editor {
       element.style.paddingLeft = `calc(${hang}ch + 4px)`;
     });
     new ResizeObserver(() => this.view.refresh()).observe(parent);
+  }
+
+  /**
+   * Keeps the editor and a text of the state equal. Ctrl+Z undoes a change from either side.
+   * @param {import("./state.js").Slice<any>} slice
+   * @param {() => string} read
+   * @param {(text: string) => void} write
+   */
+  bind(slice, read, write) {
+    let shown = read();
+    this.view.setValue(shown);
+    this.view.clearHistory();
+    this.view.on("changes", () => {
+      const text = this.view.getValue();
+      if (text !== shown) write((shown = text));
+    });
+    slice.watch(() => {
+      if (read() === shown) return;
+      this.mark([]);
+      this.view.setValue((shown = read()));
+    });
   }
 
   /** @param {string} text */

@@ -22,3 +22,19 @@ export function formatTime(milliseconds) {
 export function formatScalar(value) {
   return Array.isArray(value) ? `${value[0]}${String(value[1]).startsWith("-") ? "" : "+"}${value[1]}i` : String(value);
 }
+
+/** @param {string} date in RFC 3339 */
+export const formatDate = (date) =>
+  new Date(date).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/**
+ * @param {Count} count
+ * @param {string} one
+ * @param {string} several
+ */
+export const formatAmount = (count, one, several) => `${formatCount(count)} ${count === 1 ? one : several}`;
+
+/** @param {Job} job */
+export function formatProgress({ state, progress }) {
+  return state === "running" ? `Running, ${Math.floor(100 * progress)}%` : state[0].toUpperCase() + state.slice(1);
+}

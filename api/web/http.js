@@ -1,4 +1,5 @@
 // Requests to the daemon.
+import { parseJson } from "./json.js";
 import { askForToken, token } from "./token.js";
 
 export class Refusal extends Error {
@@ -7,6 +8,18 @@ export class Refusal extends Error {
     super(problem.detail);
     this.problem = problem;
   }
+}
+
+/** The daemon is away or too busy. That says nothing about the request, which may succeed later. */
+export class Outage extends Error {}
+
+/** Has the event "lost" for each Outage, and "found" when the daemon first answers, and answers again. */
+export const connection = new EventTarget();
+
+/** @param {string} reason */
+function outage(reason) {
+  connection.dispatchEvent(new Event("lost"));
+  return new Outage(reason);
 }
 
 /**
@@ -21,7 +34,7 @@ export function urlOf(call) {
 
 /** @param {Call} call */
 function bodyOf(call) {
-  if (!call.form) return call.body;
+  if (!call.form) return call.text === undefined ? undefined : new Blob([call.text], { type: "text/plain" });
   const form = new FormData();
   for (const [name, value] of Object.entries(call.form)) form.append(name, value);
   return form;
@@ -33,18 +46,21 @@ function bodyOf(call) {
  * @param {Transfer} transfer
  * @returns {Promise<XMLHttpRequest>}
  */
-function exchange(call, { signal, onProgress }) {
+function exchange(call, { signal, onProgress, onReceived, timeout = 0 }) {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const request = new XMLHttpRequest();
     const body = bodyOf(call);
     request.open(call.method ?? (body ? "POST" : "GET"), urlOf(call));
     request.responseType = "blob";
+    request.timeout = timeout;
     if (token()) request.setRequestHeader("Authorization", `Bearer ${token()}`);
     for (const [name, value] of Object.entries(call.headers ?? {})) request.setRequestHeader(name, value);
     request.upload.onprogress = (event) => onProgress?.(event.loaded / event.total);
+    request.onprogress = (event) => onReceived?.(event.loaded);
     request.onload = () => resolve(request);
-    request.onerror = () => reject(new Error("the daemon cannot be reached, or the connection was cut"));
+    request.onerror = request.ontimeout = () =>
+      reject(outage("the daemon cannot be reached, or the connection was cut"));
     request.onabort = () => reject(signal?.reason);
     signal?.addEventListener("abort", () => request.abort());
     request.send(body);
@@ -52,7 +68,7 @@ function exchange(call, { signal, onProgress }) {
 }
 
 /**
- * Throws a Refusal for any status but success. When a token is wanted, asks for one and tries again.
+ * Throws a Refusal or an Outage for any status but success. When a token is wanted, asks for one and tries again.
  * @param {Call} call
  * @param {Transfer} [transfer]
  * @returns {Promise<Reply>}
@@ -70,14 +86,13 @@ export async function send(call, transfer = {}) {
       : "This daemon needs a token from its --token-file.";
     if (request.status === 401 && (await askForToken(reason))) continue;
     const isProblem = reply.header("Content-Type") === "application/problem+json"; // a proxy's error is not
-    throw new Refusal(
-      isProblem ? JSON.parse(await reply.body.text()) : { detail: `${request.status} ${request.statusText}` },
-    );
+    const { status, statusText } = request;
+    const problem = isProblem ? JSON.parse(await reply.body.text()) : { status, detail: `${status} ${statusText}` };
+    throw status === 503 || (status > 501 && !isFromDaemon) ? outage(problem.detail) : new Refusal(problem);
   }
 }
 
 /**
- * An integer that a double cannot hold becomes a bigint, with all its digits.
  * @param {Call} call
  * @param {Transfer} [transfer]
  */
@@ -85,11 +100,14 @@ export async function sendForJson(call, transfer = {}) {
   const reply = await send(call, transfer);
   const text = await reply.body.text();
   transfer.signal?.throwIfAborted();
-  const json = JSON.parse(text, (_key, value, { source }) =>
-    typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value,
-  );
-  return { ...reply, json };
+  return { ...reply, json: parseJson(text) };
 }
+
+/**
+ * @param {unknown} error
+ * @param {number} status
+ */
+export const hasStatus = (error, status) => error instanceof Refusal && error.problem.status === status;
 
 /**
  * The milliseconds of each phase that took any.

@@ -25,6 +25,21 @@ func.func @offset(%row: index, %column: index) -> (index, index) {
 `,
   },
   {
+    title: "Fuse multiply and apply",
+    passes: "graphblas-structuralize,graphblas-optimize",
+    ir: `// The apply moves into the multiply, and caps each entry as it is made.
+${MATRIX}
+
+func.func @capped(%a: !matrix, %b: !matrix, %cap: f64) -> !matrix {
+  %product = graphblas.matrix_multiply %a, %b {semiring = "plus_times"}
+      : (!matrix, !matrix) to !matrix
+  %capped = graphblas.apply %product, %cap {apply_operator = "min"}
+      : (!matrix, f64) to !matrix
+  return %capped : !matrix
+}
+`,
+  },
+  {
     title: "Fuse a sparse chain",
     passes: "graphblas-fuse",
     ir: `// Four ops become one kernel, and no matrix between them is built.

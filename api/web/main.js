@@ -1,55 +1,51 @@
-// Starts the page, and shows the section that the URL's fragment names.
+// Starts the page, and shows the screen that the address names: #screen, or #screen/what/it/shows.
+import { handOverNames } from "./browser_names.js";
+import { connect } from "./daemon.js";
 import { find } from "./dom.js";
-import { sendForJson } from "./http.js";
-import { errorMessage } from "./messages.js";
-import { offerStoredTensors, runMultiply } from "./multiply.js";
-import { runOptimize } from "./optimize.js";
-import { offerPasses } from "./pass_picker.js";
-import { listTensors } from "./tensors.js";
+import "./error_bar.js";
+import { evaluateScreen } from "./evaluate.js";
+import { connection } from "./http.js";
+import { jobsScreen } from "./jobs.js";
+import { multiplyScreen } from "./multiply.js";
+import { optimizeScreen } from "./optimize.js";
+import { tensorsScreen } from "./tensors.js";
 import { askForToken } from "./token.js";
 
-/** `run` is what Ctrl+Enter does. */
-const SECTIONS = [
-  { name: "optimize", enter: runOptimize, run: runOptimize },
-  { name: "multiply", enter: offerStoredTensors, run: runMultiply },
-  { name: "tensors", enter: listTensors, run: listTensors },
-];
+/** @type {Record<string, { enter: (path: string[]) => unknown, run: () => unknown }>} `run` is what Ctrl+Enter does. */
+const SCREENS = {
+  optimize: optimizeScreen,
+  evaluate: evaluateScreen,
+  multiply: multiplyScreen,
+  tensors: tensorsScreen,
+  jobs: jobsScreen,
+};
 
-const currentSection = () => SECTIONS.find(({ name }) => location.hash === `#${name}`) ?? SECTIONS[0];
+function readAddress() {
+  const [name, ...path] = location.hash.slice(1).split("/");
+  return Object.hasOwn(SCREENS, name) ? { name, path } : { name: "optimize", path: [] };
+}
 
-function showSection() {
-  const current = currentSection();
-  for (const { name } of SECTIONS) find(`${name}-section`, HTMLElement).hidden = name !== current.name;
-  for (const link of document.querySelectorAll("a")) {
-    link.ariaCurrent = link.hash === `#${current.name}` ? "page" : null;
+function showScreen() {
+  const { name, path } = readAddress();
+  for (const each of Object.keys(SCREENS)) find(`${each}-section`, HTMLElement).hidden = each !== name;
+  for (const link of find("screens", HTMLElement).querySelectorAll("a")) {
+    link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
     if (!link.ariaCurrent) continue;
     document.title = `${link.text} · sinterd`;
     if (document.activeElement?.closest("section[hidden]")) link.focus();
   }
-  current.enter();
+  SCREENS[name].enter(path);
 }
 
-async function connect() {
-  const messages = find("page-messages", HTMLElement);
-  messages.replaceChildren();
-  showSection();
-  try {
-    const [{ json: build }, { json: known }] = await Promise.all([
-      sendForJson({ path: "version" }),
-      sendForJson({ path: "passes" }),
-    ]);
-    find("version", HTMLElement).textContent = `sinterd ${build.version}, MLIR ${build.mlir}`;
-    offerPasses(known.passes);
-  } catch (error) {
-    messages.replaceChildren(errorMessage(error));
-  }
-}
-
-addEventListener("hashchange", showSection);
+addEventListener("hashchange", showScreen);
+connection.addEventListener("found", () => {
+  showScreen();
+  handOverNames();
+});
 addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || document.querySelector("dialog[open]")) return;
   event.preventDefault();
-  currentSection().run();
+  SCREENS[readAddress().name].run();
 });
 // A file that misses its drop zone would otherwise replace the page.
 for (const type of /** @type {const} */ (["dragover", "drop"])) {
@@ -58,4 +54,6 @@ for (const type of /** @type {const} */ (["dragover", "drop"])) {
 find("token-open", HTMLElement).addEventListener("click", async () => {
   if (await askForToken("It is kept until this tab is closed. Leave it empty to use none.")) connect();
 });
+find("page-messages", HTMLElement).replaceChildren();
+showScreen();
 connect();

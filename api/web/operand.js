@@ -1,55 +1,28 @@
 // One operand of a product: a file that is dropped and then stored, or a tensor that already is.
-import { curlBox } from "./curl.js";
-import { acceptFiles, find, make } from "./dom.js";
-import { formatCount, formatShape } from "./format.js";
-import { latest } from "./latest.js";
-import { errorMessage, remarksOf } from "./messages.js";
-import { nameOf, upload, uploadCall } from "./store.js";
+import { acceptFiles, hint, make } from "./dom.js";
+import { formatShape } from "./format.js";
+import { state } from "./state.js";
 import { spyPlot } from "./tensor_view.js";
+import { describeSize, Upload } from "./upload.js";
 
-/** Each with a hint of what it takes. */
-const READ_OPTIONS = {
-  format: "tns",
-  type: "pattern",
-  shape: "3,4",
-  index_base: "0",
-  duplicates: "max",
-  zeros: "drop",
-  member: "A.mtx",
-  permute: "1,0",
-};
+const form = state.multiply;
+const ROLES = /** @type {const} */ (["a", "b", "mask"]);
 
 export class Operand {
-  /** @type {Tensor | undefined} */
-  tensor;
-  /** @type {File | undefined} The user's own file, which a curl line can name. */
-  file;
-  /** Neither given nor absent: its file is on its way, or was refused. */
-  isUnsettled = false;
-  switch = make("input", { type: "checkbox" });
-
+  /** @type {Upload | undefined} */
+  upload;
   /** @type {Tensor[]} */
   #stored = [];
+  /** @type {Tensor | null | undefined} */
+  #drawn;
+  #switch = make("input", { type: "checkbox" });
   #picture = make("span");
-  #details = make("div", { className: "stack faint", role: "status" });
+  #details = make("div", { className: "stack" });
   #menu = make("select");
-  #readFields = Object.entries(READ_OPTIONS).map(([name, hint]) =>
-    make("input", { name, placeholder: `e.g. ${hint}`, spellcheck: false }),
-  );
-  #reading = make(
-    "details",
-    {},
-    make("summary", {}, "How to read it"),
-    ...this.#readFields.map((field) => make("label", {}, field.name, field)),
-  );
 
-  /**
-   * @param {{ name: string, title: string, absent: string, switchName: string, switchLabel: string }} role
-   * @param {() => void} onChange
-   */
-  constructor(role, onChange) {
+  /** @param {{ name: "a" | "b" | "mask", title: string, absent: string, switchName: string, switchLabel: string }} role */
+  constructor(role) {
     this.role = role;
-    this.onChange = onChange;
     const chooser = make("input", { type: "file", className: "unseen", ariaLabel: `File for ${role.title}` });
     this.#menu.ariaLabel = `Stored tensor for ${role.title}`;
     this.element = make(
@@ -59,95 +32,76 @@ export class Operand {
         "div",
         { className: "row" },
         make("h2", {}, role.title),
-        make("label", { className: "faint" }, this.switch, role.switchLabel),
+        make("label", { className: "faint" }, this.#switch, role.switchLabel),
       ),
       make("label", { className: "drop" }, chooser, this.#picture),
       this.#menu,
       this.#details,
-      this.#reading,
     );
-    acceptFiles(chooser, this.element, ([file]) => {
-      for (const field of this.#readFields) field.value = "";
-      this.take(file, true);
-    });
-    this.#menu.addEventListener("change", () => this.take(this.#stored.find(({ id }) => id === this.#menu.value)));
-    this.#reading.addEventListener("change", () => this.take(this.file, true));
-    this.switch.addEventListener("change", onChange);
-    this.#show();
-  }
-
-  /** @returns {Record<string, string>} */
-  readOptions() {
-    return Object.fromEntries(
-      this.#readFields.filter(({ value }) => this.file && value).map(({ name, value }) => [name, value]),
+    acceptFiles(chooser, this.element, ([file]) => this.#take(file));
+    this.#menu.addEventListener("change", () =>
+      this.#choose(this.#stored.find(({ name }) => name === this.#menu.value)),
     );
-  }
-
-  /** Makes this operand a file, a stored tensor, or nothing. */
-  take = latest(
-    async (signal, /** @type {File | Tensor | undefined} */ source, /** @type {boolean | void} */ isUsersFile) => {
-      this.file = source instanceof File && isUsersFile ? source : undefined;
-      this.#settle(source instanceof File ? await this.#upload(source, signal) : source, false);
-    },
-    (error) => {
-      this.#show();
-      this.#details.replaceChildren(errorMessage(error));
-    },
-  );
-
-  /**
-   * @param {File} file
-   * @param {AbortSignal} signal
-   */
-  #upload(file, signal) {
-    this.#settle(undefined, true);
-    const progress = make("progress", { ariaLabel: "Upload" });
-    const cancel = make("button", { onclick: () => this.take(undefined) }, "Cancel");
-    this.#details.replaceChildren(progress, cancel);
-    if (this.file)
-      find("operand-curl", HTMLElement).replaceChildren(
-        curlBox(`Store ${this.role.title}`, uploadCall(file, this.readOptions())),
-      );
-    // Once all is sent the daemon is reading it, for a time that is not known.
-    return upload(file, this.readOptions(), {
-      signal,
-      onProgress: (share) => (share < 1 ? (progress.value = share) : progress.removeAttribute("value")),
+    this.#switch.addEventListener("change", () => {
+      const others = form.value.switches.filter((name) => name !== role.switchName);
+      form.edit({ switches: this.#switch.checked ? [...others, role.switchName] : others });
     });
+    form.watch(() => this.#draw());
+    this.#draw();
   }
 
-  /**
-   * @param {Tensor | undefined} tensor
-   * @param {boolean} isUnsettled
-   */
-  #settle(tensor, isUnsettled) {
-    this.tensor = tensor;
-    this.isUnsettled = isUnsettled;
-    this.#show();
-    this.onChange();
+  get tensor() {
+    return form.value[this.role.name];
   }
 
-  #show() {
+  /** Neither given nor absent: its file is on its way, or was refused. */
+  get isUnsettled() {
+    return Boolean(this.upload && !this.tensor);
+  }
+
+  dropUpload() {
+    this.upload?.stop();
+    this.upload = this.#drawn = undefined;
+  }
+
+  /** @param {Tensor} [tensor] */
+  #choose(tensor) {
+    this.dropUpload();
+    form.edit({ [this.role.name]: tensor ?? null });
+  }
+
+  /** @param {File} file */
+  #take(file) {
+    this.dropUpload();
+    const upload = new Upload(file, {
+      onChange: () => form.edit({ [this.role.name]: upload.tensor ?? null }),
+      onCancel: () => this.#choose(),
+      isInUse: ({ name }) => ROLES.some((role) => form.value[role]?.name === name),
+    });
+    this.upload = upload;
+    this.#details.replaceChildren(upload.element);
+    upload.settled();
+  }
+
+  #draw() {
     const { tensor } = this;
+    this.#switch.checked = form.value.switches.includes(this.role.switchName);
+    if (this.upload && tensor !== (this.upload.tensor ?? null)) this.dropUpload(); // something else took its place
+    if (tensor === this.#drawn) return;
+    this.#drawn = tensor;
     this.#picture.replaceChildren(tensor ? spyPlot(tensor) : "Drop or choose a file");
-    this.#details.replaceChildren();
-    if (tensor) {
-      const size = [formatShape(tensor.shape), make("br"), `${formatCount(tensor.entries)} entries of ${tensor.type}`];
-      this.#details.append(make("p", {}, ...size), ...remarksOf(tensor));
-    }
-    this.#reading.hidden = !this.file;
+    if (!this.upload) this.#details.replaceChildren(...(tensor ? [hint(describeSize(tensor))] : []));
     this.offer(this.#stored);
   }
 
   /** @param {Tensor[]} stored */
   offer(stored) {
     const { tensor } = this;
-    this.#stored = tensor && !stored.some(({ id }) => id === tensor.id) ? [tensor, ...stored] : stored;
-    const choices = this.#stored.map(({ id, shape }) =>
-      id === tensor?.id
-        ? new Option(nameOf(id), id, false, true)
-        : new Option(`${nameOf(id)} (${formatShape(shape)})`, id),
+    this.#stored = tensor && !stored.some(({ name }) => name === tensor.name) ? [tensor, ...stored] : stored;
+    const choices = this.#stored.map(({ name, shape }) =>
+      name === tensor?.name ? new Option(name, name, false, true) : new Option(`${name} (${formatShape(shape)})`, name),
     );
-    if (this.isUnsettled) choices.unshift(new Option(this.file?.name ?? "…", "", false, true));
+    if (this.isUnsettled) choices.unshift(new Option(this.upload?.file.name, "", false, true));
     this.#menu.replaceChildren(new Option(this.role.absent, ""), ...choices);
   }
 }

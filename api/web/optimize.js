@@ -1,41 +1,44 @@
-// The Optimize section: sends the editor's text whenever it or a setting changes.
+// The Optimize screen: sends the editor's text whenever it or a setting changes.
 import { curlBox } from "./curl.js";
-import { acceptFiles, find, make, save } from "./dom.js";
+import { acceptFiles, copyButton, find, make, save } from "./dom.js";
+import { offerExamples } from "./drafts.js";
 import { Editor } from "./editor.js";
 import { formatCount, formatTime } from "./format.js";
-import { Refusal, sendForJson, timingsOf } from "./http.js";
+import { Outage, Refusal, send, timingsOf } from "./http.js";
 import { irExamples } from "./ir_examples.js";
 import { latest, pause, TYPING_MILLISECONDS } from "./latest.js";
-import { diagnosticsOf, message } from "./messages.js";
+import { pack, unpack } from "./link.js";
+import { diagnosticsOf, errorMessage, message } from "./messages.js";
+import { callFor, compileCall } from "./optimize_form.js";
 import { showPassDiffs } from "./pass_diffs.js";
-import { passParameter, setPasses } from "./pass_picker.js";
+import { state } from "./state.js";
 
 const MOST_DIAGNOSTICS = 100;
-const DEFAULT_NAME = "input.mlir";
 
+/** By their names in the address: the file that Save writes, and how the text is highlighted. */
+const VIEWS = new Map([
+  ["output", { file: "optimized.mlir", mode: "mlir" }],
+  ["passes", { file: "", mode: "mlir" }],
+  ["lowered", { file: "lowered.mlir", mode: "mlir" }],
+  ["llvm-ir", { file: "compiled.ll", mode: "mlir" }],
+  ["header", { file: "compiled.h", mode: "null" }],
+]);
+
+const form = state.optimize;
+const section = find("optimize-section", HTMLElement);
 const inputPane = find("input", HTMLElement);
 const outputPane = find("output", HTMLElement);
 const diffPane = find("pass-diffs", HTMLElement);
 const status = find("optimize-status", HTMLElement);
-const examples = find("ir-example", HTMLSelectElement);
+const messages = find("optimize-messages", HTMLElement);
+/** For what is not about the IR, and so outlasts the next reply. */
+const notices = find("optimize-notices", HTMLElement);
 const saveOutput = find("output-save", HTMLButtonElement);
-const input = new Editor(inputPane, "Input IR", false);
-const output = new Editor(outputPane, "Optimized IR", true);
-let fileName = DEFAULT_NAME;
-
-const inputFile = () => new File([input.view.getValue()], fileName, { type: "text/plain" });
-
-/** @returns {Call} */
-function currentCall() {
-  const query = passParameter();
-  const syntax = find("syntax", HTMLSelectElement).value;
-  if (syntax !== "auto") query.syntax = syntax;
-  for (const box of find("optimize-switches", HTMLElement).querySelectorAll("input"))
-    if (box.checked) query[box.name] = "true";
-  if (!diffPane.hidden)
-    Object.assign(query, { print_ir_before_all: "true", print_ir_after_all: "true", format: "json" });
-  return { path: "optimize", query, body: inputFile() };
-}
+const saveObject = find("object-save", HTMLButtonElement);
+const viewButtons = [...find("views", HTMLElement).querySelectorAll("input")];
+const input = new Editor(inputPane, "Input IR");
+const output = new Editor(outputPane, "Output", { readOnly: true });
+let view = "output";
 
 /**
  * A loc("...") in the IR can put a diagnostic in another file, whose lines are not the editor's.
@@ -57,7 +60,7 @@ function showDiagnostics(diagnostics) {
   const rest = diagnostics.length - shown.length;
   if (rest > 0) shown.push({ severity: "note", message: `and ${formatCount(rest)} more` });
   input.mark(shown.filter(isInEditor));
-  find("optimize-messages", HTMLElement).replaceChildren(...shown.map((each) => message(each, placeOf(each))));
+  messages.replaceChildren(...shown.map((each) => message(each, placeOf(each))));
 }
 
 /**
@@ -66,100 +69,116 @@ function showDiagnostics(diagnostics) {
  */
 function showOutput({ ir, log = "" }) {
   outputPane.classList.toggle("stale", !ir);
-  saveOutput.disabled = !ir;
-  if (ir) output.replaceKeepingScroll(ir);
-  if (!diffPane.hidden) showPassDiffs(diffPane, log);
+  saveOutput.disabled = saveObject.disabled = !ir;
+  if (view === "passes") showPassDiffs(diffPane, log, form.value.switches.includes("print_debuginfo"));
+  else if (ir) output.replaceKeepingScroll(ir);
 }
 
 /** @param {unknown} error */
 function showFailure(error) {
-  status.textContent = "Failed";
+  status.textContent = error instanceof Outage ? "Waiting for the daemon…" : "Failed";
   showOutput(error instanceof Refusal ? error.problem : {});
-  showDiagnostics(diagnosticsOf(error));
+  showDiagnostics(error instanceof Outage ? [] : diagnosticsOf(error));
 }
 
 const optimize = latest(async (signal, /** @type {number} */ delay) => {
   status.textContent = "Working…";
+  saveOutput.disabled = saveObject.disabled = true;
   await pause(delay, signal);
-  const call = currentCall();
-  find("optimize-curl", HTMLElement).replaceChildren(curlBox("Optimize", call));
+  const call = callFor(view);
+  const isCompiled = call.path === "compile";
+  find("optimize-curl", HTMLElement).replaceChildren(curlBox(isCompiled ? "Compile" : "Optimize", call));
+  const query = {
+    ...call.query,
+    ...(!isCompiled && { format: "json" }),
+    ...(view === "passes" && { print_debuginfo: "true" }),
+  };
   // Drafts are not worth the cache's room, and a hit would have no timings.
-  const reply = await sendForJson(
-    { ...call, query: { ...call.query, format: "json" }, headers: { "Cache-Control": "no-store" } },
-    { signal },
-  );
+  const reply = await send({ ...call, query, headers: { "Cache-Control": "no-store" } }, { signal });
+  const text = await reply.body.text();
+  signal.throwIfAborted();
   /** @type {Optimized} */
-  const optimized = reply.json;
+  const optimized = isCompiled ? { ir: text, diagnostics: [] } : JSON.parse(text);
   const counts = optimized.statistics;
   const work = counts
     ? `${formatCount(counts.operations_before)} → ${formatCount(counts.operations_after)} ops`
-    : "Done by mlir-opt";
+    : "Done";
   const time = timingsOf(reply).reduce((sum, [, milliseconds]) => sum + milliseconds, 0);
-  status.textContent = `${work} in ${formatTime(time)}`;
+  const engine = reply.header("Sinter-Engine");
+  status.textContent = `${work} in ${formatTime(time)}${engine && `, by ${engine}`}`;
   showOutput(optimized);
   showDiagnostics(optimized.diagnostics);
 }, showFailure);
 
-export const runOptimize = () => optimize(0);
-
 /**
- * Ctrl+Z brings back the text that this replaces.
- * @param {string} ir
- * @param {string} name
+ * @template {unknown[]} Arguments
+ * @param {(...rest: Arguments) => Promise<void>} action
+ * @returns {(...rest: Arguments) => Promise<void>}
  */
-function load(ir, name) {
-  fileName = name;
-  input.view.setValue(ir);
-}
+const reporting =
+  (action) =>
+  (...rest) =>
+    action(...rest).catch((error) => notices.replaceChildren(errorMessage(error)));
 
-/** @param {File} file */
-async function open(file) {
+const openFile = reporting(async (/** @type {File} */ file) => {
+  const bytes = await file.arrayBuffer();
   try {
-    load(new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()), file.name);
-    examples.selectedIndex = 0;
-  } catch {
-    showDiagnostics([{ severity: "error", message: `${file.name} cannot be read as UTF-8 text` }]);
+    const ir = new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+    form.replace({ ...form.value, ir, isOwn: true });
+  } catch (cause) {
+    throw new Error(`${file.name} cannot be read as UTF-8 text`, { cause });
   }
-}
+});
 
-/** @param {{ ir: string, passes: string }} example */
-function loadExample({ ir, passes }) {
-  setPasses(passes);
-  load(ir, DEFAULT_NAME);
-}
-
-examples.append(...irExamples.map(({ title }) => new Option(title)));
-examples.addEventListener(
-  "change",
-  () => examples.selectedIndex && loadExample(irExamples[examples.selectedIndex - 1]),
+const openLink = reporting(async (/** @type {string} */ word) =>
+  form.replace({ ...(await unpack(word)), isOwn: true }),
 );
-acceptFiles(find("ir-file", HTMLInputElement), inputPane, ([file]) => open(file));
-find("ir-save", HTMLElement).addEventListener("click", () => save(inputFile(), fileName));
-saveOutput.addEventListener("click", () => save(new Blob([output.view.getValue()]), "optimized.mlir"));
-find("optimize-run", HTMLElement).addEventListener("click", runOptimize);
 
-for (const id of ["passes", "syntax", "optimize-switches"])
-  find(id, HTMLElement).addEventListener("input", () => optimize(TYPING_MILLISECONDS));
-for (const id of ["view-output", "view-passes"]) {
-  find(id, HTMLElement).addEventListener("change", () => {
-    outputPane.hidden = id === "view-passes";
-    diffPane.hidden = !outputPane.hidden;
-    runOptimize();
-  });
-}
+const share = reporting(async () => {
+  const link = new URL(`#optimize/${view}/${await pack(form.value)}`, location.href).href;
+  const text = make("code", {}, link);
+  const button = copyButton("Copy", text, link);
+  notices.replaceChildren(make("div", { className: "curl link" }, make("span", {}, "Link"), text, button));
+  button.focus();
+});
 
-// A reload keeps the draft. One over the browser's quota fails to be kept, and then no older one comes back.
-const draft = sessionStorage.getItem("draft");
-loadExample(draft ? JSON.parse(draft) : irExamples[0]);
-addEventListener("pagehide", () => {
-  sessionStorage.removeItem("draft");
-  sessionStorage.setItem(
-    "draft",
-    JSON.stringify({ ir: input.view.getValue(), passes: Object.values(passParameter())[0] }),
-  );
+input.bind(
+  form,
+  () => form.value.ir,
+  (ir) => form.edit({ ir }),
+);
+offerExamples(form, irExamples, ({ ir, passes }) => form.replace({ ir, passes }));
+acceptFiles(find("ir-file", HTMLInputElement), inputPane, ([file]) => openFile(file));
+find("ir-save", HTMLElement).addEventListener("click", () => save(new Blob([form.value.ir]), "input.mlir"));
+find("optimize-share", HTMLElement).addEventListener("click", share);
+find("optimize-run", HTMLElement).addEventListener("click", () => optimize(0));
+saveOutput.addEventListener("click", () => save(new Blob([output.view.getValue()]), VIEWS.get(view)?.file ?? ""));
+saveObject.addEventListener(
+  "click",
+  reporting(async () => save((await send(compileCall("object"))).body, "compiled.o")),
+);
+for (const { value } of viewButtons)
+  find(`view-${value}`, HTMLElement).addEventListener("change", () => (location.hash = `optimize/${value}`));
+form.watch(() => {
+  notices.replaceChildren();
+  if (!section.hidden) optimize(TYPING_MILLISECONDS);
 });
-input.view.clearHistory();
-input.view.on("change", (_view, { origin }) => {
-  if (origin !== "setValue") examples.selectedIndex = 0; // so that the same example can be picked again
-  optimize(TYPING_MILLISECONDS);
-});
+
+export const optimizeScreen = {
+  /** @param {string[]} path a view, and perhaps a packed form */
+  enter([wanted, word]) {
+    const known = VIEWS.has(wanted) ? wanted : "output";
+    if (known !== view) output.replaceKeepingScroll(""); // another view's text must not stay under this one's name
+    view = known;
+    history.replaceState(null, "", view === "output" ? "#optimize" : `#optimize/${view}`);
+    for (const button of viewButtons) button.checked = button.value === view;
+    output.view.setOption("mode", VIEWS.get(view)?.mode);
+    outputPane.hidden = saveOutput.hidden = view === "passes";
+    diffPane.hidden = view !== "passes";
+    saveObject.hidden = view !== "llvm-ir" && view !== "header";
+    find("engine", HTMLSelectElement).disabled = view !== "output" && view !== "passes";
+    if (word) openLink(word);
+    optimize(0);
+  },
+  run: () => optimize(0),
+};

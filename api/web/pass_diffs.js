@@ -73,8 +73,8 @@ function tally(lines) {
 }
 
 /** @param {ReturnType<typeof runsOf>[number]} run */
-function section({ name, before, after }) {
-  const status = make("span", { className: "faint" }, before === after ? "no change" : "comparing…");
+function section({ name, before }) {
+  const status = make("span", { className: "faint" }, "comparing…");
   const subject = /^(?!module)\S+ (?:\w+ )?(@[\w$.]+)/.exec(before)?.[1] ?? "";
   const summary = make("summary", {}, make("b", {}, name), make("code", {}, subject), status);
   const body = make("div");
@@ -86,7 +86,8 @@ function section({ name, before, after }) {
    * @param {boolean} opens
    */
   const fill = (lines, opens) => {
-    status.textContent = tally(lines);
+    status.textContent = tally(lines) || "no change";
+    if (lines.length === 0) return;
     draw = () => void (details.open && !body.firstChild && body.append(listing(lines)));
     details.open ||= opens;
     draw();
@@ -96,9 +97,10 @@ function section({ name, before, after }) {
 
 /**
  * @param {HTMLElement} parent
- * @param {string} log
+ * @param {string} log with locations, by which an op is known before and after a pass
+ * @param {boolean} showsLocations
  */
-export function showPassDiffs(parent, log) {
+export function showPassDiffs(parent, log, showsLocations) {
   const runs = runsOf(log);
   const sections = runs.slice(0, MOST_RUNS).map(section);
   parent.replaceChildren(...sections.map(({ details }) => details));
@@ -116,5 +118,5 @@ export function showPassDiffs(parent, log) {
     linesSoFar += lines.length;
   };
   for (const [index, { before, after }] of runs.slice(0, MOST_RUNS).entries())
-    if (before !== after) worker.postMessage({ index, before, after });
+    worker.postMessage({ index, before, after, showsLocations });
 }

@@ -1,5 +1,6 @@
 // The operators of /multiply, and the list of steps after the product.
 import { find, make } from "./dom.js";
+import { state } from "./state.js";
 
 /** @param {string} names */
 const list = (names) => names.split(" ");
@@ -38,29 +39,36 @@ const STEPS = STEP_GROUPS.flatMap(({ label, kind, operators, constant }) =>
   operators.map((operator) => ({ label, constant, name: operator ? `${kind}:${operator}` : kind })),
 );
 
+const form = state.multiply;
 const rows = find("steps", HTMLOListElement);
 const addButton = find("step-add", HTMLButtonElement);
-const announce = () => rows.dispatchEvent(new Event("input", { bubbles: true }));
+/** @type {Step[] | undefined} */
+let shown;
 
-/** @param {string} step as `then` spells it */
+/** @param {HTMLElement} row */
+function readRow(row) {
+  const [menu, constant] = /** @type {NodeListOf<HTMLInputElement>} */ (row.querySelectorAll("select, input"));
+  return { name: menu.value, ...(!constant.hidden && { constant: constant.value }) };
+}
+
+const announce = () => form.edit({ steps: (shown = [...rows.querySelectorAll("li")].map(readRow)) });
+
+/** @param {Step} step */
 function stepRow(step) {
   const groups = STEP_GROUPS.map(({ label }) =>
     make("optgroup", { label }, ...STEPS.filter((each) => each.label === label).map(({ name }) => new Option(name))),
   );
   const menu = make("select", { ariaLabel: "Step" }, ...groups);
-  const constant = make("input", { ariaLabel: "Constant", className: "code", spellcheck: false });
+  const constant = make("input", { ariaLabel: "Constant", className: "code", spellcheck: false, oninput: announce });
   const up = make("button", { className: "quiet", ariaLabel: "Move this step up", title: "Move up" }, "↑");
   const remove = make("button", { className: "quiet", ariaLabel: "Remove this step", title: "Remove" }, "✕");
   const row = make("li", { className: "row" }, menu, constant, up, remove);
-  const resetConstant = () => {
-    constant.value = STEPS[menu.selectedIndex].constant ?? "";
-    constant.hidden = !constant.value;
-  };
-  menu.selectedIndex = STEPS.findIndex(({ name }) => `${step}:`.startsWith(`${name}:`));
-  resetConstant();
-  constant.value = step.slice(menu.value.length + 1);
+  /** @param {string | undefined} value */
+  const setConstant = (value) => Object.assign(constant, { value: value ?? "", hidden: value === undefined });
+  menu.value = step.name;
+  setConstant(step.constant);
   menu.addEventListener("change", () => {
-    resetConstant();
+    setConstant(STEPS[menu.selectedIndex].constant);
     announce();
   });
   up.addEventListener("click", () => {
@@ -75,20 +83,34 @@ function stepRow(step) {
   return row;
 }
 
-/** @param {string[]} steps */
-export const setSteps = (steps) => rows.replaceChildren(...steps.map(stepRow));
+/**
+ * As `then` spells it. A comma or a colon in the constant would be read as the start of something else, so it throws.
+ * @param {Step} step
+ * @param {number} index
+ */
+export function spellStep({ name, constant }, index) {
+  if (constant === undefined) return name;
+  const value = constant.trim();
+  const subject = `the constant of step ${index + 1}, ${name},`;
+  if (value.includes(","))
+    throw new Error(
+      `${subject} has a comma; write decimals with a point and thousands with nothing, as in 2.5 or 1000`,
+    );
+  if (!value) throw new Error(`${subject} is empty`);
+  if (value.includes(":")) throw new Error(`${subject} is not a number`);
+  return `${name}:${value}`;
+}
 
-export function readSteps() {
-  return [...rows.children].map((row) => {
-    const fields = /** @type {NodeListOf<HTMLInputElement>} */ (row.querySelectorAll("select, input:not([hidden])"));
-    return [...fields].map(({ value }) => value.trim()).join(":");
-  });
+function draw() {
+  if (form.value.steps !== shown) rows.replaceChildren(...(shown = form.value.steps).map(stepRow));
 }
 
 addButton.addEventListener("click", () => {
-  const row = stepRow("select:gt:0");
+  const row = stepRow({ name: "select:gt", constant: "0" });
   // A reduction must stay last.
-  rows.insertBefore(row, readSteps().at(-1)?.startsWith("reduce") ? rows.lastChild : null);
+  rows.insertBefore(row, form.value.steps.at(-1)?.name.startsWith("reduce") ? rows.lastChild : null);
   row.querySelector("select")?.focus();
   announce();
 });
+form.watch(draw);
+draw();

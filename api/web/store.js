@@ -1,54 +1,135 @@
-// The daemon's stored tensors, and the names that this browser has given them.
-import { send, sendForJson } from "./http.js";
+// The daemon's stored tensors, and their names.
+import { hasStatus, send, sendForJson } from "./http.js";
 
-/** Has the event "stored", and "deleted" with the id as its detail. */
-export const storeEvents = new EventTarget();
+export const NAME_RULE =
+  "a name starts with a letter, has at most 128 letters, digits and _ . - in all, and is not true, false, inf or nan";
 
-/** @param {string} id */
-export const shortId = (id) => id.slice(0, 10);
+/** Words that an expression or its request reads as something else. */
+const RESERVED = /^(true|false|none|inf|infinity|nan|expression|format|explain|fuse|name|replace|[\da-f]{64})$/i;
 
-/** @param {string} id */
-export const nameOf = (id) => localStorage.getItem(`name ${id}`) ?? shortId(id);
+/** @type {((change: StoreChange) => void)[]} */
+const listeners = [];
 
-/**
- * The daemon knows a tensor by its content alone. An earlier name stays unless `replaces`.
- * @param {string} id
- * @param {string} name
- * @param {boolean} replaces
- */
-export function noteStored(id, name, replaces) {
-  if (replaces || nameOf(id) === shortId(id)) localStorage.setItem(`name ${id}`, name);
-  storeEvents.dispatchEvent(new Event("stored"));
+/** @param {(change: StoreChange) => void} listener hears of what this page does to the store */
+export const watchStore = (listener) => void listeners.push(listener);
+
+/** @param {StoreChange} change */
+export function announce(change = {}) {
+  for (const listener of listeners) listener(change);
 }
 
 /**
- * @param {File} file
- * @param {Record<string, string>} readOptions
- * @returns {Call}
+ * The nearest to a text that is both a tensor's name and a name in an expression.
+ * @param {string} text
  */
-export const uploadCall = (file, readOptions) => ({ path: "tensors", query: readOptions, form: { file } });
+export function identifierOf(text) {
+  const plain = text.normalize("NFKD").replace(/\p{M}/gu, "");
+  const word =
+    plain
+      .replace(/\W+/g, "_")
+      .replace(/^_+|_+$/g, "")
+      .slice(0, 100) || "data";
+  return /^\d/.test(word) || RESERVED.test(word) ? `t_${word}` : word;
+}
+
+/** @param {File} file */
+export const stemOf = (file) => identifierOf(file.name.replace(/(\.\w{1,5})?(\.(gz|bz2|xz|zst|zip))?$/i, ""));
+
+/** @param {string} name */
+export const pathOf = (name) => `tensors/${encodeURIComponent(name)}`;
 
 /**
- * @param {File} file
- * @param {Record<string, string>} readOptions
- * @param {Transfer} transfer
+ * @param {string} name or an id
+ * @param {Transfer} [transfer]
+ * @returns {Promise<Tensor | undefined>}
+ */
+export async function findTensor(name, transfer) {
+  try {
+    return (await sendForJson({ path: pathOf(name) }, transfer)).json;
+  } catch (error) {
+    if (!hasStatus(error, 404)) throw error;
+  }
+}
+
+/**
+ * @param {Record<string, string>} query
+ * @param {Transfer} [transfer]
+ * @returns {Promise<Tensor[]>} without the damaged, and those that an admin sees but cannot name
+ */
+export async function listUsable(query, transfer) {
+  /** @type {TensorPage} */
+  const page = (await sendForJson({ path: "tensors", query }, transfer)).json;
+  return page.tensors.flatMap((each) => ("shape" in each && [page.owner, "_shared"].includes(each.owner) ? each : []));
+}
+
+/**
+ * @param {string} name
+ * @param {Record<string, string>} query
  * @returns {Promise<Tensor>}
  */
-export async function upload(file, readOptions, transfer) {
-  const { json } = await sendForJson(uploadCall(file, readOptions), transfer);
-  noteStored(json.id, file.name, true);
-  return json;
+const patch = async (name, query) => (await sendForJson({ method: "PATCH", path: pathOf(name), query })).json;
+
+/**
+ * @param {string} name
+ * @param {string} wanted
+ */
+export const renameTensor = async (name, wanted) => announce({ name, tensor: await patch(name, { name: wanted }) });
+
+/**
+ * Renames it to `wanted`, or to the first of wanted_2, wanted_3 and so on that no other content has.
+ * @param {string} name
+ * @param {string} wanted
+ */
+export async function giveFreeName(name, wanted) {
+  for (let number = 1; ; number++) {
+    try {
+      return await patch(name, { name: number > 1 ? `${wanted}_${number}` : wanted });
+    } catch (error) {
+      if (!hasStatus(error, 409) || number === 1000) throw error;
+    }
+  }
 }
 
 /**
- * @param {string} id
+ * @param {File} file
+ * @param {Record<string, string>} query
  * @returns {Call}
  */
-export const deleteCall = (id) => ({ method: "DELETE", path: `tensors/${id}` });
+export const uploadCall = (file, query) => ({ path: "tensors", query, form: { file } });
 
-/** @param {string} id */
-export async function deleteTensor(id) {
-  await send(deleteCall(id));
-  localStorage.removeItem(`name ${id}`);
-  storeEvents.dispatchEvent(new CustomEvent("deleted", { detail: id }));
+/**
+ * Stores it under its stem, or in place of `earlier` if that is still there. It goes up under a name of its own first,
+ * so that a name in use does not cost a second upload. `isNew` is false if the name had this content already.
+ * @param {File} file
+ * @param {Record<string, string>} [readOptions]
+ * @param {Transfer} [transfer]
+ * @param {Tensor} [earlier]
+ */
+export async function storeFile(file, readOptions = {}, transfer = {}, earlier = undefined) {
+  const name = `upload-${Math.random().toString(36).slice(2)}`;
+  try {
+    /** @type {Tensor} */
+    const stored = (await sendForJson(uploadCall(file, { ...readOptions, name }), transfer)).json;
+    const replaces = earlier && (await findTensor(earlier.name))?.id === earlier.id;
+    const named = await (replaces
+      ? patch(name, { name: earlier.name, replace: "true" })
+      : giveFreeName(name, stemOf(file)));
+    announce();
+    return { tensor: { ...named, notes: stored.notes }, isNew: replaces || named.created === stored.created };
+  } catch (error) {
+    if (transfer.signal?.aborted) send(deleteCall(name)).catch(() => {}); // it may have been too late to stop it
+    throw error;
+  }
+}
+
+/**
+ * @param {string} name
+ * @returns {Call}
+ */
+export const deleteCall = (name) => ({ method: "DELETE", path: pathOf(name) });
+
+/** @param {string} name */
+export async function deleteTensor(name) {
+  await send(deleteCall(name));
+  announce({ name });
 }

@@ -1,133 +1,118 @@
-// The Stored tensors section.
+// The Stored tensors screen.
 import { curlBox } from "./curl.js";
-import { acceptFiles, ask, find, make } from "./dom.js";
-import { formatBytes, formatCount, formatShape } from "./format.js";
+import { find, make, setAvailable, setValue } from "./dom.js";
+import { formatAmount, formatBytes, formatCount, formatDate, formatShape } from "./format.js";
 import { sendForJson } from "./http.js";
-import { latest } from "./latest.js";
-import { errorMessage, remarksOf } from "./messages.js";
-import { operands } from "./multiply.js";
-import { deleteCall, deleteTensor, nameOf, upload, uploadCall } from "./store.js";
-import { tensorView } from "./tensor_view.js";
+import { latest, pause, TYPING_MILLISECONDS } from "./latest.js";
+import { errorMessage } from "./messages.js";
+import { state } from "./state.js";
+import { watchStore } from "./store.js";
+import { showDetail, summarizeOrigin } from "./tensor_detail.js";
+import { acceptUploads } from "./upload.js";
 
 const PAGE_SIZE = 20;
 
+const listing = state.tensors;
+const section = find("tensors-section", HTMLElement);
 const rows = find("tensor-rows", HTMLElement);
-const detail = find("tensor-detail", HTMLElement);
+const search = find("tensor-search", HTMLInputElement);
+const order = find("tensor-sort", HTMLSelectElement);
 const messages = find("tensor-messages", HTMLElement);
 const pageLabel = find("tensor-page", HTMLElement);
 const previous = find("tensors-previous", HTMLButtonElement);
 const next = find("tensors-next", HTMLButtonElement);
+let chosen = "";
 
-/** @type {string[]} The `after` of each page up to the one shown; the first has none. */
-let trail = [];
-let shownId = "";
-
-/** @param {unknown} error */
-const fail = (error) => messages.append(errorMessage(error));
-
-/** @param {string} id */
-function markShown(id) {
-  shownId = id;
-  detail.hidden = !id;
-  for (const button of rows.querySelectorAll("button")) button.ariaCurrent = String(button.value === id);
+function markChosen() {
+  for (const link of rows.querySelectorAll("a")) link.ariaCurrent = String(link.hash === `#tensors/${chosen}`);
 }
 
-/** @param {string} id */
-async function remove(id) {
-  find("delete-title", HTMLElement).textContent = `Delete ${nameOf(id)}?`;
-  if (!(await ask(find("delete-dialog", HTMLDialogElement)))) return;
-  messages.replaceChildren();
-  await deleteTensor(id);
-  markShown("");
-  pageLabel.focus();
-  await listTensors();
-}
-
-/** @param {Tensor} tensor */
-function useButtons(tensor) {
-  const buttons = operands.map((operand) => {
-    const onclick = () => {
-      operand.take(tensor);
-      location.hash = "multiply";
-    };
-    return make("button", { onclick }, `Use as ${operand.role.title}`);
-  });
-  return make("div", { className: "row" }, ...(tensor.shape.length === 2 ? buttons : []));
-}
-
-/** @param {Tensor | DamagedTensor} tensor */
-function show(tensor) {
-  const { id } = tensor;
-  const deleteButton = make("button", { className: "danger", onclick: () => remove(id).catch(fail) }, "Delete");
-  const lines = [
-    curlBox("Describe", { path: `tensors/${id}` }),
-    curlBox("Draw", { path: `tensors/${id}/spy.svg`, output: "spy.svg" }),
-    curlBox("Delete", deleteCall(id)),
-  ];
-  detail.replaceChildren(
-    make("div", { className: "row" }, make("h2", {}, nameOf(id)), deleteButton),
-    ...("damaged" in tensor
-      ? [errorMessage("its file is damaged; delete it and store it again")]
-      : [tensorView(tensor, useButtons(tensor)), ...remarksOf(tensor)]),
-    make("div", {}, ...lines),
-  );
-  markShown(id);
-  detail.focus();
-}
-
-/** @param {Tensor | DamagedTensor} tensor */
-function row(tensor) {
-  const button = make(
-    "button",
-    { className: "quiet", value: tensor.id, title: tensor.id, onclick: () => show(tensor) },
-    nameOf(tensor.id),
+/**
+ * @param {Tensor | DamagedTensor} tensor
+ * @param {string} caller
+ */
+function row(tensor, caller) {
+  // To an admin, another owner's name would mean its own tensor of that name.
+  const isOthers = ![caller, "_shared"].includes(tensor.owner);
+  const link = make("a", { href: `#tensors/${isOthers ? tensor.id : tensor.name}` }, tensor.name);
+  const origin = make(
+    "div",
+    { className: "faint origin" },
+    `${isOthers ? `${tensor.owner}: ` : ""}${summarizeOrigin(tensor.origin)}`,
   );
   const cells =
     "damaged" in tensor
-      ? ["damaged", "", "", ""]
-      : [formatShape(tensor.shape), formatCount(tensor.entries), tensor.type, formatBytes(tensor.bytes)];
-  return make("tr", {}, ...[button, ...cells].map((cell) => make("td", {}, cell)));
-}
-
-/** @type {(wanted?: string[], ...uploads: Call[]) => Promise<void>} */
-export const listTensors = latest(async (signal, wanted = trail, ...uploads) => {
-  const after = wanted.at(-1);
-  const call = { path: "tensors", query: { limit: String(PAGE_SIZE), ...(after && { after }) } };
-  /** @type {TensorPage} */
-  const page = (await sendForJson(call, { signal })).json;
-  if (page.tensors.length === 0 && after) return listTensors(wanted.slice(0, -1));
-  trail = wanted;
-  rows.replaceChildren(...page.tensors.map(row));
-  markShown(shownId);
-  pageLabel.textContent = page.tensors.length
-    ? `Page ${trail.length + 1}, in order of id`
-    : "Nothing is stored yet. Drop files here.";
-  const focused = document.activeElement;
-  previous.disabled = !after;
-  next.disabled = !page.next;
-  if (focused?.matches(":disabled")) pageLabel.focus();
-  next.onclick = () => page.next && listTensors([...trail, page.next]);
-  find("tensor-curl", HTMLElement).replaceChildren(
-    ...uploads.map((each) => curlBox("Store", each)),
-    curlBox("List", call),
+      ? ["damaged", "", ""]
+      : [formatShape(tensor.shape), formatCount(tensor.entries), formatBytes(tensor.bytes)];
+  return make(
+    "tr",
+    {},
+    make("td", {}, link, origin),
+    ...[...cells, formatDate(tensor.created)].map((cell) => make("td", {}, cell)),
   );
-}, fail);
-
-/** @param {File[]} files */
-async function storeFiles(files) {
-  const progress = find("tensor-progress", HTMLProgressElement);
-  messages.replaceChildren();
-  progress.hidden = false;
-  for (const [index, file] of files.entries()) {
-    try {
-      show(await upload(file, {}, { onProgress: (share) => (progress.value = (index + share) / files.length) }));
-    } catch (error) {
-      messages.append(errorMessage(error, `${file.name}: `));
-    }
-  }
-  progress.hidden = true;
-  await listTensors(trail, ...files.map((file) => uploadCall(file, {})));
 }
 
-previous.addEventListener("click", () => listTensors(trail.slice(0, -1)));
-acceptFiles(find("tensor-files", HTMLInputElement), find("tensor-list", HTMLElement), storeFiles);
+const list = latest(
+  async (signal, /** @type {number} */ delay) => {
+    const { search: text, sort, descending, trail } = listing.value;
+    setValue(search, text);
+    setValue(order, `${descending ? "-" : ""}${sort}`);
+    await pause(delay, signal);
+    const after = trail.at(-1);
+    const query = {
+      ...(text.trim() && { search: text.trim() }),
+      sort,
+      descending: String(descending),
+      limit: String(PAGE_SIZE),
+      ...(after && { after }),
+    };
+    /** @type {TensorPage} */
+    const page = (await sendForJson({ path: "tensors", query }, { signal })).json;
+    if (page.tensors.length === 0 && after) return listing.set({ trail: trail.slice(0, -1) });
+    messages.replaceChildren();
+    rows.replaceChildren(...page.tensors.map((tensor) => row(tensor, page.owner)));
+    markChosen();
+    const { tensors, bytes } = page.total;
+    find("tensor-total", HTMLElement).textContent =
+      `${formatAmount(tensors, "tensor", "tensors")}, ${formatBytes(bytes)}`;
+    const none = query.search ? "No name or file has that in it." : "Nothing is stored yet. Drop files here.";
+    pageLabel.textContent = page.tensors.length ? `Page ${trail.length + 1}` : none;
+    setAvailable(previous, Boolean(after));
+    setAvailable(next, Boolean(page.next));
+    previous.onclick = () => after && listing.set({ trail: trail.slice(0, -1) });
+    next.onclick = () => page.next && listing.set({ trail: [...trail, page.next] });
+    find("tensor-curl", HTMLElement).replaceChildren(curlBox("List", { path: "tensors", query }));
+  },
+  (error) => messages.replaceChildren(errorMessage(error)),
+);
+
+/** @param {string} name */
+function choose(name) {
+  chosen = name;
+  history.replaceState(null, "", name ? `#tensors/${name}` : "#tensors");
+  markChosen();
+  showDetail(name);
+}
+
+search.addEventListener("input", () => listing.set({ search: search.value, trail: [] }));
+order.addEventListener("change", () =>
+  listing.set({ sort: order.value.replace("-", ""), descending: order.value.startsWith("-"), trail: [] }),
+);
+listing.watch(() => list(document.activeElement === search ? TYPING_MILLISECONDS : 0));
+acceptUploads(find("tensor-files", HTMLInputElement), section, find("tensor-uploads", HTMLElement));
+watchStore(({ name, tensor }) => {
+  if (section.hidden) return;
+  if (name === chosen && !tensor) pageLabel.focus();
+  if (name === chosen) choose(tensor?.name ?? "");
+  else if (!name) showDetail(chosen); // its file may have been read another way
+  list(0);
+});
+
+export const tensorsScreen = {
+  /** @param {string[]} path */
+  enter([name = ""]) {
+    list(0);
+    choose(name);
+  },
+  run: () => list(0),
+};

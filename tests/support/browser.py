@@ -1,4 +1,4 @@
-"""Drives the web page in headless Chromium."""
+"""Drives the web page in headless Chromium or Firefox."""
 
 import contextlib
 import os
@@ -6,17 +6,40 @@ import shutil
 
 from selenium import webdriver
 from selenium.common.exceptions import TimeoutException
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.firefox.service import Service as FirefoxService
 from selenium.webdriver.support.wait import WebDriverWait
 
 FLAGS = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking"]
 FLAGS += ["disable-component-update", "disable-sync", "disable-dev-shm-usage"]
+# No updates, telemetry or look-ups: the page is at an address, and Firefox needs nothing else.
+FIREFOX_PREFERENCES = {
+    "app.normandy.enabled": False,
+    "app.update.disabledForTesting": True,
+    "browser.safebrowsing.malware.enabled": False,
+    "browser.safebrowsing.phishing.enabled": False,
+    "datareporting.healthreport.uploadEnabled": False,
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "dom.push.connection.enabled": False,
+    "extensions.update.enabled": False,
+    "media.gmp-manager.updateEnabled": False,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    "network.trr.mode": 5,
+    "toolkit.telemetry.enabled": False,
+}
+
+MARKUP = "<img src=x onerror=alert(1)><b id=planted>"
+AWKWARD_NAME = f'{MARKUP} it\'s "$(touch planted)" `touch planted`;type=a,b\\.mtx'
 
 
 def wait_until(condition):
     """Slower than the harness's, since each look at the page costs the browser milliseconds."""
-    return WebDriverWait(None, timeout=30, poll_frequency=0.05).until(lambda _: condition())
+    return WebDriverWait(None, timeout=8, poll_frequency=0.05).until(lambda _: condition())
 
 
 @contextlib.contextmanager
@@ -25,9 +48,32 @@ def chromium():
     options.binary_location = shutil.which("chromium")
     for flag in FLAGS + ["no-sandbox"] * (os.geteuid() == 0):  # it will not start as root otherwise
         options.add_argument(f"--{flag}")
+    options.accept_insecure_certs = True
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
         yield driver
+
+
+@contextlib.contextmanager
+def firefox():
+    options = webdriver.FirefoxOptions()
+    options.binary_location = shutil.which("firefox-esr")
+    options.accept_insecure_certs = True
+    options.add_argument("-headless")
+    for name, value in FIREFOX_PREFERENCES.items():
+        options.set_preference(name, value)
+    service = FirefoxService(shutil.which("geckodriver"), log_path=os.devnull)
+    with webdriver.Firefox(service=service, options=options) as driver:
+        yield driver
+
+
+def write(path, content):
+    path.write_bytes(content)
+    return path
+
+
+def downloaded(folder, pattern):
+    return wait_until(lambda: [file.read_bytes() for file in folder.glob(pattern) if file.stat().st_size])[0]
 
 
 class Page:
@@ -40,7 +86,27 @@ class Page:
         screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
         self.use_scheme(scheme)
-        self.driver.get(f"{self.daemon.url}/#{section}")
+        self.visit(f"{self.daemon.url}/#{section}")
+
+    def visit(self, url):
+        self.driver.get(url)
+        self.await_started()
+
+    def reload(self):
+        self.driver.refresh()
+        self.await_started()
+
+    def await_started(self):
+        wait_until(lambda: self.texts("#version")[0] or self.texts("#token-dialog, #page-messages .message"))
+
+    def go(self, section):
+        self.click(f"nav [href='#{section}']")
+        self.await_text(f"#{section}-section")
+
+    def block(self, *patterns):
+        """Requests for these URLs fail as they do offline, until the next call."""
+        self.driver.execute_cdp_cmd("Network.enable", {})
+        self.driver.execute_cdp_cmd("Network.setBlockedURLs", {"urls": patterns})
 
     def use_scheme(self, scheme):
         features = [{"name": "prefers-color-scheme", "value": scheme}]
@@ -57,6 +123,14 @@ class Page:
         shown = "[...document.querySelectorAll(arguments[0])].filter(each => each.checkVisibility())"
         return self.script(f"return {shown}.map(each => each.innerText)", selector)
 
+    def value(self, selector):
+        return self.one(selector).get_property("value")
+
+    def is_in_view(self, selector):
+        box = "arguments[0].getBoundingClientRect()"
+        fits = f"{box}.height > 0 && {box}.top >= 0 && {box}.bottom <= innerHeight"
+        return self.script(f"return {fits}", self.one(selector))
+
     def await_text(self, selector, phrase=""):
         try:
             return wait_until(lambda: [text for text in self.texts(selector) if phrase in text])[0]
@@ -71,6 +145,17 @@ class Page:
         self.await_text(f"{within} button", label)
         next(button for button in self.all(f"{within} button") if button.text == label).click()
 
+    def press(self, *keys, holding=None):
+        actions = ActionChains(self.driver, duration=0)
+        (actions.key_down(holding).send_keys(*keys).key_up(holding) if holding else actions.send_keys(*keys)).perform()
+
+    def tab_to(self, selector):
+        for _ in range(60):
+            if self.script("return document.activeElement.matches(arguments[0])", selector):
+                return
+            self.press(Keys.TAB)
+        raise AssertionError(f"Tab never reaches {selector}")
+
     def choose(self, selector, label):
         """With both of the events that a user's choice fires; WebDriver's own click leaves out `input`."""
         self.script(
@@ -82,8 +167,7 @@ class Page:
         )
 
     def fill(self, selector, text):
-        self.one(selector).clear()
-        self.one(selector).send_keys(text)
+        self.one(selector).send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE, text)
 
     def give_file(self, within, *paths):
         self.one(f"{within} input[type=file]").send_keys("\n".join(map(str, paths)))
@@ -109,10 +193,36 @@ class Page:
     def await_optimized(self):
         return wait_until(lambda: (status := self.texts("#optimize-status")[0]) not in ("", "Working…") and status)
 
+    def compute(self, section):
+        """Presses the screen's button, and gives the state that the job ends in."""
+        run = f"JSON.parse(sessionStorage['{section} run'] ?? '{{}}').job"
+        before = self.script(f"return {run}")
+        self.click(f"#{section}-run")
+        try:
+            wait_until(lambda: self.script(f"return {run}") != before)
+        except TimeoutException:
+            raise AssertionError(f"no job started; the page says {self.texts('body')[0]}") from None
+        return self.await_end()
+
+    def await_end(self):
+        return wait_until(lambda: self.texts(".job-state") and not self.texts(".job") and self.texts(".job-state")[0])
+
     def multiply(self):
-        """Gives the state that it ends in."""
-        self.click("#multiply-run")
-        return wait_until(lambda: not self.texts("#job") and self.texts("#job-state")[0])
+        return self.compute("multiply")
+
+    def write_expression(self, expression):
+        self.editor("#expression", "setValue(arguments[0])", expression)
+
+    def evaluate(self, expression):
+        self.write_expression(expression)
+        return self.compute("evaluate")
+
+    def entries(self):
+        self.await_text(".entries tbody tr")
+        return [row.split("\t") for row in self.texts(".entries tbody tr")]
+
+    def stored_names(self):
+        return sorted(each["name"] for each in self.daemon.get("/tensors").ok().json()["tensors"])
 
     def facts(self, within):
         return dict(zip(self.texts(f"{within} dt"), self.texts(f"{within} dd"), strict=True))

@@ -6,8 +6,10 @@ from project import ROOT
 
 with Daemon() as daemon, chromium() as driver:
     page = Page(driver, daemon)
-    page.open("multiply", width=1280, height=850)
-    page.choose("#product-example", "Most friends in common")
-    page.multiply()
-    page.await_plots(2)
+    page.open("evaluate", width=1280, height=800)
+    page.choose("#evaluate-example", "Suggest new friends")
+    page.compute("evaluate")
+    page.await_text(".plan:not(.stale) .kernel")
+    page.await_plots(1)
+    page.entries()
     (ROOT / "docs" / "guides" / "web.png").write_bytes(driver.get_screenshot_as_png())
