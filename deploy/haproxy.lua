@@ -131,7 +131,8 @@ local function ask(path, headers)
     local is_sent = socket:connect(QUESTIONS) and socket:send(table.concat(lines, "\r\n") .. "\r\n\r\n")
     local reply = is_sent and socket:receive("*a")
     socket:close()
-    return (reply or ""):match("^%S+ (%d+).-\r\n\r\n(.*)")
+    local status, head, body = (reply or ""):match("^%S+ (%d+)(.-)\r\n\r\n(.*)")
+    return status, body, head and head:match("\n[Ss]inter%-[Vv]ersion: *(%S+)")
 end
 
 core.register_action("find_home", {"http-req"}, function(txn)
@@ -168,8 +169,10 @@ local function merge_jobs(pages, limit)
     return '{"jobs":[' .. table.concat(texts, ",") .. "]" .. next_page .. "}\n"
 end
 
-local function reply(applet, status, content_type, body)
+-- Clients believe only a reply that has a daemon's version.
+local function reply(applet, status, content_type, body, version)
     applet:set_status(status)
+    if version then applet:add_header("sinter-version", version) end
     applet:add_header("content-type", content_type)
     applet:add_header("content-length", #body)
     if status == 503 then applet:add_header("retry-after", "2") end
@@ -181,15 +184,18 @@ end
 -- A list with a replica missing would pass for whole, so it is the first failure that is sent instead.
 core.register_service("list_jobs", "http", function(applet)
     local question, parameters, pages = {}, {}, {}
+    local status, body, version
     for _, name in ipairs({"host", "authorization", "origin", "sec-fetch-site", "sinter-version"}) do
         question[name] = applet.headers[name] and applet.headers[name][0]
     end
     read_form(parameters, applet.qs)
     for replica in pairs(core.backends.home.servers) do
         question["sinter-replica"] = replica
-        local status, body = ask("/jobs?" .. applet.qs, question)
-        if status ~= "200" then return reply(applet, tonumber(status) or 503, "application/problem+json", body or SILENCE) end
+        status, body, version = ask("/jobs?" .. applet.qs, question)
+        if status ~= "200" then
+            return reply(applet, tonumber(status) or 503, "application/problem+json", body or SILENCE, version)
+        end
         table.insert(pages, body)
     end
-    reply(applet, 200, "application/json", merge_jobs(pages, tonumber(parameters.limit) or DEFAULT_PAGE_LENGTH))
+    reply(applet, 200, "application/json", merge_jobs(pages, tonumber(parameters.limit) or DEFAULT_PAGE_LENGTH), version)
 end)
