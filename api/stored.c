@@ -75,7 +75,7 @@ static Text origin_value(const Field *field, OriginPart part) {
     /* Unlike a program, an expression is short, and says best what its result is. */
     if (part == ORIGIN_PARAMETERS && field->parameter.kind == PARAMETER_SOURCE &&
         strcmp(field->name, "expression") == 0)
-        return upload_backlog(&field->content) == upload_length(&field->content) ? field_text(field) : (Text){0};
+        return field_text(field).length == upload_length(&field->content) ? field_text(field) : (Text){0};
     if (field->role == FIELD_STORED) return part == ORIGIN_OPERANDS ? text_from(field->stored.id.text) : (Text){0};
     if (is_upload && parameter_is_input(&field->parameter))
         return part == ORIGIN_FILES && field->parameter.kind != PARAMETER_FILE ? text_from(field->file_name)

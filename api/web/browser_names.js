@@ -10,7 +10,10 @@ export async function handOverNames() {
     try {
       const tensor = await findTensor(id);
       if (tensor?.name?.startsWith(`tensor-${id.slice(0, 12)}`))
-        await giveFreeName(tensor.name, /^[A-Za-z][\w-]{0,50}\.[\w.-]{1,50}$/.test(name) ? name : identifierOf(name));
+        await giveFreeName(
+          tensor.name,
+          /^[A-Za-z][\w-]{0,50}\.[\w.-]{1,50}$/.test(name) ? name : identifierOf(name, 100),
+        );
       localStorage.removeItem(key);
     } catch {
       continue;

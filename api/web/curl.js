@@ -43,7 +43,9 @@ function curlLine(call) {
     ...(LOOPBACK.test(new URL(url).hostname) ? ["--noproxy", "*"] : []), // or http_proxy would get the token
     ...(call.method ? ["-X", call.method] : []),
     ...Object.entries(call.form ?? {}).flatMap(([name, value]) =>
-      value instanceof File ? ["-F", `${name}=${formFile(value)}`] : [/^\w+$/.test(value) ? "-F" : "--form-string", `${name}=${value}`],
+      value instanceof File
+        ? ["-F", `${name}=${formFile(value)}`]
+        : [/^\w+$/.test(value) ? "-F" : "--form-string", `${name}=${value}`],
     ),
     url,
     ...(call.output ? ["-o", call.output] : []),

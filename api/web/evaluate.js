@@ -8,7 +8,7 @@ import { connection } from "./http.js";
 import { latest } from "./latest.js";
 import { PlanCard } from "./plan_card.js";
 import { state } from "./state.js";
-import { findTensor, listUsable, stemOf, storeFile, watchStore } from "./store.js";
+import { canBeOperand, findTensor, listUsable, stemOf, storeFile, watchStore } from "./store.js";
 import { expressionExamples } from "./tensor_examples.js";
 import { acceptUploads, describeSize } from "./upload.js";
 
@@ -46,6 +46,9 @@ async function read(signal) {
   );
   inUse.replaceChildren(...operands.map((each) => hint(each)));
   if (!expression.trim()) return "Write an expression, or pick an example.";
+  const unfit = given.find(({ identifier }) => !canBeOperand(identifier))?.identifier;
+  if (unfit)
+    throw new Error(`'${unfit}' is reserved or too long in an expression; pick it with Ctrl+Space, or rename it`);
   const ids = Object.fromEntries(given.map(({ identifier, tensor }) => [identifier, tensor.id]));
   return {
     call: { path: "evaluate", form: { expression, ...ids } },

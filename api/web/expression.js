@@ -2,7 +2,7 @@
 import { daemon } from "./daemon.js";
 import { make } from "./dom.js";
 import { state } from "./state.js";
-import { identifierOf, listUsable } from "./store.js";
+import { canBeOperand, identifierOf, listUsable } from "./store.js";
 import { describeSize } from "./upload.js";
 
 const form = state.evaluate;
@@ -49,7 +49,7 @@ export const nameBehind = (identifier) =>
 export function insertName(view, name) {
   view.replaceSelection("");
   const used = identifiersIn(view.getValue());
-  let identifier = identifierOf(name);
+  let identifier = /^\w+$/.test(name) && canBeOperand(name) ? name : identifierOf(name);
   while (used.includes(identifier) && nameBehind(identifier) !== name) identifier += "_";
   form.edit({ aliases: { ...form.value.aliases, [identifier]: name } });
   view.replaceSelection(identifier);
@@ -89,7 +89,8 @@ async function completions(view) {
     each.trim(),
   );
   // A word that is whole needs none, and Enter must then end the line.
-  if (assigned.includes(word) || stored.some(({ name }) => name === nameBehind(word))) return null;
+  if (assigned.includes(word) || stored.some(({ name }) => name === nameBehind(word) && canBeOperand(word)))
+    return null;
   const list = [
     ...assigned
       .filter(matches)

@@ -75,6 +75,7 @@ function exchange(call, { signal, onProgress, onReceived, timeout = 0 }) {
  */
 export async function send(call, transfer = {}) {
   for (;;) {
+    const sentToken = token();
     const request = await exchange(call, transfer);
     /** @type {Reply} */
     const reply = { body: request.response, header: (name) => request.getResponseHeader(name) ?? "" };
@@ -84,7 +85,7 @@ export async function send(call, transfer = {}) {
     const reason = token()
       ? "The daemon did not accept that token."
       : "This daemon needs a token from its --token-file.";
-    if (request.status === 401 && (await askForToken(reason))) continue;
+    if (request.status === 401 && (token() !== sentToken || (await askForToken(reason)))) continue;
     const isProblem = reply.header("Content-Type") === "application/problem+json"; // a proxy's error is not
     const { status, statusText } = request;
     const problem = isProblem ? JSON.parse(await reply.body.text()) : { status, detail: `${status} ${statusText}` };

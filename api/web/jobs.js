@@ -37,7 +37,9 @@ async function outcomeOf({ id, state }) {
     // It may have been renamed or deleted since.
     const byName = await findTensor(result.name);
     const name = (byName?.id === result.id ? byName : await findTensor(result.id))?.name;
-    return name ? make("p", {}, "Stored as ", make("a", { href: `#tensors/${name}` }, name)) : hint("It has been deleted.");
+    return name
+      ? make("p", {}, "Stored as ", make("a", { href: `#tensors/${name}` }, name))
+      : hint("It has been deleted.");
   });
   return [...(await Promise.all(shown)), line];
 }

@@ -7,7 +7,7 @@ const list = (names) => names.split(" ");
 
 export const MONOIDS = list("plus times min max any land lor");
 export const MULTIPLIERS = list(
-  "times plus minus div rdiv pair first second min max eq ne lt le gt ge land lor pow atan2 hypot row column overlapi",
+  "times plus minus div rdiv pair first second min max eq ne lt le gt ge land lor pow atan2 hypot modulus row column overlapi",
 );
 export const VALUE_TYPES = list("i8 i32 i64 f32 f64 c128");
 

@@ -7,6 +7,12 @@ export const NAME_RULE =
 /** Words that an expression or its request reads as something else. */
 const RESERVED = /^(true|false|none|inf|infinity|nan|expression|format|explain|fuse|name|replace|[\da-f]{64})$/i;
 
+/** Of an operand, which is a parameter of the request. */
+const LONGEST_IDENTIFIER = 39;
+
+/** @param {string} identifier */
+export const canBeOperand = (identifier) => identifier.length <= LONGEST_IDENTIFIER && !RESERVED.test(identifier);
+
 /** @type {((change: StoreChange) => void)[]} */
 const listeners = [];
 
@@ -21,14 +27,15 @@ export function announce(change = {}) {
 /**
  * The nearest to a text that is both a tensor's name and a name in an expression.
  * @param {string} text
+ * @param {number} [longest] by default with room for a suffix
  */
-export function identifierOf(text) {
+export function identifierOf(text, longest = LONGEST_IDENTIFIER - 7) {
   const plain = text.normalize("NFKD").replace(/\p{M}/gu, "");
   const word =
     plain
       .replace(/\W+/g, "_")
       .replace(/^_+|_+$/g, "")
-      .slice(0, 100) || "data";
+      .slice(0, longest) || "data";
   return /^\d/.test(word) || RESERVED.test(word) ? `t_${word}` : word;
 }
 

@@ -8,10 +8,10 @@ import ssl
 import subprocess
 
 import pytest
-import test_replicas
 from browser import Page, chromium, firefox, wait_until, write
 from harness import Daemon
 from project import ROOT
+from proxy import TOKENS, Proxy
 from samples import FOLDABLE, FOLDED, assert_equal, mtx, npz, random_matrix
 from selenium.webdriver import Keys
 
@@ -28,7 +28,7 @@ def driver(request):
 
 
 @pytest.fixture
-def proxy(tmp_path, monkeypatch):
+def proxy(tmp_path):
     """The recipe as the manual has it for TLS, in front of three daemons that want a token."""
     pem, key = tmp_path / "site.pem", tmp_path / "site.pem.key"
     subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1"]
@@ -36,11 +36,10 @@ def proxy(tmp_path, monkeypatch):
     subprocess.run(["openssl", "req", "-x509", *new_key, *subject, "-out", pem], check=True, capture_output=True)
     recipe = shutil.copytree(ROOT / "deploy", tmp_path / "deploy") / "haproxy.cfg"
     recipe.write_text(re.sub(r'bind "\$\{SINTER_PROXY_LISTEN.*', rf"\g<0> ssl crt {pem}", recipe.read_text()))
-    monkeypatch.setattr(test_replicas, "ROOT", tmp_path)
-    (tmp_path / "tokens").write_text(f"{test_replicas.TOKENS[0]}\n")
+    (tmp_path / "tokens").write_text(f"{TOKENS[0]}\n")
     with contextlib.ExitStack() as stack:
         replicas = [stack.enter_context(Daemon("--token-file", tmp_path / "tokens")) for _ in range(3)]
-        started = test_replicas.Proxy(replicas)
+        started = Proxy(replicas, recipe=recipe)
         started.tls = ssl.create_default_context(cafile=pem)
         stack.enter_context(started)
         started.url = started.url.replace("http:", "https:")
@@ -51,7 +50,7 @@ def test_the_main_jobs_work_behind_the_proxy_with_tls(driver, proxy, tmp_path):
     page = Page(driver, proxy)
     page.visit(proxy.url)
     page.await_text("#token-reason", "needs a token")
-    page.fill("#token", test_replicas.TOKENS[0] + Keys.ENTER)
+    page.fill("#token", TOKENS[0] + Keys.ENTER)
     page.await_text("#version", "MLIR")
     assert page.optimize(FOLDABLE).startswith("4 → 2") and page.editor("#output", "getValue()").strip() == FOLDED
     page.click("label:has(#view-passes)")

@@ -99,9 +99,7 @@ def test_markup_in_ir_and_in_its_name_stays_text(page, run_curl, tmp_path):
     page.open()
     page.click("label:has(#view-passes)")
     ir = "// $(touch planted) `touch planted` \\\n"
-    ir += FOLDABLE.replace(
-        "-> i32 {", f'-> i32 attributes {{a = "{MARKUP}"}} {{'
-    )
+    ir += FOLDABLE.replace("-> i32 {", f'-> i32 attributes {{a = "{MARKUP}"}} {{')
     page.give_file(
         "#optimize-section", write(tmp_path / AWKWARD_NAME, b"\xef\xbb\xbf" + ir.replace("\n", "\r\n").encode())
     )

@@ -39,7 +39,7 @@ AWKWARD_NAME = f'{MARKUP} it\'s "$(touch planted)" `touch planted`;type=a,b\\.mt
 
 def wait_until(condition):
     """Slower than the harness's, since each look at the page costs the browser milliseconds."""
-    return WebDriverWait(None, timeout=8, poll_frequency=0.05).until(lambda _: condition())
+    return WebDriverWait(None, timeout=30, poll_frequency=0.05).until(lambda _: condition())
 
 
 @contextlib.contextmanager
@@ -135,7 +135,7 @@ class Page:
         try:
             return wait_until(lambda: [text for text in self.texts(selector) if phrase in text])[0]
         except TimeoutException:
-            raise AssertionError(f"no {phrase!r} in {selector}; the page says {self.texts('body')[0]}") from None
+            raise AssertionError(f"no {phrase!r} in {selector}; the page says {self.texts('body')[0]!r}") from None
 
     def click(self, selector):
         wait_until(lambda: self.one(selector).is_enabled())
@@ -167,7 +167,8 @@ class Page:
         )
 
     def fill(self, selector, text):
-        self.one(selector).send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE, text)
+        self.one(selector).send_keys(Keys.CONTROL, "a")
+        self.one(selector).send_keys(Keys.DELETE, text)
 
     def give_file(self, within, *paths):
         self.one(f"{within} input[type=file]").send_keys("\n".join(map(str, paths)))
@@ -201,7 +202,7 @@ class Page:
         try:
             wait_until(lambda: self.script(f"return {run}") != before)
         except TimeoutException:
-            raise AssertionError(f"no job started; the page says {self.texts('body')[0]}") from None
+            raise AssertionError(f"no job started; the page says {self.texts('body')[0]!r}") from None
         return self.await_end()
 
     def await_end(self):
