@@ -362,6 +362,7 @@ void execute_chain(Machine *machine, Operation *op) {
     if (order == ORDER_BY_COLUMNS && !run.by_columns) turn_around(&run);
     run.folded_type = reducer.monoid.combine.type;
     make_exact(&run, ops->sink && reducer.aggregate == AGGREGATE_FOLD ? &reducer.monoid : NULL);
+    if (run.vector) apply_to_product(machine, run.vector, &run.chain);
     if (machine->watcher) machine->watcher(machine, &run.chain, machine->watcher_user);
     set_result(machine, op,
                !ops->sink                              ? finish_with_tensor(&run)

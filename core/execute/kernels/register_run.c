@@ -60,7 +60,23 @@ REINTERPRET(as_float, uint32_t, float)
 REINTERPRET(double_bits, double, uint64_t)
 REINTERPRET(float_bits, float, uint32_t)
 
-#define EACH(expression) VECTORIZE for (size_t lane = 0; lane < count; lane++) result[lane] = (expression)
+/* Four vectors a round, since counting each would cost as much as most ops. */
+enum { VECTOR_LANES = 4, ROUND_LANES = 4 * VECTOR_LANES };
+#define IN_ROUNDS(...)                                                                                                 \
+    do {                                                                                                               \
+        size_t from = 0;                                                                                               \
+        for (; from + ROUND_LANES <= count; from += ROUND_LANES) UNROLL(4)                                             \
+        for (size_t part = 0; part < ROUND_LANES; part += VECTOR_LANES)                                                \
+            VECTORIZE for (size_t step = 0; step < VECTOR_LANES; step++) {                                             \
+                const size_t lane = from + part + step;                                                                \
+                __VA_ARGS__;                                                                                           \
+            }                                                                                                          \
+        VECTORIZE for (size_t lane = from; lane < count; lane++) { __VA_ARGS__; }                                      \
+    } while (0)
+
+/* For a loop that changes the width of its lanes, and so wants more of them in a vector. */
+#define EACH_RESIZED(expression) VECTORIZE for (size_t lane = 0; lane < count; lane++) result[lane] = (expression)
+#define EACH(expression) IN_ROUNDS(result[lane] = (expression))
 #define SIGNED(lanes) ((int64_t)((lanes)[lane] << shift) >> shift)
 /* `expression` is over the floats x and y. */
 #define EACH_FLOAT(expression, single_result, double_result)                                                           \
@@ -70,10 +86,8 @@ REINTERPRET(float_bits, float, uint32_t)
             result[lane] = single_result(expression);                                                                  \
         }                                                                                                              \
     } else {                                                                                                           \
-        VECTORIZE for (size_t lane = 0; lane < count; lane++) {                                                        \
-            UNUSED double x = as_double(left[lane]), y = as_double(right[lane]);                                       \
-            result[lane] = double_result(expression);                                                                  \
-        }                                                                                                              \
+        IN_ROUNDS(UNUSED double x = as_double(left[lane]), y = as_double(right[lane]);                                 \
+                  result[lane] = double_result(expression));                                                           \
     }
 #define EACH_FLOAT_RESULT(expression) EACH_FLOAT(expression, float_bits, double_bits)
 #define EACH_FLOAT_TEST(expression) EACH_FLOAT(expression, (uint64_t), (uint64_t))
@@ -271,13 +285,13 @@ static ALWAYS_INLINE void load_argument(const RegisterArgument *argument, const 
                                         size_t count) {
     Bits *result = registers[argument->first];
     switch (argument->size) {
-    case 1: EACH(((const uint8_t *)values)[lane]); break;
-    case 4: EACH(((const uint32_t __attribute__((may_alias)) *)values)[lane]); break;
+    case 1: EACH_RESIZED(((const uint8_t *)values)[lane]); break;
+    case 4: EACH_RESIZED(((const uint32_t __attribute__((may_alias)) *)values)[lane]); break;
     case 8: registers[argument->first] = (Bits *)values; break;
     default:
-        EACH(((const Bits *)values)[2 * lane]);
+        EACH_RESIZED(((const Bits *)values)[2 * lane]);
         result = registers[argument->first + 1];
-        EACH(((const Bits *)values)[2 * lane + 1]);
+        EACH_RESIZED(((const Bits *)values)[2 * lane + 1]);
     }
 }
 
@@ -286,10 +300,10 @@ static ALWAYS_INLINE void store_result(const RegisterProgram *program, Bits *con
     const Bits *first = registers[program->results[0]], *second = registers[program->results[1]];
     if (program->result_size == 1) {
         uint8_t *result = values;
-        EACH((uint8_t)first[lane]);
+        EACH_RESIZED((uint8_t)first[lane]);
     } else if (program->result_size == 4) {
         uint32_t __attribute__((may_alias)) *result = values;
-        EACH((uint32_t)first[lane]);
+        EACH_RESIZED((uint32_t)first[lane]);
     } else if (program->result_size == 16) {
         Bits *result = values;
         for (size_t lane = 0; lane < count; lane++) {

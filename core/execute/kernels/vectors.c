@@ -210,3 +210,11 @@ Storage *multiply_with_vector(Machine *machine, const FusedChain *ops, const Pro
                   chain_to_matrix(machine->task, &(Chain){.input = {&sums->matrix}, &narrow, 1}, &storage->matrix));
     return storage;
 }
+
+void apply_to_product(Machine *machine, Storage *product, Chain *chain) {
+    for (; chain->step_count; chain->steps++, chain->step_count--) {
+        const Operator *op = &chain->steps->op;
+        if (chain->steps->kind != STEP_APPLY || op->result_type != op->type || has_effects(op)) return;
+        machine_check(machine, vector_apply(machine->task, &product->matrix, op));
+    }
+}

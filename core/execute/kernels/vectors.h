@@ -9,6 +9,9 @@
  * `mask_complement` are read. */
 Storage *multiply_with_vector(Machine *machine, const FusedChain *ops, const Product *product);
 
+/* Takes from the front of the chain the steps that can rewrite its input, which is such a product, and runs them. */
+void apply_to_product(Machine *machine, Storage *product, Chain *chain);
+
 /* The shapes agree. `op` gives the mask, if any, and the flags. */
 Storage *select_in_vector(Machine *machine, const Operation *op, Sparse *vector);
 Storage *intersect_vectors(Machine *machine, const Operation *op, Sparse *left, Sparse *right, const Operator *combine);

@@ -95,7 +95,11 @@ static ALWAYS_INLINE bool replay_interleaved(Multiplier *multiplier, const Recor
     const Index *round = recording->boundaries;
     for (size_t first = 0, end; first < recording->products; first = end) {
         end = MINIMUM(first + BATCH_SIZE / rows.count, recording->products);
-        UNROLL(2) for (size_t at = first; at < end; at++) {
+        /* A round that is cut in two costs one more call of `add`. */
+        const Index *last = round;
+        while (*last < end && last[1] <= end) last++;
+        if (last > round) end = *last;
+        UNROLL(4) for (size_t at = first; at < end; at++) {
             copy_interleaved(width, left, at - first, factors, slots[at].term);
             copy_interleaved(width, right, at - first, values, slots[at].entry);
         }

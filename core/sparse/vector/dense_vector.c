@@ -119,7 +119,9 @@ static size_t update_batch(const VectorPass *pass, Evaluator *evaluator, size_t 
     Element combined[BATCH_SIZE];
     size_t met = pick(pass, first, count, entries, positions);
     bool combines = met && pass->combine;
-    if (combines && !combine_picked(pass, evaluator, entries, positions, met, combined)) return 0;
+    bool is_direct = met == count && are_consecutive(positions, met);
+    void *results = is_direct ? values_at(dense->type, dense->values, positions[0]) : combined;
+    if (combines && (!combine_picked(pass, evaluator, entries, positions, met, results) || is_direct)) return 0;
     const Index *indices = pass->list->indices + first;
     if (!combines || met < count)
         scatter(dense->type, dense->values, values_at(dense->type, pass->list->values, first), indices, count);
@@ -127,6 +129,16 @@ static size_t update_batch(const VectorPass *pass, Evaluator *evaluator, size_t 
     uint8_t *present = dense->present;
     for (size_t at = 0; met < count && at < count; at++) present[indices[at]] = 1;
     return count - met;
+}
+
+static size_t apply_batch(const VectorPass *pass, Evaluator *evaluator, size_t first, size_t count,
+                          UNUSED Offset entry) {
+    uint64_t coordinates[BATCH_SIZE];
+    void *values = values_at(pass->list->type, pass->list->values, first);
+    if (operator_reads_coordinates(pass->combine))
+        for (size_t at = 0; at < count; at++) coordinates[at] = pass->list->indices[first + at];
+    evaluator_run(evaluator, &(Batch){count, values, NULL, coordinates, coordinates, NULL, values});
+    return 0;
 }
 
 static void run_piece(void *context, size_t begin, size_t end, UNUSED int worker) {
@@ -201,6 +213,10 @@ Status vector_intersect(Task *task, const Matrix *list, const DenseVector *dense
     VectorPass pass = {
         .list = list, .dense = dense, .dense_is_left = dense_is_left, .combine = combine, .run_batch = filter_batch};
     return run_pass(task, &pass, result);
+}
+
+Status vector_apply(Task *task, Matrix *list, const Operator *op) {
+    return run_pass(task, &(VectorPass){.list = list, .combine = op, .run_batch = apply_batch}, NULL);
 }
 
 Status dense_vector_update(Task *task, DenseVector *dense, const Matrix *list, bool dense_is_left,

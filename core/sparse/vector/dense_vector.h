@@ -34,6 +34,8 @@ Status vector_select(Task *task, const Matrix *list, const DenseVector *mask, bo
 Status vector_intersect(Task *task, const Matrix *list, const DenseVector *dense, bool dense_is_left,
                         const Operator *combine, Matrix *result);
 
+/* In place, with a unary operator that keeps the type. */
+Status vector_apply(Task *task, Matrix *list, const Operator *op);
 /* In place. Where both have an entry it stores what `combine` gives, or with no operator the list's. After a failure
  * the content is undefined. */
 Status dense_vector_update(Task *task, DenseVector *dense, const Matrix *list, bool dense_is_left,

@@ -2,9 +2,10 @@
 
 #include "core/sparse/arithmetic.h"
 #include "core/sparse/fold.h"
+#include "core/sparse/vector/marks.h"
 
-/* How far ahead to fetch, so that a miss to memory is hidden; and how many rows lie between looks at the budget. */
-enum { ROWS_AHEAD = 8, ENTRIES_AHEAD = 48, POLL_ROWS = 256 };
+/* How far ahead to fetch: scattered values, and the bytes of a row. Then the rows between looks at the budget. */
+enum { ENTRIES_AHEAD = 48, STREAM_AHEAD = 1024, POLL_ROWS = 256 };
 
 typedef struct EntryRange {
     Offset begin, end;
@@ -95,6 +96,15 @@ static bool list_pushed(TermBatch *batch, Index begin, Index end) {
     return true;
 }
 
+/* Those that have entries and that the mask lets through, found with no branch that depends on which. */
+static size_t rows_to_pull(const VectorWork *work, Index first, size_t count, Index *rows) {
+    const Offset *starts = work->matrix->row_start + first;
+    uint8_t marks[BATCH_SIZE] = {0};
+    for (size_t at = 0; at < count; at++)
+        marks[at] = (starts[at] < starts[at + 1]) & mask_lets_through(work, first + at);
+    return marks_list(marks, count, first, rows);
+}
+
 static bool list_pulled(TermBatch *batch, Index begin, Index end) {
     const VectorWork *work = batch->work;
     const Matrix matrix = *work->matrix;
@@ -103,17 +113,20 @@ static bool list_pulled(TermBatch *batch, Index begin, Index end) {
     batch->input_values = work->input.values;
     values_fill(work->output.type, values_at(work->output.type, work->output.values, begin), end - begin,
                 work->product->add.identity);
-    for (Index row = begin; row < end; row++) {
-        if (!mask_lets_through(work, row)) continue;
-        Offset entry = matrix.row_start[row], stop = matrix.row_start[row + 1];
-        if (takes_last) {
-            __builtin_prefetch(matrix.indices + matrix.row_start[MINIMUM(row + 2 * ROWS_AHEAD, end)] - 1);
-            while (stop > entry && present && !present[matrix.indices[stop - 1]]) stop--;
-            if (stop > entry) entry = stop - 1;
+    for (Index first = begin; first < end; first += BATCH_SIZE) {
+        Index rows[BATCH_SIZE];
+        size_t count = rows_to_pull(work, first, MINIMUM(end - first, BATCH_SIZE), rows);
+        for (const Index *row = rows; row < rows + count; row++)
+            __builtin_prefetch(matrix.indices + (takes_last ? matrix.row_start[*row + 1] - 1 : matrix.row_start[*row]));
+        for (const Index *row = rows; row < rows + count; row++) {
+            Offset entry = matrix.row_start[*row], stop = matrix.row_start[*row + 1];
+            while (takes_last && stop > entry && present && !present[matrix.indices[stop - 1]]) stop--;
+            if (takes_last && stop > entry) entry = stop - 1;
+            for (; entry < stop; entry++)
+                if ((!present || present[matrix.indices[entry]]) &&
+                    !list_term(batch, *row, matrix.indices[entry], entry))
+                    return false;
         }
-        for (; entry < stop; entry++)
-            if ((!present || present[matrix.indices[entry]]) && !list_term(batch, row, matrix.indices[entry], entry))
-                return false;
     }
     return true;
 }
@@ -141,6 +154,14 @@ static bool pull_in_batches(const VectorWork *work, Index begin, Index end) {
 /* sums[output] = add(sums[output], multiply(inputs[input], values[entry])) */
 typedef void AddProduct(void *sums, size_t output, const void *inputs, size_t input, const void *values, Offset entry);
 
+/* For the group of entries that lies ENTRIES_AHEAD further on. */
+static ALWAYS_INLINE void fetch_group(const Matrix *matrix, Offset entry, const char *vector, size_t size,
+                                      bool reads_matrix) {
+    prefetch_past(matrix->indices + entry, STREAM_AHEAD);
+    if (reads_matrix) prefetch_past((const char *)matrix->values + entry * size, STREAM_AHEAD);
+    FOR_LANES(GROUP_WIDTH, __builtin_prefetch(vector + matrix->indices[entry + ENTRIES_AHEAD + lane] * size))
+}
+
 static ALWAYS_INLINE void push_group(size_t width, Offset first, AddProduct *add_product, DenseVector output,
                                      const Element *input, const Matrix *matrix) {
     size_t columns[GROUP_WIDTH];
@@ -159,34 +180,62 @@ static ALWAYS_INLINE bool push(AddProduct *add_product, size_t size, bool reads_
         Element input;
         value_copy(size, &input, 0, vector.values, at);
         EntryRange range = pushed_entries(&matrix, &vector, at, begin, end, reads_matrix ? size : 0);
+        for (; range.begin + ENTRIES_AHEAD + GROUP_WIDTH <= range.end; range.begin += GROUP_WIDTH) {
+            fetch_group(&matrix, range.begin, output.values, size, reads_matrix);
+            push_group(GROUP_WIDTH, range.begin, add_product, output, &input, &matrix);
+        }
         IN_GROUPS(range.begin, range.end, push_group, add_product, output, &input, &matrix);
     }
     return true;
 }
 
-static ALWAYS_INLINE void pull(AddProduct *add_product, size_t size, bool is_selective, bool fetches_ahead,
-                               const VectorWork *given, Index begin, Index end) {
+static ALWAYS_INLINE void pull_selected(AddProduct *add_product, size_t size, const VectorWork *given, Index begin,
+                                        Index end) {
     const VectorWork work = *given;
     const Matrix matrix = *work.matrix;
     const Element identity = work.product->add.identity;
-    const Offset last = matrix_entries(&matrix) - 1;
     for (Index row = begin; row < end; row++) {
-        if (is_selective && !mask_lets_through(&work, row)) continue;
+        if (!mask_lets_through(&work, row)) continue;
         Element sum = identity;
-        Offset entry = matrix.row_start[row], stop = matrix.row_start[row + 1];
-        bool has_entry = !is_selective && entry < stop;
-        for (; entry < stop; entry++) {
-            Index column = matrix.indices[entry];
-            if (fetches_ahead)
-                __builtin_prefetch((char *)work.input.values +
-                                   matrix.indices[MINIMUM(entry + ENTRIES_AHEAD, last)] * size);
-            if (is_selective && work.input.present && !work.input.present[column]) continue;
-            add_product(&sum, 0, work.input.values, column, matrix.values, entry);
-            has_entry |= is_selective;
+        bool has_entry = false;
+        for (Offset entry = matrix.row_start[row], stop = matrix.row_start[row + 1]; entry < stop; entry++) {
+            if (work.input.present && !work.input.present[matrix.indices[entry]]) continue;
+            add_product(&sum, 0, work.input.values, matrix.indices[entry], matrix.values, entry);
+            has_entry = true;
         }
         value_copy(size, work.output.values, row, &sum, 0);
         work.output.present[row] = has_entry;
     }
+}
+
+/* With no mask, and an input for every entry. */
+static ALWAYS_INLINE void pull_all(AddProduct *add_product, size_t size, bool reads_matrix, bool fetches_ahead,
+                                   const VectorWork *given, Index begin, Index end) {
+    const VectorWork work = *given;
+    const Matrix matrix = *work.matrix;
+    const Element identity = work.product->add.identity;
+    const Offset entries = matrix_entries(&matrix);
+    Offset entry = matrix.row_start[begin], fetched = entry;
+    for (Index row = begin; row < end; row++) {
+        Element sum = identity;
+        const Offset stop = matrix.row_start[row + 1];
+        work.output.present[row] = entry < stop;
+        for (; fetches_ahead && fetched < stop && fetched + ENTRIES_AHEAD + GROUP_WIDTH <= entries;
+             fetched += GROUP_WIDTH) {
+            fetch_group(&matrix, fetched, work.input.values, size, reads_matrix);
+            if (entry + GROUP_WIDTH > stop) continue;
+            FOR_LANES(GROUP_WIDTH, add_product(&sum, 0, work.input.values, matrix.indices[entry + lane], matrix.values,
+                                               entry + lane))
+            entry += GROUP_WIDTH;
+        }
+        for (; entry < stop; entry++)
+            add_product(&sum, 0, work.input.values, matrix.indices[entry], matrix.values, entry);
+        value_copy(size, work.output.values, row, &sum, 0);
+    }
+}
+
+static ALWAYS_INLINE bool reads_right(OperatorKind multiply) {
+    return multiply != OPERATOR_FIRST && multiply != OPERATOR_PAIR;
 }
 
 /* By a sample from the middle. Grids and bands read what is in cache, and fetching ahead only slows them. */
@@ -218,17 +267,16 @@ static bool reads_are_scattered(const Matrix *matrix, Index begin, Index end) {
         ((Native *)sums)[output] = compute_##name(add, ((Native *)sums)[output], term);                                \
     }                                                                                                                  \
     static bool push_##semiring(const VectorWork *work, Index begin, Index end) {                                      \
-        return push(add_##semiring, sizeof(Native), multiply != OPERATOR_FIRST && multiply != OPERATOR_PAIR, work,     \
-                    begin, end);                                                                                       \
+        return push(add_##semiring, sizeof(Native), reads_right(multiply), work, begin, end);                          \
     }                                                                                                                  \
     static bool pull_##semiring(const VectorWork *work, Index begin, Index end) {                                      \
         if (add == OPERATOR_ANY) return pull_in_batches(work, begin, end);                                             \
         if (work->mask || work->input.present)                                                                         \
-            pull(add_##semiring, sizeof(Native), true, false, work, begin, end);                                       \
+            pull_selected(add_##semiring, sizeof(Native), work, begin, end);                                           \
         else if (reads_are_scattered(work->matrix, begin, end))                                                        \
-            pull(add_##semiring, sizeof(Native), false, true, work, begin, end);                                       \
+            pull_all(add_##semiring, sizeof(Native), reads_right(multiply), true, work, begin, end);                   \
         else                                                                                                           \
-            pull(add_##semiring, sizeof(Native), false, false, work, begin, end);                                      \
+            pull_all(add_##semiring, sizeof(Native), reads_right(multiply), false, work, begin, end);                  \
         return true;                                                                                                   \
     }
 #define DEFINE_SEMIRING(add, multiply, type, name, Native)                                                             \

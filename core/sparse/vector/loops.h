@@ -3,6 +3,9 @@
 
 #include "core/sparse/vector/vector_product.h"
 
+/* How many rows ahead to fetch, so that a miss to memory is hidden. */
+enum { ROWS_AHEAD = 16 };
+
 /* What the loops work on. They mark each position of the result that they add to. */
 typedef struct VectorWork {
     Budget *budget;

@@ -86,6 +86,7 @@ static void set_marks(uint8_t *marks, const Matrix *list, uint8_t mark) {
 typedef struct VectorRun {
     VectorWork work;
     VectorLoop *loop;
+    VectorScratch *scratch;
     atomic_bool has_given_up;
 } VectorRun;
 
@@ -102,12 +103,13 @@ static size_t level_bytes(size_t length, int level) {
 
 /* Gives the identity to each sum that will be added to, and marks the groups that it is in. */
 static ALWAYS_INLINE void prepare_sums(const VectorWork *work, MarkLevels levels, size_t size) {
-    enum { ROWS_AHEAD = 8 };
     const Matrix matrix = *work->matrix, vector = *work->product->vector;
     const Element identity = work->product->add.identity;
     void *sums = work->output.values;
     for (Offset at = 0, count = matrix_entries(&vector); at < count; at++) {
-        __builtin_prefetch(matrix.indices + matrix.row_start[vector.indices[MINIMUM(at + ROWS_AHEAD, count - 1)]]);
+        const Offset *ahead = matrix.row_start + vector.indices[MINIMUM(at + ROWS_AHEAD, count - 1)];
+        __builtin_prefetch(matrix.indices + ahead[0]);
+        __builtin_prefetch(matrix.indices + ahead[1]);
         const Offset *bounds = matrix.row_start + vector.indices[at];
         for (Offset entry = bounds[0], end = bounds[1]; entry < end; entry++) {
             Index position = matrix.indices[entry];
@@ -187,9 +189,27 @@ static void push_range(void *context, size_t begin, size_t end, int worker) {
     VECTORIZE for (size_t at = begin; at < end; at++) output.present[at] &= mask[at] ^ complement;
 }
 
+static void write_positions(void *indices, size_t begin, size_t end, UNUSED int worker) {
+    VECTORIZE for (Index at = (Index)begin; at < (Index)end; at++)((Index *)indices)[at] = at;
+}
+
+/* The sums of a full result are its values as they lie. */
+static Status take_full_sums(Task *task, const VectorRun *run, Matrix *result) {
+    const DenseVector *output = &run->work.output;
+    TRY(matrix_create(task, output->type, axis_plain(1), axis_plain(output->length), 0, result));
+    memory_free(result->values);
+    result->values = output->values;
+    run->scratch->sums = (Scratch){0};
+    Status status = matrix_set_capacity(task, result, result->row_start[1] = output->length);
+    if (status == STATUS_OK) status = parallel_for(task, output->length, LIGHT_GRAIN, write_positions, result->indices);
+    return matrix_deliver(status, result, result);
+}
+
 static Status list_sums(Task *task, const VectorRun *run, Matrix *result) {
     if (run->has_given_up) return STATUS_OK;
-    TRY(dense_vector_list(task, &run->work.output, result));
+    const DenseVector *output = &run->work.output;
+    TRY(memchr(output->present, 0, output->length) ? dense_vector_list(task, output, result)
+                                                   : take_full_sums(task, run, result));
     memset(run->work.output.present, 0, run->work.output.length);
     if (run->work.mask) values_canonicalize(&task->budget, result->type, result->values, matrix_entries(result));
     return STATUS_OK;
@@ -203,7 +223,8 @@ static Status push(Task *task, VectorRun *run, uint64_t products, Matrix *result
     return list_sums(task, run, result);
 }
 
-static Status pull(Task *task, VectorRun *run, uint64_t products, VectorScratch *scratch, Matrix *result) {
+static Status pull(Task *task, VectorRun *run, uint64_t products, Matrix *result) {
+    VectorScratch *scratch = run->scratch;
     const VectorProduct *product = run->work.product;
     const Matrix *vector = product->vector, *matrix = run->work.matrix;
     DenseVector *input = &run->work.input;
@@ -237,12 +258,13 @@ Status vector_multiply(Task *task, const VectorProduct *product, const VectorCos
                                           : NULL;
     VectorRun run = {{budget, product, product->matrices[direction], mask, .output = output},
                      vector_loop(product, direction),
+                     scratch,
                      !output.present || !output.values || (product->listed_mask && !mask)};
     Status status = STATUS_OK;
     if (!run.has_given_up) {
         if (product->listed_mask) set_marks(mask, product->listed_mask, 1);
         status = direction == DIRECTION_PUSH ? push(task, &run, costs->products, result)
-                                             : pull(task, &run, costs->products, scratch, result);
+                                             : pull(task, &run, costs->products, result);
         if (product->listed_mask) set_marks(mask, product->listed_mask, 0);
     }
     if (status != STATUS_OK || run.has_given_up) vector_scratch_free(scratch); /* its marks may not be zeros */
