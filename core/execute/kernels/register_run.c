@@ -20,6 +20,11 @@ typedef struct Binding {
 /* One thread's. The registers themselves follow, each on a cache line of its own so that no vector straddles two. */
 typedef struct Workspace {
     size_t work; /* lanes times instructions, since the budget was last polled */
+    /* Copies of the program's, since a short batch waits for each pointer that it follows. */
+    const Instruction *instructions;
+    size_t instruction_count;
+    Register pair[2];       /* the arguments' if they are just a left and a right value of 8 bytes; otherwise zeros */
+    Register direct_result; /* the result's if the last instruction can write it straight to the batch; otherwise 0 */
     Bits *registers[];
 } Workspace;
 
@@ -37,7 +42,18 @@ static size_t scratch_size(const RegisterProgram *program) {
 static void prepare(const void *binding_pointer, void *scratch) {
     const Binding *binding = binding_pointer;
     const RegisterProgram *program = binding->program;
-    Bits **registers = ((Workspace *)scratch)->registers;
+    Workspace *workspace = scratch;
+    workspace->instructions = program->instructions.items;
+    workspace->instruction_count = program->instructions.count;
+    const RegisterArgument *arguments = program->arguments.items;
+    if (program->arguments.count == 2 && arguments[0].port == PORT_LEFT && arguments[1].port == PORT_RIGHT &&
+        arguments[0].size == sizeof(Bits))
+        FOR_LANES(2, workspace->pair[lane] = arguments[lane].first)
+    const Instruction *last = program->instructions.count ? &list_last(&program->instructions) : NULL;
+    if (last && last->kind < INSTRUCTION_EVALUATE && last->outputs[0] == program->results[0] &&
+        program->result_size == sizeof(Bits))
+        workspace->direct_result = program->results[0];
+    Bits **registers = workspace->registers;
     char *lanes = (char *)(registers + program->register_count);
     lanes += -(uintptr_t)lanes % CACHE_LINE;
     for (size_t number = 0; number < program->register_count; number++)
@@ -316,32 +332,39 @@ static ALWAYS_INLINE void store_result(const RegisterProgram *program, Bits *con
     }
 }
 
+static ALWAYS_INLINE void load_arguments(const RegisterProgram *program, const Batch *batch, Bits **registers) {
+    const void *ports[PORT_COUNT] = {batch->left, batch->right, batch->rows, batch->columns, batch->middles};
+    for (uint32_t index = 0; index < program->arguments.count; index++)
+        load_argument(&program->arguments.items[index], ports[program->arguments.items[index].port], registers,
+                      batch->count);
+}
+
 static ALWAYS_INLINE Fault run_batch(const Binding *binding, Workspace *workspace, const Batch *batch) {
-    const RegisterProgram *program = binding->program;
-    size_t count = batch->count;
+    const size_t count = batch->count, instruction_count = workspace->instruction_count;
+    const Instruction *instructions = workspace->instructions;
+    const Register left = workspace->pair[0], right = workspace->pair[1], direct_result = workspace->direct_result;
     Bits **registers = workspace->registers;
-    if (UNLIKELY((workspace->work += count * program->instructions.count) > WORK_BETWEEN_POLLS)) {
+    if (UNLIKELY((workspace->work += count * instruction_count) > WORK_BETWEEN_POLLS)) {
         if (budget_check(&binding->machine->task->budget) != STATUS_OK) return &out_of_time;
         workspace->work = 0;
     }
-    const void *ports[PORT_COUNT] = {batch->left, batch->right, batch->rows, batch->columns, batch->middles};
-    for (const RegisterArgument *argument = program->arguments.items, *end = argument + program->arguments.count;
-         argument < end; argument++)
-        load_argument(argument, ports[argument->port], registers, count);
-    for (uint32_t index = 0; index < program->instructions.count; index++) {
-        const Instruction *instruction = &program->instructions.items[index];
-        if (UNLIKELY(instruction->kind >= INSTRUCTION_EVALUATE)) {
-            Fault fault = run_guarded(binding, instruction, registers, count);
-            if (fault) return fault;
-            continue;
-        }
-        /* The last instruction writes straight to the batch, which by then nothing else reads. */
-        if (index + 1 == program->instructions.count && instruction->outputs[0] == program->results[0] &&
-            program->result_size == sizeof(Bits))
-            registers[program->results[0]] = batch->result;
-        run_plain(instruction, registers, count);
+    if (left) {
+        registers[left] = (Bits *)batch->left;
+        registers[right] = (Bits *)batch->right;
+    } else {
+        load_arguments(binding->program, batch, registers);
     }
-    store_result(program, registers, batch->result, count);
+    /* Only the last instruction writes it, and by then nothing else reads the batch. */
+    if (direct_result) registers[direct_result] = batch->result;
+    for (size_t index = 0; index < instruction_count; index++) {
+        if (UNLIKELY(instructions[index].kind >= INSTRUCTION_EVALUATE)) {
+            Fault fault = run_guarded(binding, &instructions[index], registers, count);
+            if (fault) return fault;
+        } else {
+            run_plain(&instructions[index], registers, count);
+        }
+    }
+    if (!direct_result) store_result(binding->program, registers, batch->result, count);
     return NULL;
 }
 DEFINE_FOR_BOTH_TARGETS(Fault, run_batch, (const void *binding, void *scratch, const Batch *batch),

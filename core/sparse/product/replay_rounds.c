@@ -1,6 +1,7 @@
 /* Replay for operators that work on batches. Round n has the n-th product of every entry that has so many. The
  * entries with the most come first, so each round adds to a prefix of the sums, where they lie. The rows of a
- * group have their operands interleaved, and a slot's `entry` counts through all the terms. */
+ * group have their operands interleaved, with B's values in the order of the slots: the `entry` of slot n says in
+ * which slot the n-th product lies, counted term by term. */
 #include "core/sparse/product/lanes.h"
 #include "core/sparse/product/replay.h"
 
@@ -18,18 +19,19 @@ void arrange_in_rounds(Recording *recording, const ProductSlot *listed, Index *s
     for (size_t entry = 0; entry < recording->entry_count; entry++) scratch[entry] = ranks_from[counts[entry]]++;
     for (size_t index = 0; index < recording->products; index++) {
         Index *state = &scratch[listed[index].place];
-        recording->slots[recording->boundaries[*state >> 16] + (*state & UINT16_MAX)] =
-            (ProductSlot){listed[index].term, (uint16_t)index, listed[index].place};
+        size_t slot = recording->boundaries[*state >> 16] + (*state & UINT16_MAX);
+        recording->slots[slot].term = listed[index].term;
+        recording->slots[slot].place = listed[index].place;
+        recording->slots[index].entry = (uint16_t)slot;
         recording->lengths[listed[index].term]++;
         *state += 1 << 16;
     }
 }
 
-/* Three batches, then the sums and both operands of a group of rows; the last vector of B may pass their end. */
+/* Two batches, then the sums and both operands of a group of rows. */
 size_t room_for_rounds(const Recording *recording) {
-    return 3 * BATCH_SIZE + CACHE_LINE +
-           ROWS_AT_ONCE *
-               ((size_t)recording->entry_count + recording->term_count + recording->products + PATTERN_VECTOR);
+    return 2 * BATCH_SIZE + CACHE_LINE +
+           ROWS_AT_ONCE * ((size_t)recording->entry_count + recording->term_count + recording->products);
 }
 
 typedef struct InterleavedRows {
@@ -37,37 +39,41 @@ typedef struct InterleavedRows {
     const Offset *terms, *entries;
 } InterleavedRows;
 
-/* PATTERN_VECTOR values of each row, from `first` on. */
-static ALWAYS_INLINE void interleave(InterleavedRows rows, const char *const *sources, size_t first,
-                                     char *restrict target) {
-    if (rows.count != ROWS_AT_ONCE || rows.size != sizeof(uint64_t)) {
-        FOR_LANES(PATTERN_VECTOR * rows.count,
-                  value_copy(rows.size, target, lane, sources[lane % rows.count], first + lane / rows.count))
+/* Up to PATTERN_VECTOR values of each row, from `first` on. */
+static ALWAYS_INLINE void interleave(InterleavedRows rows, const char *const *sources, size_t first, size_t count,
+                                     const ProductSlot *slots, char *restrict target) {
+    if (count < PATTERN_VECTOR || rows.count != ROWS_AT_ONCE || rows.size != sizeof(uint64_t)) {
+        for (size_t at = 0; at < count; at++)
+            FOR_LANES(rows.count,
+                      value_copy(rows.size, target, slots[at].entry * rows.count + lane, sources[lane], first + at))
         return;
     }
-    WordLanes loaded[ROWS_AT_ONCE], pairs[ROWS_AT_ONCE];
+    WordLanes loaded[ROWS_AT_ONCE], pairs[ROWS_AT_ONCE], *places[PATTERN_VECTOR];
+    FOR_LANES(PATTERN_VECTOR, places[lane] = (WordLanes *)target + slots[lane].entry)
     FOR_LANES(ROWS_AT_ONCE, loaded[lane] = *(const WordLanes *)(sources[lane] + first * rows.size))
     FOR_LANES(2, pairs[lane] = __builtin_shufflevector(loaded[2 * lane], loaded[2 * lane + 1], 0, 4, 2, 6);
               pairs[lane + 2] = __builtin_shufflevector(loaded[2 * lane], loaded[2 * lane + 1], 1, 5, 3, 7))
-    FOR_LANES(
-        2, ((WordLanes *)target)[lane] = __builtin_shufflevector(pairs[2 * lane], pairs[2 * lane + 1], 0, 1, 4, 5);
-        ((WordLanes *)target)[lane + 2] = __builtin_shufflevector(pairs[2 * lane], pairs[2 * lane + 1], 2, 3, 6, 7))
+    FOR_LANES(2, *places[lane] = __builtin_shufflevector(pairs[2 * lane], pairs[2 * lane + 1], 0, 1, 4, 5);
+              *places[lane + 2] = __builtin_shufflevector(pairs[2 * lane], pairs[2 * lane + 1], 2, 3, 6, 7))
 }
 
 static ALWAYS_INLINE void interleave_operands(InterleavedRows rows, const Recording *recording, ReplayArrays arrays,
                                               char *factors, char *values) {
     const size_t width = rows.count * rows.size;
+    const ProductSlot *slots = recording->slots;
     for (size_t term = 0, term_count = recording->term_count; term < term_count; term++, factors += width) {
         const char *sources[ROWS_AT_ONCE];
         const size_t length = recording->lengths[term];
         FOR_LANES(rows.count, value_copy(rows.size, factors, lane, arrays.factors, rows.terms[lane] + term);
                   sources[lane] =
                       (const char *)arrays.right_values + arrays.begins[rows.terms[lane] + term] * rows.size)
-        for (size_t first = 0; first < length; first += PATTERN_VECTOR) {
+        size_t first = 0;
+        for (; first + PATTERN_VECTOR <= length; first += PATTERN_VECTOR) {
             __builtin_prefetch(sources[rows.count - 1] + (first + PREFETCH_ENTRIES) * rows.size);
-            interleave(rows, sources, first, values + first * width);
+            interleave(rows, sources, first, PATTERN_VECTOR, slots + first, values);
         }
-        values += length * width;
+        interleave(rows, sources, first, length - first, slots + first, values);
+        slots += length;
     }
 }
 
@@ -86,7 +92,7 @@ static ALWAYS_INLINE bool replay_interleaved(Multiplier *multiplier, const Recor
     /* On cache lines, so that no vector lies across two. */
     char *left = multiplier->values.data;
     left += -(uintptr_t)left % CACHE_LINE;
-    char *right = left + BATCH_SIZE * rows.size, *results = right + BATCH_SIZE * rows.size;
+    char *results = left + BATCH_SIZE * rows.size;
     char *sums = results + BATCH_SIZE * rows.size, *factors = sums + recording->entry_count * width,
          *values = factors + recording->term_count * width;
     interleave_operands(rows, recording, arrays, factors, values);
@@ -99,11 +105,9 @@ static ALWAYS_INLINE bool replay_interleaved(Multiplier *multiplier, const Recor
         const Index *last = round;
         while (*last < end && last[1] <= end) last++;
         if (last > round) end = *last;
-        UNROLL(4) for (size_t at = first; at < end; at++) {
-            copy_interleaved(width, left, at - first, factors, slots[at].term);
-            copy_interleaved(width, right, at - first, values, slots[at].entry);
-        }
-        Batch products = {(end - first) * rows.count, left, right, .result = results};
+        UNROLL(4)
+        for (size_t at = first; at < end; at++) copy_interleaved(width, left, at - first, factors, slots[at].term);
+        Batch products = {(end - first) * rows.count, left, values + first * width, .result = results};
         if (!evaluator_run(&multiplier->multiply, &products)) return false;
         for (size_t at = first, stop; at < end; at = stop, round += at == round[1]) {
             stop = MINIMUM(end, round[1]);
