@@ -13,6 +13,8 @@ typedef struct FoldLoops {
 /* A float sum may not be reordered, so each addition waits for the last. The processor overlaps short runs by itself;
  * from this length on, several runs advance together. */
 enum { LANES = 4, LONG_RUN = 24 };
+/* The end of each short run is mispredicted, which keeps the processor from reading ahead by itself. */
+enum { BYTES_AHEAD = 2048 };
 
 #define DEFINE_FOLD_LOOPS(kind, name, Native)                                                                          \
     static void fold_values_##kind##_##name(Element *accumulator, const void *values, size_t count) {                  \
@@ -43,6 +45,8 @@ enum { LANES = 4, LONG_RUN = 24 };
         }                                                                                                              \
         for (; run < run_count; run++) {                                                                               \
             Element sum = identity;                                                                                    \
+            prefetch_past(source + starts[run], BYTES_AHEAD);                                                          \
+            prefetch_past(source + starts[run], BYTES_AHEAD + 64);                                                     \
             fold_values_##kind##_##name(&sum, source + starts[run], starts[run + 1] - starts[run]);                    \
             ((Native *)results)[run] = sum.name;                                                                       \
         }                                                                                                              \

@@ -87,6 +87,7 @@ static Status reduce_each_row(void *context, Worker *worker, PendingBlock *pendi
     if (pending->span.piece_count > 1) return STATUS_OK;
     bool folds = work->reducer->aggregate == AGGREGATE_FOLD;
     if (folds) TRY(fold_runs(&worker->folder, block->row_start, block->row_count, block->values, results));
+    if (folds) values_canonicalize(work->plan->budget, work->type, results, block->row_count);
     if (folds && !has_empty_row(block->row_start, block->row_count)) {
         pending->result_count = block->row_count;
         return STATUS_OK;
@@ -111,6 +112,8 @@ static Status reduce_piece(Reducing *work, Worker *worker, PendingBlock *pending
     TRY(reduce_entries(work, worker, &work->row, &pending->block, pending->block.row_start[0],
                        pending->block.row_start[1]));
     element_store(work->result_type, pending->bytes.data, 0, partial_result(work, &work->row));
+    if (work->reducer->aggregate == AGGREGATE_FOLD)
+        values_canonicalize(work->plan->budget, work->type, pending->bytes.data, 1);
     pending->result_count = pending_ends_row(pending) && work->row.count;
     return STATUS_OK;
 }
@@ -217,19 +220,12 @@ static Status reduce_to_scalar(Task *task, Reducing *work) {
     return STATUS_OK;
 }
 
-static Status finish_vector(Task *task, Reducing *work) {
-    Matrix *vector = &work->vector;
-    if (monoid_of(work->reducer))
-        values_canonicalize(&task->budget, vector->type, vector->values, matrix_entries(vector));
-    return matrix_set_capacity(task, vector, matrix_entries(vector));
-}
-
 static Status reduce_to_rows(Task *task, Reducing *work) {
     const Axis *rows = work->plan->rows;
     TRY(matrix_create(task, work->result_type, axis_plain(1), *rows, MINIMUM(rows->count, plan_entry_bound(work->plan)),
                       &work->vector));
     TRY(run_sink(task, work, (Sink){.prepare = reduce_each_row, .commit = commit_rows}));
-    return finish_vector(task, work);
+    return matrix_set_capacity(task, &work->vector, matrix_entries(&work->vector));
 }
 
 static void start_from_earlier(Reducing *work, const Matrix *earlier) {
@@ -272,7 +268,9 @@ static Status reduce_to_columns(Task *task, Reducing *work) {
     }
     vector->row_start[1] = count;
     if (earlier) TRY(add_earlier(task, earlier, vector));
-    return finish_vector(task, work);
+    if (monoid_of(work->reducer))
+        values_canonicalize(&task->budget, vector->type, vector->values, matrix_entries(vector));
+    return matrix_set_capacity(task, vector, matrix_entries(vector));
 }
 
 typedef Status Reduce(Task *task, Reducing *work);

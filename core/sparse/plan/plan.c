@@ -241,7 +241,9 @@ enum { SEARCH_COST = 32 };
 
 Index plan_piece_count(const Plan *plan, Index row) {
     uint64_t cost = plan_cost_before(plan, row + 1) - plan_cost_before(plan, row);
-    if (cost <= plan->tuning.split_cost) return 1;
+    /* Steps copy a row whether it is in pieces or not, so a long vector might as well stay in cache. */
+    bool is_copied = !plan->chain->product && plan->chain->step_count;
+    if (cost <= (is_copied ? 2 * plan->tuning.block_cost : plan->tuning.split_cost)) return 1;
     if (!plan->chain->product) return (Index)(cost / plan->tuning.block_cost + 1);
     /* Pieces narrow enough for the second-level cache, if the searches allow; else one for each thread that would idle.
      */
