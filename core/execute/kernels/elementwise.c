@@ -12,25 +12,6 @@ static bool is_flipped(Machine *machine, Sparse *sparse) {
     return sparse->flipped;
 }
 
-static Mask mask_for(Machine *machine, const Operation *op, const Sparse *masked, bool flipped) {
-    const Value *value = op->code == GRAPHBLAS_SELECT_MASK ? operand_of(op, 1) : graphblas_mask(op);
-    if (!value) return NO_MASK;
-    Sparse *mask = value_sparse(machine, value);
-    require_same_shape(machine, "the tensor and its mask", sparse_shape(masked), sparse_shape(mask));
-    return (Mask){sparse_matrix(machine, mask, flipped), graphblas_flag(op, "mask_complement")};
-}
-
-Sparse *sparse_select_mask(Machine *machine, Sparse *sparse, const Operation *op) {
-    Storage *selected = select_in_vector(machine, op, sparse);
-    if (selected) return sparse_create(machine, result_type(op, 0), selected, false);
-    bool flipped = is_flipped(machine, sparse);
-    const Matrix *matrix = sparse_matrix(machine, sparse, flipped);
-    Mask mask = mask_for(machine, op, sparse, flipped);
-    Storage *storage = storage_create(machine);
-    machine_check(machine, matrix_select_mask(machine->task, matrix, mask, &storage->matrix));
-    return sparse_create(machine, result_type(op, 0), storage, flipped);
-}
-
 /* What union, intersect and update share. */
 typedef struct AlignedOperands {
     const Matrix *left, *right;
@@ -38,13 +19,34 @@ typedef struct AlignedOperands {
     bool flipped;
 } AlignedOperands;
 
+static Mask mask_for(Machine *machine, const Operation *op, const Sparse *masked, AlignedOperands aligned) {
+    const Value *value = op->code == GRAPHBLAS_SELECT_MASK ? operand_of(op, 1) : graphblas_mask(op);
+    if (!value) return NO_MASK;
+    Sparse *mask = value_sparse(machine, value);
+    require_same_shape(machine, "the tensor and its mask", sparse_shape(masked), sparse_shape(mask));
+    const Matrix *narrow = aligned.right ? narrow_mask(machine, mask, aligned.left, aligned.right) : NULL;
+    return (Mask){narrow ? narrow : sparse_matrix(machine, mask, aligned.flipped),
+                  graphblas_flag(op, "mask_complement")};
+}
+
+Sparse *sparse_select_mask(Machine *machine, Sparse *sparse, const Operation *op) {
+    Storage *selected = select_in_vector(machine, op, sparse);
+    if (selected) return sparse_create(machine, result_type(op, 0), selected, false);
+    bool flipped = is_flipped(machine, sparse);
+    const Matrix *matrix = sparse_matrix(machine, sparse, flipped);
+    Mask mask = mask_for(machine, op, sparse, (AlignedOperands){.flipped = flipped});
+    Storage *storage = storage_create(machine);
+    machine_check(machine, matrix_select_mask(machine->task, matrix, mask, &storage->matrix));
+    return sparse_create(machine, result_type(op, 0), storage, flipped);
+}
+
 static AlignedOperands align_operands(Machine *machine, const Operation *op, Sparse *left, Sparse *right,
                                       const Operator *combine) {
     bool reads_coordinates = combine && (operator_traits(combine) & (OPERATOR_READS_ROW | OPERATOR_READS_COLUMN));
     AlignedOperands aligned = {.flipped = !reads_coordinates && is_flipped(machine, left)};
     aligned.left = sparse_matrix(machine, left, aligned.flipped);
     aligned.right = sparse_matrix(machine, right, aligned.flipped);
-    aligned.mask = mask_for(machine, op, left, aligned.flipped);
+    aligned.mask = mask_for(machine, op, left, aligned);
     return aligned;
 }
 
@@ -62,6 +64,7 @@ Sparse *sparse_merge(Machine *machine, const Operation *op, bool is_union) {
     require_same_shape(machine, "the operands", sparse_shape(left), sparse_shape(right));
     Sparse *united = is_union ? unite_vectors(machine, op, &combine) : NULL;
     if (united) return united;
+    /* The union of full vectors is their intersection, which needs no merge. */
     is_union &= !sparse_is_vector(left) ||
                 MINIMUM(sparse_entries(machine, left), sparse_entries(machine, right)) < left->columns;
     Storage *storage = is_union ? NULL : intersect_vectors(machine, op, left, right, &combine);

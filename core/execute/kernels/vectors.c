@@ -45,6 +45,20 @@ static const Matrix *masked_list(Machine *machine, const Operation *op, Sparse *
     return mask ? &apply_mask(machine, op, list, mask)->matrix : list;
 }
 
+const Matrix *narrow_mask(Machine *machine, Sparse *mask, const Matrix *left, const Matrix *right) {
+    enum { FAR_SMALLER = 4 };
+    DenseVector dense;
+    if (!is_listable(machine, mask) ||
+        matrix_entries(left) + matrix_entries(right) > sparse_entries(machine, mask) / FAR_SMALLER ||
+        !find_dense(machine, mask, &dense))
+        return NULL;
+    Storage *either = storage_create(machine), *met = storage_create(machine);
+    Operator first = operator_known(OPERATOR_FIRST, left->type);
+    machine_check(machine, matrix_union(machine->task, left, right, NO_MASK, &first, &either->matrix));
+    machine_check(machine, vector_select(machine->task, &either->matrix, &dense, false, &met->matrix));
+    return &met->matrix;
+}
+
 Storage *select_in_vector(Machine *machine, const Operation *op, Sparse *vector) {
     if (!is_listable(machine, vector)) return NULL;
     Sparse *mask = mask_of(machine, op, vector);
@@ -107,6 +121,7 @@ bool update_vector(Machine *machine, const Operation *op, Sparse *output, Sparse
     bool complement = graphblas_flag(op, "mask_complement");
     /* These delete entries that no small operand lists. */
     if (mask && (graphblas_flag(op, "replace") || (!accumulate && complement && mask != output))) return false;
+    if (mask && !accumulate && sparse_entries(machine, mask) > sparse_entries(machine, output)) return false;
     const Matrix *list = masked_list(machine, op, input);
     return change_in_place(machine, output, accumulate || complement ? NULL : sparse_list(machine, mask), list, true,
                            accumulate);

@@ -12,6 +12,9 @@ Storage *multiply_with_vector(Machine *machine, const FusedChain *ops, const Pro
 /* Takes from the front of the chain the steps that can rewrite its input, which is such a product, and runs them. */
 void apply_to_product(Machine *machine, Storage *product, Chain *chain);
 
+/* The part of a mask that two operands of its shape meet, if they are far smaller. */
+const Matrix *narrow_mask(Machine *machine, Sparse *mask, const Matrix *left, const Matrix *right);
+
 /* The shapes agree. `op` gives the mask, if any, and the flags. */
 Storage *select_in_vector(Machine *machine, const Operation *op, Sparse *vector);
 Storage *intersect_vectors(Machine *machine, const Operation *op, Sparse *left, Sparse *right, const Operator *combine);

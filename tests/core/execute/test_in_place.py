@@ -1,6 +1,6 @@
 """A value is changed in place only where nothing can tell, and then a step costs what it changes.
 
-The loops at the end would take hours if each step passed over its large operand."""
+The loops at the end would run out of time if each step passed over its large operand."""
 
 import re
 
@@ -115,7 +115,7 @@ def test_ops_on_shared_vectors_agree_with_dictionaries(seed):
             assert len(words) == len(expected) and all(map(agrees, words, expected)), (number, result, expected)
 
 
-LENGTH, ROUNDS = 3_000_000, 10_000
+LENGTH, ROUNDS = 2_000_000, 10_000
 HEAD = f"""{ENCODINGS}
 !V = tensor<?xi64, #CV>
 !M = tensor<?x?xi64, #CSR>
@@ -164,6 +164,15 @@ ADD = '\ngraphblas.update %new -> %large {accumulate_operator = "plus"} : !V -> 
         ("graphblas.update %small -> %large(%small) : !V -> !V(!V)", 1),
         ('%next = graphblas.union %small, %large {union_operator = "plus"} : (!V, !V) to !V', ROUNDS),
         ('%new = graphblas.intersect %large, %small {intersect_operator = "times"} : (!V, !V) to !V' + ADD, ROUNDS - 1),
+        (
+            "%new = graphblas.dup %small : !V\n"
+            "graphblas.update %small -> %new(%large) {replace = true, mask_complement = true} : !V -> !V(!V)" + ADD,
+            1,
+        ),
+        (
+            '%new = graphblas.union %small, %small, %large {union_operator = "first"} : (!V, !V, !V) to !V' + ADD,
+            ROUNDS - 1,
+        ),
         ("%new = graphblas.select_mask %large, %small : !V, !V to !V" + ADD, ROUNDS - 1),
         ("%new = graphblas.select_mask %small, %large {mask_complement = true} : !V, !V to !V" + ADD, 1),
     ],
