@@ -1,4 +1,6 @@
 /* Each pattern removes an op, an operand, a result or an unknown length, so together they end. */
+#include <stdlib.h>
+
 #include "core/dialects/arith/arith.h"
 #include "core/dialects/shape/hooks.h"
 #include "core/dialects/tensor/tensor.h"
@@ -276,26 +278,56 @@ static bool implies(Context *context, const Value *stronger, const Value *weaker
     return true;
 }
 
+typedef struct PlacedConstraint {
+    Value *witness;
+    uint32_t place;
+} PlacedConstraint;
+
+static int longest_first(const void *left_pointer, const void *right_pointer) {
+    const PlacedConstraint *left = left_pointer, *right = right_pointer;
+    uint32_t of_left = value_definition(left->witness)->operand_count,
+             of_right = value_definition(right->witness)->operand_count;
+    return (of_left != of_right ? of_left > of_right : left->place < right->place) ? -1 : 1;
+}
+
+/* `holders` lists, for each shape, the constraints that have it. Only those of its rarest shape need be tried. */
+static bool is_implied(Context *context, const Map *holders, const Value *witness) {
+    const Operation *constraint = value_definition(witness);
+    const ValueList *fewest = NULL;
+    for (uint32_t index = 0; index < constraint->operand_count; index++) {
+        const ValueList *list = map_get(holders, operand_of(constraint, index));
+        if (!list) return false;
+        if (!fewest || list->count < fewest->count) fewest = list;
+    }
+    for (uint32_t index = 0; fewest && index < fewest->count; index++)
+        if (implies(context, fewest->items[index], witness)) return true;
+    return false;
+}
+
 /* If some shapes broadcast together, so do any few of them. What is kept goes longest first. */
 bool shape_drop_implied_broadcasts(Rewriter *rewriter, Operation *op) {
     Context *context = rewriter->context;
     if (count_defined_by(op, SHAPE_CSTR_BROADCASTABLE) != op->operand_count) return false;
-    ValueList sorted = distinct_operands(context, op), kept = {0};
-    for (uint32_t index = 1; index < sorted.count; index++)
-        for (Value **at = sorted.items + index;
-             at > sorted.items && value_definition(at[-1])->operand_count < value_definition(at[0])->operand_count;
-             at--) {
-            Value *longer = at[0];
-            at[0] = at[-1];
-            at[-1] = longer;
-            context_step(context);
+    ValueList distinct = distinct_operands(context, op), kept = {0};
+    PlacedConstraint *sorted = ARENA_ARRAY(&context->arena, PlacedConstraint, distinct.count);
+    for (uint32_t index = 0; index < distinct.count; index++)
+        sorted[index] = (PlacedConstraint){distinct.items[index], index};
+    qsort(sorted, distinct.count, sizeof *sorted, longest_first);
+    Map holders = {0};
+    for (const PlacedConstraint *next = sorted; next < sorted + distinct.count; next++) {
+        if (is_implied(context, &holders, next->witness)) continue;
+        list_push(&context->arena, &kept, next->witness);
+        const Operation *constraint = value_definition(next->witness);
+        for (uint32_t index = 0; index < constraint->operand_count; index++) {
+            ValueList *list = map_get(&holders, operand_of(constraint, index));
+            if (!list)
+                map_put(&context->arena, &holders, operand_of(constraint, index),
+                        list = ARENA_NEW(&context->arena, ValueList));
+            list_push(&context->arena, list, next->witness);
         }
-    for (uint32_t index = 0; index < sorted.count; index++) {
-        uint32_t earlier = 0;
-        while (earlier < kept.count && !implies(context, kept.items[earlier], sorted.items[index])) earlier++;
-        if (earlier == kept.count) list_push(&context->arena, &kept, sorted.items[index]);
     }
-    return kept.count < sorted.count && rebuild(rewriter, op, SHAPE_ASSUMING_ALL, kept);
+    map_release(&context->arena, &holders);
+    return kept.count < distinct.count && rebuild(rewriter, op, SHAPE_ASSUMING_ALL, kept);
 }
 
 /* Equalities that each share a shape with those before them make one. */
