@@ -127,19 +127,13 @@ enum {
     DENSE_FORM_SHARE = 8,
     /* With fewer entries than this share, listing them again after each change costs more than merging. */
     LISTING_SHARE = 64,
-    /* It is only for speed, so it takes at most this share of the free memory. */
-    MEMORY_SHARE = 8,
 };
 
 bool sparse_wants_dense_form(Machine *machine, Sparse *vector) {
     if (vector->dense.present) return true;
-    Budget *budget = &machine->task->budget;
-    const MemoryPool *pool = budget->pool;
-    bool fits = !pool || vector->columns * (value_size(vector->type) + 1) <=
-                             (pool->limit - MINIMUM(pool->used, pool->limit)) / MEMORY_SHARE;
     bool pays = vector->entries_passed >= vector->columns / DENSE_FORM_SHARE;
     vector->entries_passed += sparse_entries(machine, vector);
-    return pays && fits && dense_vector_create(budget, sparse_list(machine, vector), &vector->dense);
+    return pays && dense_vector_create(&machine->task->budget, sparse_list(machine, vector), &vector->dense);
 }
 
 void sparse_note_change(Sparse *vector) {

@@ -259,6 +259,7 @@ Status vector_as_list(Task *task, const Matrix *vector, Matrix *result) {
 
 bool dense_vector_create(Budget *budget, const Matrix *list, DenseVector *result) {
     Index length = list->columns.count, count = (Index)matrix_entries(list);
+    if (!can_spare_memory(budget, length * (value_size(list->type) + 1))) return false;
     DenseVector dense = {list->type, length, count, memory_allocate_zeroed(budget, mark_groups(length), MARK_GROUP),
                          memory_allocate(budget, length, value_size(list->type))};
     if (!dense.present || !dense.values) {

@@ -22,6 +22,12 @@ static inline DenseVector dense_vector_view(const Matrix *list) {
 /* Any vector of at most MAX_AXIS_COUNT positions, as a list. The result borrows all that it can. */
 Status vector_as_list(Task *task, const Matrix *vector, Matrix *result);
 
+/* An array over a vector's length is only for speed, so it may take an eighth of the free memory at most. */
+static inline bool can_spare_memory(const Budget *budget, size_t bytes) {
+    const MemoryPool *pool = budget->pool;
+    return !pool || bytes <= (pool->limit - MINIMUM(pool->used, pool->limit)) / 8;
+}
+
 /* False if memory was refused, which is not reported. */
 bool dense_vector_create(Budget *budget, const Matrix *list, DenseVector *result);
 void dense_vector_free(DenseVector *dense);

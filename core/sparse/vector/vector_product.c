@@ -70,6 +70,7 @@ void vector_scratch_free(VectorScratch *scratch) {
 static void *reserve(Budget *budget, Scratch *scratch, size_t count, size_t size, bool is_zeroed) {
     if (scratch->data && count * size <= scratch->capacity) return scratch->data;
     scratch_free(scratch);
+    if (!can_spare_memory(budget, count * size)) return NULL;
     *scratch = (Scratch){(is_zeroed ? memory_allocate_zeroed : memory_allocate)(budget, count, size), count * size};
     return scratch->data;
 }
@@ -248,6 +249,8 @@ Status vector_multiply(Task *task, const VectorProduct *product, const VectorCos
     Budget *budget = &task->budget;
     const Index length = result_length(product);
     const ValueType type = product->multiply.result_type;
+    size_t most_bytes = MINIMUM(costs->products, length) * (sizeof(Index) + value_size(type));
+    if (budget->max_result && most_bytes > budget->max_result) return STATUS_OK;
     size_t mark_bytes = 0;
     for (int level = 0; level < MARK_LEVELS; level++) mark_bytes += level_bytes(length, level);
     DenseVector output = {type, length, 0, reserve_marks(budget, &scratch->result_marks, mark_bytes),

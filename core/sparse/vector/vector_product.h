@@ -37,7 +37,7 @@ typedef struct VectorScratch {
 
 void vector_scratch_free(VectorScratch *scratch);
 
-/* Gives a list. If an operator faults or the scratch does not fit, it succeeds and leaves `result` alone: a chain can
- * make do with less memory, and finds the fault that comes first. */
+/* Gives a list. If an operator faults, the scratch does not fit or the result might pass max_result, it succeeds and
+ * leaves `result` alone: a chain can make do with less memory, and finds the fault that comes first. */
 Status vector_multiply(Task *task, const VectorProduct *product, const VectorCosts *costs, Direction direction,
                        VectorScratch *scratch, Matrix *result);

@@ -1,5 +1,6 @@
 """A long chain of shape.assuming_all is flattened at once, and comes out as mlir-opt-22 has it link by link."""
 
+import re
 import subprocess
 
 import pytest
@@ -40,8 +41,9 @@ def test_the_result_is_upstreams(kinds, kept):
 def test_implied_broadcasts_go_before_a_witness_of_another_kind_joins():
     """Upstream sorts them with an unstable sort, so only their number can be compared."""
     text = chain("b" * 130 + "wbb")
-    ours, theirs = (canonical(program, text) for program in (BUILD / "sinter-opt", "mlir-opt-22"))
-    assert ours.count("cstr_broadcastable") == theirs.count("cstr_broadcastable") == SHAPES // 2 + 2
+    for program in BUILD / "sinter-opt", "mlir-opt-22":
+        (witnesses,) = re.findall("assuming_all (.*)", canonical(program, text))
+        assert witnesses.count("%") == SHAPES // 2 + 3
 
 
 @pytest.mark.parametrize("kinds", ["w", "wb", "b"])
