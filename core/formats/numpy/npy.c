@@ -287,10 +287,18 @@ static void convert_elements(void *context, size_t begin, size_t end, UNUSED int
     }
 }
 
+/* Every `indptr` of scipy's takes this way. */
+static void widen_integers(void *context, size_t begin, size_t end, UNUSED int worker) {
+    const ArrayConversion *job = context;
+    const NpyArray array = *job->array;
+    for (size_t index = begin; index < end; index++) ((int64_t *)job->target)[index] = npy_integer(&array, index);
+}
+
 Status npy_take_values(const Input *input, NpyArray *array, ValueType type, void **values) {
     ArrayConversion job = {array, type};
+    RangeFunction *convert = array->kind == 'i' && type == VALUE_I64 ? widen_integers : convert_elements;
     if (array->kind == 'b' || array->item_size != value_size(type))
-        TRY(convert_array(input->task, array, &job, value_size(type), convert_elements));
+        TRY(convert_array(input->task, array, &job, value_size(type), convert));
     if (job.overflows) return input_refuse(input, "%s%s has a long double that is too large for f64", SUBJECT(array));
     if (array->item_size > value_size(type) && value_kind(type) != VALUE_KIND_INTEGER)
         diagnostics_add(&input->task->diagnostics, SEVERITY_REMARK, input_place(input),
