@@ -135,11 +135,8 @@ Status request_append(Request *request, Text bytes) {
     if (part && !parameter_is_input(&part->parameter) && upload_length(upload) + bytes.length > MAX_PARAMETER_LENGTH)
         return task_fail(&request->task, STATUS_TOO_LARGE, NO_PLACE, "the parameter '%s' is longer than %zu KiB",
                          part->name, MAX_PARAMETER_LENGTH / KIBIBYTE);
-    /* A relay may be reading what a held upload has, so that must not move. */
-    if (upload->is_held && bytes.length >= upload->pending.capacity - upload->pending.length)
-        return task_fail(&request->task, STATUS_MALFORMED, NO_PLACE, "the body is longer than its Content-Length");
     bool was_short = upload_length(upload) <= MAX_PARAMETER_LENGTH;
-    buffer_append_text(&upload->pending, bytes);
+    upload_append(upload, bytes);
     request->bytes_to_come -= MINIMUM(bytes.length, request->bytes_to_come);
     if (was_short && upload_length(upload) > MAX_PARAMETER_LENGTH && !upload->pending.failed && request->bytes_to_come)
         upload_try_holding(upload, upload_length(upload) + request->bytes_to_come);
@@ -155,17 +152,7 @@ Status request_add_parameter(Request *request, Text name, Text value) {
 
 /* Anything that could be a parameter's value stays in memory. */
 static uint64_t backlog_of(const Upload *upload) {
-    return upload_length(upload) > MAX_PARAMETER_LENGTH && !upload->is_held ? upload_backlog(upload) : 0;
-}
-
-static bool awaits_hashing(const Upload *upload) { return upload->is_held && upload_backlog(upload) >= FLUSH_SIZE; }
-
-/* Receiving never waits for it: what is left at the end is hashed then. */
-static const Upload *next_to_hash(const Request *request) {
-    if (request->is_relaying) return NULL;
-    for (const Field *field = request->fields; field; field = field->next)
-        if (awaits_hashing(&field->content)) return &field->content;
-    return awaits_hashing(&request->body) ? &request->body : NULL;
+    return upload_length(upload) > MAX_PARAMETER_LENGTH ? upload_backlog(upload) : 0;
 }
 
 /* Uploads that stall keep what they hold, so together they may gather only half of the memory for transit. */
@@ -173,12 +160,12 @@ bool request_needs_flush(const Request *request) {
     uint64_t backlog = backlog_of(&request->body);
     for (const Field *field = request->fields; field; field = field->next) backlog += backlog_of(&field->content);
     const Spool *spool = &request->service->spool;
-    return next_to_hash(request) || backlog >= MINIMUM(FLUSH_SIZE, spool->pool.limit / UPLOADS_AT_ONCE) ||
+    return backlog >= MINIMUM(FLUSH_SIZE, spool->pool.limit / UPLOADS_AT_ONCE) ||
            (backlog > 0 && !spool_has_room(spool, spool->pool.limit / 4));
 }
 
 static Status flush_upload(Request *request, Upload *upload, bool is_open) {
-    if (backlog_of(upload) == 0 && !upload->is_held) return STATUS_OK;
+    if (backlog_of(upload) == 0) return STATUS_OK;
     if (upload_flush(upload) != STATUS_OK) return fail_for_room(request, upload);
     if (upload->pending.length == 0 && (!is_open || !spool_has_room(upload->spool, upload->spool->pool.limit / 4)))
         buffer_free(&upload->pending);
@@ -193,15 +180,9 @@ Status request_flush(Request *request) {
 
 Upload *request_begin_relay(Request *request) {
     Upload *upload = request->open_part ? &request->open_part->content : &request->body;
-    if (backlog_of(upload) < FLUSH_SIZE / 2 || !spool_has_room(upload->spool, upload->spool->pool.limit / 2))
-        upload = (Upload *)next_to_hash(request);
-    request->is_relaying = upload && upload_begin_relay(upload);
-    return request->is_relaying ? upload : NULL;
-}
-
-void request_end_relay(Request *request, Upload *upload, Status relayed) {
-    upload_end_relay(upload, relayed);
-    request->is_relaying = false;
+    bool is_worthwhile =
+        backlog_of(upload) >= FLUSH_SIZE / 2 && spool_has_room(upload->spool, upload->spool->pool.limit / 2);
+    return is_worthwhile && upload_begin_relay(upload) ? upload : NULL;
 }
 
 bool request_is_large(const Request *request) {

@@ -46,7 +46,6 @@ struct Request {
 
     uint64_t bytes_to_come; /* that will be appended, at most; 0 if the transport cannot say */
     Upload body;            /* unless it is multipart */
-    bool is_relaying;
     Field *fields, *open_part;
     size_t field_count;
 
@@ -85,7 +84,6 @@ bool request_needs_flush(const Request *request);
 Status request_flush(Request *request);
 /* Instead, when one upload is the cause and memory is plentiful: begins a relay of it. Otherwise NULL. */
 Upload *request_begin_relay(Request *request);
-void request_end_relay(Request *request, Upload *upload, Status relayed);
 
 /* Whether finishing or freeing it can take long enough to keep off the event loop. */
 bool request_is_large(const Request *request);

@@ -135,7 +135,7 @@ static void run_relay(Chore *chore) {
 static void end_relay(Chore *chore) {
     Relay *relay = OWNER_OF(chore, Relay, chore);
     Exchange *exchange = relay->exchange;
-    request_end_relay(exchange ? exchange->request : relay->dropped, relay->upload, relay->status);
+    upload_end_relay(relay->upload, relay->status);
     if (exchange) exchange->intake.relay = NULL;
     if (exchange && exchange->pause == PAUSED_FOR_RELAY) exchange_resume(exchange);
     discard_request(chore->dispatcher, relay->dropped);

@@ -1,5 +1,6 @@
 #include "storage/cache.h"
 
+#include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -107,10 +108,40 @@ static void *write_in_background(void *argument) {
     return NULL;
 }
 
+/* ---- The secret ---- */
+
+#define SECRET_NAME "index.secret"
+
+static void save_secret(Disk *disk, const char *directory, const Digest *seed) {
+    Path temporary;
+    int file;
+    if (disk_create_temporary(disk, directory, &temporary, &file) != STATUS_OK) return;
+    bool saved = disk_append(disk, file, seed, sizeof *seed) == STATUS_OK && disk_sync(disk, file) == STATUS_OK &&
+                 disk_rename(disk, temporary.text, path_join(directory, SECRET_NAME).text) == STATUS_OK;
+    disk_close(file);
+    if (!saved) disk_remove(disk, temporary.text);
+}
+
+/* Entries for long uploads are found again only under the same secret. If the disk fails, one lasts for this run. It
+ * is a digest of what is stored, so that no damage gives zeros, under which all contents would agree. */
+static bool choose_secret(Spool *spool, const char *directory) {
+    Digest seed;
+    int file;
+    uint64_t size;
+    Status status = disk_open(spool->disk, path_join(directory, SECRET_NAME).text, &file, &size);
+    if (status == STATUS_OK)
+        status = size == sizeof seed ? disk_read(spool->disk, file, 0, &seed, sizeof seed) : STATUS_DAMAGED;
+    disk_close(file);
+    if (status != STATUS_OK && getrandom(&seed, sizeof seed, 0) != sizeof seed) return false;
+    if (status == STATUS_NOT_FOUND) save_secret(spool->disk, directory, &seed);
+    return digest_of(digest_bytes(&seed), &spool->secret);
+}
+
 /* ---- The interface ---- */
 
 bool cache_open(Cache *cache, Spool *spool, const char *directory, uint64_t limit) {
     disk_cache_open(&cache->disk, spool, directory, limit);
+    if (!choose_secret(spool, cache->disk.directory.text)) return false;
     cache->memory_limit = MINIMUM(MINIMUM(limit, MOST_MEMORY), spool->pool.limit / 4);
     pthread_mutex_init(&cache->lock, NULL);
     pthread_cond_init(&cache->changed, NULL);

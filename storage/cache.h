@@ -30,7 +30,7 @@ typedef struct Cache {
     bool is_closing;
 } Cache;
 
-/* `cache` starts as zeros. False if the thread cannot start. */
+/* `cache` starts as zeros. False without memory, a thread or random bytes. */
 bool cache_open(Cache *cache, Spool *spool, const char *directory, uint64_t limit);
 /* Finishes the pending writes. */
 void cache_close(Cache *cache);

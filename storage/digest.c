@@ -32,6 +32,43 @@ void hasher_free(Hasher *hasher) {
     *hasher = (Hasher){0};
 }
 
+#define UNKEYED_LENGTH MEBIBYTE
+
+static bool start_keyed(KeyedHasher *hasher) {
+    EVP_MAC *poly1305 = EVP_MAC_fetch(NULL, "POLY1305", NULL);
+    hasher->rest = poly1305 ? EVP_MAC_CTX_new(poly1305) : NULL;
+    EVP_MAC_free(poly1305);
+    return hasher->rest && EVP_MAC_init(hasher->rest, hasher->secret->bytes, DIGEST_SIZE, NULL);
+}
+
+void keyed_hasher_add(KeyedHasher *hasher, Text bytes) {
+    size_t unkeyed = MINIMUM(bytes.length, UNKEYED_LENGTH - MINIMUM(hasher->length, UNKEYED_LENGTH));
+    hasher->length += bytes.length;
+    hasher_add(&hasher->start, (Text){bytes.data, unkeyed});
+    if (unkeyed == bytes.length || hasher->start.failed) return;
+    hasher->start.failed =
+        !(hasher->rest || start_keyed(hasher)) ||
+        !EVP_MAC_update(hasher->rest, (const unsigned char *)bytes.data + unkeyed, bytes.length - unkeyed);
+}
+
+/* The tag would give the secret away, so only its SHA-256 is ever seen. No shorter content has so long an input. */
+bool keyed_hasher_finish(KeyedHasher *hasher, Digest *digest) {
+    unsigned char tag[16];
+    size_t length = 0;
+    if (hasher->rest && !hasher->start.failed)
+        hasher->start.failed = !EVP_MAC_final(hasher->rest, tag, &length, sizeof tag);
+    hasher_add(&hasher->start, (Text){(const char *)tag, length});
+    bool finished = hasher_finish(&hasher->start, digest);
+    keyed_hasher_free(hasher);
+    return finished;
+}
+
+void keyed_hasher_free(KeyedHasher *hasher) {
+    hasher_free(&hasher->start);
+    EVP_MAC_CTX_free(hasher->rest);
+    *hasher = (KeyedHasher){hasher->secret};
+}
+
 bool digest_of(Text bytes, Digest *digest) {
     Hasher hasher = {0};
     hasher_add(&hasher, bytes);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/support/task.h"
+#include "storage/digest.h"
 #include "storage/files.h"
 
 typedef struct Spool {
@@ -10,6 +11,7 @@ typedef struct Spool {
     MemoryPool pool;
     Budget budget;  /* draws on `pool` */
     Budget reserve; /* for the few KiB that each reply needs whatever the pressure, so that errors can be told */
+    Digest secret;  /* for the digests of uploads; cache_open sets it */
 } Spool;
 
 /* Makes the directory and sweeps it. */

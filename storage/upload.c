@@ -4,7 +4,7 @@
 #include "core/formats/numpy/npy.h"
 
 static void hash_pending(Upload *upload) {
-    hasher_add(&upload->hasher, text_drop(buffer_text(&upload->pending), upload->hashed - upload->file_length));
+    keyed_hasher_add(&upload->hasher, text_drop(buffer_text(&upload->pending), upload->hashed - upload->file_length));
     upload->hashed = upload_length(upload);
 }
 
@@ -34,6 +34,12 @@ static void swap_buffers(Upload *upload) {
     upload->outgoing = pending;
 }
 
+/* Hashing bytes that are still in the processor's cache is quicker than handing them to another thread. */
+void upload_append(Upload *upload, Text bytes) {
+    buffer_append_text(&upload->pending, bytes);
+    if (upload->is_held) hash_pending(upload);
+}
+
 void upload_try_holding(Upload *upload, uint64_t most) {
     Buffer *pending = &upload->pending;
     Text start = buffer_text(pending);
@@ -45,20 +51,19 @@ void upload_try_holding(Upload *upload, uint64_t most) {
     pending->data = data;
     pending->capacity = most + 1;
     upload->is_held = true;
+    hash_pending(upload);
 }
 
 bool upload_begin_relay(Upload *upload) {
     if (upload->stays_in_memory || upload->relay_failed) return false;
-    if (!upload->is_held) swap_buffers(upload);
-    upload->relayed =
-        upload->is_held ? text_drop(buffer_text(&upload->pending), upload->hashed) : buffer_text(&upload->outgoing);
-    upload->hashed += upload->relayed.length;
+    swap_buffers(upload);
+    upload->hashed += upload->outgoing.length;
     return true;
 }
 
 Status upload_relay(Upload *upload) {
-    hasher_add(&upload->hasher, upload->relayed);
-    return upload->is_held ? STATUS_OK : append_to_file(upload, &upload->outgoing);
+    keyed_hasher_add(&upload->hasher, buffer_text(&upload->outgoing));
+    return append_to_file(upload, &upload->outgoing);
 }
 
 void upload_end_relay(Upload *upload, Status relayed) {
@@ -76,7 +81,7 @@ Status upload_flush(Upload *upload) {
     buffer_free(&upload->outgoing);
     if (upload->pending.failed) return STATUS_OUT_OF_MEMORY;
     hash_pending(upload);
-    if (upload->stays_in_memory || upload->is_held) return STATUS_OK;
+    if (upload->stays_in_memory) return STATUS_OK;
     Status status = append_to_file(upload, &upload->pending);
     if (status != STATUS_OK) return return_to_memory(upload, status);
     upload->file_length += upload->pending.length;
@@ -88,13 +93,13 @@ Status upload_finish(Upload *upload) {
     if (upload->file >= 0 || upload->relay_failed) TRY(upload_flush(upload));
     if (upload->file >= 0) buffer_free(&upload->pending);
     hash_pending(upload);
-    return hasher_finish(&upload->hasher, &upload->digest) ? STATUS_OK : STATUS_OUT_OF_MEMORY;
+    return keyed_hasher_finish(&upload->hasher, &upload->digest) ? STATUS_OK : STATUS_OUT_OF_MEMORY;
 }
 
 void upload_free(Upload *upload) {
     buffer_free(&upload->outgoing);
     buffer_free(&upload->pending);
-    hasher_free(&upload->hasher);
+    keyed_hasher_free(&upload->hasher);
     disk_close(upload->file);
     upload->file = -1;
 }

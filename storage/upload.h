@@ -10,18 +10,21 @@ typedef struct Upload {
     int file; /* negative while there is none */
     uint64_t file_length;
     Buffer outgoing; /* what follows the bytes in the file, during a relay */
-    Buffer pending;  /* the rest; append to it directly */
+    Buffer pending;  /* the rest */
     bool relay_failed;
     bool stays_in_memory; /* the disk refused it */
-    bool is_held;         /* `pending` has room for all of it and never moves, so a flush or a relay only hashes */
-    Text relayed;         /* the bytes of a relay */
-    Hasher hasher;
+    bool is_held;         /* it stays in memory, and is hashed as it comes */
+    KeyedHasher hasher;
     uint64_t hashed;
     Digest digest; /* set by upload_finish */
 } Upload;
 
 static inline Upload upload_start(Spool *spool, Budget *budget) {
-    return (Upload){.spool = spool, .outgoing.budget = budget, .pending.budget = budget, .file = -1};
+    return (Upload){.spool = spool,
+                    .outgoing.budget = budget,
+                    .pending.budget = budget,
+                    .file = -1,
+                    .hasher.secret = &spool->secret};
 }
 static inline uint64_t upload_length(const Upload *upload) {
     return upload->file_length + upload->outgoing.length + upload->pending.length;
@@ -29,8 +32,10 @@ static inline uint64_t upload_length(const Upload *upload) {
 /* How much upload_flush has to do. */
 static inline uint64_t upload_backlog(const Upload *upload) { return upload_length(upload) - upload->hashed; }
 
+/* A failure sets pending.failed. */
+void upload_append(Upload *upload, Text bytes);
 /* Holds it, if it has only begun, is of arrays that can be used where they lie, and the spool has room for `most`
- * bytes, which it must never pass. Whatever else were held would be in memory twice once it was read. */
+ * bytes. Anything else would be in memory twice once it was read. */
 void upload_try_holding(Upload *upload, uint64_t most);
 
 /* A relay is a flush during which more may be appended. Only upload_relay runs on the other thread, and nothing but

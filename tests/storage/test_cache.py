@@ -74,6 +74,30 @@ def test_it_survives_a_kill(start, content):
     assert again.was_cached and again.body == first.body
 
 
+def test_every_byte_of_a_long_upload_is_in_the_key_after_a_restart_too(start):
+    daemon, content = start(), SMALL + b" " * (3 << 20)
+    places = [(1 << 20) - 1, 1 << 20, 2_000_001, len(content) - 1]
+    variants = [
+        content,
+        content[: 1 << 20],
+        content + b" ",
+        *(content[:at] + b"\n" + content[at + 1 :] for at in places),
+    ]
+    assert not any(multiply(daemon, variant).was_cached for variant in variants)
+    daemon.restart()
+    assert all(multiply(daemon, variant).was_cached for variant in variants)
+    assert multiply(start(), content).headers["ETag"] != multiply(daemon, content).headers["ETag"]
+
+
+@pytest.mark.parametrize("secret", [b"", bytes(32)], ids=["empty", "zeros"])
+def test_a_damaged_secret_confuses_no_uploads(start, secret):
+    daemon, content = start(), SMALL + b" " * (2 << 20)
+    daemon.stop()
+    (daemon.data / "cache" / "index.secret").write_bytes(secret)
+    daemon.start()
+    assert [multiply(daemon, content + end).was_cached for end in (b" ", b"\n", b" ")] == [False, False, True]
+
+
 def test_long_entries_that_are_asked_for_together_all_hit(start):
     daemon, requests = start(), [outer_product(700 + index, format="npz") for index in range(6)]
     expected = [daemon.post("/multiply", **request).ok().body for request in requests]
