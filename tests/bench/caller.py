@@ -10,6 +10,7 @@ Operands that a peer gets in its own form, ours gets as a handle.
 import argparse
 import contextlib
 import io
+import itertools
 import json
 import statistics
 from collections.abc import Callable, Iterator
@@ -23,13 +24,14 @@ import scipy.sparse as sp
 import sinterd
 from harness import NO_STORE, Daemon
 from multiply import by_mkl, in_suitesparse, seconds_of
-from operands import APPLICATIONS, Matrix, five_point, recursive_graph, similarity, with_values
+from operands import APPLICATIONS, Matrix, Pair, five_point, recursive_graph, similarity, with_values
 from operations import store
 from scipy.sparse import csgraph
 from sparse_dot_mkl import dot_product_mkl
 
 PROGRAMS = Path(__file__).parents[1] / "examples" / "programs"
 DAMPING, ROUNDS, WIDTH, RANK, QUERIES = 0.85, 20, 32, 16, 200
+SCALES = 0.001, 0.03, 4
 Work = Callable[[], Any]
 random = np.random.default_rng(0)
 
@@ -48,25 +50,59 @@ def agree(ours: Any, expected: Any) -> bool:
     return bool(ours.nnz == expected.nnz and abs(ours - expected).max() <= 1e-9 * abs(expected).max())
 
 
-def products(multiply: Callable[[Matrix, Matrix], Matrix]) -> Iterator[Case]:
-    for name, make in APPLICATIONS.items():
-        left, right = make(1)
-        first, second = in_suitesparse(left, right)
+def applications() -> Iterator[tuple[str, Pair]]:
+    return ((name, make(1)) for name, make in APPLICATIONS.items())
+
+
+def variations() -> Iterator[tuple[str, Pair]]:
+    """Other sizes, and arrays in forms that must be converted."""
+    for name, scale in itertools.product(("stencil", "uniform"), SCALES):
+        yield f"{name} x {scale:g}", APPLICATIONS[name](scale)
+    grid, _ = APPLICATIONS["stencil"](0.5)
+    order = random.permutation(grid.shape[0])
+    wide = grid.copy()
+    wide.indices, wide.indptr = grid.indices.astype(np.int64), grid.indptr.astype(np.int64)
+    forms = {"unsorted rows": grid[order][:, order], "64-bit indices": wide, "CSC": grid.tocsc()}
+    yield from ((name, (matrix, matrix)) for name, matrix in forms.items())
+
+
+def for_peers(operand: Matrix) -> Matrix:
+    """MKL and SuiteSparse are not charged for converting."""
+    rows = Matrix(operand).sorted_indices()
+    return Matrix((rows.data, rows.indices.astype(np.int32), rows.indptr.astype(np.int32)), rows.shape)
+
+
+def products(multiply: Callable[[Matrix, Matrix], Matrix], pairs: Iterator[tuple[str, Pair]]) -> Iterator[Case]:
+    for name, (left, right) in pairs:
+        rows = for_peers(left), for_peers(right)
+        first, second = in_suitesparse(*rows)
         peers = {
             "scipy": lambda: left @ right,
-            "MKL": lambda: by_mkl(left, right, ordered=False),
+            "MKL": lambda: by_mkl(*rows, ordered=False),
             "SuiteSparse": lambda: first.mxm(second).new(),
         }
         yield Case(name, lambda: multiply(left, right), peers)
 
 
+def through_daemon(pairs: Iterator[tuple[str, Pair]]) -> Iterator[Case]:
+    with Daemon() as daemon:
+        yield from products(sinterd.Client(daemon.url, headers={"Cache-Control": "no-cache"}).multiply, pairs)
+
+
 def local() -> Iterator[Case]:
-    yield from products(sinterd.multiply)
+    return products(sinterd.multiply, applications())
+
+
+def local_variations() -> Iterator[Case]:
+    return products(sinterd.multiply, variations())
 
 
 def client() -> Iterator[Case]:
-    with Daemon() as daemon:
-        yield from products(sinterd.Client(daemon.url, headers={"Cache-Control": "no-cache"}).multiply)
+    return through_daemon(applications())
+
+
+def client_variations() -> Iterator[Case]:
+    return through_daemon(variations())
 
 
 def networks() -> Iterator[tuple[str, Matrix, int]]:
@@ -239,7 +275,10 @@ def race(case: Case, repeat: int) -> float:
 
 
 def main() -> None:
-    tables = {make.__name__: make for make in (local, client, dense, graphs, programs, query)}
+    tables = {
+        make.__name__: make
+        for make in (local, local_variations, client, client_variations, dense, graphs, programs, query)
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tables", nargs="*", choices=tables, help="all, if none is named")
     parser.add_argument("--repeat", type=int, default=3)
