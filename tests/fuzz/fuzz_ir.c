@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/driver/optimize.h"
+#include "core/driver/run.h"
 
 static const char *const pipelines[] = {
     "",

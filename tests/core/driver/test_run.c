@@ -211,7 +211,8 @@ static Status refuse_value(void *receipt, Tensor *product) {
     ((Receipt *)receipt)->values++;
     assert_int_equal(tensor_entries(product), 3);
     assert_memory_equal(tensor_values(product), ((double[]){6, 6, 9}), 3 * sizeof(double));
-    return task_fail(&task, task.budget.memory_failure = STATUS_TOO_LARGE, NO_PLACE, "no room");
+    task.budget.memory_failure = STATUS_TOO_LARGE;
+    return task_fail(&task, STATUS_TOO_LARGE, NO_PLACE, "no room");
 }
 
 static void count_restart(void *receipt) { ((Receipt *)receipt)->restarts++; }
