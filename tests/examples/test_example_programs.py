@@ -56,6 +56,13 @@ def test_a_negative_cycle_has_no_distances(daemon):
     run(daemon, "shortest_paths", mtx(sp.csr_matrix(path)), arg1=0).problem(422, "negative cycle")
 
 
+def test_a_weight_that_is_nan_matters_only_on_the_only_way(daemon):
+    graph = np.array([[0, 1, np.nan], [0, 0, 2], [0, 0, 0]])
+    assert list(dense_result(daemon, "shortest_paths", graph, np.inf, arg1=0)) == [0, 1, 3]
+    graph[1, 2] = 0
+    run(daemon, "shortest_paths", mtx(sp.csr_matrix(graph)), arg1=0).problem(422, "NaN")
+
+
 def test_pagerank(daemon):
     graph = random_graph(3)
     graph[5] = 0
