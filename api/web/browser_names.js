@@ -1,5 +1,5 @@
 // In version 0.1.0 a browser kept its own names for tensors, as "name ID" in local storage. The daemon gets them here.
-import { announce, findTensor, giveFreeName, identifierOf } from "./store.js";
+import { announce, findTensor, giveFreeName, identifierOf, isUnnamed } from "./store.js";
 
 /** A name that somebody has chosen since stays. One that cannot be handed over now is kept for the next visit. */
 export async function handOverNames() {
@@ -9,7 +9,7 @@ export async function handOverNames() {
     const name = localStorage.getItem(key) ?? "";
     try {
       const tensor = await findTensor(id);
-      if (tensor?.name?.startsWith(`tensor-${id.slice(0, 12)}`))
+      if (tensor?.name && isUnnamed(tensor))
         await giveFreeName(
           tensor.name,
           /^[A-Za-z][\w-]{0,50}\.[\w.-]{1,50}$/.test(name) ? name : identifierOf(name, 100),

@@ -2,7 +2,7 @@
 import { daemon } from "./daemon.js";
 import { make } from "./dom.js";
 import { state } from "./state.js";
-import { canBeOperand, identifierOf, listUsable } from "./store.js";
+import { canBeOperand, identifierOf, isUnnamed, listUsable } from "./store.js";
 import { describeSize } from "./upload.js";
 
 const form = state.evaluate;
@@ -84,23 +84,26 @@ async function completions(view) {
   /** @param {string} name */
   const matches = (name) => name.toLowerCase().startsWith(word.toLowerCase());
   const found = await listUsable({ ...(word && { search: word }), sort: "name", limit: "200" }).catch(() => []);
-  const stored = found.filter(({ name }) => matches(name)).slice(0, 20);
+  const stored = found.filter(({ name }) => matches(name));
   const assigned = [...new Set(view.getValue().match(/(?<=^|;)\s*[A-Za-z_]\w*(?=\s*=(?!=))/gm))].map((each) =>
     each.trim(),
   );
   // A word that is whole needs none, and Enter must then end the line.
   if (assigned.includes(word) || stored.some(({ name }) => name === nameBehind(word) && canBeOperand(word)))
     return null;
+  /** @param {Tensor} tensor */
+  const ofTensor = (tensor) => completion(tensor.name, describeSize(tensor), from, () => insertName(view, tensor.name));
   const list = [
     ...assigned
       .filter(matches)
       .map((name) => completion(name, "assigned here", from, () => view.replaceSelection(name))),
-    ...stored.map((tensor) => completion(tensor.name, describeSize(tensor), from, () => insertName(view, tensor.name))),
+    ...stored.filter((tensor) => !isUnnamed(tensor)).map(ofTensor),
     ...daemon.functions
       .filter(({ name }) => matches(name))
       .map(({ name, parameters, summary }) =>
         completion(`${name}(${parameters})`, summary, from, () => view.replaceSelection(`${name}(`)),
       ),
+    ...stored.filter(isUnnamed).slice(0, 20).map(ofTensor),
   ];
   return { list, from, to };
 }

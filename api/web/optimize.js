@@ -177,6 +177,7 @@ export const optimizeScreen = {
     diffPane.hidden = view !== "passes";
     saveObject.hidden = view !== "llvm-ir" && view !== "header";
     find("engine", HTMLSelectElement).disabled = view !== "output" && view !== "passes";
+    find("syntax", HTMLSelectElement).disabled = !saveObject.hidden;
     if (word) openLink(word);
     optimize(0);
   },

@@ -75,6 +75,9 @@ function matchingPasses() {
   const all = [...own, ...(theirs?.passes ?? []).filter(({ name }) => !own.some((pass) => pass.name === name))];
   /** @param {string} text */
   const matches = (text) => words.every((word) => text.toLowerCase().includes(word));
+  // Of a toolchain's hundreds, those that are built in too are the most used.
+  const isBuiltIn = (/** @type {Pass} */ pass) => Number(daemon.passes.some(({ name }) => name === pass.name));
+  all.sort((left, right) => isBuiltIn(right) - isBuiltIn(left));
   const byName = all.filter(({ name }) => matches(name));
   return [...byName, ...all.filter(({ name, summary }) => !matches(name) && matches(`${name} ${summary}`))];
 }

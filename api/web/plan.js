@@ -18,7 +18,7 @@ const GROUPS = new Map([
  */
 function chain(ir) {
   const boxes = [make("div", { className: "row chain" })];
-  for (const [, indent, name] of ir.matchAll(/^( {4,})%.*? = graphblas\.(\w+)/gm)) {
+  for (const [, indent, name, rest] of ir.matchAll(/^( {4,})%.*? = graphblas\.(\w+)(.*)/gm)) {
     const depth = (indent.length - 4) / 2;
     if (depth >= boxes.length) continue;
     const parent = boxes[depth];
@@ -26,7 +26,7 @@ function chain(ir) {
     boxes.length = depth + 1;
     if (parent.querySelector("code")) parent.append("→");
     if (title) parent.append((boxes[depth + 1] = make("div", { className: "row chain kernel" }, title)));
-    else parent.append(make("code", {}, name.replace(/_generic$/, "")));
+    else parent.append(make("code", {}, /algorithm = "(\w+)"/.exec(rest)?.[1] ?? name.replace(/_generic$/, "")));
   }
   return boxes[0];
 }
@@ -35,13 +35,13 @@ function chain(ir) {
  * @param {Explanation} plan
  * @param {string} advice on making the result smaller
  */
-function limitWarnings({ shape, estimated_bytes: bytes }, advice) {
+function limitWarnings({ shape, dense, estimated_bytes: bytes }, advice) {
   const { max_result: largest, memory } = daemon.limits;
   if (shape.length === 0 || (bytes <= largest && bytes <= memory)) return [];
   const limit =
     bytes > largest
       ? `allows ${formatBytes(largest)} for one result. ${advice}, or start the daemon with a larger --max-result`
-      : `has ${formatBytes(memory)} of memory to hold it. ${advice}, or run the curl line, which streams a sparse matrix to a file`;
+      : `has ${formatBytes(memory)} of memory to hold it. ${advice}, or ${dense ? "start the daemon with a larger --memory" : "run the curl line, which streams it to a file"}`;
   const text = `the result would take about ${formatBytes(bytes)}, and this daemon ${limit}.`;
   return [message({ severity: "warning", message: text })];
 }
@@ -71,7 +71,7 @@ export function planView(plan, advice) {
     chain(plan.after),
     facts({
       Result: `${formatShape(plan.shape)}, ${plan.dense && plan.shape.length ? "dense " : ""}${plan.type}`,
-      Multiplications: formatCount(plan.products),
+      ...(plan.products ? { Multiplications: formatCount(plan.products) } : {}),
       ...(plan.shape.length ? size : {}),
     }),
     ...limitWarnings(plan, advice),

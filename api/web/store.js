@@ -39,6 +39,9 @@ export function identifierOf(text, longest = LONGEST_IDENTIFIER - 7) {
   return /^\d/.test(word) || RESERVED.test(word) ? `t_${word}` : word;
 }
 
+/** @param {Tensor} tensor whose name may be the one that the daemon makes from an id */
+export const isUnnamed = ({ id, name }) => name.startsWith(`tensor-${id.slice(0, 12)}`);
+
 /** @param {File} file */
 export const stemOf = (file) => identifierOf(file.name.replace(/(\.\w{1,5})?(\.(gz|bz2|xz|zst|zip))?$/i, ""));
 

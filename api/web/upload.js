@@ -10,7 +10,7 @@ import { READ_OPTIONS } from "./wording.js";
 
 /** @param {Tensor} tensor */
 export const describeSize = ({ shape, entries, type }) =>
-  `${formatShape(shape)}, ${formatAmount(entries, "entry", "entries")} of ${type}`;
+  `${shape.length === 1 ? "length " : ""}${formatShape(shape)}, ${formatAmount(entries, "entry", "entries")} of ${type}`;
 
 export class Upload {
   /** @type {Tensor | undefined} Not while it is on its way, or refused. */

@@ -29,7 +29,7 @@ const RULES = [
   [/ with then=top:K/g, () => " with “top”"],
   [/\b(\d{4,}) bytes\b/g, (_, bytes) => formatBytes(Number(bytes))],
   [/\b(\d{4,}) entries\b/g, (_, count) => `${formatCount(BigInt(count))} entries`],
-  [/--allow-unregistered-dialect\b|\ballow_unregistered_dialect(=true)?/g, () => "“Allow unregistered dialects”"],
+  [/--?allow-unregistered-dialect\b|\ballow_unregistered_dialect(=true)?/g, () => "“Allow unregistered dialects”"],
   [/^no operand is named /g, () => "no stored tensor is named "],
   [/^; those given are .*/g, () => ""],
   [
@@ -38,12 +38,18 @@ const RULES = [
   ],
 ];
 
+/** @type {[RegExp, string][]} For whole messages. */
+const ADVICE = [
+  [/^expected an operator, but found ','$/, "$&; write decimals with a point, as in 2.5"],
+  [/^there is no stored tensor '[\da-f]{20}.*/, "a tensor that this needs has been deleted"],
+];
+
 /**
  * What stands in quotes is the user's own text, and stays.
  * @param {string} text
  */
 export const reword = (text) =>
-  text
+  ADVICE.reduce((done, [from, to]) => done.replace(from, to), text)
     .split(/((?<!\w)'[^']*'|"[^"]*")/)
     .map((part, index) => (index % 2 ? part : RULES.reduce((done, [from, to]) => done.replace(from, to), part)))
     .join("");

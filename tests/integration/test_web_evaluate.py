@@ -62,6 +62,8 @@ def test_errors_are_marked_in_place(page):
     page.drop("#evaluate-section", "missing.mtx", mtx(B).decode())
     page.await_text(".plan", "30 × 30")
     assert page.texts("#evaluate-section .error") == []
+    page.write_expression("A * 2,5")
+    page.await_text("#expression .message", "with a point")
 
 
 def test_a_result_is_named_and_used_again_and_its_labels_stay_text(page, run_curl, tmp_path):
