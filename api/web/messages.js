@@ -1,14 +1,15 @@
 // Errors, notes and remarks.
 import { make } from "./dom.js";
 import { Outage, Refusal } from "./http.js";
-import { reword } from "./wording.js";
+import { adviseExpression, reword } from "./wording.js";
 
 /**
  * @param {Diagnostic} diagnostic
  * @param {Node | string} place what stands before it
  */
-export function message({ severity, message }, place = "") {
-  return make("p", { className: `message ${severity}` }, place, make("b", {}, `${severity}: `), reword(message));
+export function message({ severity, message, file }, place = "") {
+  const text = reword(file === "expression" ? adviseExpression(message) : message);
+  return make("p", { className: `message ${severity}` }, place, make("b", {}, `${severity}: `), text);
 }
 
 /**

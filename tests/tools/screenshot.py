@@ -6,7 +6,7 @@ from project import ROOT
 
 with Daemon() as daemon, chromium() as driver:
     page = Page(driver, daemon)
-    page.open("evaluate", width=1280, height=800)
+    page.open("evaluate", width=1280, height=900)
     page.choose("#evaluate-example", "Suggest new friends")
     page.compute("evaluate")
     page.await_text(".plan:not(.stale) .kernel")
