@@ -51,7 +51,13 @@ static EvaluationOutcome evaluate_complex(Evaluation *evaluation) {
 EvaluationOutcome evaluate_lanes(Evaluation *evaluation, bool is_exact) {
     const OperationDefinition *definition = evaluation->op->definition;
     EvaluationOutcome outcome = definition->evaluate ? definition->evaluate(evaluation) : evaluate_complex(evaluation);
-    if (!is_exact || outcome != EVALUATION_DEFINED || !evaluation_wrapped(evaluation)) return outcome;
-    evaluation->reason = integer_overflow;
+    if (!is_exact) return outcome;
+    if (evaluation_is_fraction(evaluation))
+        evaluation->reason =
+            "a negative power of an integer is no integer; make the base a float, as in (1.0 * A) ** p";
+    else if (outcome == EVALUATION_DEFINED && evaluation_wrapped(evaluation))
+        evaluation->reason = integer_overflow;
+    else
+        return outcome;
     return EVALUATION_UNDEFINED;
 }

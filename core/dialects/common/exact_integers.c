@@ -35,10 +35,16 @@ bool operation_can_wrap(const Operation *op) {
            type_lane(operand_type(op, 0))->width <= 64;
 }
 
+bool evaluation_is_fraction(const Evaluation *evaluation) {
+    return evaluation->op->code == MATH_IPOWI && operation_can_wrap(evaluation->op) &&
+           integer_is_negative(evaluation->operands[1]);
+}
+
 /* Wrapping moves a result by at least 2^width, and rounding moves the estimate of one that fits by far less. */
 bool evaluation_wrapped(const Evaluation *evaluation) {
     const Operation *op = evaluation->op;
     if (!operation_can_wrap(op)) return false;
+    if (evaluation_is_fraction(evaluation)) return true;
     double estimate = estimate_result(op->code, (double)integer_signed(evaluation->operands[0]),
                                       (double)integer_signed(evaluation->operands[op->operand_count - 1]));
     Integer result = evaluation->results[0];

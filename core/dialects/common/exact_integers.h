@@ -10,5 +10,7 @@
 bool operation_wants_exact_integers(const Operation *op);
 /* Whether it is a scalar op whose result can wrap. */
 bool operation_can_wrap(const Operation *op);
-/* Whether a defined result did. */
+/* Whether it takes a negative power, which is refused too. */
+bool evaluation_is_fraction(const Evaluation *evaluation);
+/* Whether a defined result wrapped, or is such a power. */
 bool evaluation_wrapped(const Evaluation *evaluation);

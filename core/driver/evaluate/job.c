@@ -64,8 +64,24 @@ static void build_work_and_release(Context *context, void *argument) {
     if (status != STATUS_OK) context_escape(context, status);
 }
 
+/* The executor speaks of a program's assertions and of a product's parameters, and an expression has neither. */
+static void reword_error(Diagnostics *diagnostics) {
+    static const char assertion[] = "assertion failed: ";
+    const Diagnostic *error = diagnostics->last;
+    if (!error || error->severity != SEVERITY_ERROR) return;
+    const char *message =
+        strstr(error->message, integer_overflow)
+            ? "integer overflow: a value does not fit in 64 bits; 1.0 * A computes in f64, which rounds"
+        : text_starts_with(text_from(error->message), assertion) ? error->message + strlen(assertion)
+                                                                 : NULL;
+    if (message && strlen(message) <= strlen(error->message))
+        memmove((char *)error->message, message, strlen(message) + 1);
+}
+
 static Status make_attempt(Task *task, EvaluateAttempt *attempt) {
-    return run_in_context(task, build_work_and_release, attempt);
+    Status status = run_in_context(task, build_work_and_release, attempt);
+    if (status == STATUS_INVALID) reword_error(&task->diagnostics);
+    return status;
 }
 
 static Operation *function_of(const Expression *expression) { return body_of(expression->module, 0)->first; }

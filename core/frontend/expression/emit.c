@@ -8,7 +8,6 @@
 #include "core/dialects/graphblas/operators.h"
 #include "core/dialects/sparse_tensor/encoding.h"
 #include "core/dialects/tensor/tensor.h"
-#include "core/sparse/memo.h"
 
 /* A longer list is an argument, so that it is neither copied into the module nor printed with it. */
 enum { LONGEST_CONSTANT = 64 };
@@ -97,20 +96,11 @@ Entries emit_all_positions(NodeEmitter *emitter, const Node *node) {
     return (Entries){EMIT(node, type, GRAPHBLAS_FROM_DENSE, .operands = {operands, count}), true, true};
 }
 
-static bool operand_has_zeros(const NodeEmitter *emitter, const Tensor *tensor) {
-    Task *task = emitter->context->task;
-    ValueRange range;
-    Status status = tensor_has_matrix(tensor) ? matrix_memo_range(task, &tensor->matrix, &range)
-                                              : values_range(task, tensor_type(tensor), tensor_values(tensor),
-                                                             tensor_entries(tensor), &range);
-    if (status != STATUS_OK) context_escape(emitter->context, status);
-    return range.has_zero;
-}
-
 Entries without_zeros(NodeEmitter *emitter, const Node *node, Entries entries) {
     if (entries.unscanned) {
         Entries *known = &entries.unscanned->emitted->entries;
-        if (known->unscanned) known->has_zeros = operand_has_zeros(emitter, entries.unscanned->operand->tensor);
+        if (known->unscanned)
+            known->has_zeros = operand_range(emitter->graph, entries.unscanned->operand->tensor).has_zero;
         known->unscanned = NULL;
         entries.has_zeros = known->has_zeros;
     }
@@ -272,15 +262,15 @@ static Entries view_entries(NodeEmitter *emitter, Node *node) {
             reshape(emitter, node, EMIT(node, turned, GRAPHBLAS_TRANSPOSE, .operands = VALUES(entries.value)), type);
         return entries;
     }
-    static const char alphabet[] = "ijklmnopqrstuvwx";
     char letters[MAX_ORDER + 1] = "";
     Shape shape = {0};
     for (int axis = 0; axis < node->shape.order; axis++) {
         if (node->from[axis] == NEW_AXIS) continue;
-        letters[shape.order] = alphabet[node->from[axis]];
+        letters[shape.order] = AXIS_LETTERS[node->from[axis]];
         shape.sizes[shape.order++] = node->shape.sizes[axis];
     }
-    const char *subscripts = arena_format(&emitter->context->arena, "%.*s->%s", input->shape.order, alphabet, letters);
+    const char *subscripts =
+        arena_format(&emitter->context->arena, "%.*s->%s", input->shape.order, AXIS_LETTERS, letters);
     Value *whole = emit_whole(emitter, input);
     Value *turned = EMIT(node, tensor_type_of(emitter->context, &shape, node->type, false), GRAPHBLAS_EINSUM,
                          .operands = VALUES(whole), .properties = {string(emitter, subscripts)});

@@ -176,13 +176,15 @@ static ExpressionTerm *build_normalize(const FunctionCall *call) {
     unsigned axes = is_one_row ? 1 : axes_of(graph, axis, tensor);
     Node *values = as_floats(graph, tensor->node), *lengths;
     Node *sizes = text_is(norm, "l2") && values->type != VALUE_C128 ? values : node_unary(graph, FUNCTION_ABS, values);
+    /* The square of an f32 may be too large or too small for one. */
+    if (text_is(norm, "l2")) sizes = node_cast(graph, sizes, VALUE_F64);
     if (text_is(norm, "l2"))
         lengths = node_unary(graph, FUNCTION_SQRT,
                              reduce(graph, node_binary(graph, FUNCTION_MULTIPLY, sizes, sizes), axes, "plus"));
     else
         lengths = text_is(norm, "l1") ? reduce(graph, sizes, axes, "plus")
                                       : reduce_to_extreme(graph, sizes, axes, FUNCTION_MAXIMUM);
-    lengths = node_dense(graph, lengths);
+    lengths = node_dense(graph, values->type == VALUE_F32 ? node_cast(graph, lengths, VALUE_F32) : lengths);
     lengths = node_map(graph, FUNCTION_WHERE, lengths, lengths, node_integer(graph, 1));
     return with_node(
         call, tensor,

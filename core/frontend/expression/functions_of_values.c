@@ -34,7 +34,7 @@ const ValueFunctionRow value_functions[VALUE_FUNCTION_COUNT] = {
     [FUNCTION_DIVIDE] = {"/", NEEDS_FIRST | NEEDS_FLOATS | TAKES_COMPLEX | IS_EXACT, 0, ARITH_DIVF, COMPLEX_DIV},
     [FUNCTION_FLOOR_DIVIDE] = {"//", NEEDS_FIRST},
     [FUNCTION_REMAINDER] = {"%", NEEDS_FIRST},
-    [FUNCTION_POWER] = {"**", TAKES_COMPLEX, 0, MATH_POWF, COMPLEX_POW},
+    [FUNCTION_POWER] = {"**", TAKES_COMPLEX, MATH_IPOWI, MATH_POWF, COMPLEX_POW},
     [FUNCTION_MINIMUM] = {"minimum", 0, ARITH_MINSI, ARITH_MINIMUMF},
     [FUNCTION_MAXIMUM] = {"maximum", 0, ARITH_MAXSI, ARITH_MAXIMUMF},
     [FUNCTION_GT] = {">", IS_TEST, COMPARISON(SGT, OGT)},
@@ -165,14 +165,6 @@ static Value *build_floor_division(Builder *builder, bool wants_remainder, Value
     return build_select(builder, is_by_zero, build_binary(builder, ARITH_DIVF, left, right), quotient);
 }
 
-/* A negative power of an integer is no integer, so it is made to fail: as a division by zero. */
-static Value *build_integer_power(Builder *builder, Value *base, Value *exponent) {
-    Value *power = build_binary(builder, MATH_IPOWI, base, exponent);
-    if (value_constant(exponent)) return power;
-    return build_binary(builder, ARITH_DIVSI, power,
-                        build_conversion(builder, compare_with_zero(builder, FUNCTION_GE, exponent), base->type));
-}
-
 Value *build_value_function(Builder *builder, ValueFunction function, Value *const *inputs) {
     const ValueFunctionRow *row = &value_functions[function];
     Value *first = inputs[0];
@@ -194,7 +186,6 @@ Value *build_value_function(Builder *builder, ValueFunction function, Value *con
     case FUNCTION_TALLY: return select_number(builder, build_comparison(builder, FUNCTION_EQ, first, first), 1, first);
     case FUNCTION_FLOOR_DIVIDE:
     case FUNCTION_REMAINDER: return build_floor_division(builder, function == FUNCTION_REMAINDER, first, inputs[1]);
-    case FUNCTION_POWER: return build_integer_power(builder, first, inputs[1]);
     case FUNCTION_WITHIN: return build_is_nonzero(builder, inputs[1]);
     case FUNCTION_WITHOUT: return compare_with_zero(builder, FUNCTION_EQ, inputs[1]);
     case FUNCTION_WHERE: return build_select(builder, build_is_nonzero(builder, first), inputs[1], inputs[2]);

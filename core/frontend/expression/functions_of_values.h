@@ -72,7 +72,7 @@ double value_function_compute(ValueFunction function, const double *inputs);
 
 const Type *element_type_of(Context *context, ValueType type);
 Value *build_number(Builder *builder, Number number, const Type *type);
-/* From a truth value, a position or a number to a type that is no narrower. */
+/* From a truth value, a position or a number to a type that is no narrower, or from f64 to f32. */
 Value *build_conversion(Builder *builder, Value *value, const Type *type);
 /* As an i1. */
 Value *build_is_nonzero(Builder *builder, Value *value);

@@ -1,5 +1,7 @@
 #include "core/frontend/expression/graph.h"
 
+#include "core/frontend/expression/estimate.h"
+
 /* ---- Equal nodes ---- */
 
 static size_t values_size(const Node *node) { return node->values ? node->shape.sizes[0] * value_size(node->type) : 0; }
@@ -72,6 +74,16 @@ bool node_covers(const Node *input, const Node *map) {
 }
 
 /* ---- Leaves ---- */
+
+ValueRange operand_range(ExpressionGraph *graph, const Tensor *tensor) {
+    Task *task = graph->context->task;
+    ValueRange range;
+    Status status = tensor_has_matrix(tensor) ? matrix_memo_range(task, &tensor->matrix, &range)
+                                              : values_range(task, tensor_type(tensor), tensor_values(tensor),
+                                                             tensor_entries(tensor), &range);
+    if (status != STATUS_OK) context_escape(graph->context, status);
+    return range;
+}
 
 /* Integers are computed in i64. Only a sparse matrix stays narrow until an op converts it, since a mask or a graph need
  * never be. */
@@ -335,6 +347,9 @@ static Node *reduce_matrix(ExpressionGraph *graph, Node *input, int axis, const 
 }
 
 Node *node_reduce(ExpressionGraph *graph, Node *input, unsigned axes, const char *aggregator) {
+    /* A running sum in f32 stops growing after 2^24 terms, and is far off long before. */
+    if (input->type == VALUE_F32 && strcmp(aggregator, "plus") == 0)
+        return node_cast(graph, node_reduce(graph, node_cast(graph, input, VALUE_F64), axes, aggregator), VALUE_F32);
     if (node_is_number(input))
         return node_reduce(graph, node_view(graph, input, 1, (int8_t[]){NEW_AXIS}), 1, aggregator);
     if (axes == (1U << input->shape.order) - 1) return reduce_matrix(graph, input, ALL_AXES, aggregator);
@@ -352,11 +367,19 @@ Node *node_diagonal_matrix(ExpressionGraph *graph, Node *vector) {
         graph, &(Node){NODE_DIAGONAL, vector->type, {2, {size, size}}, .input_count = 1, {node_sparse(graph, vector)}});
 }
 
-/* As a mask, the identity moves into a product, and only looks a slice's elements up. */
+/* As a mask, the identity moves into a product, and only looks a slice's elements up. Where it would be far longer than
+ * the operands, each entry's position is tested instead. */
+static Node *diagonal_entries(ExpressionGraph *graph, Node *matrix) {
+    const uint64_t *sizes = matrix->shape.sizes;
+    Node *rows = node_intern(graph, &(Node){NODE_POSITION, VALUE_I64, {2, {sizes[0], 1}}, true, .start = 1});
+    if (matrix->is_dense || matrix->has_product || !size_is_known(sizes[0]) || (double)sizes[0] <= small_entries(graph))
+        return node_filter(graph, FUNCTION_WITHIN, node_dense(graph, matrix),
+                           node_diagonal_matrix(graph, node_view(graph, rows, 1, (int8_t[]){0})));
+    Node *columns =
+        node_intern(graph, &(Node){NODE_POSITION, VALUE_I64, {2, {1, sizes[1]}}, true, .axis = 1, .start = 1});
+    return node_filter(graph, FUNCTION_WITHIN, matrix, node_binary(graph, FUNCTION_EQ, rows, columns));
+}
+
 Node *node_diagonal_of(ExpressionGraph *graph, Node *matrix) {
-    Node *positions =
-        node_intern(graph, &(Node){NODE_POSITION, VALUE_I64, {2, {matrix->shape.sizes[0], 1}}, true, .start = 1});
-    Node *identity = node_diagonal_matrix(graph, node_view(graph, positions, 1, (int8_t[]){0}));
-    return node_dense(
-        graph, node_reduce(graph, node_filter(graph, FUNCTION_WITHIN, node_dense(graph, matrix), identity), 2, "plus"));
+    return node_dense(graph, node_reduce(graph, diagonal_entries(graph, matrix), 2, "plus"));
 }

@@ -7,6 +7,7 @@
 #include "core/dialects/graphblas/arrays.h"
 #include "core/frontend/expression.h"
 #include "core/frontend/expression/functions_of_values.h"
+#include "core/sparse/memo.h"
 
 /* A size past MAX_EXTENT stands for one that is known only when the program runs: see unknown_size. It is not 1. */
 static inline bool size_is_known(uint64_t size) { return size <= MAX_EXTENT; }
@@ -42,6 +43,9 @@ typedef enum NodeKind {
 enum { MAX_RECURSION = 200 };
 
 enum { ALL_AXES = -1, NEW_AXIS = -1, MAX_INPUTS = GRAPHBLAS_MAX_FACTORS };
+
+/* For the subscripts of an einsum that was not written. */
+#define AXIS_LETTERS "ijklmnopqrstuvwx"
 
 typedef struct Node {
     NodeKind kind;
@@ -105,6 +109,7 @@ Node *node_intern(ExpressionGraph *graph, const Node *draft);
 /* The same for a map or a filter. */
 Node *node_intern_map(ExpressionGraph *graph, const Node *draft);
 
+ValueRange operand_range(ExpressionGraph *graph, const Tensor *tensor);
 Node *node_operand(ExpressionGraph *graph, const ExpressionOperand *operand);
 Node *node_constant(ExpressionGraph *graph, Number number);
 Node *node_integer(ExpressionGraph *graph, int64_t number);

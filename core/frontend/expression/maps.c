@@ -79,23 +79,66 @@ static void broadcast(ExpressionGraph *graph, Node *draft) {
     }
 }
 
-/* A row or a column repeated to a matrix's shape, as a product with ones, so that the work follows the entries. */
-static Node *repeat_line(ExpressionGraph *graph, Node *line, const Shape *shape, int axis) {
+static Node *pattern_of(ExpressionGraph *graph, Node *input, ValueType type) {
+    return node_cast(graph, node_binary(graph, FUNCTION_NE, input, node_integer(graph, 0)), type);
+}
+
+/* A row or a column repeated to a matrix's shape, as a product with ones, so that the work follows the entries. A line
+ * across it that the map needs too stands in for the ones. */
+static Node *repeat_line(ExpressionGraph *graph, Node *line, const Node *map, int axis) {
     Node draft = {NODE_POSITION, VALUE_I64, {2, {1, 1}}, true, .axis = axis, .start = 1};
-    draft.shape.sizes[axis] = shape->sizes[axis];
-    Node *filled = node_sparse(graph, node_cast(graph, node_intern(graph, &draft), line->type));
+    draft.shape.sizes[axis] = map->shape.sizes[axis];
+    Node *filled = NULL;
+    for (uint32_t index = 0; index < map->input_count; index++)
+        if (map->needs >> index & 1 && shape_equal(&map->inputs[index]->shape, &draft.shape))
+            filled = pattern_of(graph, map->inputs[index], line->type);
+    if (!filled) filled = node_sparse(graph, node_cast(graph, node_intern(graph, &draft), line->type));
     return axis == 0 ? node_product(graph, filled, line, "any_second") : node_product(graph, line, filled, "any_first");
+}
+
+/* Gives an einsum the axes of `factor` that are not broadcast, if it has any. Returns a bit for each. */
+static unsigned add_factor(ExpressionGraph *graph, Node *einsum, Node *factor) {
+    char letters[MAX_ORDER + 1] = "";
+    int8_t from[MAX_ORDER];
+    unsigned axes = 0;
+    int order = 0;
+    for (int axis = 0; axis < einsum->shape.order; axis++) {
+        if (factor->shape.sizes[axis] != einsum->shape.sizes[axis]) continue;
+        axes |= 1U << axis;
+        letters[order] = AXIS_LETTERS[axis];
+        from[order++] = (int8_t)axis;
+    }
+    if (!axes) return 0;
+    einsum->text =
+        arena_format(&graph->context->arena, "%s%s%s", einsum->text, einsum->input_count ? "," : "", letters);
+    einsum->inputs[einsum->input_count++] = node_view(graph, factor, order, from);
+    return axes;
+}
+
+/* The positions of a map where `input` and all that the map needs have entries: their patterns times ones. */
+static Node *joint_positions(ExpressionGraph *graph, const Node *input, const Node *map) {
+    Node einsum = {NODE_EINSUM, VALUE_F64, map->shape, .text = ""};
+    unsigned axes = 0;
+    for (uint32_t index = 0; index < map->input_count; index++)
+        if (map->needs >> index & 1 || map->inputs[index] == input)
+            axes |= add_factor(graph, &einsum, pattern_of(graph, map->inputs[index], VALUE_F64));
+    Node rest = {NODE_POSITION, VALUE_I64, map->shape, true, true, .start = 1};
+    for (int axis = 0; axis < map->shape.order; axis++)
+        if (axes >> axis & 1) rest.shape.sizes[axis] = 1;
+    if (!axes) return node_sparse(graph, node_intern(graph, &rest));
+    if (shape_elements(&rest.shape) != 1)
+        add_factor(graph, &einsum, node_sparse(graph, node_cast(graph, node_intern(graph, &rest), VALUE_F64)));
+    einsum.text = arena_format(&graph->context->arena, "%s->%.*s", einsum.text, map->shape.order, AXIS_LETTERS);
+    return node_intern(graph, &einsum);
 }
 
 static Node *stretch(ExpressionGraph *graph, Node *input, const Node *draft) {
     if (node_covers(input, draft)) return input;
-    if (draft->shape.order != 2) {
-        Node *zeros = node_intern(graph, &(Node){NODE_POSITION, VALUE_I64, draft->shape, true, true, .start = 1});
-        return node_sparse(graph, node_filter(graph, FUNCTION_WITHIN, node_dense(graph, input), zeros));
-    }
+    if (draft->shape.order != 2)
+        return node_filter(graph, FUNCTION_WITHIN, input, joint_positions(graph, input, draft));
     for (int axis = 0; axis < 2; axis++)
         if (!sizes_agree(input->shape.sizes[axis], draft->shape.sizes[axis]))
-            input = repeat_line(graph, input, &draft->shape, axis);
+            input = repeat_line(graph, input, draft, axis);
     return input;
 }
 

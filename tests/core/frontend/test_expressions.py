@@ -128,6 +128,8 @@ einsum("ij,jk", Sij, Sjk) | einsum("ii", Sii) | einsum("...j,j", Sij, Dj) | eins
 einsum(",ij,jk,kl->il", 2, Sij, Sjk, Skk)
 max(dense(Sij) / Nij, axis=1) | min(dense(Sij) / Nij) | max(-abs(Dij) - 1, axis=0) | min(sparse(abs(Dij) + 1))
 maximum(Dij, nan)
+Sij[:, :, None] * Sjk | Sijk + Sik[:, None] | Si[:, None, None] - Sjk | within(Dijk, Nik[:, None]) | Si[:, None] * Nj
+maximum(Cij[:, :1, None] != 0, Sjk > 0) | Cij[:, :, None] * Njk | Sijk + Sij[:1, :1, None] | within(Si[:, None], Nj)
 """
 
 
@@ -186,6 +188,42 @@ def test_an_absent_entry_never_meets_an_infinity(tmp_path):
         np.testing.assert_array_equal(ours, expected[text], text)
 
 
+def test_work_follows_the_entries(tmp_path):
+    """Each sum is over 10^12 positions or more."""
+    size, names = 10**6, []
+    for name, coordinates in {"A": [[5, 5, 9], [1, 2, size - 1]], "B": [[1, 1, size - 1], [0, 7, 3]]}.items():
+        np.savez(tmp_path / name, format="coo", coords=coordinates, data=[2.0, 3, 5], shape=(size, size))
+        names.append(f"{name}={tmp_path / name}.npz")
+    np.savez(tmp_path / "V", format="coo", coords=[[7, 8, 8], [7, 2, 9]], data=[3.0, 4, 5], shape=(10**12, 10**12))
+    names.append(f"V={tmp_path / 'V'}.npz")
+    expected = {
+        'einsum("ii", V) + sum(diagonal(V, 1))': 3 + 5,
+        "sum(A[:, :, None] * B)": 2 * 2 + 2 * 3 + 5 * 5,
+        "sum(within(A[:, :, None], B))": 2 + 2 + 5,
+        "sum(A[5:6, :, None] + B[1:2, None, :])": 2 * 5 * size,
+        "sum(sparse(dense(A[:, 1]) + 1)[:, None] * B[1])": 5 * (size + 2),
+    }
+    results = evaluate(tmp_path, list(expected), {}, *names)
+    assert [ours for _, ours in results] == list(expected.values())
+
+
+def test_single_precision_is_summed_in_double(tmp_path):
+    given = {
+        "Dx": np.array([2**24] + [1] * 1000, np.float32),
+        "F": np.array([[3e25, 4e25], [3e-25, 4e-25]], np.float32),
+    }
+    expected = {"sum(Dx)": 2**24 + 1000, "sum(Dx[:, None], axis=0)": [2**24 + 1000], "normalize(F)": [[0.6, 0.8]] * 2}
+    for text, (_, ours) in zip(expected, evaluate(tmp_path, list(expected), given), strict=True):
+        assert ours.dtype == np.float32
+        np.testing.assert_allclose(ours, expected[text], 1e-6, err_msg=text)
+
+
+def test_boolean_operands_are_truth_values(tmp_path, operands):
+    given = {"B": operands["Sii"] > 0, "Dm": operands["Di"] > 0, "N": operands["Nii"].astype(np.int8)}
+    assert disagreements(tmp_path, ["B & B.T", "B | (N > 1)", "B & ~Dm", "~Dm[2:] | B[1, 2:]"], given) == []
+    assert "is for booleans" in evaluate(tmp_path, ["B & N"], given)[0][0]
+
+
 def test_integers_are_exact_or_refused(tmp_path):
     big = 2**62
     given = {"N": np.array([[big, 1], [big, 0], [-big, 0], [-big, 2]]), "Dn": np.array([big, 3])}
@@ -226,7 +264,7 @@ REFUSALS = {
     "Sij / Nij": "5: this '/' would fill",
     "Sij < 1": "5: this '<' would fill",
     "Sij - mean(Sij)": "5: this '-' would fill",
-    "Sij > -sum(abs(Sij))": "5: assertion failed: with this number, '>' would fill",
+    "Sij > -sum(abs(Sij))": "5: with this number, '>' would fill",
     "Sij @ Sij": "5: cannot multiply 7 x 5 by 7 x 5: the inner sizes differ",
     "Sij * Di": "5: the shapes do not fit for '*': 7 x 5 and a vector of 7",
     "Sijk @ Dk": "6: cannot multiply 7 x 5 x 4 by a vector of 4: tensors of higher order",
@@ -242,13 +280,16 @@ REFUSALS = {
     "Di[Di > 0]": "7: truth values",
     "Sij[::0]": "7: the step of a slice cannot be 0",
     "Nij // dense(Nij * 0)": "5: ",
+    "2 ** dense(Nij)": "3: a negative power of an integer is no integer",
+    "Nij[:, 0] * 0 ** min(Nij)": "15: a negative power of an integer is no integer",
     "max(Sij[:0])": "1: an axis of size 0",
     "top(Cij, 1)": "1: complex values have no order",
     "bfs(Sij, 0)": "1: bfs needs a square matrix, but this is 7 x 5",
     'einsum("ij,jk->il", Sij, Sjk)': "8: the result has the subscript 'l', which no operand has",
     'einsum("ij,ij", Sij, Sjk)': "1: the shapes do not fit for the subscript 'i': 7 x 5 and 5 x 4",
     'matmul(Sij, Sjk, "min_plsu")': "18: 'min_plsu' is no semiring",
-    "Sij & Nij": "5: '&' is for comparisons",
+    "Sij & Nij": "5: '&' is for booleans",
+    "Nij * 2 ** 62": "5: integer overflow: a value does not fit in 64 bits; 1.0 * A",
     "0 < Dij < 1": "9: comparisons do not chain",
     "Sij ^ 2": "5: unexpected '^'; a power is written **",
     "2Sij": "2: a number cannot run into a name",
