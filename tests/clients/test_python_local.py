@@ -234,3 +234,15 @@ def test_fork_while_another_thread_computes():
         status = os.waitpid(child, 0)[1]
         over.set()
     assert status == 0 and isinstance(background.exception(), InterruptedError)
+
+
+@pytest.mark.parametrize("dtype", [np.bool_, np.int32, np.int64, np.float32])
+def test_a_tensor_keeps_its_conversion(dtype):
+    """Later calls have too little memory to convert it again."""
+    given = matrix(1, (700, 700), dtype, share=1)
+    kept, vector = sinterd.tensor(given), np.arange(700.0)
+    sinterd.evaluate("A @ x", A=kept, x=vector)
+    sinterd.configure(threads=1, memory=given.nnz * 4)
+    assert_identical(sinterd.evaluate("A @ x", A=kept, x=vector), given @ vector)
+    with pytest.raises(sinterd.SinterError, match="memory"):
+        sinterd.evaluate("A @ x", A=given, x=vector)

@@ -7,6 +7,7 @@
 #include "core/execute/kernels/vectors.h"
 #include "core/execute/stages.h"
 #include "core/sparse/exact.h"
+#include "core/sparse/memo.h"
 
 typedef struct ChainRun {
     Machine *machine;
@@ -57,9 +58,24 @@ static void add_step(ChainRun *run, StepKind kind, Role role) {
     run->steps[run->chain.step_count++] = (Step){kind, role_operator(run->machine, role)};
 }
 
+/* Whether the chain only widens a long-lived matrix, which cannot fail. Its memo then keeps the result. */
+static bool is_kept_conversion(const ChainRun *run) {
+    const Task *task = run->machine->task;
+    const Chain *chain = &run->chain;
+    if (chain->product || chain->input.transposed || chain->step_count != 1 || run->ops->steps.count != 1 ||
+        run->ops->steps.items[0]->code != GRAPHBLAS_CAST || !matrix_memo_find(task, chain->input.matrix))
+        return false;
+    ValueType from = chain->input.matrix->type, to = chain_type(chain);
+    return value_size(to) >= value_size(from) && value_kind(to) >= value_kind(from);
+}
+
 static Storage *build_matrix(ChainRun *run) {
     Storage *storage = storage_create(run->machine);
-    machine_check(run->machine, chain_to_matrix(run->machine->task, &run->chain, &storage->matrix));
+    Task *task = run->machine->task;
+    machine_check(run->machine, is_kept_conversion(run)
+                                    ? matrix_memo_convert(task, run->chain.input.matrix, chain_type(&run->chain),
+                                                          NO_PLACE, NULL, &storage->matrix)
+                                    : chain_to_matrix(task, &run->chain, &storage->matrix));
     return storage;
 }
 

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "core/dialects/arith/arith.h"
+#include "core/dialects/math/math.h"
 #include "core/execute/constants.h"
 #include "core/execute/kernels/register_program.h"
 #include "core/sparse/cpu.h"
@@ -159,6 +160,34 @@ static ALWAYS_INLINE void run_plain(const Instruction *instruction, Bits *const 
     }
 }
 
+/* False if the power is negative, or it overflows. */
+static bool raise_integer(int64_t base, int64_t exponent, Bits *result) {
+    int64_t power = 1;
+    bool is_unusual = exponent < 0;
+    for (; exponent && !is_unusual; exponent >>= 1) {
+        if (exponent & 1) is_unusual |= __builtin_mul_overflow(power, base, &power);
+        if (exponent > 1) is_unusual |= __builtin_mul_overflow(base, base, &base);
+    }
+    *result = (uint64_t)power;
+    return !is_unusual;
+}
+
+/* These are exact, so every C library agrees, and an f32 may be worked on as a double. False if one gives a NaN. */
+static bool round_floats(Opcode code, bool is_single, const Bits *left, const Bits *right, Bits *result, size_t count) {
+    bool has_nan = false;
+    for (size_t lane = 0; lane < count; lane++) {
+        double x = is_single ? as_float((uint32_t)left[lane]) : as_double(left[lane]);
+        double exact = code == MATH_FLOOR  ? floor(x)
+                       : code == MATH_CEIL ? ceil(x)
+                       : code == MATH_ROUND
+                           ? round(x)
+                           : fmod(x, is_single ? as_float((uint32_t)right[lane]) : as_double(right[lane]));
+        has_nan |= isnan(exact);
+        result[lane] = is_single ? float_bits((float)exact) : double_bits(exact);
+    }
+    return !has_nan;
+}
+
 /* Common ops that are plain but for a few operands. False if the batch has one, and must go through the op's row. */
 static bool take_shortcut(const Instruction *instruction, Bits *const *registers, size_t count) {
     const Bits *left = registers[instruction->inputs[0]], *right = registers[instruction->inputs[1]];
@@ -193,6 +222,15 @@ static bool take_shortcut(const Instruction *instruction, Bits *const *registers
                            : op->code == ARITH_DIVSI ? (uint64_t)(SIGNED(left) / SIGNED(right)) & mask
                                                      : (uint64_t)(SIGNED(left) % SIGNED(right)) & mask;
         return true;
+    case MATH_IPOWI:
+        if (shift) return false;
+        for (size_t lane = 0; lane < count; lane++)
+            is_unusual |= !raise_integer((int64_t)left[lane], (int64_t)right[lane], &result[lane]);
+        return !is_unusual;
+    case MATH_FLOOR:
+    case MATH_CEIL:
+    case MATH_ROUND:
+    case ARITH_REMF: return (shift == 0 || shift == 32) && round_floats(op->code, shift, left, right, result, count);
     case ARITH_MAXIMUMF:
     case ARITH_MAXNUMF:
     case ARITH_MINIMUMF:

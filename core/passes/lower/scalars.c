@@ -128,7 +128,10 @@ void check_scalar_operation(Emitter *out, Operation *op) {
         return;
     }
     if (divides) check_division(out, op, is_signed);
-    if (op->code == MATH_IPOWI) /* a negative power is a division */
+    if (op->code == MATH_IPOWI && must_be_exact)
+        require(out, is_signed_below(out, typed_number(out, result_type(op, 0), -1), operand_of(op, 1)), FAILURE_VALUE,
+                "a negative power of an integer is no integer");
+    else if (op->code == MATH_IPOWI) /* a negative power is a division */
         require_divisor(out,
                         choose(out, is_signed_below(out, operand_of(op, 1), typed_number(out, result_type(op, 0), 0)),
                                operand_of(op, 0), typed_number(out, result_type(op, 0), 1)));

@@ -128,6 +128,7 @@ einsum("ij,jk", Sij, Sjk) | einsum("ii", Sii) | einsum("...j,j", Sij, Dj) | eins
 einsum(",ij,jk,kl->il", 2, Sij, Sjk, Skk)
 max(dense(Sij) / Nij, axis=1) | min(dense(Sij) / Nij) | max(-abs(Dij) - 1, axis=0) | min(sparse(abs(Dij) + 1))
 maximum(Dij, nan)
+floor(Sij / 2) | ceil(Fij / 2) | floor(Dij / 0) | Fij % 1.5 | Fij // 1.5 | Dij % 0 | dense(Nij) ** abs(Nij) | Nij ** 19
 Sij[:, :, None] * Sjk | Sijk + Sik[:, None] | Si[:, None, None] - Sjk | within(Dijk, Nik[:, None]) | Si[:, None] * Nj
 maximum(Cij[:, :1, None] != 0, Sjk > 0) | Cij[:, :, None] * Njk | Sijk + Sij[:1, :1, None] | within(Si[:, None], Nj)
 """
