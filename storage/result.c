@@ -46,7 +46,7 @@ static bool transfer_arrays(const Tensor *tensor, Budget *budget) {
 /* The next product looks for spare pages in its own pool, and not in the spool's. */
 static void free_tensor(Result *result) {
     Budget passing = {.pool = result->home};
-    if (result->home->used + array_bytes(&result->tensor) <= result->home->limit)
+    if (passing.pool->used + array_bytes(&result->tensor) <= passing.pool->limit)
         transfer_arrays(&result->tensor, &passing);
     tensor_free(&result->tensor);
 }

@@ -14,9 +14,9 @@ typedef struct Result {
     char timing[TIMING_SIZE]; /* Server-Timing of the run that made it */
     Body body;
 
-    Tensor tensor;             /* see result_take_tensor */
-    MemoryPool *home;          /* where its pages go back to; NULL while there is no tensor */
-    _Atomic Format repeatable; /* unless FORMAT_UNKNOWN, the body is the tensor in this format */
+    Tensor tensor;              /* see result_take_tensor */
+    _Atomic(MemoryPool *) home; /* where its pages go back to; NULL while there is no tensor */
+    _Atomic Format repeatable;  /* unless FORMAT_UNKNOWN, the body is the tensor in this format */
 } Result;
 
 /* Status 200 and one reference; NULL without memory. */
