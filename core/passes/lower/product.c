@@ -4,7 +4,7 @@
 #include "core/dialects/memref/memref.h"
 #include "core/passes/lower/rows.h"
 
-enum { WORD_SHIFT = 6, WORD_BITS = 1 << WORD_SHIFT, ROWS_AHEAD = 8 };
+enum { WORD_SHIFT = 6, WORD_BITS = 1 << WORD_SHIFT, ROWS_AHEAD = 16 };
 
 static RowEstimate estimate_product(Emitter *out, const RowSource *source, Value *row) {
     Variable *terms = declare(out, number(out, 0));
@@ -16,10 +16,16 @@ static RowEstimate estimate_product(Emitter *out, const RowSource *source, Value
     return (RowEstimate){least(out, terms->value, places), terms->value};
 }
 
-/* Both ends of the right operand's row that a later entry of the left will need. */
-static void fetch_ahead(Emitter *out, const RowSource *source, Value *outer) {
+static Value *later_middle(Emitter *out, const RowSource *source, Value *outer, int64_t distance) {
     Value *last = minus(out, length_of(out, source->left.coordinates), number(out, 1));
-    Value *middle = load(out, source->left.coordinates, least(out, plus(out, outer, number(out, ROWS_AHEAD)), last));
+    return load(out, source->left.coordinates, least(out, plus(out, outer, number(out, distance)), last));
+}
+
+/* Both ends of the right operand's row that a later entry of the left will need, and the position of one later still.
+ */
+static void fetch_ahead(Emitter *out, const RowSource *source, Value *outer) {
+    build_prefetch(&out->builder, source->right.positions, later_middle(out, source, outer, 2 * ROWS_AHEAD));
+    Value *middle = later_middle(out, source, outer, ROWS_AHEAD);
     Value *ends[] = {row_start(out, source->right, middle), row_end(out, source->right, middle)};
     for (size_t index = 0; index < COUNT_OF(ends); index++) {
         build_prefetch(&out->builder, source->right.coordinates, ends[index]);
@@ -93,26 +99,48 @@ static ValueList write_words(Emitter *out, Value *const *arguments) {
     return kept_values(out, VALUES(positions, words, flags));
 }
 
+static Value *has_words(Emitter *out, const RowSource *source) {
+    return is_unequal(out, length_of(out, source->words.values), number(out, 0));
+}
+
 static void mark_row(Emitter *out, const RowSource *source, Value *middle) {
-    begin_if(out, is_unequal(out, length_of(out, source->words.values), number(out, 0)));
+    begin_if(out, has_words(out, source));
     Value *at = begin_row(out, source->words, middle);
     mark_word(out, source, load(out, source->words.coordinates, at), load(out, source->words.values, at));
-    end(out);
-    begin_else(out);
-    mark_column(out, source, load(out, source->right.coordinates, begin_row(out, source->right, middle)));
     end(out);
     end(out);
 }
 
 /* Terms. */
 
+/* In a mesh, columns come in runs and a row starts just after the one before it. What it needs is then in the cache
+ * already, and fetching ahead only costs time. The row has entries. */
+static Value *is_worth_fetching(Emitter *out, const RowSource *source, Value *row) {
+    if (!source->words.positions) return truth(out, true);
+    Value *previous = minus(out, most(out, row, number(out, 1)), number(out, 1));
+    Value *before = load(out, source->left.coordinates, row_start(out, source->left, previous));
+    Value *step = minus(out, load(out, source->left.coordinates, row_start(out, source->left, row)), before);
+    return either(out, negated(out, has_words(out, source)), is_below(out, number(out, ROWS_AHEAD), step));
+}
+
 /* Opens scopes in which each term that the mask allows is at hand, and marks its column. */
 static RowEntry begin_terms(Emitter *out, const RowSource *source, Value *row) {
+    Value *fetches = source->sums ? is_worth_fetching(out, source, row) : NULL;
     Value *outer = begin_row(out, source->left, row);
     Value *middle = load(out, source->left.coordinates, outer), *factor = load(out, source->left.values, outer);
-    if (source->sums) fetch_ahead(out, source, outer);
+    if (fetches) {
+        begin_if(out, fetches);
+        fetch_ahead(out, source, outer);
+        end(out);
+    }
     if (source->words.positions) mark_row(out, source, middle);
     Value *inner = begin_row(out, source->right, middle), *column = load(out, source->right.coordinates, inner);
+    if (source->words.positions) {
+        /* A loop of its own would be one more whose end the processor mispredicts. */
+        begin_if(out, negated(out, has_words(out, source)));
+        mark_column(out, source, column);
+        end(out);
+    }
     if (source->is_masked) {
         Value *is_present = load(out, source->is_masked, column);
         begin_if(out, source->complements_mask ? negated(out, is_present) : is_present);
