@@ -1,15 +1,14 @@
 // Errors, notes and remarks.
 import { make } from "./dom.js";
 import { Outage, Refusal } from "./http.js";
-import { adviseExpression, reword } from "./wording.js";
+import { reword } from "./wording.js";
 
 /**
  * @param {Diagnostic} diagnostic
  * @param {Node | string} place what stands before it
  */
-export function message({ severity, message, file }, place = "") {
-  const text = reword(file === "expression" ? adviseExpression(message) : message);
-  return make("p", { className: `message ${severity}` }, place, make("b", {}, `${severity}: `), text);
+export function message({ severity, message }, place = "") {
+  return make("p", { className: `message ${severity}` }, place, make("b", {}, `${severity}: `), reword(message));
 }
 
 /**

@@ -45,13 +45,6 @@ const ADVICE = [
 ];
 
 /**
- * The kernels give advice for Multiply, whose controls Evaluate lacks.
- * @param {string} text
- */
-export const adviseExpression = (text) =>
-  text.replace("use type=f64, which rounds, or overflow=wrap", "multiply an operand by 1.0 to use f64, which rounds");
-
-/**
  * What stands in quotes is the user's own text, and stays.
  * @param {string} text
  */

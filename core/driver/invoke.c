@@ -72,6 +72,7 @@ void invoke(Context *context, EntryCall *call) {
     machine.watcher_user = call->watcher_user;
     machine.begin_stage = call->begin_stage;
     machine.stage_user = call->stage_user;
+    machine.is_generated = call->is_generated;
     machine.band_entries = call->band_entries;
     double start = clock_seconds();
     Status status = machine_try(&machine, call_entry, call);

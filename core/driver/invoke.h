@@ -16,6 +16,7 @@ typedef struct EntryCall {
     void *watcher_user;
     StageWatcher *begin_stage;
     void *stage_user;
+    bool is_generated;     /* see Machine */
     uint64_t band_entries; /* see Machine */
     Tensor *tensor;        /* if set, it takes the function's one result, and `result` does not */
     bool was_stopped;      /* set by a watcher that escapes because nothing is left to do */

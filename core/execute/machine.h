@@ -67,6 +67,7 @@ struct Machine {
     void *watcher_user;
     StageWatcher *begin_stage; /* optional, and for a function with no loop or call */
     void *stage_user;
+    bool is_generated;     /* a front end wrote the program, so the message of an assertion is the whole error */
     uint64_t band_entries; /* for tests: the most that a band of a graphblas.by_rows should have; or 0 */
 
     const Operation *op; /* the one running, which an error names */

@@ -40,7 +40,7 @@ const char integer_overflow[] =
 
 Status operator_report(Task *task, const Operator *op, Fault fault) {
     if (op->kind == OPERATOR_CUSTOM) return op->custom.report(op->custom.program, task, fault);
-    return task_fail(task, STATUS_INVALID, op->place, "%s", (const char *)fault);
+    return task_fail(task, STATUS_INVALID, op->place, "%s", reason_for_user(task, fault));
 }
 
 Monoid monoid_known(OperatorKind kind, ValueType type) {

@@ -92,6 +92,10 @@ bool operator_may_fail(const Operator *op);
 
 /* The fault of a checked operator, which is also its message. */
 extern const char integer_overflow[];
+/* What to tell this task's user of why an operator failed. */
+static inline const char *reason_for_user(const Task *task, const char *reason) {
+    return reason == integer_overflow && task->overflow_message ? task->overflow_message : reason;
+}
 
 /* One thread's use of an operator. All zeros is safe to free. */
 typedef struct Evaluator {

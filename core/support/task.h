@@ -8,6 +8,7 @@
 typedef struct Task {
     Budget budget;
     Diagnostics diagnostics;
+    const char *overflow_message; /* for a job whose user lacks the parameters that the usual one advises */
 } Task;
 
 /* Each adds an error and returns its status. Call them outside parallel regions. */

@@ -65,7 +65,7 @@ def test_errors_are_marked_in_place(page):
     page.write_expression("A * 2,5")
     page.await_text("#expression .message", "with a point")
     page.drop("#evaluate-section", "big.mtx", "%%MatrixMarket matrix coordinate integer general\n1 1 1\n1 1 4000000000")
-    assert page.evaluate("big @ big") == "Failed" and "by 1.0" in page.texts(".result .error")[0]
+    assert page.evaluate("big @ big") == "Failed" and "1.0 * A" in page.texts(".result .error")[0]
     assert page.evaluate("sum((big * 1.0) @ big)") == "Done" and float(page.texts(".scalar")[0]) == 16e18
 
 

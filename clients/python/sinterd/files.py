@@ -43,7 +43,7 @@ def _cells(name: str, key: object, column: NDArray[Any]) -> list[Any]:
             cells[row] = f"'{cell}" if cell.startswith("'") and LOOKS_ESCAPED.match(cell) else cell
         elif not isinstance(cell, float | int | numpy.integer | numpy.floating) or cell != cell:
             raise ValueError(f"row {row} of {name} has {cell!r} in the column {key}, which is no number or text")
-        elif abs(cell) <= 2**60 and cell == int(cell):  # pandas makes floats of ids that once had gaps
+        elif abs(float(cell)) <= 2**60 and cell == int(cell):  # pandas makes floats of ids that once had gaps
             cells[row] = int(cell)
     return cells
 

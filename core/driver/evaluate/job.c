@@ -64,23 +64,10 @@ static void build_work_and_release(Context *context, void *argument) {
     if (status != STATUS_OK) context_escape(context, status);
 }
 
-/* The executor speaks of a program's assertions and of a product's parameters, and an expression has neither. */
-static void reword_error(Diagnostics *diagnostics) {
-    static const char assertion[] = "assertion failed: ";
-    const Diagnostic *error = diagnostics->last;
-    if (!error || error->severity != SEVERITY_ERROR) return;
-    const char *message =
-        strstr(error->message, integer_overflow)
-            ? "integer overflow: a value does not fit in 64 bits; 1.0 * A computes in f64, which rounds"
-        : text_starts_with(text_from(error->message), assertion) ? error->message + strlen(assertion)
-                                                                 : NULL;
-    if (message && strlen(message) <= strlen(error->message))
-        memmove((char *)error->message, message, strlen(message) + 1);
-}
-
 static Status make_attempt(Task *task, EvaluateAttempt *attempt) {
+    task->overflow_message = "integer overflow: a value does not fit in 64 bits; 1.0 * A computes in f64, which rounds";
     Status status = run_in_context(task, build_work_and_release, attempt);
-    if (status == STATUS_INVALID) reword_error(&task->diagnostics);
+    task->overflow_message = NULL;
     return status;
 }
 
@@ -109,6 +96,7 @@ static void call_function(Context *context, EvaluateAttempt *attempt, ChainWatch
                                 .watcher_user = attempt,
                                 .begin_stage = job->begin_stage,
                                 .stage_user = job->context,
+                                .is_generated = true,
                                 .band_entries = job->band_entries,
                                 .tensor = &attempt->result};
     invoke(context, &attempt->call);

@@ -314,7 +314,7 @@ static Datum finish_with_scalar(ChainRun *run, Reducer *reducer) {
         value = role_empty_value(machine, sink, YIELD_AGG, reduced_type(sink));
     else if (reducer->monoid.combine.type == VALUE_I128 &&
              !values_convert(CONVERSION_CHECKED, VALUE_I128, &reduction.value, run->folded_type, &value, 1))
-        machine_fail(machine, "%s", integer_overflow);
+        machine_fail(machine, "%s", reason_for_user(machine->task, integer_overflow));
     return datum_from_element(machine, value, result_type(sink, 0));
 }
 

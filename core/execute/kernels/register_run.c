@@ -414,7 +414,7 @@ static Status report(const void *binding_pointer, Task *task, Fault fault) {
     if (instruction == &out_of_time) return task_check(task);
     machine->op = instruction->op;
     if (instruction->kind == INSTRUCTION_REQUIRE_DEFINED) return machine_report_poison(machine, instruction->cause);
-    const char *reason = instruction->cause;
+    const char *reason = reason_for_user(task, instruction->cause);
     return reason ? task_fail(task, STATUS_INVALID, NO_PLACE, "%s", reason) : task_fail_memory(task);
 }
 

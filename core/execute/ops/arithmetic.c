@@ -45,7 +45,8 @@ static void assume_the_worst(Machine *machine, const Operation *op, const Scalar
                                                   : integer_signed_minimum(arena, width);
         }
         Evaluation evaluation = {arena, op, inputs, outputs};
-        if (evaluate_lanes(&evaluation, false) == EVALUATION_UNDEFINED) machine_fail(machine, "%s", evaluation.reason);
+        if (evaluate_lanes(&evaluation, false) == EVALUATION_UNDEFINED)
+            machine_fail(machine, "%s", reason_for_user(machine->task, evaluation.reason));
     }
 }
 
@@ -64,7 +65,7 @@ static void compute_lanes(Machine *machine, const Operation *op, const ScalarLan
         switch (evaluate_lanes(&evaluation, machine->has_exact_integers)) {
         case EVALUATION_DEFINED: poison = machine->is_strict && is_unspecified(&evaluation) ? op : NULL; break;
         case EVALUATION_POISON: poison = op; break;
-        case EVALUATION_UNDEFINED: machine_fail(machine, "%s", evaluation.reason);
+        case EVALUATION_UNDEFINED: machine_fail(machine, "%s", reason_for_user(machine->task, evaluation.reason));
         case EVALUATION_UNSUPPORTED:
             machine_fail_unsupported(machine, "'%s' cannot be executed: %s", operation_name(op), evaluation.reason);
         }

@@ -265,7 +265,8 @@ Operation *execute_control(Machine *machine, Operation *op) {
 
     case UB_UNREACHABLE: machine_fail(machine, "the program reached 'ub.unreachable'");
     case CF_ASSERT:
-        if (!operand_bits(machine, op, 0)) machine_fail(machine, "assertion failed: %s", assert_message(op).data);
+        if (!operand_bits(machine, op, 0))
+            machine_fail(machine, "%s%s", machine->is_generated ? "" : "assertion failed: ", assert_message(op).data);
         return machine_finish(machine, op);
     case CF_BR: return branch(machine, op, 0);
     case CF_COND_BR: return branch(machine, op, operand_bits(machine, op, 0) ? 0 : 1);
