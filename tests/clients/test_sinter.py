@@ -443,7 +443,9 @@ class Terminal:
 
     def __init__(self, *words, stdout=subprocess.DEVNULL):
         self.screen, (self.reading_end, writing_end) = b"", pty.openpty()
-        self.process = subprocess.Popen([BUILD / "sinter", *words], stdout=stdout, stderr=writing_end)
+        # A test run in the background inherits an ignored SIGINT, which sinter would go on ignoring.
+        command = ["env", "--default-signal=INT", BUILD / "sinter", *words]
+        self.process = subprocess.Popen(command, stdout=stdout, stderr=writing_end)
         os.close(writing_end)
 
     def await_text(self, text):
