@@ -12,7 +12,7 @@ FROM docker.io/library/debian:bookworm-slim
 ARG TOOLCHAIN=mlir
 RUN apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-        ca-certificates curl libarchive13 libbz2-1.0 libcjson1 libcsv3 liblzma5 libmicrohttpd12 libseccomp2 \
+        ca-certificates curl libarchive13 libbz2-1.0 libcjson1 libcsv3 libdeflate0 liblzma5 libmicrohttpd12 libseccomp2 \
         libsqlite3-0 libssl3 libuv1 libzstd1 zlib1g \
     && { [ "$TOOLCHAIN" = none ] || DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
         libmlir-22 libllvm22 libstdc++6 libmimalloc2.0; } \

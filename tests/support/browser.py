@@ -1,11 +1,12 @@
 """Drives the web page in headless Chromium or Firefox."""
 
 import contextlib
+import functools
 import os
 import shutil
 
 from selenium import webdriver
-from selenium.common.exceptions import TimeoutException
+from selenium.common.exceptions import StaleElementReferenceException, TimeoutException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
@@ -39,7 +40,21 @@ AWKWARD_NAME = f'{MARKUP} it\'s "$(touch planted)" `touch planted`;type=a,b\\.mt
 
 def wait_until(condition):
     """Slower than the harness's, since each look at the page costs the browser milliseconds."""
-    return WebDriverWait(None, timeout=30, poll_frequency=0.05).until(lambda _: condition())
+    waiting = WebDriverWait(None, timeout=30, poll_frequency=0.05, ignored_exceptions=[StaleElementReferenceException])
+    return waiting.until(lambda _: condition())
+
+
+def retried_if_redrawn(action):
+    """The page may replace an element between the look for it and its use, which then has no effect."""
+
+    @functools.wraps(action)
+    def retrying(*arguments):
+        for _ in range(5):
+            with contextlib.suppress(StaleElementReferenceException):
+                return action(*arguments)
+        return action(*arguments)
+
+    return retrying
 
 
 @contextlib.contextmanager
@@ -123,9 +138,11 @@ class Page:
         shown = "[...document.querySelectorAll(arguments[0])].filter(each => each.checkVisibility())"
         return self.script(f"return {shown}.map(each => each.innerText)", selector)
 
+    @retried_if_redrawn
     def value(self, selector):
         return self.one(selector).get_property("value")
 
+    @retried_if_redrawn
     def is_in_view(self, selector):
         box = "arguments[0].getBoundingClientRect()"
         fits = f"{box}.height > 0 && {box}.top >= 0 && {box}.bottom <= innerHeight"
@@ -137,10 +154,12 @@ class Page:
         except TimeoutException:
             raise AssertionError(f"no {phrase!r} in {selector}; the page says {self.texts('body')[0]!r}") from None
 
+    @retried_if_redrawn
     def click(self, selector):
         wait_until(lambda: self.one(selector).is_enabled())
         self.one(selector).click()
 
+    @retried_if_redrawn
     def press_button(self, within, label):
         self.await_text(f"{within} button", label)
         next(button for button in self.all(f"{within} button") if button.text == label).click()
@@ -156,6 +175,7 @@ class Page:
             self.press(Keys.TAB)
         raise AssertionError(f"Tab never reaches {selector}")
 
+    @retried_if_redrawn
     def choose(self, selector, label):
         """With both of the events that a user's choice fires; WebDriver's own click leaves out `input`."""
         self.script(
@@ -166,6 +186,7 @@ class Page:
             label,
         )
 
+    @retried_if_redrawn
     def fill(self, selector, text):
         self.one(selector).send_keys(Keys.CONTROL, "a")
         self.one(selector).send_keys(Keys.DELETE, text)
@@ -173,6 +194,7 @@ class Page:
     def give_file(self, within, *paths):
         self.one(f"{within} input[type=file]").send_keys("\n".join(map(str, paths)))
 
+    @retried_if_redrawn
     def drop(self, selector, name, content):
         self.script(
             """const [zone, name, content] = arguments, dataTransfer = new DataTransfer();
