@@ -40,11 +40,13 @@ Mapping pages_resize(Mapping mapping, size_t size) {
     }
     Mapping target = pages_map(size); /* left to itself, mremap may choose an address that splits the huge pages */
     if (!target.address) return target;
-    if (mremap(mapping.address, mapping.length, length, MREMAP_MAYMOVE | MREMAP_FIXED, target.address) != MAP_FAILED)
-        return target;
-    /* Not unmapped: the failed call may have done so already, and another thread may have the range by now. It was
-     * never touched, so at worst some addresses are lost. */
-    return (Mapping){0};
+    /* After a failure the target is not unmapped: the call may have done so already, and another thread may have the
+     * range by now. It was never touched, so at worst some addresses are lost. */
+    if (mremap(mapping.address, mapping.length, length, MREMAP_MAYMOVE | MREMAP_FIXED, target.address) == MAP_FAILED)
+        return (Mapping){0};
+    /* The range now has the old mapping's advice, and a short one had none. */
+    if (mapping.length < HUGE_PAGE_SIZE && length >= HUGE_PAGE_SIZE) madvise(target.address, length, MADV_HUGEPAGE);
+    return target;
 }
 
 /* If another process holds the lock, this one was forked while a thread was changing the list. That thread does not

@@ -24,6 +24,7 @@ import scipy.sparse as sp
 
 CONVERT = Path(__file__).resolve().parents[2] / os.environ.get("SINTER_BUILD", "build") / "tools" / "convert"
 ENTRIES_PER_ROW = 20
+MOST_OVER_MARKET, LEAST_LEAD = 1.5, 2
 PANDAS = """
 import json, re, sys, time, pandas
 def resident(field): return int(re.search(field + r":\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
@@ -76,7 +77,8 @@ def best(runs: list[dict[str, float]]) -> dict[str, float]:
     return {name: min(run[name] for run in runs) for name in runs[0]}
 
 
-def compare_tables(matrix: sp.coo_array, folder: Path, market_seconds: float, repeat: int) -> str:
+def compare_tables(matrix: sp.coo_array, folder: Path, market_seconds: float, repeat: int) -> tuple[str, bool]:
+    """The figures, and whether they meet their targets."""
     source, target = folder / "in.csv", folder / "out.mtx"
     frame = pd.DataFrame({"from": matrix.row, "to": matrix.col, "value": matrix.data})
     frame.to_csv(source, index=False)
@@ -85,11 +87,13 @@ def compare_tables(matrix: sp.coo_array, folder: Path, market_seconds: float, re
     frame.assign(**{"from": names[matrix.row], "to": names[matrix.col]}).to_csv(source, index=False)
     our = best([ours(source, target) for _ in range(repeat)])
     their = best([json.loads(subprocess.check_output([sys.executable, "-c", PANDAS, source])) for _ in range(repeat)])
-    return (
-        f"numbered {numbered['read']:.3f} s, {numbered['read'] / market_seconds:.2f} of the .mtx's time (at most 1.5); "
-        f"labelled {our['read']:.3f} s, {their['read'] / our['read']:.2f}x pandas (at least 2), "
+    over_market, lead = numbered["read"] / market_seconds, their["read"] / our["read"]
+    figures = (
+        f"numbered {numbered['read']:.3f} s, {over_market:.2f} of the .mtx's time (at most {MOST_OVER_MARKET}); "
+        f"labelled {our['read']:.3f} s, {lead:.2f}x pandas (at least {LEAST_LEAD}), "
         f"in {our['resident'] / 2**20:.0f} MiB to its {their['resident'] / 2**20:.0f} MiB"
     )
+    return figures, over_market <= MOST_OVER_MARKET and lead >= LEAST_LEAD and our["resident"] <= their["resident"]
 
 
 def main() -> None:
@@ -105,13 +109,15 @@ def main() -> None:
                 scipy.io.mmwrite(source, matrix, symmetry="general")
                 runs = [(ours(source, target), theirs(source, target, matrix)) for _ in range(options.repeat)]
                 our, their = best([run[0] for run in runs]), best([run[1] for run in runs])
-                tables = compare_tables(matrix, Path(folder), our["read"], options.repeat)
+                tables, are_met = compare_tables(matrix, Path(folder), our["read"], options.repeat)
             figures = [
                 f"{name} {our[step]:.3f} s, {their[name] / our[step]:.2f}x"
                 for name, step in (("read", "read"), ("read+csr", "read"), ("write", "write"))
             ]
             figures += [f"sorting {our['assemble']:.3f} s", f"peak {our['peak'] / 2**20:.0f} MiB"]
             print(f"{entries} entries by {order}: {'; '.join(figures)}\n  as a table: {tables}", flush=True)
+            if not are_met:
+                raise SystemExit("a table missed its target")
 
 
 if __name__ == "__main__":

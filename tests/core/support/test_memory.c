@@ -1,5 +1,9 @@
+#include <limits.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "core/support/memory.h"
 #include "tests/support/dense_oracle.h"
@@ -67,6 +71,28 @@ static void a_freed_mapping_serves_only_a_block_of_like_size(UNUSED void **state
     memory_pool_trim(&pool);
 }
 
+/* The system lists the advice among a mapping's flags. */
+static bool asks_for_huge_pages(const void *address) {
+    FILE *mappings = fopen("/proc/self/smaps", "r");
+    bool is_inside = false, asks = false;
+    for (char line[PATH_MAX], *end; fgets(line, sizeof line, mappings);) {
+        uintptr_t start = strtoull(line, &end, 16);
+        if (*end == '-') is_inside = start <= (uintptr_t)address && (uintptr_t)address < strtoull(end + 1, NULL, 16);
+        asks |= is_inside && strncmp(line, "VmFlags:", 8) == 0 && strstr(line, " hg");
+    }
+    fclose(mappings);
+    return asks;
+}
+
+static void a_mapping_that_grows_asks_for_huge_pages_as_a_new_one_does(UNUSED void **state) {
+    Mapping fresh = pages_map(8 * MEBIBYTE), grown = pages_map(100 * KIBIBYTE);
+    assert_false(asks_for_huge_pages(grown.address));
+    grown = pages_resize(grown, 8 * MEBIBYTE);
+    assert_int_equal(asks_for_huge_pages(grown.address), asks_for_huge_pages(fresh.address));
+    pages_unmap(fresh);
+    pages_unmap(grown);
+}
+
 static void impossible_sizes_are_refused(UNUSED void **state) {
     MemoryPool pool = {.limit = GIBIBYTE};
     Budget pooled = {.pool = &pool}, unlimited = {0};
@@ -80,6 +106,7 @@ static void impossible_sizes_are_refused(UNUSED void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(blocks_keep_their_content_and_the_pool_its_limit),
                                        cmocka_unit_test(a_freed_mapping_serves_only_a_block_of_like_size),
+                                       cmocka_unit_test(a_mapping_that_grows_asks_for_huge_pages_as_a_new_one_does),
                                        cmocka_unit_test(impossible_sizes_are_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
