@@ -3,7 +3,7 @@ info:
   title: sinterd
   version: 0.2.0
   description: |
-    Optimizes MLIR, multiplies sparse matrices and runs graphblas programs.
+    Optimizes and compiles MLIR, computes products and expressions of sparse tensors, and runs graphblas programs.
 
     A parameter may come in the query, as a form field, or as a member of a JSON body; this document lists each in the
     query. An unknown one is a 400. The reply mirrors the request: a file gets a file and JSON gets JSON, unless
@@ -104,7 +104,7 @@ paths:
           schema: {type: string}
         - {name: type, in: query, description: "The type to compute in. By default the narrowest of i64, f64 and c128 that holds the operands and constants, or f32 if both operands are.", schema: {$ref: "#/components/schemas/ValueType"}}
         - {name: overflow, in: query, description: "`exact` refuses an integer that its type cannot hold; `wrap` lets it wrap around.", schema: {type: string, enum: [exact, wrap], default: exact}}
-        - {name: format, in: query, description: "The result's format; by default that of `a`. `tensor` stores it. A scalar is always JSON.", schema: {$ref: "#/components/schemas/ResultFormat"}}
+        - {name: format, in: query, description: "The result's format; by default that of `a`. `tensor` stores it. A scalar is JSON, except as `npy`.", schema: {$ref: "#/components/schemas/ResultFormat"}}
         - {name: explain, in: query, description: "Compute nothing; give the plan and estimates.", schema: {type: boolean}}
         - $ref: "#/components/parameters/name"
         - $ref: "#/components/parameters/replace"
@@ -167,7 +167,7 @@ paths:
         Each name in the expression is a parameter of its own, shown here as `NAME`: a file, a stored tensor's name or id, or a
         number. The read options of `POST /tensors` apply to a file when its name is put in front, as in `A.header=true`.
       parameters:
-        - {name: format, in: query, description: "The result's format; by default that of the first file. `tensor` stores it. A number is JSON, except as `npy`.", schema: {$ref: "#/components/schemas/ResultFormat"}}
+        - {name: format, in: query, description: "The result's format; by default `csv` if it has labels, and otherwise that of the first file by name. `tensor` stores it. A number is JSON, except as `npy`.", schema: {$ref: "#/components/schemas/ResultFormat"}}
         - {name: explain, in: query, description: "Compute nothing; give the plan and estimates.", schema: {type: boolean}}
         - {name: fuse, in: query, description: "If false, each part is computed as written and held whole. The result is the same.", schema: {type: boolean, default: true}}
         - $ref: "#/components/parameters/name"
@@ -284,8 +284,8 @@ paths:
       operationId: compile
       summary: Compile IR or an expression to an object file
       description: |
-        Give `ir`, or else `expression` with `NAME.type` or `NAME.layout` for each name in it, as in `A.layout=csr`.
-        The object needs only libc and libm. The daemon never runs it.
+        Give `ir`, or else `expression` with `NAME.type`, `NAME.layout` or `NAME.shape` for each name in it, as in `A.layout=csr`.
+        The object needs only libc and libm, and with `parallel=openmp` an OpenMP runtime. The daemon never runs it.
       parameters:
         - {name: passes, in: query, description: "Passes to run first, if not those that fuse. Empty for none.", schema: {type: string}}
         - {name: emit, in: query, description: "An object file, its LLVM IR, or the C declarations of its functions.", schema: {type: string, enum: [object, llvm-ir, header], default: object}}
@@ -775,7 +775,7 @@ components:
     NotFound: {description: "There is no such tensor, job or file.", content: *problem}
     Conflict: {description: "The name is in use for other content, or the id has several names.", content: *problem}
     TooLarge: {description: "A limit was met; the detail names it and its flag.", content: *problem}
-    Invalid: {description: "Bad IR, a bad matrix, or a program that failed.", content: *problem}
+    Invalid: {description: "Bad IR, a bad matrix or expression, shapes or integers that do not fit, or a program that failed.", content: *problem}
     Unavailable:
       description: The daemon is full or draining.
       headers:
