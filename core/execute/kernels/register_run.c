@@ -5,6 +5,7 @@
 #include "core/dialects/math/math.h"
 #include "core/execute/constants.h"
 #include "core/execute/kernels/register_program.h"
+#include "core/numbers/elementary.h"
 #include "core/sparse/cpu.h"
 #include "core/sparse/elementwise/rearrange.h"
 
@@ -15,6 +16,7 @@ typedef uint64_t __attribute__((may_alias)) Bits;
 typedef struct Binding {
     Machine *machine;
     const RegisterProgram *program;
+    bool uses_avx2;
     uint64_t uniforms[];
 } Binding;
 
@@ -188,8 +190,39 @@ static bool round_floats(Opcode code, bool is_single, const Bits *left, const Bi
     return !has_nan;
 }
 
+/* False if one gives a NaN, whose bits are the row's to choose. */
+static bool call_each(double (*on_double)(double), float (*on_float)(float), unsigned shift, const Bits *left,
+                      Bits *result, size_t count) {
+    if (shift != 0 && shift != 32) return false;
+    for (size_t lane = 0; lane < count; lane++)
+        result[lane] = shift ? float_bits(on_float(as_float((uint32_t)left[lane])))
+                             : double_bits(on_double(as_double(left[lane])));
+    bool has_nan = false;
+    for (size_t lane = 0; lane < count; lane++)
+        has_nan |= shift ? isnan(as_float((uint32_t)result[lane])) : isnan(as_double(result[lane]));
+    return !has_nan;
+}
+
+/* False if one is a NaN. Equal operands differ at most in the sign of a zero, so that bit decides for itself. */
+static ALWAYS_INLINE bool choose_floats(bool is_maximum, bool is_single, const Bits *left, const Bits *right,
+                                        Bits *result, size_t count) {
+    uint64_t has_nan = 0, inverts = is_maximum ? 0 : UINT64_MAX;
+    PRAGMA(omp simd reduction(| : has_nan))
+    for (size_t lane = 0; lane < count; lane++) {
+        uint64_t one = left[lane], other = right[lane];
+        double x = is_single ? as_float((uint32_t)one) : as_double(one);
+        double y = is_single ? as_float((uint32_t)other) : as_double(other);
+        uint64_t is_less = x < y ? UINT64_MAX : 0, is_greater = x > y ? UINT64_MAX : 0;
+        uint64_t is_equal = x == y ? UINT64_MAX : 0;
+        uint64_t is_larger = is_greater | (is_equal & other);
+        has_nan |= ~(is_less | is_greater | is_equal);
+        result[lane] = other ^ ((one ^ other) & (is_larger ^ inverts));
+    }
+    return !has_nan;
+}
+
 /* Common ops that are plain but for a few operands. False if the batch has one, and must go through the op's row. */
-static bool take_shortcut(const Instruction *instruction, Bits *const *registers, size_t count) {
+static ALWAYS_INLINE bool take_shortcut(const Instruction *instruction, Bits *const *registers, size_t count) {
     const Bits *left = registers[instruction->inputs[0]], *right = registers[instruction->inputs[1]];
     Bits *result = registers[instruction->outputs[0]];
     uint64_t mask = instruction->mask;
@@ -235,19 +268,23 @@ static bool take_shortcut(const Instruction *instruction, Bits *const *registers
     case ARITH_MAXNUMF:
     case ARITH_MINIMUMF:
     case ARITH_MINNUMF: {
-        if (shift != 0 && shift != 32) return false;
         bool is_maximum = op->code == ARITH_MAXIMUMF || op->code == ARITH_MAXNUMF;
-        for (size_t lane = 0; lane < count; lane++) {
-            double x = shift ? as_float((uint32_t)left[lane]) : as_double(left[lane]);
-            double y = shift ? as_float((uint32_t)right[lane]) : as_double(right[lane]);
-            is_unusual |= !((x < y) | (x > y) | ((x == y) & (left[lane] == right[lane]))); /* a NaN, or both zeros */
-            result[lane] = right[lane] ^ ((left[lane] ^ right[lane]) & -(uint64_t)((x > y) == is_maximum));
-        }
-        return !is_unusual;
+        return shift ? shift == 32 && choose_floats(is_maximum, true, left, right, result, count)
+                     : choose_floats(is_maximum, false, left, right, result, count);
     }
+    case MATH_EXP: return call_each(elementary_exp, elementary_expf, shift, left, result, count);
+    case MATH_EXPM1: return call_each(elementary_expm1, elementary_expm1f, shift, left, result, count);
+    case MATH_LOG: return call_each(elementary_log, elementary_logf, shift, left, result, count);
+    case MATH_LOG1P: return call_each(elementary_log1p, elementary_log1pf, shift, left, result, count);
+    case MATH_SIN: return call_each(elementary_sin, elementary_sinf, shift, left, result, count);
+    case MATH_COS: return call_each(elementary_cos, elementary_cosf, shift, left, result, count);
+    case MATH_TANH: return call_each(elementary_tanh, elementary_tanhf, shift, left, result, count);
     default: return false;
     }
 }
+
+DEFINE_FOR_BOTH_TARGETS(bool, take_shortcut, (const Instruction *instruction, Bits *const *registers, size_t count),
+                        return take_shortcut(instruction, registers, count))
 
 static Fault fail(const Instruction *instruction, const void *cause) {
     ((Instruction *)instruction)->cause = cause;
@@ -284,7 +321,7 @@ static NEVER_INLINE Fault evaluate_with_escape(const Instruction *instruction, B
 static Fault run_evaluation(const Binding *binding, const Instruction *instruction, Bits *const *registers,
                             size_t count) {
     memcpy(registers[instruction->poison_output], registers[instruction->poison_input], count * sizeof(Bits));
-    if (take_shortcut(instruction, registers, count)) return NULL;
+    if (take_shortcut_for(binding->uses_avx2)(instruction, registers, count)) return NULL;
     jmp_buf escape;
     Arena arena = {.budget = &binding->machine->task->budget, .escape = &escape};
     Fault fault = evaluate_with_escape(instruction, registers, count, &arena);
@@ -299,10 +336,40 @@ static ALWAYS_INLINE void store_loaded(const Instruction *instruction, Bits *con
             LIKELY(lane_size == sizeof(Bits)) ? ((const Bits *)values)[at] : bits_load(values, lane_size, at);
 }
 
-static Fault run_load(const Instruction *instruction, Bits *const *registers, size_t count) {
+/* The usual load: one real number from a vector or a matrix. False if it is another, or an index is out of bounds. */
+static ALWAYS_INLINE bool load_all(const Instruction *instruction, Bits *const *registers, size_t count) {
+    const Dense *dense = (const Dense *)(uintptr_t)registers[instruction->inputs[0]][0];
+    size_t order = instruction->input_count - 1U;
+    if (instruction->output_count != 1 || order < 1 || order > 2) return false;
+    const Bits *rows = registers[order == 2 ? instruction->inputs[1] : REGISTER_ZERO];
+    const Bits *columns = registers[instruction->inputs[order]];
+    uint64_t height = order == 2 ? (uint64_t)dense->shape[0] : 1, width = (uint64_t)dense->shape[order - 1];
+    uint64_t positions[BATCH_SIZE], is_outside = 0;
+    PRAGMA(omp simd reduction(| : is_outside))
+    for (size_t lane = 0; lane < count; lane++) {
+        /* Sizes are below 2^63, so the top bit tells. */
+        is_outside |= rows[lane] | columns[lane] | (height - 1 - rows[lane]) | (width - 1 - columns[lane]);
+        positions[lane] = rows[lane] * width + columns[lane];
+    }
+    if (is_outside >> 63) return false;
+    Bits *result = registers[instruction->outputs[0]];
+    const void *values = dense->data;
+    if (dense->lane_size == sizeof(Bits))
+        EACH(((const Bits *)values)[positions[lane]]);
+    else if (dense->lane_size == sizeof(uint32_t))
+        EACH(((const uint32_t __attribute__((may_alias)) *)values)[positions[lane]]);
+    else
+        return false;
+    return true;
+}
+DEFINE_FOR_BOTH_TARGETS(bool, load_all, (const Instruction *instruction, Bits *const *registers, size_t count),
+                        return load_all(instruction, registers, count))
+
+static Fault run_load(const Binding *binding, const Instruction *instruction, Bits *const *registers, size_t count) {
     const Dense *dense = (const Dense *)(uintptr_t)registers[instruction->inputs[0]][0];
     const Bits *guard = registers[instruction->guard];
     if (!dense->data) return fail(instruction, "use after release");
+    if (load_all_for(binding->uses_avx2)(instruction, registers, count)) return NULL;
     for (size_t lane = 0; lane < count; lane++) {
         if (!guard[lane]) continue;
         size_t position = 0;
@@ -327,7 +394,7 @@ static void run_look_up(const Instruction *instruction, Bits *const *registers, 
 static NEVER_INLINE Fault run_guarded(const Binding *binding, const Instruction *instruction, Bits *const *registers,
                                       size_t count) {
     if (instruction->kind == INSTRUCTION_EVALUATE) return run_evaluation(binding, instruction, registers, count);
-    if (instruction->kind == INSTRUCTION_LOAD) return run_load(instruction, registers, count);
+    if (instruction->kind == INSTRUCTION_LOAD) return run_load(binding, instruction, registers, count);
     if (instruction->kind == INSTRUCTION_LOOK_UP) return run_look_up(instruction, registers, count), NULL;
     const Bits *poison = registers[instruction->poison_input], *guard = registers[instruction->guard];
     for (size_t lane = 0; lane < count; lane++)
@@ -441,12 +508,13 @@ bool register_program_bind(Machine *machine, const RegisterProgram *program, Cus
     Binding *binding = temporary_array(machine, 1, sizeof *binding + program->uniforms.count * sizeof(uint64_t));
     binding->machine = machine;
     binding->program = program;
+    binding->uses_avx2 = cpu_use_avx2(&machine->task->budget);
     for (uint32_t index = 0; index < program->uniforms.count; index++)
         if (!read_uniform(machine, &program->uniforms.items[index], &binding->uniforms[index])) return false;
     custom->program = binding;
     custom->scratch_size = scratch_size(program);
     custom->prepare = prepare;
-    custom->evaluate = run_batch_for(cpu_use_avx2(&machine->task->budget));
+    custom->evaluate = run_batch_for(binding->uses_avx2);
     custom->report = report;
     return true;
 }
