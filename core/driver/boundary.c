@@ -112,15 +112,19 @@ static void convert_values(const ArgumentImport *import, Tensor *tensor, ValueTy
     if (!is_dense) machine_check(machine, tensor_own(machine->task, tensor));
     void **values = is_dense ? &tensor->dense.values : &tensor->list.values, *old = *values;
     ValueType *held_type = is_dense ? &tensor->dense.type : &tensor->list.type;
+    ValueType given = *held_type;
     size_t count = tensor_entries(tensor);
     *values = machine_allocate(machine, count, value_size(type));
-    size_t fitted = values_convert(CONVERSION_CHECKED, *held_type, old, type, *values, count);
+    size_t fitted = values_convert(CONVERSION_CHECKED, given, old, type, *values, count);
     if (!tensor->dense.is_borrowed) memory_free(old);
     tensor->dense.is_borrowed = false;
     *held_type = type;
     if (fitted < count)
-        machine_check(machine, task_fail(machine->task, STATUS_INVALID, import->place, "entry %zu does not fit in %s",
-                                         fitted, value_type_name(type)));
+        machine_check(machine,
+                      task_fail(machine->task, STATUS_INVALID, import->place,
+                                "entry %zu (by rows, from 0) does not fit in %s; %s%s", fitted, value_type_name(type),
+                                import->type_advice ? import->type_advice : "it would fit in ",
+                                value_type_name(given == VALUE_C128 ? VALUE_C128 : VALUE_F64)));
 }
 
 static Datum import_tensor(const ArgumentImport *import, const Tensor *given) {

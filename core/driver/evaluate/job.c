@@ -83,6 +83,7 @@ static void call_function(Context *context, EvaluateAttempt *attempt, ChainWatch
         ExpressionArgument argument = expression->arguments.items[index];
         const Tensor *tensor = argument.operand ? argument.operand->tensor : argument.list;
         arguments[index] = tensor_has_matrix(tensor) ? (RunArgument){&tensor->matrix} : (RunArgument){.tensor = tensor};
+        arguments[index].type_advice = "integers are computed in i64, so read it with type=";
         names[index] = argument.operand ? arena_copy_text(&context->arena, argument.operand->name).data : "indices";
     }
     RunResult timing = {0};

@@ -1,5 +1,5 @@
-/* einsum. What is a plain product, map or sum of one or two matrices becomes that, and so fuses like one. The rest is
- * one op, whose kernel picks its order from the operands' sizes. */
+/* einsum. What is a plain or masked product, a map or a sum of matrices becomes that, and so fuses like one. The rest
+ * is one op, whose kernel picks its order from the operands' sizes. */
 #include "core/frontend/expression/terms.h"
 
 typedef struct Subscripted {
@@ -63,23 +63,42 @@ static void read_output(Subscripts *all, Text text) {
     }
 }
 
+/* An axis that is broadcast is dropped with its letter, since the other operands alone give that letter its range. */
+static Subscripted conform_factor(const Subscripts *all, ExpressionTerm *operand, const char *letters) {
+    Subscripted factor = {0};
+    int8_t from[MAX_ORDER];
+    int kept = 0;
+    for (int axis = 0; letters[axis]; axis++) {
+        TermAxis joint = all->axes[(int)letters[axis]];
+        if (axis_is_broadcast(operand->axes[axis]) && !axis_is_broadcast(joint)) continue;
+        operand = term_conform(all->graph, operand, axis, joint);
+        factor.letters[kept] = letters[axis];
+        from[kept++] = (int8_t)axis;
+    }
+    factor.node = node_view(all->graph, operand->node, kept, from);
+    return factor;
+}
+
 static void join_axes(Subscripts *all, ExpressionTerm **operands) {
     ExpressionGraph *graph = all->graph;
     const ExpressionTerm *first_with[128] = {0};
-    for (uint32_t index = 0; index < all->count; index++)
-        for (int axis = 0, letter; (letter = (unsigned char)all->factors[index].letters[axis]); axis++) {
-            if (!all->occurrences[letter]++)
-                first_with[letter] = operands[index], all->axes[letter] = operands[index]->axes[axis];
-            if (!axes_join(graph, &all->axes[letter], operands[index]->axes[axis]))
+    for (uint32_t index = 0; index < all->count; index++) {
+        const ExpressionTerm *operand = operands[index];
+        const char *letters = all->factors[index].letters;
+        for (int axis = 0, letter; (letter = (unsigned char)letters[axis]); axis++) {
+            TermAxis own = operand->axes[axis], *joint = &all->axes[letter];
+            /* As in numpy, the axes of one operand do not broadcast to each other. */
+            TermAxis twin = operand->axes[strchr(letters, letter) - letters];
+            bool fits = axis_is_broadcast(own) == axis_is_broadcast(twin);
+            if (!all->occurrences[letter]++ || axis_is_broadcast(*joint)) first_with[letter] = operand, *joint = own;
+            if (!fits || (!axis_is_broadcast(own) && !axes_join(graph, joint, own)))
                 GRAPH_FAIL(graph, "the shapes do not fit for the subscript '%c': %s and %s",
                            strchr(all->spare, letter) ? '.' : letter, term_shape_text(graph, first_with[letter]),
-                           term_shape_text(graph, operands[index]));
+                           term_shape_text(graph, operand));
         }
-    for (uint32_t index = 0; index < all->count; index++) {
-        for (int axis = 0, letter; (letter = (unsigned char)all->factors[index].letters[axis]); axis++)
-            operands[index] = term_conform(graph, operands[index], axis, all->axes[letter]);
-        all->factors[index].node = operands[index]->node;
     }
+    for (uint32_t index = 0; index < all->count; index++)
+        all->factors[index] = conform_factor(all, operands[index], all->factors[index].letters);
 }
 
 /* ---- Matrices ---- */
@@ -135,13 +154,39 @@ static Node *contract_matrices(ExpressionGraph *graph, Subscripted left, Subscri
     return arrange(graph, &both, output);
 }
 
+/* Of three matrices, a sparse one that has both axes of the others' product is a mask for that product, as in
+ * "ij,jk,ki" and "ij,ir,jr->ij". NULL if there is none. */
+static Node *contract_masked(Subscripts *all, ValueType type) {
+    ExpressionGraph *graph = all->graph;
+    Subscripted factors[3];
+    for (size_t index = 0; index < 3; index++) {
+        factors[index] = all->factors[index];
+        const char *letters = factors[index].letters;
+        if (strlen(letters) != 2 || letters[0] == letters[1]) return NULL;
+        if (all->occurrences[(int)letters[0]] != 2 || all->occurrences[(int)letters[1]] != 2) return NULL;
+        factors[index].node = node_cast(graph, factors[index].node, type);
+    }
+    for (size_t index = 0; index < 3; index++) {
+        Subscripted mask = factors[index], left = factors[(index + 1) % 3], right = factors[(index + 2) % 3];
+        if (!strchr(left.letters, mask.letters[0])) left = right, right = factors[(index + 1) % 3];
+        if (mask.node->is_dense || !strchr(left.letters, mask.letters[0]) || !strchr(right.letters, mask.letters[1]) ||
+            !strchr(right.letters, left.letters[left.letters[0] == mask.letters[0]]) ||
+            strspn(all->output, mask.letters) < strlen(all->output))
+            continue;
+        Subscripted product = mask;
+        product.node = contract_matrices(graph, left, right, mask.letters);
+        return contract_matrices(graph, mask, product, all->output);
+    }
+    return NULL;
+}
+
 /* ---- Any tensors ---- */
 
 static Node *contract(Subscripts *all, ValueType type) {
     ExpressionGraph *graph = all->graph;
     Node draft = {NODE_EINSUM, type, {(int)strlen(all->output)}, .text = ""};
     Node *factor = NULL;
-    bool has_dense = false, has_sparse = false, has_sum = false;
+    bool has_dense = false, has_sparse = false, has_sum = false, has_mask = false;
     for (const Subscripted *each = all->factors; each < all->factors + all->count; each++) {
         if (node_is_number(each->node)) {
             factor = factor ? node_binary(graph, FUNCTION_MULTIPLY, factor, each->node) : each->node;
@@ -152,11 +197,13 @@ static Node *contract(Subscripts *all, ValueType type) {
         draft.inputs[draft.input_count++] = node_cast(graph, each->node, type);
         has_dense |= each->node->is_dense;
         has_sparse |= !each->node->is_dense;
-        has_sum |= strspn(each->letters, all->output) < strlen(each->letters);
+        bool is_summed = strspn(each->letters, all->output) < strlen(each->letters);
+        has_sum |= is_summed;
+        has_mask |= !is_summed && !each->node->is_dense; /* it multiplies the rest element by element */
     }
     if (!draft.input_count) return factor;
     draft.text = arena_format(&graph->context->arena, "%s->%s", draft.text, all->output);
-    draft.is_dense = !has_sparse || (has_sum && (has_dense || draft.shape.order < 2));
+    draft.is_dense = !has_sparse || (has_sum && !has_mask && (has_dense || draft.shape.order < 2));
     for (int axis = 0; axis < draft.shape.order; axis++)
         draft.shape.sizes[axis] = all->axes[(int)all->output[axis]].size;
     Node *result = node_intern(graph, &draft);
@@ -195,6 +242,8 @@ ExpressionTerm *term_einsum(ExpressionGraph *graph, const ExpressionTerm *subscr
         result = arrange(graph, &rest, all->output);
     } else if (are_matrices) {
         result = contract_matrices(graph, all->factors[0], all->factors[1], all->output);
+    } else if (count == 3) {
+        result = contract_masked(all, nodes_promote(nodes, count));
     }
     TermAxis axes[MAX_ORDER];
     for (size_t axis = 0; all->output[axis]; axis++) axes[axis] = all->axes[(int)all->output[axis]];

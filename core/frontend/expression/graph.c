@@ -85,6 +85,15 @@ ValueRange operand_range(ExpressionGraph *graph, const Tensor *tensor) {
     return range;
 }
 
+bool node_holds_booleans(ExpressionGraph *graph, const Node *node) {
+    while (node->kind == NODE_VIEW || node->kind == NODE_SLICE || node->kind == NODE_RESHAPE ||
+           (node->kind == NODE_MAP && node->function <= FUNCTION_SPARSE))
+        node = node->inputs[0];
+    if (node->kind != NODE_OPERAND || node->operand->type != VALUE_I8 || !node->operand->tensor) return false;
+    ValueRange range = operand_range(graph, node->operand->tensor);
+    return range.least >= 0 && range.greatest <= 1;
+}
+
 /* Integers are computed in i64. Only a sparse matrix stays narrow until an op converts it, since a mask or a graph need
  * never be. */
 Node *node_operand(ExpressionGraph *graph, const ExpressionOperand *operand) {
@@ -317,6 +326,9 @@ Node *node_product(ExpressionGraph *graph, Node *left, Node *right, const char *
     int order = 0;
     if (left->shape.order == 2) kept[order++] = 0;
     if (right->shape.order == 2) kept[order++] = 1;
+    /* The product of two vectors is one long sum, so it is added in f64 as a reduction is. */
+    if (order == 0 && type == VALUE_F32 && strcmp(semiring, "plus_times") == 0)
+        return node_cast(graph, node_product(graph, node_cast(graph, left, VALUE_F64), right, semiring), VALUE_F32);
     left = node_cast(graph, left, type);
     right = node_cast(graph, right, type);
     if (left->shape.order == 1) left = node_view(graph, left, 2, (int8_t[]){NEW_AXIS, 0});
@@ -367,14 +379,34 @@ Node *node_diagonal_matrix(ExpressionGraph *graph, Node *vector) {
         graph, &(Node){NODE_DIAGONAL, vector->type, {2, {size, size}}, .input_count = 1, {node_sparse(graph, vector)}});
 }
 
+/* A sparse vector with an entry for each row in which the matrix may have one, found without computing a product. NULL
+ * if any row may, or if finding out takes more than `steps`. */
+static Node *occupied_rows(ExpressionGraph *graph, Node *matrix, int *steps) {
+    if (matrix->is_dense || --*steps < 0) return NULL;
+    if (!matrix->has_product) return node_reduce(graph, node_structure(matrix), 2, "count");
+    if (matrix->kind == NODE_PRODUCT || matrix->kind == NODE_TOP) return occupied_rows(graph, matrix->inputs[0], steps);
+    Node *all = NULL;
+    for (uint32_t index = 0; index < matrix->input_count; index++) {
+        Node *input = matrix->inputs[index];
+        if (!node_covers(input, matrix) || (matrix->needs && !(matrix->needs >> index & 1))) continue;
+        Node *rows = occupied_rows(graph, input, steps);
+        if (!rows || matrix->needs) return rows;
+        all = all ? node_binary(graph, FUNCTION_ADD, all, rows) : rows;
+    }
+    return all;
+}
+
 /* As a mask, the identity moves into a product, and only looks a slice's elements up. Where it would be far longer than
- * the operands, each entry's position is tested instead. */
+ * the operands, it has just the rows that a product may fill, or else each entry's position is tested instead. */
 static Node *diagonal_entries(ExpressionGraph *graph, Node *matrix) {
     const uint64_t *sizes = matrix->shape.sizes;
     Node *rows = node_intern(graph, &(Node){NODE_POSITION, VALUE_I64, {2, {sizes[0], 1}}, true, .start = 1});
-    if (matrix->is_dense || matrix->has_product || !size_is_known(sizes[0]) || (double)sizes[0] <= small_entries(graph))
-        return node_filter(graph, FUNCTION_WITHIN, node_dense(graph, matrix),
-                           node_diagonal_matrix(graph, node_view(graph, rows, 1, (int8_t[]){0})));
+    bool is_long = size_is_known(sizes[0]) && (double)sizes[0] > small_entries(graph);
+    if (matrix->is_dense || matrix->has_product || !is_long) {
+        Node *mask = is_long ? occupied_rows(graph, matrix, &(int){MAX_RECURSION}) : NULL;
+        if (!mask) mask = node_view(graph, rows, 1, (int8_t[]){0});
+        return node_filter(graph, FUNCTION_WITHIN, node_dense(graph, matrix), node_diagonal_matrix(graph, mask));
+    }
     Node *columns =
         node_intern(graph, &(Node){NODE_POSITION, VALUE_I64, {2, {1, sizes[1]}}, true, .axis = 1, .start = 1});
     return node_filter(graph, FUNCTION_WITHIN, matrix, node_binary(graph, FUNCTION_EQ, rows, columns));

@@ -110,6 +110,8 @@ Node *node_intern(ExpressionGraph *graph, const Node *draft);
 Node *node_intern_map(ExpressionGraph *graph, const Node *draft);
 
 ValueRange operand_range(ExpressionGraph *graph, const Tensor *tensor);
+/* Whether it is an operand of booleans, or part of one. They are stored as i8. */
+bool node_holds_booleans(ExpressionGraph *graph, const Node *node);
 Node *node_operand(ExpressionGraph *graph, const ExpressionOperand *operand);
 Node *node_constant(ExpressionGraph *graph, Number number);
 Node *node_integer(ExpressionGraph *graph, int64_t number);

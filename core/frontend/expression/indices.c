@@ -53,10 +53,10 @@ static Selection select_listed(ExpressionGraph *graph, const ExpressionTerm *ind
     const Tensor *tensor = NULL;
     if (index->kind == TERM_TENSOR) {
         if (index->node->kind == NODE_OPERAND) tensor = index->node->operand->tensor;
-        if (index->node->is_truth || (tensor && tensor_type(tensor) == VALUE_I8))
+        if (index->node->is_truth || node_holds_booleans(graph, index->node))
             TERM_FAIL(graph, index,
-                      "truth values (or 8-bit integers) are no indices; within(A, mask) keeps the entries where a mask "
-                      "holds");
+                      "truth values (or 8-bit integers that are all 0 or 1) are no indices; within(A, mask) keeps the "
+                      "entries where a mask holds, and numpy.flatnonzero(mask) gives its indices");
         if (!tensor || !tensor_is_dense(tensor) || tensor->shape.order > 1 || index->node->type != VALUE_I64)
             TERM_FAIL(graph, index, "indices must be written out, or be an operand that is a dense vector of integers");
     }

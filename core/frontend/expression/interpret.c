@@ -72,18 +72,8 @@ static ExpressionTerm *look_up(Interpretation *state, Text name) {
     return truth;
 }
 
-/* Whether it is an operand of booleans, or part of one. They are stored as i8. */
-static bool holds_booleans(ExpressionGraph *graph, const Node *node) {
-    while (node->kind == NODE_VIEW || node->kind == NODE_SLICE || node->kind == NODE_RESHAPE ||
-           (node->kind == NODE_MAP && node->function <= FUNCTION_SPARSE))
-        node = node->inputs[0];
-    if (node->kind != NODE_OPERAND || node->operand->type != VALUE_I8 || !node->operand->tensor) return false;
-    ValueRange range = operand_range(graph, node->operand->tensor);
-    return range.least >= 0 && range.greatest <= 1;
-}
-
 static ExpressionTerm *require_truth(ExpressionGraph *graph, ExpressionTerm *term, Text sign) {
-    if (term->kind == TERM_TENSOR && holds_booleans(graph, term->node))
+    if (term->kind == TERM_TENSOR && node_holds_booleans(graph, term->node))
         return term_map(graph, FUNCTION_NE, term, term_of_number(graph, (Number){VALUE_I64}), NULL);
     if (!term->is_truth && !(term->kind == TERM_TENSOR && term->node->is_truth))
         GRAPH_FAIL(graph, "'%.*s' is for booleans, and for comparisons in brackets, as in (A > 1) & (A < 3)",

@@ -1,7 +1,6 @@
 #include "core/frontend/expression/terms.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 ExpressionTerm *term_create(ExpressionGraph *graph, TermKind kind) {
     ExpressionTerm *term = ARENA_NEW(&graph->context->arena, ExpressionTerm);
@@ -30,8 +29,8 @@ ExpressionTerm *term_of_operand(ExpressionGraph *graph, const ExpressionOperand 
     Number number;
     if (operand->number.data) {
         if (!number_from_text(operand->number, &number))
-            GRAPH_FAIL(graph, "'%.*s' is '%.*s', which is no number", QUOTED_NAME(operand->name),
-                       QUOTED_NAME(operand->number));
+            GRAPH_FAIL(graph, "'%.*s' is '%.*s', which is no number; whole ones have 64 bits, and 1e30 is a float",
+                       QUOTED_NAME(operand->name), QUOTED_NAME(operand->number));
         return term_of_number(graph, number);
     }
     const Tensor *tensor = operand->tensor;
@@ -183,8 +182,6 @@ ExpressionTerm *term_transpose(ExpressionGraph *graph, ExpressionTerm *tensor) {
 
 /* ---- Element-wise terms ---- */
 
-static bool is_broadcast(TermAxis axis) { return axis.size == 1 && !axis.labels && !axis.is_inferred; }
-
 /* Makes the terms tensors that broadcast to `axes`, which count from the last. Returns where the result's axes start.
  */
 static const TermAxis *align(ExpressionGraph *graph, const char *what, ExpressionTerm **terms, int count,
@@ -200,7 +197,7 @@ static const TermAxis *align(ExpressionGraph *graph, const char *what, Expressio
         *joint = (TermAxis){1};
         for (int index = 0; index < count; index++) {
             const ExpressionTerm *term = terms[index];
-            if (back > term_order(term) || is_broadcast(term->axes[term_order(term) - back])) continue;
+            if (back > term_order(term) || axis_is_broadcast(term->axes[term_order(term) - back])) continue;
             if (!first) first = term, *joint = term->axes[term_order(term) - back];
             if (!axes_join(graph, joint, term->axes[term_order(term) - back]))
                 GRAPH_FAIL(graph, "the shapes do not fit for '%s': %s and %s", what, term_shape_text(graph, first),
@@ -208,7 +205,7 @@ static const TermAxis *align(ExpressionGraph *graph, const char *what, Expressio
         }
         for (int index = 0; index < count; index++) {
             int axis = term_order(terms[index]) - back;
-            if (axis >= 0 && !is_broadcast(terms[index]->axes[axis]))
+            if (axis >= 0 && !axis_is_broadcast(terms[index]->axes[axis]))
                 terms[index] = term_conform(graph, terms[index], axis, *joint);
         }
     }
@@ -221,6 +218,30 @@ static Complex as_complex(Number number) {
     return wide;
 }
 
+/* False if it overflows, or is no integer. */
+static bool fold_integers(ValueFunction function, int64_t left, int64_t right, int64_t *result) {
+    switch (function) {
+    case FUNCTION_ADD: return !__builtin_add_overflow(left, right, result);
+    case FUNCTION_SUBTRACT: return !__builtin_sub_overflow(left, right, result);
+    case FUNCTION_MULTIPLY: return !__builtin_mul_overflow(left, right, result);
+    case FUNCTION_FLOOR_DIVIDE:
+    case FUNCTION_REMAINDER: {
+        if (right == 0 || (left == INT64_MIN && right == -1)) return false;
+        bool goes_down = left % right && (left < 0) != (right < 0);
+        *result = function == FUNCTION_REMAINDER ? left % right + (goes_down ? right : 0) : left / right - goes_down;
+        return true;
+    }
+    case FUNCTION_POWER:
+        if (right < 0 || right > 64) return false;
+        for (*result = 1; right; right--)
+            if (__builtin_mul_overflow(*result, left, result)) return false;
+        return true;
+    case FUNCTION_MINIMUM: *result = MINIMUM(left, right); return true;
+    case FUNCTION_MAXIMUM: *result = MAXIMUM(left, right); return true;
+    default: return false;
+    }
+}
+
 /* So that -1, 1 / 3 and 2 ** 10 are constants. False if it is left to the program. */
 static bool fold(ValueFunction function, Number left, Number right, Number *result) {
     Complex one = as_complex(left), other = as_complex(right);
@@ -230,15 +251,12 @@ static bool fold(ValueFunction function, Number left, Number right, Number *resu
             (Number){VALUE_C128, {.c128 = {one.real + sign * other.real, one.imaginary + sign * other.imaginary}}};
         return function == FUNCTION_ADD || function == FUNCTION_SUBTRACT;
     }
-    double real = value_function_compute(function, (double[]){one.real, other.real, 0});
-    *result = (Number){VALUE_F64, {.f64 = real}};
-    if (left.type != VALUE_I64 || right.type != VALUE_I64 || function == FUNCTION_DIVIDE)
-        return value_functions[function].traits & IS_EXACT;
-    /* Far enough below 2^53 that no rounding on the way can show. */
-    if (!(fabs(one.real) + fabs(other.real) + fabs(real) < 0x1p48) || (function == FUNCTION_POWER && other.real < 0))
-        return false;
-    *result = (Number){VALUE_I64, {.i64 = llround(real)}};
-    return function <= FUNCTION_MAXIMUM;
+    if (left.type == VALUE_I64 && right.type == VALUE_I64 && function != FUNCTION_DIVIDE) {
+        *result = (Number){VALUE_I64};
+        return fold_integers(function, left.value.i64, right.value.i64, &result->value.i64);
+    }
+    *result = (Number){VALUE_F64, {.f64 = value_function_compute(function, (double[]){one.real, other.real, 0})}};
+    return value_functions[function].traits & IS_EXACT;
 }
 
 static bool negate(Number *number) {

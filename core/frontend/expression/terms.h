@@ -52,6 +52,7 @@ const char *term_shape_text(ExpressionGraph *graph, const ExpressionTerm *tensor
 Labels *labels_for_expression(ExpressionGraph *graph);
 void graph_check(ExpressionGraph *graph, Status status);
 
+static inline bool axis_is_broadcast(TermAxis axis) { return axis.size == 1 && !axis.labels && !axis.is_inferred; }
 /* Makes `joint` an axis that both fit on; false if their sizes differ. Labelled against bare is refused. */
 bool axes_join(ExpressionGraph *graph, TermAxis *joint, TermAxis other);
 /* Moves an axis onto one that it was joined into. */

@@ -126,6 +126,14 @@ Sij[5:2] @ Sjk | Dij[:, :0] @ Djk[:0] + 1 | sum(Sij[:0], axis=0) | diag(Dj, 2) |
 diagonal(Sij @ Sjk, -2) | diagonal(Sij, 9)
 einsum("ij,jk", Sij, Sjk) | einsum("ii", Sii) | einsum("...j,j", Sij, Dj) | einsum("i...,i...->...", Sijk, Dijk)
 einsum(",ij,jk,kl->il", 2, Sij, Sjk, Skk)
+einsum("ij,ij->ij", Sij[:1], Nij) | einsum("ij,jk", Sij[:, 1:2], Djk) | einsum("ij,ij", Dij[:1, :1], Sij)
+einsum("...,...", Sij, Di[:, None]) | einsum("ijk,ijk->ik", Sijk[:, :1], Dijk[:1]) | einsum("ii,i", Dii[:1, :1], Sj)
+einsum("ij,j,jk", Sij, Dj[:1], Sjk) | einsum("ij,jk,ki", Sij[:, 1:2], Sjk, Sik.T) | einsum("j,j", Dj[:1], Dj[:0])
+einsum("ij,jk,ik", Sij, Njk, Sik) | einsum("ij,jk,ik->ki", Dij, Djk, Nik) | einsum("ij,jk,ik->j", Sij, Djk, Dik)
+einsum("ij,ik,jk->ij", Cij, Dik, Sjk) | einsum("ij,jk,ik->ijk", Sij, Sjk, Sik)
+einsum("ij,ik,jk,k->ji", Sij, Dik, Djk, Dk)
+Sij[-7 // 2, 7 % -3] | Sij[(2**60 + 3) - 2**60] | Sij[: 10**18] | Sij[(2**62 + 1) % 5] | Sij[maximum(-2**60, 1)]
+diagonal(Sij @ Sij.T + Nii) | diagonal(top(Sij @ Nij.T, 2) * Di) | diagonal(maximum(Sij @ Nij.T, Sii[:1]))
 max(dense(Sij) / Nij, axis=1) | min(dense(Sij) / Nij) | max(-abs(Dij) - 1, axis=0) | min(sparse(abs(Dij) + 1))
 maximum(Dij, nan)
 floor(Sij / 2) | ceil(Fij / 2) | floor(Dij / 0) | Fij % 1.5 | Fij // 1.5 | Dij % 0 | dense(Nij) ** abs(Nij) | Nij ** 19
@@ -159,6 +167,8 @@ def test_forms_and_types(tmp_path, operands):
         "sum(Sijk, axis=1)": "sparse float64",
         'einsum("ijk,j->ik", Sijk, Dj)': "dense float64",
         'sparse(einsum("ijk,j->ik", Sijk, Dj))': "sparse float64",
+        'einsum("ij,ik,jk->ij", Nij, Dik, Djk)': "sparse float64",
+        'einsum("ij,ik,jk,k->ij", Nij, Dik, Djk, Dk)': "sparse float64",
         "within(Dij @ Djk, Nik)": "sparse float64",
         "top(Di, 2)": "sparse float64",
         "Nij[2]": "sparse int64",
@@ -199,6 +209,9 @@ def test_work_follows_the_entries(tmp_path):
     names.append(f"V={tmp_path / 'V'}.npz")
     expected = {
         'einsum("ii", V) + sum(diagonal(V, 1))': 3 + 5,
+        "sum(diagonal(V @ V.T))": 9 + 16 + 25,
+        "sum(diagonal(2 * abs(V @ V.T) + V))": 2 * 50 + 3,
+        'X = dense(A[5])[:, None] + 1; sum(einsum("ij,ir,jr,r->ij", B, X, X, [2]))': 2 * (2 * 3 + 3 * 3 + 5),
         "sum(A[:, :, None] * B)": 2 * 2 + 2 * 3 + 5 * 5,
         "sum(within(A[:, :, None], B))": 2 + 2 + 5,
         "sum(A[5:6, :, None] + B[1:2, None, :])": 2 * 5 * size,
@@ -213,7 +226,13 @@ def test_single_precision_is_summed_in_double(tmp_path):
         "Dx": np.array([2**24] + [1] * 1000, np.float32),
         "F": np.array([[3e25, 4e25], [3e-25, 4e-25]], np.float32),
     }
-    expected = {"sum(Dx)": 2**24 + 1000, "sum(Dx[:, None], axis=0)": [2**24 + 1000], "normalize(F)": [[0.6, 0.8]] * 2}
+    expected = {
+        "sum(Dx)": 2**24 + 1000,
+        "Dx @ (Dx > 0)": 2**24 + 1000,
+        "sparse(Dx) @ sign(Dx)": 2**24 + 1000,
+        "sum(Dx[:, None], axis=0)": [2**24 + 1000],
+        "normalize(F)": [[0.6, 0.8]] * 2,
+    }
     for text, (_, ours) in zip(expected, evaluate(tmp_path, list(expected), given), strict=True):
         assert ours.dtype == np.float32
         np.testing.assert_allclose(ours, expected[text], 1e-6, err_msg=text)
@@ -223,6 +242,32 @@ def test_boolean_operands_are_truth_values(tmp_path, operands):
     given = {"B": operands["Sii"] > 0, "Dm": operands["Di"] > 0, "N": operands["Nii"].astype(np.int8)}
     assert disagreements(tmp_path, ["B & B.T", "B | (N > 1)", "B & ~Dm", "~Dm[2:] | B[1, 2:]"], given) == []
     assert "is for booleans" in evaluate(tmp_path, ["B & N"], given)[0][0]
+
+
+def test_narrow_integers_index_unless_they_may_be_truth_values(tmp_path, operands):
+    given = {"S": operands["Sij"], "Dn": np.array([2, 0, -1], np.int8), "Dm": operands["Di"] > 0}
+    assert disagreements(tmp_path, ["S[Dn]", "S[:, Dn]"], given) == []
+    assert "are no indices" in evaluate(tmp_path, ["S[Dm]"], given)[0][0]
+
+
+def test_unsigned_integers_past_i64_name_the_option(tmp_path):
+    values = np.array([[1, 2**63]], np.uint64)
+    for verdict, _ in evaluate(tmp_path, ["1.0 * U", "1.0 * Du"], {"U": values, "Du": values}):
+        assert "type=f64" in verdict
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_extremes_of_floats_order_zeros_and_keep_nan(tmp_path, kind):
+    """Long enough for whole vectors, and for a batch with no NaN beside one that has it."""
+    left = np.array([0.0, -0.0, 0.0, -0.0, 1, -2, -3, np.inf] * 40 + [np.nan, 1], kind)
+    right = np.array([-0.0, 0.0, 0.0, -0.0, 2, -2, -4, 5] * 40 + [1, np.nan], kind)
+    expected = {
+        "maximum(Dx, Dy)": [0.0, 0.0, 0.0, -0.0, 2, -2, -3, np.inf] * 40,
+        "minimum(Dx, Dy)": [-0.0, -0.0, 0.0, -0.0, 1, -2, -4, 5] * 40,
+    }
+    for text, (_, ours) in zip(expected, evaluate(tmp_path, list(expected), {"Dx": left, "Dy": right}), strict=True):
+        assert ours[:-2].tobytes() == np.array(expected[text], kind).tobytes(), text
+        assert np.isnan(ours[-2:]).all()
 
 
 def test_integers_are_exact_or_refused(tmp_path):
@@ -288,6 +333,7 @@ REFUSALS = {
     "bfs(Sij, 0)": "1: bfs needs a square matrix, but this is 7 x 5",
     'einsum("ij,jk->il", Sij, Sjk)': "8: the result has the subscript 'l', which no operand has",
     'einsum("ij,ij", Sij, Sjk)': "1: the shapes do not fit for the subscript 'i': 7 x 5 and 5 x 4",
+    'einsum("ii", Sij[:1])': "1: the shapes do not fit for the subscript 'i'",
     'matmul(Sij, Sjk, "min_plsu")': "18: 'min_plsu' is no semiring",
     "Sij & Nij": "5: '&' is for booleans",
     "Nij * 2 ** 62": "5: integer overflow: a value does not fit in 64 bits; 1.0 * A",
