@@ -75,7 +75,11 @@ void invoke(Context *context, EntryCall *call) {
     machine.is_generated = call->is_generated;
     machine.band_entries = call->band_entries;
     double start = clock_seconds();
+    Task *task = machine.task;
+    const char *overflow_message = task->overflow_message;
+    if (!call->is_generated) task->overflow_message = "integer overflow: a value does not fit in its type";
     Status status = machine_try(&machine, call_entry, call);
+    task->overflow_message = overflow_message;
     if (call->result) call->result->compute_seconds = clock_seconds() - start;
     if (call->was_stopped) status = STATUS_OK;
     if (status != STATUS_OK) machine_report(&machine);

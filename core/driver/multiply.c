@@ -83,7 +83,8 @@ static void build_and_call(Context *context, void *argument) {
                                 .output = &attempt->result.output,
                                 .result = &attempt->result,
                                 .watcher = attempt->call.watcher,
-                                .watcher_user = attempt};
+                                .watcher_user = attempt,
+                                .is_generated = true};
     invoke(context, &attempt->call);
 }
 

@@ -88,6 +88,12 @@ def test_an_expression_keeps_what_its_arrays_were(hold):
     assert np.array_equal(built.compute(), B @ A @ X)
 
 
+@pytest.mark.parametrize("name", ["sum", "mean", "min", "max"])
+def test_reductions_are_also_methods(name):
+    found = getattr(sinterd.tensor(A), name)(axis=1, keepdims=True).compute()
+    np.testing.assert_allclose(found, getattr(A.toarray(), name)(axis=1, keepdims=True))
+
+
 def test_evaluate(client):
     for evaluate in (sinterd.evaluate, client.evaluate):
         found = evaluate("P = A @ B; P * c", A=A.tocsc(), B=sinterd.tensor(B), c=np.float32(0.5))

@@ -139,6 +139,7 @@ def test_the_header_has_the_names(daemon):
     [
         ({"expression": "A @ B", "A.type": "f64"}, 422, "'B'"),
         ({"expression": "A @ A", "A.type": "f64", "B.type": "f64"}, 400, "no name 'B'"),
+        ({"expression": "A @ A"}, 400, "A.layout=csr"),
         ({"expression": "A @ A", "A.layout": "crs"}, 400, "csr"),
         ({"expression": "A @ A", "A.shape": "3"}, 400, "two sizes"),
         ({"expression": "A @ B", "A.shape": "3,3", "B.type": "f64"}, 400, "every name"),

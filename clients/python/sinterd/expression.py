@@ -36,6 +36,13 @@ def _operator(symbol: str, is_reflected: bool = False) -> Callable[[Expression, 
     return build
 
 
+def _reduction(function: str) -> Callable[..., Expression]:
+    def build(self: Expression, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Expression:
+        return call(function, self, axis=axis, keepdims=keepdims or None)
+
+    return build
+
+
 class Expression:
     """Computes nothing until it is asked: through a daemon if it has a stored tensor in it, and otherwise in process.
 
@@ -79,6 +86,8 @@ class Expression:
     @property
     def T(self) -> Expression:  # noqa: N802
         return Expression(Formula((self._formula.within(Binding.ATOM), ".T")))
+
+    sum, mean, min, max, count = map(_reduction, ("sum", "mean", "min", "max", "count"))
 
     def __getitem__(self, key: Any) -> Expression:
         keys = key if isinstance(key, tuple) else (key,)

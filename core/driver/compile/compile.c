@@ -111,6 +111,9 @@ static void lower_expression(Context *context, void *argument) {
     ExpressionLowering *lowering = argument;
     const CompileJob *job = lowering->job;
     CompileOptions options = job->options;
+    if (!job->operand_count)
+        context_fail(context, STATUS_MALFORMED, UNKNOWN_LOCATION,
+                     "give each name in the expression a type or a layout, as in A.layout=csr");
     ExpressionOperand *operands = ARENA_ARRAY(&context->arena, ExpressionOperand, job->operand_count);
     for (size_t index = 0; index < job->operand_count; index++) {
         Text name = job->operands[index].name;

@@ -430,7 +430,10 @@ static Status infer_sizes(const TableReader *reader, Listing *listing) {
     const Input *input = reader->lines.input;
     EntryList *list = &listing->list;
     if (input->file->options.shape.order) return STATUS_OK;
-    if (list->count == 0) return input_refuse(input, "the table has no rows; set %sshape", input_prefix(input));
+    if (list->count == 0)
+        return input_refuse(input,
+                            "the table has no rows but for any header; set %sshape, or %sheader=false if it has none",
+                            input_prefix(input), input_prefix(input));
     TRY(entry_list_fit_shape(reader->task, list));
     uint64_t *sizes = list->shape.sizes;
     if (input->file->options.symmetric) sizes[0] = sizes[1] = MAXIMUM(sizes[0], sizes[1]);

@@ -381,5 +381,11 @@ const Syntax *syntax_parse(Context *context) {
         may_start = false;
     }
     if (!program->parts.count) fail_expecting(&parser, "a value");
+    const Syntax *result = list_last(&program->parts);
+    if (result->kind == SYNTAX_BINDING)
+        context_fail(
+            context, STATUS_INVALID, result->location,
+            "the last statement is the result, so it takes no name. If more was meant to follow: curl's -F cuts "
+            "a value at ';', and --form-string does not");
     return program;
 }

@@ -1,6 +1,6 @@
 /* Bellman and Ford's algorithm with Tarjan's subtree disassembly: when a vertex's distance falls, the paths through it
  * are taken out of the tree, so nothing is scanned at a distance known to be stale, and a negative cycle shows as soon
- * as it closes. */
+ * as it closes. The first pass goes in topological order, so a graph with no cycle needs no other. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -13,6 +13,7 @@ typedef struct PathNode {
     Index parent, before, after;
     Index depth; /* 0 for the root, and for a vertex outside the tree */
     Index next_queued;
+    Index edges_followed; /* by queue_in_order */
     bool is_queued;
 } PathNode;
 
@@ -28,14 +29,39 @@ typedef struct PathTree {
 static void attach(PathTree *tree, Index vertex, Index parent, double weight, double distance) {
     PathNode *nodes = tree->nodes, *node = &nodes[vertex];
     tree->distances[vertex] = distance;
-    *node = (PathNode){weight,         parent, parent, nodes[parent].after, nodes[parent].depth + 1, node->next_queued,
-                       node->is_queued};
+    node->weight = weight;
+    node->parent = node->before = parent;
+    node->after = nodes[parent].after;
+    node->depth = nodes[parent].depth + 1;
     nodes[node->after].before = nodes[parent].after = vertex;
     if (node->is_queued) return;
     node->is_queued = true;
     node->next_queued = NO_INDEX;
     *(tree->first_queued == NO_INDEX ? &tree->first_queued : &nodes[tree->last_queued].next_queued) = vertex;
     tree->last_queued = vertex;
+}
+
+/* Puts what `start` reaches at the queue's front, each vertex as a depth-first search leaves it. All of them are
+ * outside the tree, so `parent` is free to be the search's stack. */
+static void queue_in_order(PathTree *tree, Index start) {
+    const Matrix *graph = tree->graph;
+    PathNode *nodes = tree->nodes;
+    if (nodes[start].is_queued) return;
+    nodes[start] = (PathNode){.parent = NO_INDEX, .is_queued = true};
+    for (Index vertex = start; vertex != NO_INDEX;) {
+        PathNode *node = &nodes[vertex];
+        if (node->edges_followed == matrix_row_length(graph, vertex)) {
+            if (tree->first_queued == NO_INDEX) tree->last_queued = vertex;
+            node->next_queued = tree->first_queued;
+            tree->first_queued = vertex;
+            vertex = node->parent;
+            continue;
+        }
+        Index target = graph->indices[graph->row_start[vertex] + node->edges_followed++];
+        if (nodes[target].is_queued || tree->distances[target] == -INFINITY) continue;
+        nodes[target] = (PathNode){.parent = vertex, .is_queued = true};
+        vertex = target;
+    }
 }
 
 static bool subtree_holds(PathTree *tree, Index top, Index wanted) {
@@ -107,10 +133,11 @@ static Status scan_queue(PathTree *tree) {
 /* Starts from every vertex that the source did not reach. The others get a distance that nothing can lower. */
 static Status look_for_other_cycles(PathTree *tree, const double *found) {
     Index root = tree->edges->vertex_count;
-    for (Index vertex = 0; vertex < root; vertex++) {
-        tree->distances[vertex] = -INFINITY;
+    for (Index vertex = 0; vertex < root; vertex++) tree->distances[vertex] = found[vertex] == INFINITY ? 0 : -INFINITY;
+    for (Index vertex = 0; vertex < root; vertex++)
+        if (found[vertex] == INFINITY) queue_in_order(tree, vertex);
+    for (Index vertex = 0; vertex < root; vertex++)
         if (found[vertex] == INFINITY) attach(tree, vertex, root, 0, 0);
-    }
     return scan_queue(tree);
 }
 
@@ -123,6 +150,7 @@ Status paths_with_negative_weights(const Edges *edges, const Matrix *weighted, I
     Status status = STATUS_OK;
     if (tree.nodes && trial_distances) {
         tree.nodes[root].before = tree.nodes[root].after = root;
+        queue_in_order(&tree, source);
         attach(&tree, source, root, 0, 0);
         status = scan_queue(&tree);
         parallel_progress(budget, 0, 1, 2);

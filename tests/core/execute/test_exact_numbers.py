@@ -226,7 +226,7 @@ def test_any_module_can_ask_for_exact_integers(name, passes):
 
     exact, flags = "attributes {graphblas.exact_integers}", [*passes, "--run=main"]
     assert output_of(program("", 100), *flags).splitlines()[-1] == wrapped
-    assert "integer overflow" in first_error(program(exact, 100), *flags)
+    assert first_error(program(exact, 100), *flags).endswith("integer overflow: a value does not fit in its type")
     assert output_of(program(exact, 11), *flags) == output_of(program("", 11), *flags)
 
 

@@ -342,6 +342,7 @@ REFUSALS = {
     "2Sij": "2: a number cannot run into a name",
     "(Sij": "5: expected ',' or ')', but the expression ends",
     "Sij; Nij": "1: this value is not used",
+    "p = Sij; q = p": "10: the last statement is the result, so it takes no name",
     "9223372036854775808": "1: this number is too large",
     "'a": "1: this string has no closing quote",
     "": "1: expected a value",

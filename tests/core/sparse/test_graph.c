@@ -257,6 +257,24 @@ static void triangles_trusses_and_similarities_match_plain_versions(UNUSED void 
     }
 }
 
+/* The source reaches each vertex at once, but the longest way is through every one before it, against their order. */
+static void longest_paths_with_no_cycle_take_linear_time(UNUSED void **state) {
+    enum { SIZE = 400000 };
+    Task task = {.budget = {.threads = 2, .thread_pool = &pool}};
+    EntryList list = start_edges(&task, SIZE, (size_t)3 * SIZE);
+    for (size_t vertex = 1; vertex < SIZE; vertex++) {
+        add_edge(&list, vertex, vertex - 1, -2);
+        if (vertex > 1) add_edge(&list, vertex, vertex - 2, -1);
+        if (vertex < SIZE - 3) add_edge(&list, SIZE - 1, vertex, -1);
+    }
+    Matrix matrix = finish_edges(&task, &list);
+    double *distances;
+    assert_int_equal(graph_shortest_paths(&task, (Graph){&matrix}, SIZE - 1, &distances), STATUS_OK);
+    for (int vertex = 0; vertex < SIZE; vertex++) assert_true(distances[vertex] == -2 * (SIZE - 1 - vertex));
+    memory_free(distances);
+    matrix_free(&matrix);
+}
+
 /* Each would take many minutes if its time were quadratic. */
 static void long_paths_and_stars_take_linear_time(UNUSED void **state) {
     enum { SIZE = 200000 };
@@ -386,6 +404,7 @@ int main(void) {
         cmocka_unit_test(searches_ranks_and_components_match_plain_versions),
         cmocka_unit_test(triangles_trusses_and_similarities_match_plain_versions),
         cmocka_unit_test(long_paths_and_stars_take_linear_time),
+        cmocka_unit_test(longest_paths_with_no_cycle_take_linear_time),
         cmocka_unit_test(misleading_weights_fall_back_on_the_heap),
         cmocka_unit_test(a_memo_keeps_only_what_differs_from_the_matrix),
         cmocka_unit_test(bad_graphs_are_refused_but_a_cycle_of_zero_is_not),
