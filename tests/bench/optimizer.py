@@ -2,6 +2,7 @@
 
 modules:  sinter-opt on generated modules, each at two sizes, process against process
 requests: the daemon under wrk against mlir-opt-22 processes on every core, on a module the size of a test
+toolchain: the same for modules and passes that only upstream has, which `auto` gives to the resident sinter-mlir
 """
 
 import argparse
@@ -12,6 +13,8 @@ import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -140,8 +143,89 @@ def compare_requests(_, folder):
             print(f"| {name} | {ours:,.0f} | {theirs:.0f} | {ours / theirs:.0f} |", flush=True)
 
 
+def dense_layer(size):
+    matrix = f"tensor<{size}x{size}xf32>"
+    return f"""func.func @layer(%x: {matrix}, %weights: {matrix}, %bias: {matrix}) -> {matrix} {{
+      %zero = arith.constant 0.0 : f32
+      %empty = tensor.empty() : {matrix}
+      %zeros = linalg.fill ins(%zero : f32) outs(%empty : {matrix}) -> {matrix}
+      %product = linalg.matmul ins(%x, %weights : {matrix}, {matrix}) outs(%zeros : {matrix}) -> {matrix}
+      %sum = linalg.add ins(%product, %bias : {matrix}, {matrix}) outs(%empty : {matrix}) -> {matrix}
+      %positive = linalg.max ins(%sum, %zeros : {matrix}, {matrix}) outs(%empty : {matrix}) -> {matrix}
+      return %positive : {matrix}
+    }}"""
+
+
+def stencil(size):
+    grid = f"memref<{size + 2}x{size + 2}xf64>"
+    return f"""func.func @smooth(%from: {grid}, %to: {grid}) {{
+      affine.for %i = 1 to {size + 1} {{
+        affine.for %j = 1 to {size + 1} {{
+          %above = affine.load %from[%i - 1, %j] : {grid}
+          %left = affine.load %from[%i, %j - 1] : {grid}
+          %sum = arith.addf %above, %left : f64
+          affine.store %sum, %to[%i, %j] : {grid}
+        }}
+      }}
+      return
+    }}"""
+
+
+def dot_product(size):
+    array = f"memref<{size}xf32>"
+    return f"""func.func @dot(%left: {array}, %right: {array}, %at: index) -> f32 {{
+      %zero = arith.constant 0.0 : f32
+      %x = vector.transfer_read %left[%at], %zero : {array}, vector<8xf32>
+      %y = vector.transfer_read %right[%at], %zero : {array}, vector<8xf32>
+      %terms = arith.mulf %x, %y : vector<8xf32>
+      %sum = vector.reduction <add>, %terms : vector<8xf32> into f32
+      return %sum : f32
+    }}"""
+
+
+UPSTREAM_WORK = {
+    "linalg to loops": (dense_layer, ["one-shot-bufferize", "convert-linalg-to-loops", "canonicalize", "cse"]),
+    "affine, tiled and lowered": (stencil, ["affine-loop-tile", "lower-affine", "canonicalize", "cse"]),
+    "vector to LLVM": (dot_product, ["convert-vector-to-llvm", "convert-to-llvm", "reconcile-unrealized-casts"]),
+}
+
+
+def outputs_a_second(work, modules):
+    """On every core. Also gives the outputs."""
+    start = time.perf_counter()
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        outputs = list(pool.map(work, modules))
+    return len(modules) / (time.perf_counter() - start), outputs
+
+
+def post_to_toolchain(daemon, passes, module):
+    """Without the harness's check against openapi.yaml, which would take the cores from the daemon."""
+    with closing(daemon.send("POST", "/optimize", {"passes": ",".join(passes)}, module)) as connection:
+        reply = connection.getresponse()
+        output = reply.read()
+    assert reply.status == 200, output
+    assert reply.headers["Sinter-Engine"].startswith("mlir-opt") and "hit" not in reply.headers["Cache-Status"]
+    return output
+
+
+def run_upstream(passes, module):
+    return subprocess.check_output(["mlir-opt-22", *(f"--{name}" for name in passes)], input=module.encode())
+
+
+def compare_toolchain(*_, count=60):
+    print("| No two alike | Resident, a second | mlir-opt-22 | Ratio |\n| --- | --- | --- | --- |")
+    with Daemon() as daemon:
+        for name, (generate, passes) in UPSTREAM_WORK.items():
+            modules, post = [generate(16 + size) for size in range(count)], partial(post_to_toolchain, daemon, passes)
+            outputs_a_second(post, [generate(8 + size) for size in range(8)])  # starts the residents
+            ours, outputs = outputs_a_second(post, modules)
+            theirs, expected = outputs_a_second(partial(run_upstream, passes), modules)
+            assert outputs == expected, f"the outputs differ on {name}"
+            print(f"| {name} | {ours:,.0f} | {theirs:.0f} | {ours / theirs:.1f} |", flush=True)
+
+
 def main():
-    comparisons = {"modules": compare_modules, "requests": compare_requests}
+    comparisons = {"modules": compare_modules, "requests": compare_requests, "toolchain": compare_toolchain}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", choices=comparisons)
     parser.add_argument("--sizes", type=int, nargs="+", default=[20_000, 200_000])

@@ -134,3 +134,79 @@ func.func @carried(%t: tensor<2xf32>, %n: index) -> (tensor<?xf32>, tensor<?xf32
   }
   return %1, %2 : tensor<?xf32>, tensor<?xf32>
 }
+// -----
+func.func private @use(i32, i32)
+func.func private @next() -> i32
+func.func private @test() -> i1
+func.func @passed_twice(%other: i32) -> (i32, i32) {
+  %r:2 = scf.while : () -> (i32, i32) {
+    %c = func.call @test() : () -> i1
+    %v = scf.if %c -> i32 {
+      %n = func.call @next() : () -> i32
+      scf.yield %n : i32
+    } else {
+      scf.yield %other : i32
+    }
+    scf.condition(%c) %v, %v : i32, i32
+  } do {
+  ^bb0(%a: i32, %b: i32):
+    func.call @use(%a, %b) : (i32, i32) -> ()
+    scf.yield
+  }
+  return %r#0, %r#1 : i32, i32
+}
+// -----
+func.func @listed_vectors() -> tensor<2xvector<2xi32>> {
+  %v = arith.constant dense<[1, 2]> : vector<2xi32>
+  %t = tensor.from_elements %v, %v : tensor<2xvector<2xi32>>
+  return %t : tensor<2xvector<2xi32>>
+}
+// -----
+func.func @listed_poison() -> tensor<2xi32> {
+  %v = ub.poison : i32
+  %c = arith.constant 5 : i32
+  %t = tensor.from_elements %v, %c : tensor<2xi32>
+  return %t : tensor<2xi32>
+}
+// -----
+func.func @unregistered_branch(%x: i32) {
+  "other.br"(%x)[^a] : (i32) -> ()
+^a(%y: i32):
+  return
+}
+// -----
+func.func @unknown_extents(%x: tensor<?xi32>) -> (tensor<?xi32>, tensor<?xi1>, tensor<?xi32>) {
+  %a = arith.xori %x, %x : tensor<?xi32>
+  %b = arith.cmpi eq, %x, %x : tensor<?xi32>
+  %c = arith.subi %x, %x : tensor<?xi32>
+  return %a, %b, %c : tensor<?xi32>, tensor<?xi1>, tensor<?xi32>
+}
+// -----
+!v = tensor<2xi64, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>
+func.func @written_constant(%x: i64) -> (i64, !v, index) {
+  %0 = arith.constant 0 : index
+  %a = arith.constant sparse<[[0]], [1]> : !v
+  %b = arith.constant sparse<[[0]], [1]> : !v
+  %values = sparse_tensor.values %a : !v to memref<?xi64>
+  memref.store %x, %values[%0] : memref<?xi64>
+  %entry = tensor.extract %a[%0] : !v
+  %size = tensor.dim %a, %0 : !v
+  return %entry, %b, %size : i64, !v, index
+}
+// -----
+!v = tensor<2xi64, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>
+func.func @written_after_it_is_made(%x: i64, %y: i64, %t: !v) -> (i64, i64) {
+  %0 = arith.constant 0 : index
+  %a = tensor.insert %y into %t[%0] : !v
+  %b = tensor.generate {
+  ^bb0(%i: index):
+    tensor.yield %y : i64
+  } : !v
+  %of_a = sparse_tensor.values %a : !v to memref<?xi64>
+  %of_b = sparse_tensor.values %b : !v to memref<?xi64>
+  memref.store %x, %of_a[%0] : memref<?xi64>
+  memref.store %x, %of_b[%0] : memref<?xi64>
+  %first = tensor.extract %a[%0] : !v
+  %second = tensor.extract %b[%0] : !v
+  return %first, %second : i64, i64
+}

@@ -33,11 +33,46 @@ def offsets_of_offsets():
         }}"""
 
 
+def loops_with_far_bounds():
+    yield "func.func private @use(i8)"
+    bounds = [-128, -100, -1, 0, 100, 127]
+    kinds = [("", "nsw", step) for step in (1, 127)] + [("unsigned", "nuw", step) for step in (1, 127, -128, -100)]
+    for number, ((sign, flag, step), first, last) in enumerate(itertools.product(kinds, [*bounds, None], bounds)):
+        lower, upper = ("%x", "%sum") if first is None else ("%first", "%last")
+        yield f"""func.func @f{number}(%x: i8) {{
+          %first = arith.constant {first or 0} : i8
+          %last = arith.constant {last} : i8
+          %step = arith.constant {step} : i8
+          %sum = arith.addi %x, %last overflow<{flag}> : i8
+          scf.for {sign} %i = {lower} to {upper} step %step : i8 {{ func.call @use(%i) : (i8) -> () }}
+          return
+        }}"""
+
+
+SPARSE = "!v = tensor<2xi64, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>\n"
+READS_AROUND_A_WRITE = """func.func @f(%t: !v, %n: index) {
+  %0 = arith.constant 0 : index
+  %1 = arith.constant 1 : index
+  %values = sparse_tensor.values %t : !v to memref<?xi64>
+  scf.for %i = %0 to %n step %1 {
+    %before = tensor.extract %t[%0] : !v
+    %twice = arith.addi %before, %before : i64
+    memref.store %twice, %values[%0] : memref<?xi64>
+    %after = tensor.extract %t[%0] : !v
+    memref.store %after, %values[%1] : memref<?xi64>
+  }
+  return
+}"""
+
 CASES["offsets"] = ("\n".join(offsets_of_offsets()), "--canonicalize")
+CASES["trips"] = ("\n".join(loops_with_far_bounds()), "--canonicalize")
+CASES["merged_reads"] = (SPARSE + READS_AROUND_A_WRITE, "--cse")
+CASES["hoisted_reads"] = (SPARSE + READS_AROUND_A_WRITE, "--loop-invariant-code-motion")
 
 
 def output(program, text, *flags):
-    done = subprocess.run([BUILD / program, *flags], input=text, capture_output=True, text=True, timeout=60)
+    command = [BUILD / program, "--allow-unregistered-dialect", *flags]
+    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=60)
     return done.stdout if done.returncode == 0 else done.stderr
 
 
@@ -57,3 +92,33 @@ def test_only_auto_is_guarded_and_one_process_serves_both(daemon):
         assert reply.headers["Sinter-Engine"].startswith("mlir-opt") and reply.text.count("index_castui") == casts
         assert output("sinter-opt", text, "--canonicalize", "--cse", f"--engine={engine}") == reply.text
     assert daemon.metric("sinterd_toolchain_idle_processes") == 1
+
+
+def test_a_sparse_tensor_is_a_value_again_in_the_next_request(daemon):
+    text = (
+        SPARSE
+        + """func.func @f(%dense: tensor<2xi64>) -> (!v, !v) {
+      %a = sparse_tensor.convert %dense : tensor<2xi64> to !v
+      %b = sparse_tensor.convert %dense : tensor<2xi64> to !v
+      bufferization.dealloc_tensor RELEASED
+      return %a, %b : !v, !v
+    }"""
+    )
+    for released, conversions in [("%a : !v", 2), ("%dense : tensor<2xi64>", 1)]:
+        reply = daemon.post("/optimize", body=text.replace("RELEASED", released)).ok()
+        assert reply.text.count("sparse_tensor.convert") == conversions
+
+
+def test_a_filled_tensor_that_is_written_is_read_again():
+    text = (
+        SPARSE
+        + """func.func @f(%t: !v, %x: i64, %y: i64, %i: index) -> i64 {
+      %filled = linalg.fill ins(%x : i64) outs(%t : !v) -> !v
+      %values = sparse_tensor.values %filled : !v to memref<?xi64>
+      memref.store %y, %values[%i] : memref<?xi64>
+      %entry = tensor.extract %filled[%i] : !v
+      return %entry : i64
+    }"""
+    )
+    assert "tensor.extract" in output("sinter-opt", text, "--canonicalize")
+    assert "tensor.extract" not in output("sinter-mlir", text, "--canonicalize")

@@ -173,8 +173,13 @@ static void verify_parallel_dimensions(Context *context, const Operation *op) {
     uint32_t dimensions = operand_group(op, PARALLEL_STEP).count;
     if (dimensions == 0)
         operation_error(context, op, "needs at least one tuple element for lowerBound, upperBound and step");
-    if (operand_group(op, PARALLEL_LOWER).count != dimensions || operand_group(op, PARALLEL_UPPER).count != dimensions)
+    uint32_t lower = operand_group(op, PARALLEL_LOWER).count, upper = operand_group(op, PARALLEL_UPPER).count;
+    if (lower != dimensions || upper != dimensions) {
+        /* Upstream passes over spare bounds. Where one is missing, it reads past the operands. */
+        if (context->stops_at_gap && MINIMUM(lower, upper) >= dimensions)
+            context_note_gap(context, (Gap){GAP_OPERATION, operation_name(op)});
         operation_error(context, op, "expects as many lower and upper bounds as steps: %u", dimensions);
+    }
     for (uint32_t index = 0; index < dimensions; index++) {
         const Attribute *step = value_constant(parallel_operand(op, PARALLEL_STEP, index));
         if (attribute_is(step, ATTRIBUTE_INTEGER) && attribute_int64(step) <= 0)

@@ -1,4 +1,5 @@
 #include "core/dialects/tensor/hooks.h"
+#include "core/ir/rewrite/rewriter.h"
 
 FoldOutcome tensor_fold_dim(Fold *fold) {
     uint32_t dimension;
@@ -66,6 +67,7 @@ static FoldOutcome fold_extract_of_insert(Fold *fold) {
 
 FoldOutcome tensor_fold_extract(Fold *fold) {
     const Type *type = operand_type(fold->op, 0);
+    if (type_is_mutable(fold->context, type)) return FOLD_NOTHING;
     const Attribute *tensor = fold->constants[0], *const *indices = fold->constants + 1;
     bool is_dense = attribute_is(tensor, ATTRIBUTE_DENSE), is_inside;
     if (is_dense && tensor->is_splat)

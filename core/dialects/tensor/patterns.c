@@ -93,7 +93,8 @@ bool tensor_extract_of_cast(Rewriter *rewriter, Operation *op) {
 /* extract(index_cast(x)) -> index_cast(extract(x)) */
 bool tensor_extract_of_index_cast(Rewriter *rewriter, Operation *op) {
     const Operation *cast = defined_by(operand_of(op, 0), ARITH_INDEX_CAST);
-    if (!cast || operand_type(cast, 0)->is_unranked) return false;
+    if (!cast || operand_type(cast, 0)->is_unranked || type_is_mutable(rewriter->context, operand_type(op, 0)))
+        return false;
     Value *element = extract_from(rewriter, op, operand_of(cast, 0));
     return rewriter_replace(rewriter, op, build_value(rewriter, ARITH_INDEX_CAST, result_type(op, 0), VALUES(element)));
 }
@@ -111,6 +112,7 @@ static bool sees_same_memory(const Operation *earlier, const Operation *later) {
 bool tensor_extract_of_generate(Rewriter *rewriter, Operation *op) {
     const Operation *generate = defined_by(operand_of(op, 0), TENSOR_GENERATE);
     if (!generate || !operation_is_removable(generate) || operation_is_within(op, generate)) return false;
+    if (type_is_mutable(rewriter->context, operand_type(op, 0))) return false;
     if ((operation_effects(generate) & TRAIT_READS) && !sees_same_memory(generate, op)) return false;
     Arena *arena = &rewriter->context->arena;
     const Block *body = body_of(generate, 0);

@@ -49,3 +49,9 @@ inline bool is_named(mlir::Operation *op, llvm::StringRef name) { return op && o
 bool every_lane(mlir::Value value, llvm::function_ref<bool(const llvm::APInt &)> test);
 /* Whether it could change what a load sees. */
 bool may_write(mlir::Operation *op);
+/* Whether it is a sparse tensor, in a module that may write through a view of one. */
+bool may_be_written(mlir::Value tensor);
+bool reads_written_tensor(mlir::Operation *op);
+/* Whether it makes or reads a sparse tensor that may change, so that no pass may merge it with another op or move it.
+ */
+bool is_pinned(mlir::Operation *op);

@@ -1,5 +1,6 @@
-/* The guards of loop-invariant-code-motion and inline. Each pass decides in one function of libMLIR, which this
- * program defines in its place; see interception.cpp. */
+/* The guards of passes, and of what all folds or loops share. Each decision is made in one function of libMLIR, which
+ * this program defines in its place; see interception.cpp. */
+#include <llvm/ADT/APSInt.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringSwitch.h>
 #include <mlir/Dialect/Utils/StaticValueUtils.h>
@@ -9,6 +10,7 @@
 #include <mlir/Interfaces/SideEffectInterfaces.h>
 #include <mlir/Transforms/InliningUtils.h>
 #include <mlir/Transforms/LoopInvariantCodeMotionUtils.h>
+#include <mlir/Transforms/RegionUtils.h>
 
 #include "server/toolchains/mlir/guards.h"
 
@@ -117,7 +119,7 @@ size_t mlir::moveLoopInvariantCode(LoopLikeOpInterface loop) {
     return moveLoopInvariantCode(
         loop.getLoopRegions(), [&](Value value, Region *) { return loop.isDefinedOutsideOfLoop(value); },
         [&](Operation *op, Region *region) {
-            return isPure(op) && (!may_fail(op) || is_certain_to_run(op, loop, region));
+            return isPure(op) && !is_pinned(op) && (!may_fail(op) || is_certain_to_run(op, loop, region));
         },
         [&](Operation *op, Region *) { loop.moveOutOfLoop(op); });
 }
@@ -154,4 +156,93 @@ LogicalResult mlir::inlineCall(InlinerInterface &interface, function_ref<Inliner
     };
     if (guards_are_on() && body->walk(find_allocation).wasInterrupted() && may_run_again(call)) return failure();
     return upstream(interface, clone, call, callable, body, should_clone);
+}
+
+/* ---- Any fold ---- */
+
+using FoldResults = SmallVectorImpl<OpFoldResult>;
+
+/* A constant of unknown extents, as for x ^ x, has no elements to hold and cannot be read back. */
+static LogicalResult fold_if_sound(Operation *op, FoldResults &results, function_ref<LogicalResult()> fold) {
+    size_t earlier = results.size();
+    if (reads_written_tensor(op) || failed(fold())) return failure();
+    auto lacks_extents = [](OpFoldResult result) {
+        auto lanes = dyn_cast_if_present<DenseElementsAttr>(dyn_cast_if_present<Attribute>(result));
+        return lanes && is_dynamic(lanes.getType());
+    };
+    if (!guards_are_on() || llvm::none_of(llvm::drop_begin(results, earlier), lacks_extents)) return success();
+    results.truncate(earlier);
+    return failure();
+}
+
+LogicalResult Operation::fold(ArrayRef<Attribute> constants, FoldResults &results) {
+    static const auto upstream = reinterpret_cast<LogicalResult (*)(Operation *, ArrayRef<Attribute>, FoldResults &)>(
+        upstream_function("_ZN4mlir9Operation4foldEN4llvm8ArrayRefINS_9AttributeEEERNS1_15SmallVectorImplINS_"
+                          "12OpFoldResultEEE"));
+    return fold_if_sound(this, results, [&] { return upstream(this, constants, results); });
+}
+
+/* libMLIR has the other one inlined in this. */
+LogicalResult Operation::fold(FoldResults &results) {
+    static const auto upstream = reinterpret_cast<LogicalResult (*)(Operation *, FoldResults &)>(
+        upstream_function("_ZN4mlir9Operation4foldERN4llvm15SmallVectorImplINS_12OpFoldResultEEE"));
+    return fold_if_sound(this, results, [&] { return upstream(this, results); });
+}
+
+/* ---- A loop that runs is not erased ---- */
+
+using BoundsDifference = function_ref<std::optional<llvm::APSInt>(Value, Value, bool)>;
+
+/* As an unsigned number, if it is known and the upper bound is the greater. */
+static std::optional<APInt> distance_between(OpFoldResult lower, OpFoldResult upper, bool is_signed,
+                                             BoundsDifference subtract) {
+    auto from = getConstantAPIntValue(lower), to = getConstantAPIntValue(upper);
+    if (from && to) {
+        bool ascends = is_signed ? from->first.slt(to->first) : from->first.ult(to->first);
+        return ascends ? std::optional(to->first - from->first) : std::nullopt;
+    }
+    if (from || to || lower == upper) return std::nullopt;
+    std::optional<llvm::APSInt> offset = subtract(cast<Value>(lower), cast<Value>(upper), is_signed);
+    if (!offset || offset->isZero() || (is_signed && offset->isSignBitSet())) return std::nullopt;
+    return *offset;
+}
+
+/* Upstream takes a distance, or an unsigned step, whose top bit is set for a negative one, and counts no trip. */
+std::optional<APInt> mlir::constantTripCount(OpFoldResult lower, OpFoldResult upper, OpFoldResult step, bool is_signed,
+                                             BoundsDifference subtract) {
+    static const auto upstream = reinterpret_cast<decltype(&constantTripCount)>(upstream_function(
+        "_ZN4mlir17constantTripCountENS_12OpFoldResultES0_S0_bN4llvm12function_refIFSt8optionalINS1_6APSIntEENS_"
+        "5ValueES6_bEEE"));
+    std::optional<APInt> count = upstream(lower, upper, step, is_signed, subtract);
+    if (!guards_are_on() || !count || !count->isZero()) return count;
+    std::optional<APInt> distance = distance_between(lower, upper, is_signed, subtract);
+    auto stride = getConstantAPIntValue(step);
+    if (!distance || (stride && (stride->first.isZero() || (is_signed && stride->first.isNegative())))) return count;
+    if (!stride || stride->first.getBitWidth() != distance->getBitWidth()) return std::nullopt;
+    APInt trips = llvm::APIntOps::RoundingUDiv(*distance, stride->first, APInt::Rounding::UP);
+    return trips.isNegative() ? std::nullopt : std::optional(trips); /* callers read it as signed */
+}
+
+/* ---- An unregistered op may pass arguments to the blocks that it branches to ---- */
+
+/* Upstream erases those that are unused, so each such block has a user of them while it looks. */
+LogicalResult mlir::simplifyRegions(RewriterBase &rewriter, MutableArrayRef<Region> regions, bool merges_blocks) {
+    static const auto upstream = reinterpret_cast<decltype(&simplifyRegions)>(
+        upstream_function("_ZN4mlir15simplifyRegionsERNS_12RewriterBaseEN4llvm15MutableArrayRefINS_6RegionEEEb"));
+    if (!guards_are_on() || !rewriter.getContext()->allowsUnregisteredDialects())
+        return upstream(rewriter, regions, merges_blocks);
+    static constexpr StringLiteral user_name = "sinter.use_arguments";
+    auto is_unregistered = [](BlockOperand &edge) { return !edge.getOwner()->isRegistered(); };
+    for (Region &region : regions)
+        region.walk([&](Block *block) {
+            if (block->getNumArguments() > 0 && llvm::any_of(block->getUses(), is_unregistered))
+                block->push_front(
+                    Operation::create(OperationState(region.getLoc(), user_name, block->getArguments(), {})));
+        });
+    LogicalResult outcome = upstream(rewriter, regions, merges_blocks);
+    for (Region &region : regions)
+        region.walk([&](Operation *op) {
+            if (is_named(op, user_name)) rewriter.eraseOp(op);
+        });
+    return outcome;
 }

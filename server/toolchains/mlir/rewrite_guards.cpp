@@ -275,12 +275,31 @@ enum { MAX_OPERATIONS_FOLLOWED = 64 }; /* keeps the pass linear */
 /* A load in the body must not move past a store. */
 static LogicalResult extract_from_generated(const UpstreamPattern &upstream) {
     Operation *generate = source_of(upstream.op, 0);
-    if (!is_named(generate, "tensor.generate")) return failure();
+    if (!is_named(generate, "tensor.generate") || may_be_written(generate->getResult(0))) return failure();
     if (isMemoryEffectFree(generate)) return upstream.apply_if(true);
     Operation *op = generate->getNextNode();
     for (int count = 0; op && op != upstream.op && count < MAX_OPERATIONS_FOLLOWED && !may_write(op); count++)
         op = op->getNextNode();
     return upstream.apply_if(op == upstream.op);
+}
+
+static LogicalResult extract_from_source(const UpstreamPattern &upstream) {
+    return upstream.apply_if(!may_be_written(upstream.op->getOperand(0)));
+}
+
+/* Upstream would take the bytes of poison or of a vector for a number. */
+static LogicalResult fold_listed_elements(const UpstreamFold &upstream) {
+    return upstream.apply_if(llvm::all_of(upstream.constants, [](Attribute constant) {
+        return isa_and_present<IntegerAttr, FloatAttr, ArrayAttr, StringAttr>(constant);
+    }));
+}
+
+/* Where a result of the scf.if is passed on twice, upstream gives the second the value of the other branch. */
+static LogicalResult move_if_down(const UpstreamPattern &upstream) {
+    llvm::SmallDenseSet<Value> passed;
+    return upstream.apply_if(llvm::all_of(upstream.op->getRegion(0).front().back().getOperands(), [&](Value value) {
+        return !is_named(value.getDefiningOp(), "scf.if") || passed.insert(value).second;
+    }));
 }
 
 static bool is_negation_of(Value value, Value original) {
@@ -350,8 +369,12 @@ static const RewriteGuard rows[] = {
     {"spirv.IAddCarry", "IAddCarryFold", add_with_carry},
     {"spirv.UMod", "UModSimplification", merge_remainders},
     {"tensor.generate", "ExtractFromTensorGenerate", extract_from_generated},
+    {"tensor.extract", "ExtractFromTensorCast", extract_from_source},
+    {"linalg.fill", "FoldFillWithTensorExtract", extract_from_source},
     {"scf.if", "CombineNestedIfs", combine_nested_ifs},
     {"scf.for", "ForOpTensorCastFolder", carry_uncast_tensor},
+    {"scf.while", "WhileMoveIfDown", move_if_down},
+    {"tensor.from_elements", "", nullptr, fold_listed_elements},
     {"arith.trunci", "", nullptr, fold_truncations},
     {"arith.truncf", "", nullptr, fold_float_round_trip},
     {"arith.maxnumf", "", nullptr, fold_number_extremum},

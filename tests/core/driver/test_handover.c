@@ -47,6 +47,12 @@ static const ChoiceCase cases[] = {
     {"\"tensor.pad\"() : () -> ()", {.allow_unregistered = true}, true, STATUS_OK, "op tensor.pad", "weaker"},
     {"\"linalg.fill\"() : () -> ()", {.allow_unregistered = true}, true, STATUS_OK, "dialect linalg", "weaker"},
     {SLICE, {{0}}, true, STATUS_OK, "patterns tensor.insert_slice", "weaker"},
+    {IN_FUNCTION("%i: index", "\"scf.parallel\"(%i, %i, %i, %i, %i) <{operandSegmentSizes = array<i32: 2, 2, 1, 0>}> ({"
+                              "^bb0(%j: index): scf.reduce }) : (index, index, index, index, index) -> ()"),
+     {{0}},
+     true,
+     STATUS_INVALID,
+     .message = "as many lower and upper bounds"},
     {"func.func private @f(!async.token)", {{0}}, true, STATUS_UNSUPPORTED, "type async", "engine mlir-opt"},
     {"func.func private @f(!spirv.sampled_image<x>)", {{0}}, true, STATUS_OK, "type spirv", "weaker"},
     {"module attributes {a.b = #gpu.address_space<global>} {}", {{0}}, true, STATUS_UNSUPPORTED, "attribute gpu"},
