@@ -173,6 +173,67 @@ def test_upstreams_failures_are_statuses_too(upstream):
     assert status_of(upstream.ones, 2**61) == status_of(upstream.ones, 2**45) == "MEMORY"
 
 
+UNCHECKED_UPSTREAM = """
+!list = tensor<?xf64>
+!table = tensor<?x?xf64>
+func.func @add(%x: !table, %y: !table) -> !table {
+  %sum = arith.addf %x, %y : !table
+  return %sum : !table
+}
+func.func @reshape(%x: !list, %shape: tensor<2xi32>) -> !table {
+  %y = tensor.reshape %x(%shape) : (!list, tensor<2xi32>) -> !table
+  return %y : !table
+}
+func.func @expand(%x: !list, %rows: index, %columns: index) -> !table {
+  %y = tensor.expand_shape %x [[0, 1]] output_shape [%rows, %columns] : !list into !table
+  return %y : !table
+}
+func.func @load(%x: memref<?xf64>, %at: index) -> f64 {
+  %pair = vector.load %x[%at] : memref<?xf64>, vector<2xf64>
+  %sum = vector.reduction <add>, %pair : vector<2xf64> into f64
+  return %sum : f64
+}
+func.func @transfer(%x: !table, %row: index, %column: index) -> f64 {
+  %zero = arith.constant 0.0 : f64
+  %block = vector.transfer_read %x[%row, %column], %zero {in_bounds = [true, false]} : !table, vector<2x2xf64>
+  %sum = vector.multi_reduction <add>, %block, %zero [0, 1] : vector<2x2xf64> to f64
+  return %sum : f64
+}
+"""
+
+
+def test_what_upstream_does_not_check_is_a_status(daemon):
+    code, four, square = Compiled(daemon, UNCHECKED_UPSTREAM), [1, 2, 3, 4], [[1, 2], [3, 4]]
+    assert code.reshape(four, [2, 2]).tolist() == code.expand(four, 2, 2).tolist() == square
+    assert code.expand(four, 1, 4).tolist() == [four]
+    for shape in (3, 3), (1, 2), (-2, -2):
+        assert status_of(code.reshape, four, shape) == status_of(code.expand, four, *shape) == "SHAPE"
+    assert status_of(code.expand, four, 2**62 + 1, 4) == status_of(code.add, np.zeros((0, 2)), square) == "SHAPE"
+    assert code.load(four, 2) == 7 and code.transfer(square, 0, 1) == 6
+    assert status_of(code.load, four, 3) == status_of(code.load, four, -1) == "INDEX"
+    assert status_of(code.transfer, square, 1, 0) == status_of(code.transfer, square, 0, -1) == "INDEX"
+
+
+def test_ops_that_no_pass_of_upstreams_takes_apart(daemon):
+    ir = """!rows = tensor<2x3xf64>
+    !tiles = tensor<2x2x2xf64>
+    func.func @f(%x: !rows, %low: f64, %high: f64) -> (!rows, !tiles, !rows, f64) {
+      %rows = tensor.empty() : !rows
+      %tiles = tensor.empty() : !tiles
+      %soft = linalg.softmax dimension(1) ins(%x : !rows) outs(%rows : !rows) -> !rows
+      %packed = linalg.pack %x padding_value(%low : f64) inner_dims_pos = [1] inner_tiles = [2] into %tiles
+          : !rows -> !tiles
+      %back = linalg.unpack %packed inner_dims_pos = [1] inner_tiles = [2] into %rows : !tiles -> !rows
+      %zero = arith.constant 0.0 : f64
+      %clamped = math.clampf %zero to [%low, %high] : f64
+      return %soft, %packed, %back, %clamped : !rows, !tiles, !rows, f64
+    }"""
+    x = np.array([[0.0, 1, 2], [5, 4, 3]])
+    soft, packed, back, clamped = Compiled(daemon, ir).f(x, 7, 9)
+    assert np.allclose(soft, np.exp(x) / np.exp(x).sum(axis=1, keepdims=True))
+    assert packed.tolist() == [[[0, 1], [2, 7]], [[5, 4], [3, 7]]] and (back == x).all() and clamped == 7
+
+
 @pytest.mark.parametrize(
     "body",
     [

@@ -122,3 +122,21 @@ def test_a_filled_tensor_that_is_written_is_read_again():
     )
     assert "tensor.extract" in output("sinter-opt", text, "--canonicalize")
     assert "tensor.extract" not in output("sinter-mlir", text, "--canonicalize")
+
+
+@pytest.mark.parametrize(("trips", "is_hoisted"), [("%n", False), ("4", True)])
+def test_remainders_and_stores_stay_in_an_affine_loop_that_may_not_run(trips, is_hoisted):
+    text = f"""func.func @f(%x: index, %n: index, %out: memref<?xindex>) {{
+      affine.for %i = 0 to {trips} {{
+        %square = arith.muli %x, %x : index
+        %rest = arith.remui %square, %n : index
+        %sum = arith.addi %rest, %x : index
+        %product = arith.muli %sum, %i : index
+        affine.store %x, %out[0] : memref<?xindex>
+      }}
+      return
+    }}"""
+    result = output("sinter-opt", text, "--affine-loop-invariant-code-motion")
+    assert result.startswith("module") and result.index("arith.muli") < result.index("affine.for")
+    for op in "arith.remui", "arith.addi", "affine.store":
+        assert (result.index(op) < result.index("affine.for")) == is_hoisted

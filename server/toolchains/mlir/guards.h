@@ -4,6 +4,7 @@
 #pragma once
 
 #include <mlir/IR/PatternMatch.h>
+#include <mlir/Pass/PassManager.h>
 
 /* Upstream's pattern, on the op being visited. */
 struct UpstreamPattern {
@@ -41,6 +42,7 @@ struct RewriteGuard {
 extern const llvm::ArrayRef<RewriteGuard> rewrite_guards;
 
 bool guards_are_on();
+void guard_affine_hoisting(mlir::PassManager &passes);
 /* The definition that libMLIR has of a function that this program defines too. Ends the program if there is none. */
 void *upstream_function(const char *symbol);
 

@@ -8,6 +8,8 @@
 #include <mlir/Interfaces/FunctionInterfaces.h>
 #include <mlir/Interfaces/LoopLikeInterface.h>
 #include <mlir/Interfaces/SideEffectInterfaces.h>
+#include <mlir/Pass/Pass.h>
+#include <mlir/Pass/PassInstrumentation.h>
 #include <mlir/Transforms/InliningUtils.h>
 #include <mlir/Transforms/LoopInvariantCodeMotionUtils.h>
 #include <mlir/Transforms/RegionUtils.h>
@@ -108,20 +110,46 @@ static bool is_certain_to_run(Operation *op, LoopLikeOpInterface loop, Region *r
     return op->getBlock()->isEntryBlock() && is_certain_to_enter(loop, region);
 }
 
+static bool may_leave(Operation *root, LoopLikeOpInterface loop) {
+    auto visit = [](Operation *op) { return is_safe(op) ? WalkResult::advance() : WalkResult::interrupt(); };
+    return !is_pinned(root) &&
+           (!root->walk(visit).wasInterrupted() || is_certain_to_run(root, loop, root->getParentRegion()));
+}
+
 size_t mlir::moveLoopInvariantCode(LoopLikeOpInterface loop) {
     static const auto upstream = reinterpret_cast<size_t (*)(LoopLikeOpInterface)>(
         upstream_function("_ZN4mlir21moveLoopInvariantCodeENS_19LoopLikeOpInterfaceE"));
     if (!guards_are_on()) return upstream(loop);
-    auto may_fail = [](Operation *root) {
-        return root->walk([](Operation *op) { return is_safe(op) ? WalkResult::advance() : WalkResult::interrupt(); })
-            .wasInterrupted();
-    };
     return moveLoopInvariantCode(
         loop.getLoopRegions(), [&](Value value, Region *) { return loop.isDefinedOutsideOfLoop(value); },
-        [&](Operation *op, Region *region) {
-            return isPure(op) && !is_pinned(op) && (!may_fail(op) || is_certain_to_run(op, loop, region));
-        },
+        [&](Operation *op, Region *) { return isPure(op) && may_leave(op, loop); },
         [&](Operation *op, Region *) { loop.moveOutOfLoop(op); });
+}
+
+/* affine-loop-invariant-code-motion also takes loads and stores out of a loop that may not run. It decides in a static
+ * function, so its moves are refused one by one. */
+static thread_local bool is_hoisting_from_affine_loops;
+
+void guard_affine_hoisting(PassManager &passes) {
+    struct Watcher : PassInstrumentation {
+        void runBeforePass(Pass *pass, Operation *) override {
+            is_hoisting_from_affine_loops = pass->getArgument() == "affine-loop-invariant-code-motion";
+        }
+        void runAfterPass(Pass *, Operation *) override { is_hoisting_from_affine_loops = false; }
+    };
+    passes.addInstrumentation(std::make_unique<Watcher>());
+}
+
+static bool may_leave_affine_loop(Operation *op, LoopLikeOpInterface loop) {
+    llvm::SetVector<Value> used(op->operand_begin(), op->operand_end());
+    getUsedValuesDefinedAbove(op->getRegions(), used);
+    return llvm::all_of(used, [&](Value value) { return loop.isDefinedOutsideOfLoop(value); }) &&
+           (isPure(op) || is_certain_to_enter(loop, op->getParentRegion())) && may_leave(op, loop);
+}
+
+void Operation::moveBefore(Operation *next) {
+    auto loop = is_hoisting_from_affine_loops ? dyn_cast<LoopLikeOpInterface>(next) : nullptr;
+    if (!loop || may_leave_affine_loop(this, loop)) moveBefore(next->getBlock(), next->getIterator());
 }
 
 /* ---- A callee's stack is freed as it returns ---- */

@@ -23,6 +23,7 @@
 #include "core/driver/compile/flags.h"
 #include "server/toolchains/mlir/compile/native.h"
 #include "server/toolchains/mlir/compile/support_code.h"
+#include "server/toolchains/mlir/compile/upstream_ops.h"
 
 using namespace mlir;
 
@@ -403,6 +404,14 @@ static Contents survey(ModuleOp module) {
     return contents;
 }
 
+static LogicalResult convert_to_linalg(ModuleOp module, const Contents &contents) {
+    std::string pipeline =
+        !contents.has_tosa ? ""
+                           : "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor,tosa-to-scf),";
+    return run_pipeline(module, pipeline + "convert-shape-to-std,func.func(convert-shape-constraints),"
+                                           "convert-elementwise-to-linalg,convert-tensor-to-linalg");
+}
+
 /* Sets `sweeps` if upstream cannot place the frees, as in a loop of branches. */
 static LogicalResult bufferize(OwningOpRef<ModuleOp> &module, const Contents &contents, bool &sweeps) {
     Builder builder(module->getContext());
@@ -415,14 +424,10 @@ static LogicalResult bufferize(OwningOpRef<ModuleOp> &module, const Contents &co
                 function.setArgAttr(index, "bufferization.writable", builder.getBoolAttr(false));
     });
     std::string pipeline =
-        !contents.has_tosa ? ""
-                           : "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor,tosa-to-scf),";
-    pipeline += "convert-shape-to-std,func.func(convert-shape-constraints),convert-elementwise-to-linalg,convert-"
-                "tensor-to-linalg,";
-    pipeline += contents.has_sparse_tensors
-                    ? "linalg-generalize-named-ops,sparsification-and-bufferization,sparse-storage-specifier-to-llvm"
-                    : "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
-                      "function-boundary-type-conversion=identity-layout-map}";
+        contents.has_sparse_tensors
+            ? "linalg-generalize-named-ops,sparsification-and-bufferization,sparse-storage-specifier-to-llvm"
+            : "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
+              "function-boundary-type-conversion=identity-layout-map}";
     if (failed(run_pipeline(*module, pipeline))) return failure();
     sweeps = contents.has_sparse_tensors;
     if (sweeps) return success();
@@ -444,6 +449,9 @@ static LogicalResult lower(OwningOpRef<ModuleOp> &module, const std::vector<Publ
         if (isa<cf::AssertOp>(op) && !op->hasAttr(FAILURE_ATTRIBUTE))
             op->setAttr(FAILURE_ATTRIBUTE, Builder(op->getContext()).getI64IntegerAttr(FAILURE_ASSERTION));
     });
+    decompose_operations(*module);
+    if (contents.has_tensors && failed(convert_to_linalg(*module, contents))) return failure();
+    if (!contents.is_checked) check_shapes(*module);
     if (contents.has_tensors && failed(bufferize(module, contents, sweeps))) return failure();
     if (contents.is_checked) {
         Rewriting edit(*module);
@@ -457,14 +465,19 @@ static LogicalResult lower(OwningOpRef<ModuleOp> &module, const std::vector<Publ
     if (failed(run_pipeline(*module, to_loops))) return failure();
 
     Rewriting edit(*module);
-    if (!contents.is_checked) edit.each<memref::AllocOp>([&](auto op) { check_allocation(edit, op); });
+    if (!contents.is_checked) {
+        edit.each<memref::AllocOp>([&](auto op) { check_allocation(edit, op); });
+        check_vector_accesses(*module);
+        replace_expansions(*module);
+    }
     edit.each<memref::CopyOp>([&](auto op) { copy_by_loops(edit, op); });
     if (openmp_flag) outline_parallel_loops(edit);
     edit.each<Operation *>([&](auto op) { call_complex_function(edit, op); });
     edit.each<Operation *>([&](auto op) { call_expm1(edit, op); });
     edit.each<cf::AssertOp>([&](auto op) { return_status(edit, op); });
     return run_pipeline(*module,
-                        "convert-complex-to-standard,convert-math-to-funcs,convert-math-to-llvm{approximate-log1p="
+                        "convert-complex-to-standard,convert-math-to-funcs,convert-math-to-"
+                        "llvm{approximate-log1p="
                         "false},convert-math-to-libm,memref-expand,"
                         "expand-strided-metadata,lower-affine,arith-expand,convert-scf-to-cf,convert-vector-to-llvm,"
                         "finalize-memref-to-llvm{use-generic-functions},convert-func-to-llvm,convert-to-llvm,"
