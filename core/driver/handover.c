@@ -1,5 +1,6 @@
 #include "core/driver/handover.h"
 
+#include "core/dialects/common/exact_integers.h"
 #include "core/ir/schema.h"
 #include "core/ir/syntax/parser.h"
 #include "core/ir/upstream.h"
@@ -69,22 +70,28 @@ void refuse_flags(Context *context, Text flags) {
 }
 
 /* By tokens, since the parser may stop at a gap before it gets there. */
-static void find_graphblas_operation(Context *context, UNUSED void *argument) {
+static void find_graphblas_name(Context *context, UNUSED void *argument) {
     Text text = context->source.text, prefix = TEXT("graphblas.");
     if (!text.length || !memmem(text.data, text.length, prefix.data, prefix.length)) return;
+    if (text_starts_with(text, "ML\xEFR")) { /* bytecode, which holds each name whole */
+        Text name = TEXT(EXACT_INTEGERS_ATTRIBUTE);
+        if (memmem(text.data, text.length, name.data, name.length)) context->own_feature = EXACT_INTEGERS_ATTRIBUTE;
+        return;
+    }
     for (Token token = lex_token(context, text.data); token.kind != TOKEN_END && !context->own_feature;
          token = lex_token(context, token.text.data + token.text.length)) {
         context_step(context);
         Text name = token.kind == TOKEN_STRING ? (Text){token.text.data + 1, token.text.length - 2} : token.text;
         if (text_starts_with(name, prefix.data) && registry_find_operation(context->registry, name))
             context->own_feature = "the graphblas dialect";
+        if (text_is(name, EXACT_INTEGERS_ATTRIBUTE)) context->own_feature = EXACT_INTEGERS_ATTRIBUTE;
     }
 }
 
 static void parse_only(Context *context, UNUSED void *argument) { parse_module(context); }
 
 void find_own_feature(Context *context) {
-    void (*const searches[])(Context *, void *) = {find_graphblas_operation, parse_only};
+    void (*const searches[])(Context *, void *) = {find_graphblas_name, parse_only};
     for (size_t index = 0; index < COUNT_OF(searches) && !context->own_feature; index++) {
         Status status = context_run(context, searches[index], NULL);
         if (status != STATUS_OK && status != STATUS_INVALID) context_escape(context, status);

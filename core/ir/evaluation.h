@@ -12,3 +12,6 @@ struct Evaluation {
     Integer *results;
     const char *reason; /* set with any outcome but EVALUATION_DEFINED, as "division by zero" */
 };
+
+/* A unit attribute of a module, which changes what the ops inside it compute. */
+#define EXACT_INTEGERS_ATTRIBUTE "graphblas.exact_integers"

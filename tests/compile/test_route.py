@@ -214,6 +214,51 @@ def test_what_upstream_does_not_check_is_a_status(daemon):
     assert status_of(code.transfer, square, 1, 0) == status_of(code.transfer, square, 0, -1) == "INDEX"
 
 
+@pytest.mark.parametrize(
+    ("access", "total"),
+    [
+        ("%read = vector.maskedload %x[%row, %column], %mask, %zeros : !table, !mask, !lanes into !lanes", 11),
+        ("%read = vector.expandload %x[%row, %column], %mask, %zeros : !table, !mask, !lanes into !lanes", 11),
+        ("%read = vector.transfer_read %x[%row, %column], %zero, %mask {in_bounds = [true]} : !table, !lanes", 11),
+        ("%read = vector.gather %x[%row, %column][%at], %mask, %zeros : !table, !at, !mask, !lanes into !lanes", 7),
+        ("vector.maskedstore %x[%row, %column], %mask, %zeros : !table, !mask, !lanes", 0),
+        ("vector.compressstore %x[%row, %column], %mask, %zeros : !table, !mask, !lanes", 0),
+        ("vector.scatter %x[%row, %column][%at], %mask, %zeros : !table, !at, !mask, !lanes", 0),
+    ],
+)
+def test_only_the_lanes_that_a_mask_lets_through_must_be_in_bounds(daemon, access, total):
+    ir = f"""!table = memref<?x?xf64>
+    !lanes = vector<4xf64>
+    !mask = vector<4xi1>
+    !at = vector<4xi32>
+    func.func @f(%x: !table, %row: index, %column: index, %count: index) -> f64 {{
+      %zero = arith.constant 0.0 : f64
+      %zeros = arith.constant dense<0.0> : !lanes
+      %at = arith.constant dense<[0, -3, 2, 99]> : !at
+      %mask = vector.create_mask %count : !mask
+      {access}
+      %sum = vector.reduction <add>, {"%read" if total else "%zeros"} : !lanes into f64
+      return %sum : f64
+    }}"""
+    code, table = Compiled(daemon, ir), [[1, 2, 3], [4, 5, 6]]
+    assert code.f(table, 1, 1, 2) == total and code.f(table, 9, 9, 0) == 0
+    for place in (1, 1, 3), (2, 0, 1), (0, -1, 1):
+        assert status_of(code.f, table, *place) == "INDEX"
+
+
+def test_a_transfer_down_a_column_is_checked(daemon):
+    ir = """func.func @f(%x: memref<?x?xf64>, %row: index, %column: index) -> f64 {
+      %zero = arith.constant 0.0 : f64
+      %pair = vector.transfer_read %x[%row, %column], %zero
+          {in_bounds = [true], permutation_map = affine_map<(i, j) -> (i)>} : memref<?x?xf64>, vector<2xf64>
+      %sum = vector.reduction <add>, %pair : vector<2xf64> into f64
+      return %sum : f64
+    }"""
+    code, square = Compiled(daemon, ir), [[1, 2], [3, 4]]
+    assert code.f(square, 0, 1) == 6
+    assert status_of(code.f, square, 1, 1) == status_of(code.f, square, 0, 2) == "INDEX"
+
+
 def test_ops_that_no_pass_of_upstreams_takes_apart(daemon):
     ir = """!rows = tensor<2x3xf64>
     !tiles = tensor<2x2x2xf64>

@@ -210,3 +210,14 @@ func.func @written_after_it_is_made(%x: i64, %y: i64, %t: !v) -> (i64, i64) {
   %second = tensor.extract %b[%0] : !v
   return %first, %second : i64, i64
 }
+// -----
+func.func @no_infinity() -> (f4E2M1FN, f4E2M1FN, tensor<2xf6E2M3FN>, f8E4M3FN, f16) {
+  %written = arith.constant -1.0e400 : f4E2M1FN
+  %one = arith.constant 1.0 : f4E2M1FN
+  %zero = arith.constant 0.0 : f4E2M1FN
+  %quotient = arith.divf %one, %zero : f4E2M1FN
+  %lanes = arith.constant dense<[1.0e400, 1.0]> : tensor<2xf6E2M3FN>
+  %has_nan = arith.constant 1.0e400 : f8E4M3FN
+  %has_both = arith.constant 1.0e400 : f16
+  return %written, %quotient, %lanes, %has_nan, %has_both : f4E2M1FN, f4E2M1FN, tensor<2xf6E2M3FN>, f8E4M3FN, f16
+}

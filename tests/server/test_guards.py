@@ -64,6 +64,19 @@ READS_AROUND_A_WRITE = """func.func @f(%t: !v, %n: index) {
   return
 }"""
 
+NAMED_IN_PROPERTIES = """
+"other.user"() <{names = [@outside]}> : () -> ()
+func.func @f() {
+  "other.user"() <{name = @inside}> : () -> ()
+  return
+}
+func.func private @outside() { return }
+func.func private @inside() { return }
+func.func private @unused() { return }
+"""
+
+CASES["erased_symbols"] = (NAMED_IN_PROPERTIES, "--symbol-dce")
+CASES["inlined_symbols"] = (NAMED_IN_PROPERTIES, "--inline")
 CASES["offsets"] = ("\n".join(offsets_of_offsets()), "--canonicalize")
 CASES["trips"] = ("\n".join(loops_with_far_bounds()), "--canonicalize")
 CASES["merged_reads"] = (SPARSE + READS_AROUND_A_WRITE, "--cse")
@@ -140,3 +153,28 @@ def test_remainders_and_stores_stay_in_an_affine_loop_that_may_not_run(trips, is
     assert result.startswith("module") and result.index("arith.muli") < result.index("affine.for")
     for op in "arith.remui", "arith.addi", "affine.store":
         assert (result.index(op) < result.index("affine.for")) == is_hoisted
+
+
+@pytest.mark.parametrize("case", ["300", "256", "-129", "0x100", "300 // why\n", "255", "-128", "0xff", "0200"])
+def test_a_case_must_fit_its_flag_in_a_module_that_is_handed_over(case):
+    text = f"""func.func @f(%flag: i8, %i: index) {{
+      %j = affine.apply affine_map<(d) -> (d + 1)>(%i)
+      cf.switch %flag : i8, [default: ^a, 1: ^a, // 999: ^a
+                             {case}: ^a] {{note = "\\" 999: ^a"}}
+    ^a:
+      return
+    }}"""
+    fits = case in ("255", "-128", "0xff", "0200")
+    assert ("cf.switch %arg0" if fits else "does not fit the flag's 8 bits") in output("sinter-opt", text)
+    assert output("sinter-mlir", text).startswith("#map")
+
+
+def test_a_clamp_keeps_its_bounds_whether_or_not_it_is_expanded():
+    text = """func.func @f(%x: f32, %low: f32, %high: f32) -> f32 {
+      %y = math.clampf %x to [%low, %high] : f32
+      return %y : f32
+    }"""
+    expanded = output("sinter-opt", text, "--math-expand-ops")
+    assert "minimumf %arg0, %arg2" in expanded and "maximumf %0, %arg1" in expanded
+    assert "clampf %arg0 to [%arg1, %arg2]" in output("sinter-opt", text, "--math-expand-ops=ops=tanh")
+    assert "minimumf %arg0, %arg1" in output("sinter-mlir", text, "--math-expand-ops")

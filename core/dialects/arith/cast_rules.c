@@ -1,5 +1,6 @@
 /* Folds and patterns of casts. */
 #include "core/dialects/arith/hooks.h"
+#include "core/dialects/common/exact_integers.h"
 
 static FoldOutcome skip_inner_cast(Fold *fold, const Operation *inner) {
     operation_set_operand(fold->op, 0, operand_of(inner, 0));
@@ -25,11 +26,13 @@ FoldOutcome arith_fold_integer_extension(Fold *fold) {
     return inner ? skip_inner_cast(fold, inner) : fold_lanes(fold);
 }
 
+/* With exact integers a truncation checks its operand, so it keeps that one. */
 FoldOutcome arith_fold_trunci(Fold *fold) {
     const Operation *extension = defined_by_extension(operand_of(fold->op, 0));
-    if (extension) return truncate_extension(fold, extension);
     const Operation *inner = operand_defined_by(fold->op, 0, ARITH_TRUNCI);
-    if (!inner) return fold_lanes_with(fold, arith_evaluate_without_flags);
+    if ((!extension && !inner) || operation_wants_exact_integers(fold->op))
+        return fold_lanes_with(fold, arith_evaluate_without_flags);
+    if (extension) return truncate_extension(fold, extension);
     /* The outer flags say nothing of the bits that the inner truncation dropped. */
     properties_of(fold->op)[0] =
         arith_overflow_attribute(fold->context, arith_overflow_flags(fold->op) & arith_overflow_flags(inner));
@@ -89,13 +92,14 @@ bool arith_shorten_extension(Rewriter *rewriter, Operation *op) {
 }
 
 /* trunci(shrsi(x, c)) -> trunci(shrui(x, c)), when the truncation drops exactly the bits that were shifted in.
- * A negative x is positive after the new shift, so nsw goes. */
+ * A negative x is positive after the new shift, so nsw goes, and an exact truncation would fail. */
 bool arith_truncate_high_half(Rewriter *rewriter, Operation *op) {
     const Operation *shift = operand_defined_by(op, 0, ARITH_SHRSI);
     const Attribute *constant = shift ? value_constant(operand_of(shift, 1)) : NULL;
     Integer amount;
     if (!match_integer(rewriter->context, constant, &amount) ||
-        integer_unsigned_saturated(amount) != amount.width - result_lane(op)->width)
+        integer_unsigned_saturated(amount) != amount.width - result_lane(op)->width ||
+        operation_wants_exact_integers(op))
         return false;
     fuse_with_constant(rewriter, shift, 1);
     Value *copy = build_constant(rewriter, constant);

@@ -1,5 +1,6 @@
 /* Folds of integer arithmetic. A commutative op's constant has moved right by the time they are tried again. */
 #include "core/dialects/arith/hooks.h"
+#include "core/dialects/common/exact_integers.h"
 
 #define LEFT operand_of(fold->op, 0)
 #define RIGHT operand_of(fold->op, 1)
@@ -90,7 +91,8 @@ static FoldOutcome fold_floordivsi(Fold *fold) {
     Integer last[2], quotient;
     Evaluation evaluation = {.arena = &fold->context->arena, .op = fold->op, .operands = last, .results = &quotient};
     bool ends_well = match_last_lane(fold, 0, &last[0]) && match_last_lane(fold, 1, &last[1]) &&
-                     arith_evaluate_floordivsi(&evaluation) == EVALUATION_DEFINED;
+                     arith_evaluate_floordivsi(&evaluation) == EVALUATION_DEFINED &&
+                     !operation_wants_exact_integers(fold->op);
     return fold_constants(fold, ends_well ? evaluate_total_floordivsi : arith_evaluate_floordivsi);
 }
 

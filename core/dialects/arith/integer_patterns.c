@@ -1,11 +1,15 @@
 /* Canonicalization of integer arithmetic. Each rule shortens the chain that leads to its root or narrows it, so they
  * terminate. */
 #include "core/dialects/arith/hooks.h"
+#include "core/dialects/common/exact_integers.h"
 
 static ALWAYS_INLINE const Attribute *scalar_operand(const Operation *op, size_t index) {
     const Attribute *constant = value_constant(operand_of(op, index));
     return attribute_is(constant, ATTRIBUTE_INTEGER) ? constant : NULL;
 }
+
+/* A rule that is true only modulo 2^width would make or hide an overflow there. */
+static bool must_not_wrap(const Operation *op) { return operation_can_wrap(op) && operation_wants_exact_integers(op); }
 
 static unsigned shared_flags(const Operation *first, const Operation *second) {
     return arith_overflow_flags(first) & arith_overflow_flags(second);
@@ -85,7 +89,7 @@ bool arith_combine_offsets(Rewriter *rewriter, Operation *op) {
     if (!match_offset(op, false, &outer) && !match_offset(op, true, &outer)) return false;
     const Operation *source = value_definition(outer.variable);
     if (!source || (!match_offset(source, false, &inner) && !match_offset(source, true, &inner))) return false;
-    return merge_offsets(rewriter, op, &outer, &inner);
+    return !must_not_wrap(op) && merge_offsets(rewriter, op, &outer, &inner);
 }
 
 /* x + y * -1 -> x - y, and likewise with the product first. */
@@ -114,7 +118,7 @@ bool arith_cancel_minuend(Rewriter *rewriter, Operation *op) {
 bool arith_combine_factors(Rewriter *rewriter, Operation *op) {
     const Operation *inner = operand_defined_by(op, 0, ARITH_MULI);
     const Attribute *first = inner ? scalar_operand(inner, 1) : NULL, *second = first ? scalar_operand(op, 1) : NULL;
-    if (!second) return false;
+    if (!second || must_not_wrap(op)) return false;
     fuse_with_constant(rewriter, inner, 1);
     Integer product = integer_multiply(&rewriter->context->arena, first->bits, second->bits);
     unsigned flags = shared_flags(op, inner);
@@ -123,9 +127,9 @@ bool arith_combine_factors(Rewriter *rewriter, Operation *op) {
     return replace_flagged(rewriter, op, flags, ARITH_MULI, operand_of(inner, 0), build_like(rewriter, op, product));
 }
 
-/* An extended sum or product whose second result is unused is the plain one. */
+/* An extended sum or product whose second result is unused is the plain one, unless that may not wrap. */
 bool arith_drop_unused_extension(Rewriter *rewriter, Operation *op) {
-    if (result_of(op, 1)->uses) return false;
+    if (result_of(op, 1)->uses || operation_wants_exact_integers(op)) return false;
     Opcode plain = op->code == ARITH_ADDUI_EXTENDED ? ARITH_ADDI : ARITH_MULI;
     rewriter_replace_uses(rewriter, result_of(op, 0),
                           build_binary(rewriter, plain, operand_of(op, 0), operand_of(op, 1)));

@@ -1,10 +1,8 @@
-/* A module with this unit attribute asks for exact integers: where a signed result would wrap, running it is an error.
- * That holds for graphblas ops and for scalar ops, but not for `index` and `i1`. */
+/* A module with EXACT_INTEGERS_ATTRIBUTE asks for exact integers: where a signed result would wrap, running it is an
+ * error. That holds for graphblas ops and for scalar ops, but not for `index` and `i1`. */
 #pragma once
 
 #include "core/ir/evaluation.h"
-
-#define EXACT_INTEGERS_ATTRIBUTE "graphblas.exact_integers"
 
 /* Whether a module around the op has the attribute. */
 bool operation_wants_exact_integers(const Operation *op);

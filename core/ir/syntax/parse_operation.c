@@ -1,6 +1,7 @@
 /* Modules, regions, blocks and operations. */
 #include "core/ir/attributes.h"
 #include "core/ir/builder.h"
+#include "core/ir/evaluation.h"
 #include "core/ir/syntax/format.h"
 #include "core/ir/syntax/line_cache.h"
 #include "core/ir/syntax/parse_builtin.h"
@@ -458,6 +459,7 @@ Operation *parse_module_around(Context *context, ReadBatches *read, void *user) 
     Handover handover = {read, user};
     Operation *module = parse_source(context, &handover);
     if (!handover.block || handover.block != body_of(module, 0) || handover.block->first) context_give_up(context);
+    if (operation_attribute(module, EXACT_INTEGERS_ATTRIBUTE)) context_give_up(context); /* no batch could see it */
     return module;
 }
 

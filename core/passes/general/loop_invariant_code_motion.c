@@ -1,4 +1,5 @@
 #include "core/dialects/common/elementwise.h"
+#include "core/dialects/common/exact_integers.h"
 #include "core/ir/analysis/effects.h"
 #include "core/passes/mutable_tensors.h"
 #include "core/passes/passes.h"
@@ -29,9 +30,10 @@ static bool is_invariant(Context *context, const Operation *op) {
 
 static void hoist_from_region(Context *context, Operation *loop, size_t region) {
     bool is_reached = is_certain_to_enter(loop, region);
+    bool may_overflow = operation_wants_exact_integers(loop);
     FOR_EACH_OPERATION_SAFELY (op, body_of(loop, region)) {
         if (!has_trait(op, TRAIT_TERMINATOR) && is_invariant(context, op) && operation_effects(op) == 0 &&
-            (is_reached ? operation_may_run_earlier(op) : operation_is_speculatable(op)) &&
+            (is_reached ? operation_may_run_earlier(op) : !may_overflow && operation_is_speculatable(op)) &&
             !operation_is_pinned(context, op))
             operation_insert(op, loop->block, loop);
         else if (op->region_count || operation_effects(op) & TRAIT_WRITES)

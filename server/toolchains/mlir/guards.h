@@ -43,6 +43,9 @@ extern const llvm::ArrayRef<RewriteGuard> rewrite_guards;
 
 bool guards_are_on();
 void guard_affine_hoisting(mlir::PassManager &passes);
+void guard_clamp_expansion(mlir::PassManager &passes);
+/* Upstream's parser of cf.switch, but refusing a case that does not fit the flag. */
+mlir::OperationName::ParseAssemblyFn guard_switch_parser(mlir::OperationName::ParseAssemblyFn upstream);
 /* The definition that libMLIR has of a function that this program defines too. Ends the program if there is none. */
 void *upstream_function(const char *symbol);
 

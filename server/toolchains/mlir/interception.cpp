@@ -92,13 +92,16 @@ class GuardedModel : public OperationName::Impl {
         }
     }
 
+    OperationName::ParseAssemblyFn getParseAssemblyFn() final {
+        return name == "cf.switch" ? guard_switch_parser(model->getParseAssemblyFn()) : model->getParseAssemblyFn();
+    }
+
     using Properties = OpaqueProperties;
     using Complaint = function_ref<InFlightDiagnostic()>;
 #define FORWARD(Result, method, parameters, arguments)                                                                 \
     Result method parameters final { return model->method arguments; }
     /* clang-format off */
     FORWARD(bool, hasTrait, (TypeID trait), (trait))
-    FORWARD(OperationName::ParseAssemblyFn, getParseAssemblyFn, (), ())
     FORWARD(void, populateDefaultAttrs, (const OperationName &kind, NamedAttrList &list), (kind, list))
     FORWARD(void, printAssembly, (Operation *op, OpAsmPrinter &printer, StringRef usual), (op, printer, usual))
     FORWARD(LogicalResult, verifyInvariants, (Operation *op), (op))
@@ -133,7 +136,7 @@ void RegisteredOperationName::insert(std::unique_ptr<OperationName::Impl> model,
         upstream_function("_ZN4mlir23RegisteredOperationName6insertESt10unique_ptrINS_13OperationName4ImplESt14default_"
                           "deleteIS3_EEN4llvm8ArrayRefINS7_9StringRefEEE"));
     auto covers = [name = model->getName().getValue()](const RewriteGuard &guard) { return guard.operation == name; };
-    if (guards_are_on() && llvm::any_of(rewrite_guards, covers))
+    if (guards_are_on() && (model->getName() == "cf.switch" || llvm::any_of(rewrite_guards, covers)))
         model = std::make_unique<GuardedModel>(std::move(model));
     upstream(std::move(model), attribute_names);
 }

@@ -274,3 +274,39 @@ LogicalResult mlir::simplifyRegions(RewriterBase &rewriter, MutableArrayRef<Regi
         });
     return outcome;
 }
+
+/* ---- An unregistered op may name symbols in its properties ---- */
+
+std::optional<SymbolTable::UseRange> SymbolTable::getSymbolUses(Operation *from) {
+    static const auto upstream = reinterpret_cast<std::optional<UseRange> (*)(Operation *)>(
+        upstream_function("_ZN4mlir11SymbolTable13getSymbolUsesEPNS_9OperationE"));
+    std::optional<UseRange> known = upstream(from);
+    if (!known || !guards_are_on() || !from->getContext()->allowsUnregisteredDialects()) return known;
+    std::vector<SymbolUse> uses(known->begin(), known->end());
+    from->walk<WalkOrder::PreOrder>([&](Operation *op) {
+        if (Attribute properties = op->isRegistered() ? Attribute() : op->getPropertiesAsAttribute())
+            properties.walk<WalkOrder::PreOrder>([&](SymbolRefAttr symbol) {
+                uses.emplace_back(op, symbol);
+                return WalkResult::skip();
+            });
+        return op->hasTrait<OpTrait::SymbolTable>() ? WalkResult::skip() : WalkResult::advance();
+    });
+    return UseRange(std::move(uses));
+}
+
+/* ---- math-expand-ops takes each bound of math.clampf for the other ---- */
+
+/* So they are swapped while it runs. */
+void guard_clamp_expansion(PassManager &passes) {
+    struct Swapper : PassInstrumentation {
+        void runBeforePass(Pass *pass, Operation *root) override {
+            if (pass->getArgument() != "math-expand-ops") return;
+            root->walk([](Operation *op) {
+                if (is_named(op, "math.clampf"))
+                    op->setOperands({op->getOperand(0), op->getOperand(2), op->getOperand(1)});
+            });
+        }
+        void runAfterPass(Pass *pass, Operation *root) override { runBeforePass(pass, root); }
+    };
+    passes.addInstrumentation(std::make_unique<Swapper>());
+}

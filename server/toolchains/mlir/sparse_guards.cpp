@@ -34,7 +34,10 @@ LogicalResult PassManager::run(Operation *module) {
         upstream_function("_ZN4mlir11PassManager3runEPNS_9OperationE"));
     if (running_pipelines++ == 0 && guards_are_on() && module->getContext()->getLoadedDialect("sparse_tensor"))
         module->walk(survey);
-    if (guards_are_on()) guard_affine_hoisting(*this);
+    if (guards_are_on()) {
+        guard_affine_hoisting(*this);
+        guard_clamp_expansion(*this);
+    }
     LogicalResult outcome = upstream(this, module);
     if (--running_pipelines == 0) any_is_written = any_is_released = false;
     return outcome;

@@ -461,8 +461,10 @@ static LogicalResult lower(OwningOpRef<ModuleOp> &module, const std::vector<Publ
         contents.is_checked ? "" : "func.func(lower-affine),generate-runtime-verification{verbose-level=0},";
     to_loops += openmp_flag ? "convert-linalg-to-parallel-loops," : "convert-linalg-to-loops,";
     to_loops += "convert-bufferization-to-memref,expand-realloc,scf-forall-to-parallel,"
-                "func.func(lower-vector-mask,lower-vector-multi-reduction),convert-vector-to-scf,lower-affine";
+                "func.func(lower-vector-mask,lower-vector-multi-reduction)";
     if (failed(run_pipeline(*module, to_loops))) return failure();
+    if (!contents.is_checked) mark_checked_accesses(*module);
+    if (failed(run_pipeline(*module, "convert-vector-to-scf,lower-affine"))) return failure();
 
     Rewriting edit(*module);
     if (!contents.is_checked) {

@@ -162,9 +162,83 @@ template <typename Op> static void check_load_or_store(Op op) {
     }
 }
 
+namespace {
+
+/* Of an access whose mask keeps some lanes out. Those may lie anywhere. */
+struct LaneCheck : Check {
+    Value mask;
+    VectorType type;
+
+    LaneCheck(Operation *op, Value given)
+        : Check(op), mask(flattened(given)), type(cast<VectorType>(mask.getType()).clone(builder.getI64Type())) {}
+
+    template <typename Op, typename... Arguments> Value make(Arguments... arguments) {
+        return builder.createOrFold<Op>(location, arguments...);
+    }
+    Value flattened(Value lanes) {
+        auto shaped = cast<VectorType>(lanes.getType());
+        if (shaped.getRank() == 1) return lanes;
+        return make<vector::ShapeCastOp>(VectorType::get(shaped.getNumElements(), shaped.getElementType()), lanes);
+    }
+    Value widened(Value lanes) {
+        Type lane = getElementTypeOrSelf(lanes);
+        if (lane.isIndex()) return make<arith::IndexCastOp>(type, flattened(lanes));
+        if (lane.getIntOrFloatBitWidth() > 64) return make<arith::TruncIOp>(type, flattened(lanes));
+        return lane.isInteger(64) ? flattened(lanes) : make<arith::ExtSIOp>(type, flattened(lanes));
+    }
+    Value spread(Value number) {
+        return make<vector::BroadcastOp>(type, make<arith::IndexCastOp>(builder.getI64Type(), number));
+    }
+    Value steps() { return widened(make<vector::StepOp>(VectorType(type.clone(builder.getIndexType())))); }
+    Value count_of(Value bits) {
+        Value sum = make<vector::ReductionOp>(vector::CombiningKind::ADD, make<arith::ExtUIOp>(type, bits));
+        return make<arith::IndexCastOp>(builder.getIndexType(), sum);
+    }
+    void require_below(Value positions, Value size) {
+        Value outside = make<arith::CmpIOp>(CmpIPredicate::uge, positions, spread(size));
+        require(CmpIPredicate::eq, count_of(make<arith::AndIOp>(mask, outside)), index(0), FAILURE_INDEX);
+    }
+    /* With `stops_at_end`, the op itself leaves out the lanes past the end of the row. */
+    void require_in_row(Value memory, ValueRange indices, bool stops_at_end = false) {
+        if (indices.empty()) return;
+        Value positions = make<arith::AddIOp>(spread(indices.back()), steps()),
+              size = extent(memory, indices.size() - 1);
+        if (stops_at_end)
+            mask = make<arith::AndIOp>(mask, make<arith::CmpIOp>(CmpIPredicate::slt, positions, spread(size)));
+        require_below(positions, size);
+        for (auto [dimension, at] : llvm::enumerate(indices.drop_back()))
+            require_below(spread(at), extent(memory, dimension));
+    }
+};
+
+} // namespace
+
+/* These use as many elements, side by side, as the mask has bits set. */
+template <typename Op> static void check_packed(Op op) {
+    LaneCheck check(op, op.getMask());
+    check.mask = check.make<arith::CmpIOp>(CmpIPredicate::ult, check.steps(), check.spread(check.count_of(check.mask)));
+    check.require_in_row(op.getBase(), op.getIndices());
+}
+
+/* The offset of a lane may lead into another row. */
+template <typename Op> static void check_scattered(Op op) {
+    LaneCheck check(op, op.getMask());
+    Value first = check.index(0), size = check.index(1);
+    for (auto [dimension, at] : llvm::enumerate(op.getOffsets())) {
+        Value extent = check.extent(op.getBase(), dimension);
+        first = check.make<arith::AddIOp>(check.make<arith::MulIOp>(first, extent), at);
+        size = check.make<arith::MulIOp>(size, extent);
+    }
+    check.require_below(check.make<arith::AddIOp>(check.spread(first), check.widened(op.getIndices())), size);
+}
+
 /* A transfer itself keeps within the bounds of a dimension that is not marked `in_bounds`. */
 static void check_transfer(VectorTransferOpInterface op) {
-    if (op.getMask()) return;
+    if (op.getMask()) {
+        if (op.getTransferRank() == 1 && op.getPermutationMap().isMinorIdentity())
+            LaneCheck(op, op.getMask()).require_in_row(op.getBase(), op.getIndices(), !op.isDimInBounds(0));
+        return;
+    }
     SmallVector<int64_t> lengths(op.getIndices().size(), 1);
     for (auto [at, expression] : llvm::enumerate(op.getPermutationMap().getResults()))
         if (auto dimension = dyn_cast<AffineDimExpr>(expression))
@@ -178,10 +252,32 @@ static void check_transfer(VectorTransferOpInterface op) {
     }
 }
 
+static constexpr StringLiteral checked_attribute = "sinter.checked";
+
+void mark_checked_accesses(ModuleOp module) {
+    module.walk([](Operation *op) {
+        if (isa<memref::LoadOp, memref::StoreOp>(op)) op->setAttr(checked_attribute, UnitAttr::get(op->getContext()));
+    });
+}
+
+/* A transfer whose lanes do not lie side by side has become a loop of these. */
+template <typename Op> static void check_lane(Op op) {
+    if (op->removeAttr(checked_attribute)) return;
+    Check check(op);
+    for (auto [dimension, at] : llvm::enumerate(op.getIndices()))
+        check.require(CmpIPredicate::ult, at, check.extent(op.getMemRef(), dimension), FAILURE_INDEX);
+}
+
 void check_vector_accesses(ModuleOp module) {
     module.walk([](Operation *op) {
         llvm::TypeSwitch<Operation *>(op)
             .Case<vector::LoadOp, vector::StoreOp>([](auto access) { check_load_or_store(access); })
+            .Case<vector::MaskedLoadOp, vector::MaskedStoreOp>([](auto access) {
+                LaneCheck(access, access.getMask()).require_in_row(access.getBase(), access.getIndices());
+            })
+            .Case<vector::ExpandLoadOp, vector::CompressStoreOp>([](auto access) { check_packed(access); })
+            .Case<vector::GatherOp, vector::ScatterOp>([](auto access) { check_scattered(access); })
+            .Case<memref::LoadOp, memref::StoreOp>([](auto access) { check_lane(access); })
             .Case<VectorTransferOpInterface>(check_transfer);
     });
 }

@@ -11,3 +11,5 @@ void replace_expansions(mlir::ModuleOp module);
 /* Each adds a cf.assert with a status. The first is for tensors and memrefs, and the second for memrefs alone. */
 void check_shapes(mlir::ModuleOp module);
 void check_vector_accesses(mlir::ModuleOp module);
+/* Comes before convert-vector-to-scf, so that check_vector_accesses can tell the loads and stores which that makes. */
+void mark_checked_accesses(mlir::ModuleOp module);
