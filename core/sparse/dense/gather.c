@@ -8,7 +8,7 @@ enum {
     MOST_VECTORS = 8,   /* half of the registers */
     MOST_SCALARS = 4,   /* for rows narrower than a vector */
     ENTRIES_AHEAD = 16, /* hides a miss to memory */
-    GATHERS_AHEAD = 48, /* likewise, for single values */
+    GATHERS_AHEAD = 96, /* likewise, for single values */
     STREAMED_BYTES = 2048,
     CACHED_BYTES = 1 << 17,
     CACHE_LINE = 64,
@@ -61,47 +61,46 @@ static ALWAYS_INLINE void gather_scalars(ValueType type, size_t count, Strip str
     }
 }
 
-/* Times a vector. Where neighbouring entries' columns lie far apart, the vector is what misses the cache; elsewhere,
- * the matrix. */
-static ALWAYS_INLINE void gather_column(ValueType type, Strip strip) {
+/* Times a vector. The matrix is always fetched ahead, and the vector if `is_scattered`, which is a constant. */
+static ALWAYS_INLINE void gather_column(ValueType type, bool is_scattered, Strip strip) {
     const Matrix left = *strip.left;
-    size_t size = constant_size(type);
-    Offset entry = left.row_start[strip.first_row], last = left.row_start[strip.end_row];
-    bool is_scattered = last + GATHERS_AHEAD <= matrix_entries(&left) && entry < last;
-    if (is_scattered) {
-        Index least = NO_INDEX, greatest = 0;
-        for (Offset middle = (entry + last) / 2, at = middle; at < middle + 16; at++) {
-            least = MINIMUM(least, left.indices[at]);
-            greatest = MAXIMUM(greatest, left.indices[at]);
-        }
-        is_scattered = (greatest - least) * size > CACHED_BYTES;
-    }
+    Offset entry = left.row_start[strip.first_row];
+#define ADD_ENTRY(at)                                                                                                  \
+    if (is_scattered) __builtin_prefetch(vector + left.indices[(at) + GATHERS_AHEAD]);                                 \
+    value_add_product(type, &sum, factors + (at), vector + left.indices[at])
 #define GATHER_COLUMN(enumerator, name, Native)                                                                        \
     if (type == enumerator) {                                                                                          \
         const Native *factors = left.values, *vector = (const Native *)strip.right;                                    \
-        for (size_t row = strip.first_row; is_scattered && row < strip.end_row; row++) {                               \
-            Native sum = {0};                                                                                          \
-            for (Offset end = left.row_start[row + 1]; entry < end; entry++) {                                         \
-                __builtin_prefetch(vector + left.indices[entry + GATHERS_AHEAD]);                                      \
-                value_add_product(type, &sum, factors + entry, vector + left.indices[entry]);                          \
-            }                                                                                                          \
-            ((Native *)strip.result)[row] = sum;                                                                       \
-        }                                                                                                              \
-        for (size_t row = strip.first_row; !is_scattered && row < strip.end_row; row++) {                              \
+        for (size_t row = strip.first_row; row < strip.end_row; row++) {                                               \
             Native sum = {0};                                                                                          \
             Offset end = left.row_start[row + 1];                                                                      \
             for (; entry + 4 <= end; entry += 4) {                                                                     \
                 prefetch_past(factors + entry, STREAMED_BYTES);                                                        \
                 prefetch_past(left.indices + entry, STREAMED_BYTES);                                                   \
-                FOR_LANES(4,                                                                                           \
-                          value_add_product(type, &sum, factors + entry + lane, vector + left.indices[entry + lane]))  \
+                FOR_LANES(4, ADD_ENTRY(entry + lane))                                                                  \
             }                                                                                                          \
-            for (; entry < end; entry++) value_add_product(type, &sum, factors + entry, vector + left.indices[entry]); \
+            for (; entry < end; entry++) {                                                                             \
+                ADD_ENTRY(entry);                                                                                      \
+            }                                                                                                          \
             ((Native *)strip.result)[row] = sum;                                                                       \
         }                                                                                                              \
     }
     PLUS_TIMES_TYPES(GATHER_COLUMN)
 #undef GATHER_COLUMN
+#undef ADD_ENTRY
+}
+
+/* Whether neighbouring entries' columns lie so far apart that the vector misses the cache. */
+static bool has_scattered_columns(Strip strip) {
+    const Matrix *left = strip.left;
+    Offset first = left->row_start[strip.first_row], last = left->row_start[strip.end_row];
+    if (first == last || last + GATHERS_AHEAD > matrix_entries(left)) return false;
+    Index least = NO_INDEX, greatest = 0;
+    for (Offset middle = (first + last) / 2, at = middle; at < middle + 16; at++) {
+        least = MINIMUM(least, left->indices[at]);
+        greatest = MAXIMUM(greatest, left->indices[at]);
+    }
+    return (greatest - least) * strip.row_bytes > CACHED_BYTES;
 }
 
 /* Cuts the columns into strips whose widths are powers of two. The last may overlap the one before, which saves passes.
@@ -109,7 +108,7 @@ static ALWAYS_INLINE void gather_column(ValueType type, Strip strip) {
 static ALWAYS_INLINE void gather_strips(ValueType type, Strip whole) {
     size_t size = constant_size(type);
     if (whole.row_bytes == size) {
-        gather_column(type, whole);
+        has_scattered_columns(whole) ? gather_column(type, true, whole) : gather_column(type, false, whole);
         return;
     }
     for (size_t done = 0, bytes; done < whole.row_bytes; done += bytes) {
