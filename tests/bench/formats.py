@@ -77,12 +77,14 @@ def best(runs: list[dict[str, float]]) -> dict[str, float]:
     return {name: min(run[name] for run in runs) for name in runs[0]}
 
 
-def compare_tables(matrix: sp.coo_array, folder: Path, market_seconds: float, repeat: int) -> tuple[str, bool]:
+def compare_tables(matrix: sp.coo_array, market: Path, repeat: int) -> tuple[str, bool]:
     """The figures, and whether they meet their targets."""
-    source, target = folder / "in.csv", folder / "out.mtx"
+    source, target = market.with_name("in.csv"), market.with_name("out.mtx")
     frame = pd.DataFrame({"from": matrix.row, "to": matrix.col, "value": matrix.data})
     frame.to_csv(source, index=False)
-    numbered = best([ours(source, target) for _ in range(repeat)])
+    os.sync()  # or the system writes the file back on the cores being timed
+    turns = [(ours(source, target), ours(market, target)) for _ in range(repeat)]
+    numbered, market_seconds = best([turn[0] for turn in turns]), min(turn[1]["read"] for turn in turns)
     names = np.array([f"user_{number}" for number in np.random.default_rng(2).permutation(matrix.shape[0])], object)
     frame.assign(**{"from": names[matrix.row], "to": names[matrix.col]}).to_csv(source, index=False)
     our = best([ours(source, target) for _ in range(repeat)])
@@ -100,7 +102,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--entries", type=int, nargs="+", default=[10_000_000], help="several sizes show the growth")
     parser.add_argument("--order", nargs="+", default=["rows"], choices=["rows", "columns", "shuffled"])
-    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--repeat", type=int, default=5)
     options = parser.parse_args()
     for entries in options.entries:
         for order in options.order:
@@ -109,7 +111,7 @@ def main() -> None:
                 scipy.io.mmwrite(source, matrix, symmetry="general")
                 runs = [(ours(source, target), theirs(source, target, matrix)) for _ in range(options.repeat)]
                 our, their = best([run[0] for run in runs]), best([run[1] for run in runs])
-                tables, are_met = compare_tables(matrix, Path(folder), our["read"], options.repeat)
+                tables, are_met = compare_tables(matrix, source, options.repeat)
             figures = [
                 f"{name} {our[step]:.3f} s, {their[name] / our[step]:.2f}x"
                 for name, step in (("read", "read"), ("read+csr", "read"), ("write", "write"))
