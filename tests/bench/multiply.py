@@ -28,6 +28,7 @@ from sparse_dot_mkl import dot_product_mkl
 
 LIMIT = 2.5
 SETTLING_SECONDS = 0.25  # OpenMP threads spin for a while after their work, and would slow whoever runs next
+CACHING_SECONDS = 2  # the cache is written after the reply
 Row = dict[str, Any]
 
 
@@ -111,13 +112,13 @@ def seconds_of(work: Callable[[], Any]) -> float:
     return elapsed
 
 
-def ask(daemon: Daemon, contest: Contest) -> tuple[float, Any]:
+def ask(daemon: Daemon, contest: Contest, headers: dict[str, str] = NO_STORE) -> tuple[float, Any]:
     files = {}
     for name, matrix in contest.operands.items():
         sp.save_npz(content := io.BytesIO(), matrix, compressed=False)
         files[name] = (f"{name}.npz", content.getvalue())
     time.sleep(SETTLING_SECONDS)
-    reply = daemon.post("/multiply", contest.query, files=files, headers=NO_STORE).ok()
+    reply = daemon.post("/multiply", contest.query, files=files, headers=headers).ok()
     (milliseconds,) = re.findall(r"compute;dur=([\d.]+)", reply.headers["Server-Timing"])
     answer = Matrix(sp.load_npz(io.BytesIO(reply.body))) if "format" in contest.query else reply.json()["value"]
     return float(milliseconds) / 1000, answer
@@ -152,38 +153,28 @@ def stored_bytes(matrix: Matrix) -> int:
     return 12 * matrix.nnz + 8 * matrix.shape[0]
 
 
-@dataclass
-class Solo:
-    seconds: float
-    products: int
-    bytes_moved: int  # the operands and the result, once each
-    peak_bytes: int
-
-
-def run_alone(make: Maker, scale: float, repeat: int, *flags: str) -> Solo:
-    left, right = make(scale)
-    contest, times = Contest({"format": "npz"}, {"a": left, "b": right}), []
-    with Daemon(*flags) as daemon:
-        for _ in range(repeat):
-            seconds, product = ask(daemon, contest)
-            times.append(seconds)
-        products = int(np.diff(right.indptr)[left.indices].sum())
-        return Solo(min(times), products, sum(map(stored_bytes, (left, right, product))), daemon.memory())
+def count_products(left: Matrix, right: Matrix) -> int:
+    return int(np.diff(right.indptr)[left.indices].sum())
 
 
 def describe_scaling(make: Maker, repeat: int) -> Row:
-    whole, single, tenth = (
-        run_alone(make, 1, repeat),
-        run_alone(make, 1, repeat, "--threads", "1"),
-        run_alone(make, 0.1, repeat),
-    )
+    """The peak is that of a new daemon, over one request whose reply it caches."""
+    pair, tenth = make(1), make(0.1)
+    whole, small = (Contest({"format": "npz"}, {"a": left, "b": right}) for left, right in (pair, tenth))
+    with Daemon() as daemon, Daemon("--threads", "1") as single:
+        product = ask(daemon, whole, headers={})[1]
+        time.sleep(CACHING_SECONDS)
+        peak_bytes, bytes_moved = daemon.memory(), sum(map(stored_bytes, (*pair, product)))
+        runs = (daemon, whole), (single, whole), (daemon, small)
+        turns = [[ask(*run, headers={"Cache-Control": "no-cache, no-store"})[0] for run in runs] for _ in range(repeat)]
+    seconds, single_seconds, small_seconds = np.min(turns, axis=0)
     return {
-        "one thread, ms": 1000 * single.seconds,
-        "speed-up": single.seconds / whole.seconds,
-        "ns a product": 1e9 * whole.seconds / whole.products,
-        "at a tenth the size": 1e9 * tenth.seconds / tenth.products,
-        "time over a copy's": whole.seconds * copy_bandwidth() / whole.bytes_moved,
-        "peak over data": whole.peak_bytes / whole.bytes_moved,
+        "one thread, ms": 1000 * single_seconds,
+        "speed-up": single_seconds / seconds,
+        "ns a product": 1e9 * seconds / count_products(*pair),
+        "at a tenth the size": 1e9 * small_seconds / count_products(*tenth),
+        "time over a copy's": seconds * copy_bandwidth() / bytes_moved,
+        "peak over data": peak_bytes / bytes_moved,
     }
 
 
