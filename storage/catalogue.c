@@ -131,7 +131,7 @@ static Status open_database(Catalogue *catalogue, Task *task, const char *path) 
         return task_fail(task, STATUS_INVALID, NO_PLACE,
                          "%s has version %d, from a newer sinterd; this one reads version %d", path, (int)version,
                          SCHEMA_VERSION);
-    TRY(ask_number(catalogue, task, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)", NULL, 0, &is_sound));
+    TRY(ask_number(catalogue, task, "SELECT quick_check = 'ok' FROM pragma_quick_check", NULL, 0, &is_sound));
     if (!is_sound) return STATUS_DAMAGED;
     TRY(execute(catalogue, task, settings));
     return version == 0 ? execute(catalogue, task, schema) : STATUS_OK;

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import platform
 import re
 import shutil
 import signal
@@ -108,6 +109,8 @@ def test_the_images_context_is_enough_to_build_from(tmp_path):
 
 
 def test_the_image_installs_every_library_that_the_programs_need():
+    if platform.freedesktop_os_release().get("VERSION_CODENAME", "unknown") not in DOCKERFILE:
+        pytest.skip("libraries have other names in the image's release of Debian")
     installed = set(DOCKERFILE.rsplit("FROM ", 1)[1].replace(";", " ").split()) | {"libc6", "libgcc-s1"}
     if "curl" in installed:
         installed.add("libcurl4")

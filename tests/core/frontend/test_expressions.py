@@ -117,7 +117,7 @@ Sij > mean(abs(Sij)) | Sij / sum(abs(Sij)) | (Sij > 0) & (Nij < 0) | ~(Dij > 0) 
 7 // 2 + -7 % 3 | Dij // -1.5 | Dij % -1.5 | Dij // 0 | Nij // -2 | Nij % -2 | Sij @ [1, 2, 3, 4, 5.5]
 Cij @ Cij.T | abs(Cij) | Cij * Dcj | Cij @ Dcj | sum(Cij * (1 - 2j), axis=0) | Cij != Sij | exp(dense(Cij)) | Cij[2, 1]
 count(Cij)
-Fij * 0.1 | Fij @ Fij.T | Fij + Nij | max(Fij, axis=0) | Fij * sqrt(2)
+Fij * 0.1 | Fij @ Fij.T | Fij + Nij | max(Fij, axis=0) | Fij * 2 ** 0.5
 Sij[Drows] | Dij[Drows] | (Sij @ Sjk)[Drows] | Sij[[0, 6, 2], [1, 1, 4]] | (Dij @ Djk)[[0, 6], [1, 3]]
 Sij[[2], [1, 4]] | Sij[5:2] | Sij[::-3, 9:-9:-2]
 Sijk[1, :, [0, 2]] | Sijk[:, 1, [0, 2]] | Dijk[1, :, [0, 2]] | Sijk[..., 1] | Sijk[None, 2, ..., None] | Sijk.T
@@ -175,6 +175,7 @@ def test_forms_and_types(tmp_path, operands):
         "Nij / 2": "sparse float64",
         "Sij > 0": "sparse int64",
         "Fij * 0.5 * (Fij > 0)": "sparse float32",
+        "Fij * sqrt(2)": "sparse float32",  # numpy 1 agrees, and numpy 2 widens
         "Fij * Nij": "sparse float64",
         "abs(Cij)": "sparse float64",
     }

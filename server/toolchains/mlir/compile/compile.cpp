@@ -223,7 +223,8 @@ static void check_allocation(Rewriting &edit, memref::AllocOp op) {
         return arith::ConstantOp::create(builder, edit.location, builder.getF64FloatAttr(value));
     };
     double fixed = 1;
-    for (int64_t size : op.getType().getShape()) fixed *= ShapedType::isDynamic(size) ? 1 : static_cast<double>(size);
+    MemRefType type = op.getType();
+    for (int64_t size : type.getShape()) fixed *= ShapedType::isDynamic(size) ? 1 : static_cast<double>(size);
     Value count = real(fixed);
     for (Value size : op.getDynamicSizes()) {
         Value whole = edit.generic("arith.index_cast", size, builder.getI64Type());
