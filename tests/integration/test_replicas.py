@@ -17,7 +17,7 @@ import samples
 import sinterd
 from harness import AS_JOB, NO_STORE, Daemon, multipart, wait_until
 from project import BUILD, ROOT
-from proxy import TOKENS, Proxy, bearer
+from proxy import HAPROXY, TOKENS, Proxy, bearer
 
 SMALL, LARGE = 50, 20_000  # rows of a matrix that fits in HAProxy's buffer, and of one that does not
 
@@ -235,7 +235,7 @@ def test_a_name_that_stops_resolving_moves_no_home(proxy):
 
 
 def test_homes_are_where_the_first_release_put_them(proxy):
-    if not subprocess.check_output(["haproxy", "-v"]).startswith(b"HAProxy version 2."):
+    if not subprocess.check_output([HAPROXY, "-v"]).startswith(b"HAProxy version 2."):
         pytest.skip("HAProxy 3 places servers differently in its hash")
     ids = [proxy.replicas.index(proxy.home_of(bearer(token))) + 1 for token in TOKENS]
     assert ids == [3, 2, 3, 1, 2, 1, 1, 1, 1, 1, 3, 3]

@@ -11,6 +11,7 @@ import subprocess
 from harness import Daemon, wait_until
 from project import ROOT
 
+HAPROXY = shutil.which("haproxy", path=os.environ["PATH"] + ":/usr/sbin")
 TOKENS = [f"token-{index}" for index in range(12)]
 
 
@@ -37,9 +38,8 @@ class Proxy(Daemon):
             }
             for number, replica in enumerate(self.replicas, 1):
                 environment[f"SINTER_REPLICA_{number}"] = f"127.0.0.1:{replica.port}"
-            program = shutil.which("haproxy", path=os.environ["PATH"] + ":/usr/sbin")
             self.process = subprocess.Popen(
-                [program, "-W", "-dW", "-f", self.recipe],
+                [HAPROXY, "-W", "-dW", "-f", self.recipe],
                 env=environment | self.environment,
                 pass_fds=[listener.fileno()],
                 stdout=log,
