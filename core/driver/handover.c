@@ -1,6 +1,7 @@
 #include "core/driver/handover.h"
 
 #include "core/dialects/common/exact_integers.h"
+#include "core/driver/toolchain/arguments.h"
 #include "core/ir/schema.h"
 #include "core/ir/syntax/parser.h"
 #include "core/ir/upstream.h"
@@ -73,7 +74,7 @@ void refuse_flags(Context *context, Text flags) {
 static void find_graphblas_name(Context *context, UNUSED void *argument) {
     Text text = context->source.text, prefix = TEXT("graphblas.");
     if (!text.length || !memmem(text.data, text.length, prefix.data, prefix.length)) return;
-    if (text_starts_with(text, "ML\xEFR")) { /* bytecode, which holds each name whole */
+    if (text_starts_with(text, BYTECODE_MAGIC)) { /* which holds each name whole */
         Text name = TEXT(EXACT_INTEGERS_ATTRIBUTE);
         if (memmem(text.data, text.length, name.data, name.length)) context->own_feature = EXACT_INTEGERS_ATTRIBUTE;
         return;

@@ -479,9 +479,8 @@ static LogicalResult lower(OwningOpRef<ModuleOp> &module, const std::vector<Publ
     edit.each<Operation *>([&](auto op) { call_expm1(edit, op); });
     edit.each<cf::AssertOp>([&](auto op) { return_status(edit, op); });
     return run_pipeline(*module,
-                        "convert-complex-to-standard,convert-math-to-funcs,convert-math-to-"
-                        "llvm{approximate-log1p="
-                        "false},convert-math-to-libm,memref-expand,"
+                        "convert-complex-to-standard,convert-math-to-funcs,"
+                        "convert-math-to-llvm{approximate-log1p=false},convert-math-to-libm,memref-expand,"
                         "expand-strided-metadata,lower-affine,arith-expand,convert-scf-to-cf,convert-vector-to-llvm,"
                         "finalize-memref-to-llvm{use-generic-functions},convert-func-to-llvm,convert-to-llvm,"
                         "reconcile-unrealized-casts");
