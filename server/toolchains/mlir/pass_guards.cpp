@@ -136,6 +136,7 @@ void guard_affine_hoisting(PassManager &passes) {
             is_hoisting_from_affine_loops = pass->getArgument() == "affine-loop-invariant-code-motion";
         }
         void runAfterPass(Pass *, Operation *) override { is_hoisting_from_affine_loops = false; }
+        void runAfterPassFailed(Pass *pass, Operation *op) override { runAfterPass(pass, op); }
     };
     passes.addInstrumentation(std::make_unique<Watcher>());
 }
