@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "api/json.h"
@@ -33,10 +34,26 @@ static void reload_tokens(Server *server) {
     diagnostics_clear(&task.diagnostics);
 }
 
-static void on_signal(uv_signal_t *handle, int number) {
-    Server *server = handle->data;
+/* Blocks signals for good, also in threads that start later. The loop reads them, so one that comes before it runs
+ * waits, and one that comes after it does nothing; libuv's handlers would let either end the process. */
+static sigset_t hold_signals(bool also_stopping) {
+    sigset_t held;
+    sigemptyset(&held);
+    sigaddset(&held, SIGHUP);
+    if (also_stopping) {
+        sigaddset(&held, SIGTERM);
+        sigaddset(&held, SIGINT);
+    }
+    pthread_sigmask(SIG_BLOCK, &held, NULL);
+    return held;
+}
+
+static void on_signal(uv_poll_t *poll, UNUSED int status, UNUSED int events) {
+    Server *server = OWNER_OF(poll, Server, signal_events);
     const Settings *settings = server->service.settings;
-    if (number == SIGHUP) {
+    struct signalfd_siginfo received;
+    if (read(server->signals, &received, sizeof received) != sizeof received) return;
+    if (received.ssi_signo == SIGHUP) {
         reload_tokens(server);
     } else if (server->service.is_draining) {
         cancel_everything(server);
@@ -110,13 +127,9 @@ static void close_handle(uv_handle_t *handle, UNUSED void *context) {
 }
 
 static void run_loop(Server *server) {
-    static const int numbers[COUNT_OF(server->signals)] = {SIGTERM, SIGINT, SIGHUP};
     uv_loop_t *loop = &server->loop;
-    for (size_t index = 0; index < COUNT_OF(numbers); index++) {
-        uv_signal_init(loop, &server->signals[index]);
-        server->signals[index].data = server;
-        uv_signal_start(&server->signals[index], on_signal, numbers[index]);
-    }
+    uv_poll_init(loop, &server->signal_events, server->signals);
+    uv_poll_start(&server->signal_events, UV_READABLE, on_signal);
     uv_poll_init(loop, &server->http_events, MHD_get_daemon_info(server->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
     uv_poll_start(&server->http_events, UV_READABLE, on_http_events);
     uv_poll_init(loop, &server->hangup_events, server->hangups);
@@ -228,10 +241,15 @@ static void announce(Server *server, const Task *task) {
 }
 
 static Status serve(Server *server, Task *task) {
+    /* Until the port opens no work has been taken, so a long start can simply be ended. */
+    sigset_t held = hold_signals(true);
+    TRY(start_http(server, task));
+    server->signals = signalfd(-1, &held, SFD_NONBLOCK | SFD_CLOEXEC);
     server->service.write_metrics = metrics_write;
     server->service.metrics_context = server;
     server->hangups = epoll_create1(EPOLL_CLOEXEC);
-    if (server->hangups < 0 || getrandom(&server->last_request_id, sizeof server->last_request_id, 0) < 0 ||
+    if (server->signals < 0 || server->hangups < 0 ||
+        getrandom(&server->last_request_id, sizeof server->last_request_id, 0) < 0 ||
         uv_loop_init(&server->loop) != 0 || !dispatcher_start(&server->dispatcher, &server->loop, &server->service) ||
         !log_start(&server->log))
         return task_fail(task, STATUS_IO, NO_PLACE, "cannot start: %s", strerror(errno));
@@ -241,15 +259,16 @@ static Status serve(Server *server, Task *task) {
     log_stop(&server->log);
     uv_loop_close(&server->loop);
     close(server->hangups);
+    close(server->signals);
     return STATUS_OK;
 }
 
 Status server_run(Server *server, Task *task, const Settings *settings) {
+    hold_signals(false);
     TRY(listener_bind(&server->listener, task, settings->listen));
     TRY(open_access(server, task, settings));
     Status status = service_open(&server->service, task, settings);
     if (status == STATUS_OK) status = toolchains_open(&server->toolchains, task, &server->service);
-    if (status == STATUS_OK) status = start_http(server, task);
     if (status == STATUS_OK) status = serve(server, task);
     if (server->http) MHD_stop_daemon(server->http);
     buffer_free(&server->certificate);

@@ -35,7 +35,8 @@ typedef struct Server {
     uv_poll_t http_events;
     uv_prepare_t turn;
     uv_timer_t http_timer, sweeper;
-    uv_signal_t signals[3];
+    int signals; /* a signalfd */
+    uv_poll_t signal_events;
     int hangups; /* an epoll set that reports, once, each client that closes its side */
     uv_poll_t hangup_events;
 

@@ -4,6 +4,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "core/support/threads.h"
+
 #define MOST_MEMORY (32 * MEBIBYTE)
 #define READERS_FIRST_SECONDS 0.7
 enum { TOUCH_SECONDS = 2, READERS_POLL_MICROSECONDS = 5000 };
@@ -145,7 +147,7 @@ bool cache_open(Cache *cache, Spool *spool, const char *directory, uint64_t limi
     cache->memory_limit = MINIMUM(MINIMUM(limit, MOST_MEMORY), spool->pool.limit / 4);
     pthread_mutex_init(&cache->lock, NULL);
     pthread_cond_init(&cache->changed, NULL);
-    cache->has_writer = pthread_create(&cache->writer, NULL, write_in_background, cache) == 0;
+    cache->has_writer = thread_start(&cache->writer, write_in_background, cache);
     return cache->has_writer;
 }
 

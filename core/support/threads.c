@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <linux/futex.h>
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -77,8 +76,7 @@ static void *serve(void *argument) {
     return NULL;
 }
 
-/* The thread blocks every signal but its own faults, so that the program's handlers run on the program's threads. */
-static bool start_thread(HelperThread *helper) {
+bool thread_start(pthread_t *thread, void *(*function)(void *), void *argument) {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
     pthread_attr_t attributes;
     sigset_t blocked;
@@ -87,7 +85,7 @@ static bool start_thread(HelperThread *helper) {
     if (pthread_attr_init(&attributes) != 0) return false;
     bool has_started = pthread_attr_setstacksize(&attributes, STACK_BYTES) == 0 &&
                        pthread_attr_setsigmask_np(&attributes, &blocked) == 0 &&
-                       pthread_create(&helper->handle, &attributes, serve, helper) == 0;
+                       pthread_create(thread, &attributes, function, argument) == 0;
     pthread_attr_destroy(&attributes);
     return has_started;
 }
@@ -97,7 +95,7 @@ static HelperThread *add_helper(ThreadPool *pool, pid_t process) {
     HelperThread *helper = aligned_alloc(_Alignof(HelperThread), sizeof *helper);
     if (!helper) return NULL;
     *helper = (HelperThread){.is_reserved = true, .next = pool->first, .process = process};
-    if (!start_thread(helper)) {
+    if (!thread_start(&helper->handle, serve, helper)) {
         free(helper);
         return NULL;
     }

@@ -1,7 +1,12 @@
 /* Threads that help a caller with one step of its work, and wait in a pool for the next. */
 #pragma once
 
+#include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
+
+/* Starts a thread that blocks every signal but its own faults, which leaves signals to the program's own threads. */
+bool thread_start(pthread_t *thread, void *(*function)(void *), void *argument);
 
 /* All zeros is an empty pool, which starts threads as they are asked for. Several callers may use it at once, and so
  * may a child of fork, whatever the parent's threads were doing. End it with thread_pool_stop. */
