@@ -18,7 +18,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral -Wno-
 COMMON_FLAGS := $(OPTIMIZE) -g1 -ffp-contract=off -fno-math-errno -fopenmp-simd -pthread -fvisibility=hidden -fPIC \
                 $(WARNINGS) $(SANITIZER_FLAGS)
 PREPROCESSOR := -I. -D_GNU_SOURCE -DSINTER_VERSION='"$(VERSION)"' $(CPPFLAGS)
-LINK_FLAGS   := -pthread -Wl,--as-needed,--build-id $(SANITIZER_FLAGS) $(LDFLAGS)
+# A sanitizer's tables have half a million pointers, which a movable program would relocate at every start.
+LINK_FLAGS   := -pthread -Wl,--as-needed,--build-id $(SANITIZER_FLAGS) $(if $(SANITIZE),-no-pie) $(LDFLAGS)
 
 CORE_LIBRARIES   := -larchive -lz -lbz2 -llzma -lzstd -ldeflate -lcsv -l:libstdc++.a -lm
 DAEMON_LIBRARIES := -lmicrohttpd -luv -lcjson -lsqlite3 -lcrypto -lseccomp

@@ -15,7 +15,7 @@ MANUAL_PAGES   := $(patsubst $(BUILD)/%,$(BUILD)/manual/%.1,$(PROGRAMS))
 all: $(SHARED_LIBRARY) $(MANUAL_PAGES)
 
 $(SHARED_LIBRARY): $(PUBLIC_OBJECTS) $(BUILD)/libsinter.a clients/library/exports.map
-	$(CC) -shared $(LINK_FLAGS) -Wl,-soname,$(SONAME),--version-script=$(filter %.map,$^),--no-undefined \
+	$(CC) $(LINK_FLAGS) -shared -Wl,-soname,$(SONAME),--version-script=$(filter %.map,$^),--no-undefined \
 	    $(filter-out %.map,$^) $(CORE_LIBRARIES) -o $@
 
 $(BUILD)/tests/clients/test_library: $(BUILD)/objects/tests/clients/test_library.c.o $(PUBLIC_OBJECTS) $(BUILD)/libsinter.a

@@ -1,9 +1,10 @@
 /* Evaluates each line of standard input in several ways, for the tests of the language.
  *
- *   evaluate FOLDER [NAME=FILE...] [--sweep]
+ *   evaluate FOLDER [NAME=FILE...] [--sweep | --large]
  *
  * For line N it prints one line: "dense" or "sparse", having written FOLDER/N.npy; "refused: " and the error; or
- * "wrong: " and the way that gave other bytes. --sweep also refuses each allocation in turn. */
+ * "wrong: " and the way that gave other bytes. --sweep also refuses each allocation in turn. --large leaves out the
+ * narrow bands, of which a large result has millions. */
 #include "core/driver/evaluate.h"
 
 #include <stdio.h>
@@ -17,6 +18,8 @@ typedef struct Way {
     bool is_unfused, is_portable;
     uint64_t band_entries;
 } Way;
+
+typedef enum Effort { EFFORT_USUAL, EFFORT_SWEEP, EFFORT_LARGE } Effort;
 
 static const Way ways[] = {
     {"fused"},
@@ -69,12 +72,13 @@ static bool gives_the_same(const EvaluateJob *job, Way way, const Tensor *expect
     return is_right && task.budget.used == 0;
 }
 
-static const char *find_wrong_way(const EvaluateJob *job, const Tensor *expected, bool sweeps) {
+static const char *find_wrong_way(const EvaluateJob *job, const Tensor *expected, Effort effort) {
     if (stores_zero(expected)) return "it stores a zero";
     for (const Way *way = ways; way < ways + COUNT_OF(ways); way++) {
+        if (effort == EFFORT_LARGE && way->band_entries) continue;
         bool goes_on;
         if (!gives_the_same(job, *way, expected, 0, &goes_on)) return way->name;
-        goes_on = sweeps && way->band_entries != 1;
+        goes_on = effort == EFFORT_SWEEP && way->band_entries != 1;
         for (size_t failing = 1; goes_on; failing++)
             if (!gives_the_same(job, *way, expected, failing, &goes_on)) return "short of memory";
     }
@@ -85,7 +89,7 @@ static Status write_to(void *stream, const void *data, size_t length) {
     return fwrite(data, 1, length, stream) == length ? STATUS_OK : STATUS_IO;
 }
 
-static void try_line(const EvaluateJob *job, const char *path, bool sweeps) {
+static void try_line(const EvaluateJob *job, const char *path, Effort effort) {
     Task task = {0};
     Tensor result = {0};
     Status status = evaluate(&task, *job, ways[0], &result);
@@ -94,7 +98,7 @@ static void try_line(const EvaluateJob *job, const char *path, bool sweeps) {
         status = tensor_write(&task, &result, FORMAT_NPY, (Output){write_to, file});
         fclose(file);
     }
-    const char *wrong = status == STATUS_OK ? find_wrong_way(job, &result, sweeps) : NULL;
+    const char *wrong = status == STATUS_OK ? find_wrong_way(job, &result, effort) : NULL;
     const Diagnostic *error = diagnostics_first_error(&task.diagnostics);
     if (error)
         printf("refused: %u: %s\n", (unsigned)error->place.column, error->message);
@@ -123,8 +127,9 @@ int main(int count, char **arguments) {
     static EvaluateOperand operands[MAX_EXPRESSION_OPERANDS];
     static Task reading;
     EvaluateJob job = {.operands = operands};
-    bool sweeps = strcmp(arguments[count - 1], "--sweep") == 0;
-    for (int index = 2; index < count - sweeps; index++, job.operand_count++) {
+    Text last = text_from(arguments[count - 1]);
+    Effort effort = text_is(last, "--sweep") ? EFFORT_SWEEP : text_is(last, "--large") ? EFFORT_LARGE : EFFORT_USUAL;
+    for (int index = 2; index < count - (effort != EFFORT_USUAL); index++, job.operand_count++) {
         Text path = text_from(arguments[index]), name = text_split(&path, '=');
         operands[job.operand_count] = (EvaluateOperand){name, &tensors[job.operand_count]};
         if (!read_operand(&reading, path.data, &tensors[job.operand_count])) return 2;
@@ -134,7 +139,7 @@ int main(int count, char **arguments) {
     for (ssize_t length, number = 0; (length = getline(&line, &capacity, stdin)) > 0; number++) {
         job.options.expression = (Text){line, (size_t)length - 1};
         snprintf(path, sizeof path, "%s/%zd.npy", arguments[1], number);
-        try_line(&job, path, sweeps);
+        try_line(&job, path, effort);
     }
     free(line);
     return 0;

@@ -218,7 +218,7 @@ def test_work_follows_the_entries(tmp_path):
         "sum(A[5:6, :, None] + B[1:2, None, :])": 2 * 5 * size,
         "sum(sparse(dense(A[:, 1]) + 1)[:, None] * B[1])": 5 * (size + 2),
     }
-    results = evaluate(tmp_path, list(expected), {}, *names)
+    results = evaluate(tmp_path, list(expected), {}, *names, "--large")
     assert [ours for _, ours in results] == list(expected.values())
 
 
