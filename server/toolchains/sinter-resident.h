@@ -35,18 +35,25 @@ typedef struct SinterResidentRequest {
 #include <llvm/Support/InitLLVM.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/raw_ostream.h>
+#include <mlir/IR/BuiltinDialect.h>
+#include <mlir/Support/StorageUniquer.h>
 #include <mlir/Tools/mlir-opt/MlirOptMain.h>
 
 namespace sinter {
 
-/* The work of one request, once its flags are parsed. Gives the exit status. */
-using Job = int (*)(llvm::raw_ostream &output, std::unique_ptr<llvm::MemoryBuffer> input, mlir::DialectRegistry &);
+using Flags = llvm::ArrayRef<const char *>;
 
-inline int optimize(llvm::raw_ostream &output, std::unique_ptr<llvm::MemoryBuffer> input,
-                    mlir::DialectRegistry &registry) {
-    return mlir::asMainReturnCode(
-        mlir::MlirOptMain(output, std::move(input), registry, mlir::MlirOptMainConfig::createFromCLOptions()));
-}
+/* The work of each request. Its flags are in force during both calls. */
+struct Job {
+    virtual ~Job() = default;
+    /* Gives the exit status. */
+    virtual int answer(Flags, std::unique_ptr<llvm::MemoryBuffer> input, mlir::DialectRegistry &registry) {
+        return mlir::asMainReturnCode(mlir::MlirOptMain(llvm::outs(), std::move(input), registry,
+                                                        mlir::MlirOptMainConfig::createFromCLOptions()));
+    }
+    /* Once the daemon has the answer. It may print nothing. */
+    virtual void after_answer(mlir::DialectRegistry &) {}
+};
 
 namespace detail {
 
@@ -65,14 +72,23 @@ inline bool send(unsigned char byte) { return ::write(SINTER_RESIDENT_SOCKET, &b
 
 /* LLVM keeps the values of flags in globals. The daemon sends here only those that this undoes in full, and starts
  * another process for any other. */
-inline void forget(llvm::ArrayRef<const char *> flags) {
+inline void forget(Flags flags) {
     for (llvm::StringRef flag : flags)
         if (llvm::cl::Option *option = llvm::cl::getRegisteredOptions().lookup(flag.ltrim('-').split('=').first))
             option->reset();
 }
 
+/* A context that starts with no threads still locks its tables of types and attributes, and keeps a copy of each for
+ * the thread. Giving it threads later undoes this. */
+inline void drop_locks(mlir::MLIRContext *context, mlir::BuiltinDialect *) {
+    if (context->isMultithreadingEnabled()) return;
+    context->getAttributeUniquer().disableMultithreading();
+    context->getTypeUniquer().disableMultithreading();
+    context->getAffineUniquer().disableMultithreading();
+}
+
 /* False when the daemon has no more requests. */
-inline bool answer_request(const char *program, mlir::DialectRegistry &registry, Job job) {
+inline bool answer_request(const char *program, mlir::DialectRegistry &registry, Job &job) {
     SinterResidentRequest request;
     if (!read_exactly(SINTER_RESIDENT_SOCKET, &request, sizeof request)) return false;
     std::string words(request.words_length, '\0');
@@ -85,31 +101,35 @@ inline bool answer_request(const char *program, mlir::DialectRegistry &registry,
         arguments.push_back(&words[end + 1]);
     bool is_understood =
         llvm::cl::ParseCommandLineOptions(static_cast<int>(arguments.size()), arguments.data(), "", &llvm::errs());
-    int status = is_understood ? job(llvm::outs(), std::move(input), registry) : EXIT_FAILURE;
-    forget(llvm::ArrayRef<const char *>(arguments).drop_front());
+    Flags flags = Flags(arguments).drop_front();
+    int status = is_understood ? job.answer(flags, std::move(input), registry) : EXIT_FAILURE;
     llvm::outs().flush();
     std::fflush(nullptr);
-    return send(static_cast<unsigned char>(status));
+    if (!send(static_cast<unsigned char>(status))) return false;
+    if (is_understood) job.after_answer(registry);
+    forget(flags);
+    return true;
 }
 
 } // namespace detail
 
 /* For a main that has called mlir::registerAndParseCLIOptions itself. */
 inline mlir::LogicalResult MlirOptMain(int argc, char **argv, llvm::StringRef input_name, llvm::StringRef output_name,
-                                       mlir::DialectRegistry &registry, Job job = optimize) {
+                                       mlir::DialectRegistry &registry, Job &&job = Job()) {
     const char *version = std::getenv(SINTER_RESIDENT_VARIABLE);
     if (!version || llvm::StringRef(version) != SINTER_RESIDENT_VERSION)
         return mlir::MlirOptMain(argc, argv, input_name, output_name, registry);
     llvm::InitLLVM crash_reports(argc, argv);
+    registry.addExtension(detail::drop_locks);
     if (!detail::send(SINTER_RESIDENT_READY)) return mlir::failure();
     while (detail::answer_request(argv[0], registry, job)) continue;
     return mlir::success();
 }
 
 inline mlir::LogicalResult MlirOptMain(int argc, char **argv, llvm::StringRef tool_name,
-                                       mlir::DialectRegistry &registry, Job job = optimize) {
+                                       mlir::DialectRegistry &registry, Job &&job = Job()) {
     auto names = mlir::registerAndParseCLIOptions(argc, argv, tool_name, registry);
-    return sinter::MlirOptMain(argc, argv, names.first, names.second, registry, job);
+    return sinter::MlirOptMain(argc, argv, names.first, names.second, registry, std::move(job));
 }
 
 } // namespace sinter

@@ -111,6 +111,35 @@ def test_a_resident_is_upstream_to_the_byte_and_forgets_each_request(start):
     assert starts(daemon, "mlir-opt") == 4
 
 
+def blob(digits):
+    return f"""memref.global @g : memref<1xi8> = dense_resource<blob>
+    {{-# dialect_resources: {{builtin: {{blob: "0x01000000{digits}"}}}}, external_resources: {{team: {{a: true}}}} #-}}"""
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ("--lower-affine", "--convert-to-llvm", "--canonicalize"),
+        (
+            "--pass-pipeline=builtin.module(func.func(lower-affine))",
+            "--mlir-print-op-generic",
+            "--mlir-print-debuginfo",
+        ),
+        ("--pass-pipeline=func.func(lower-affine)",),
+        ("--transform-interpreter", "--allow-unregistered-dialect"),
+        ("--lower-affine", "--split-input-file"),
+    ],
+)
+def test_a_context_that_is_made_ahead_changes_no_answer(daemon, flags):
+    """Equal flags, one request after another, are what makes sinter-mlir prepare one."""
+    texts = [AFFINE, AFFINE, blob("07"), blob("09"), "team.op", '"team.op"() : () -> ()', "arith.addii", "", WARNS]
+    texts += [text for text, *own_flags in RUNS if not own_flags] + WITNESSES
+    for text in texts:
+        status, output, errors = transcript(daemon, text, *flags)
+        expected = run(UPSTREAM, text, *flags)
+        assert (min(status, 1), output, errors) == expected, text
+
+
 def test_parameters_become_flags(daemon):
     text = f"{AFFINE}// ==\n{AFFINE}"
     flags = "--lower-affine", "--canonicalize=top-down=false", "--split-input-file=// ==", "--mlir-print-op-generic"

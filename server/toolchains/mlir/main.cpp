@@ -2,13 +2,29 @@
 #include <malloc.h>
 
 #include "server/toolchains/mlir/compile/compile.h"
-#include "server/toolchains/sinter-resident.h"
+#include "server/toolchains/mlir/plain_driver.h"
 
-static int run_job(llvm::raw_ostream &output, std::unique_ptr<llvm::MemoryBuffer> input,
-                   mlir::DialectRegistry &registry) {
-    if (compile_is_asked()) return compile_module(output, std::move(input), registry);
-    return sinter::optimize(output, std::move(input), registry);
-}
+namespace {
+
+class SinterJob : public sinter::Job {
+  public:
+    explicit SinterJob(bool has_start_flags) : has_start_flags(has_start_flags) {}
+
+    int answer(sinter::Flags flags, std::unique_ptr<llvm::MemoryBuffer> input,
+               mlir::DialectRegistry &registry) override {
+        std::optional<int> status = has_start_flags ? std::nullopt : plain.optimize(flags, *input, registry);
+        if (status) return *status;
+        if (compile_is_asked()) return compile_module(llvm::outs(), std::move(input), registry);
+        return Job::answer(flags, std::move(input), registry);
+    }
+    void after_answer(mlir::DialectRegistry &registry) override { plain.prepare_next(registry); }
+
+  private:
+    bool has_start_flags;
+    PlainDriver plain;
+};
+
+} // namespace
 
 /* `main` is mlir-opt's own, from libMLIRMlirOptMain.a, so that exactly its dialects and passes are registered. The
  * linker's --wrap sends its call of mlir::MlirOptMain here. */
@@ -19,5 +35,5 @@ mlir::LogicalResult serve(int count, char **arguments, llvm::StringRef name, mli
     /* Each request frees a few MiB that the next would have to fault in again. */
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    return sinter::MlirOptMain(count, arguments, name, registry, run_job);
+    return sinter::MlirOptMain(count, arguments, name, registry, SinterJob(count > 1));
 }
