@@ -1,6 +1,7 @@
 """Guarded, sinter-mlir prints what the built-in optimizer prints wherever upstream would change a result."""
 
 import itertools
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -178,3 +179,50 @@ def test_a_clamp_keeps_its_bounds_whether_or_not_it_is_expanded():
     assert "minimumf %arg0, %arg2" in expanded and "maximumf %0, %arg1" in expanded
     assert "clampf %arg0 to [%arg1, %arg2]" in output("sinter-opt", text, "--math-expand-ops=ops=tanh")
     assert "minimumf %arg0, %arg1" in output("sinter-mlir", text, "--math-expand-ops")
+
+
+LARGEST = 2**63 - 1
+
+
+def applying(*expressions):
+    """Each takes the one before it as `d`."""
+    lines = [
+        f"%{at + 1} = affine.apply affine_map<(d, e) -> ({text})>(%{at}, %e)" for at, text in enumerate(expressions)
+    ]
+    return f"func.func @f(%0: index, %e: index) -> index {{ {' '.join(lines)} return %{len(lines)} : index }}"
+
+
+@pytest.mark.parametrize(
+    "expressions",
+    [
+        [f"(d + {LARGEST} + 5) floordiv 4"],
+        [f"(d - {LARGEST} - 5) mod 3"],
+        [f"(d * {2**62} * 4) ceildiv 8"],
+        [f"(d * {2**62} + d * {2**62}) floordiv 8"],
+        [f"d + {LARGEST}", "(d + 5) floordiv 4"],
+        [f"d * {2**62}", "(d * 2) floordiv 8"],
+    ],
+)
+def test_affine_constants_that_would_wrap_are_refused(daemon, expressions, tmp_path):
+    daemon.post("/optimize", None, applying(*expressions)).problem(422, "must fit 64 bits")
+    command = [BUILD / "sinter-opt", "--canonicalize", "-o", tmp_path / "out"]
+    done = subprocess.run(command, input=applying(*expressions), capture_output=True, text=True, check=False)
+    assert done.returncode == 1 and "must fit 64 bits" in done.stderr and not (tmp_path / "out").exists()
+
+
+def test_an_affine_expression_is_not_flattened_where_that_would_wrap():
+    assert str(2**62) in output("sinter-opt", applying(f"((d * {2**62} + e) * 4) floordiv 8"), "--canonicalize")
+
+
+@pytest.mark.parametrize(
+    "expressions",
+    [
+        [f"(d + {LARGEST - 5} + 5) floordiv 4"],
+        [f"d + {LARGEST}", "(d - 5) mod 3"],
+        [f"((d * {2**60} + e) * 4) floordiv 8"],
+        [f"d * {2**61}", "(d * 2) ceildiv 8"],
+    ],
+)
+def test_affine_constants_that_fit_are_merged_as_upstream_does(expressions):
+    text = applying(*expressions)
+    assert output("sinter-opt", text, "--canonicalize") == output(shutil.which("mlir-opt-22"), text, "--canonicalize")

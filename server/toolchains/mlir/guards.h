@@ -33,13 +33,20 @@ struct UpstreamFold {
     mlir::LogicalResult apply_if(bool is_sound) const { return is_sound ? apply_to(constants) : mlir::failure(); }
 };
 
-/* Each row has one of the patterns that the op registers and its guard, or a guard of the op's fold. */
+/* Each row has one of the patterns that the op registers and its guard, or a guard of its fold or its parser. */
 struct RewriteGuard {
     llvm::StringRef operation, pattern_name;
     mlir::LogicalResult (*pattern)(const UpstreamPattern &);
     mlir::LogicalResult (*fold)(const UpstreamFold &);
+    mlir::OperationName::ParseAssemblyFn (*parser)(mlir::OperationName::ParseAssemblyFn upstream);
 };
 extern const llvm::ArrayRef<RewriteGuard> rewrite_guards;
+
+/* While the outermost one lives, the guards know whether its module writes to or releases sparse tensors. */
+struct SparseSurvey {
+    explicit SparseSurvey(mlir::Operation *module);
+    ~SparseSurvey();
+};
 
 bool guards_are_on();
 void guard_affine_hoisting(mlir::PassManager &passes);

@@ -93,7 +93,9 @@ class GuardedModel : public OperationName::Impl {
     }
 
     OperationName::ParseAssemblyFn getParseAssemblyFn() final {
-        return name == "cf.switch" ? guard_switch_parser(model->getParseAssemblyFn()) : model->getParseAssemblyFn();
+        for (const RewriteGuard &guard : rewrite_guards)
+            if (guard.operation == name.getValue() && guard.parser) return guard.parser(model->getParseAssemblyFn());
+        return model->getParseAssemblyFn();
     }
 
     using Properties = OpaqueProperties;
@@ -136,7 +138,17 @@ void RegisteredOperationName::insert(std::unique_ptr<OperationName::Impl> model,
         upstream_function("_ZN4mlir23RegisteredOperationName6insertESt10unique_ptrINS_13OperationName4ImplESt14default_"
                           "deleteIS3_EEN4llvm8ArrayRefINS7_9StringRefEEE"));
     auto covers = [name = model->getName().getValue()](const RewriteGuard &guard) { return guard.operation == name; };
-    if (guards_are_on() && (model->getName() == "cf.switch" || llvm::any_of(rewrite_guards, covers)))
+    if (guards_are_on() && llvm::any_of(rewrite_guards, covers))
         model = std::make_unique<GuardedModel>(std::move(model));
     upstream(std::move(model), attribute_names);
+}
+
+LogicalResult PassManager::run(Operation *module) {
+    static const auto upstream = reinterpret_cast<LogicalResult (*)(PassManager *, Operation *)>(
+        upstream_function("_ZN4mlir11PassManager3runEPNS_9OperationE"));
+    if (!guards_are_on()) return upstream(this, module);
+    SparseSurvey survey(module);
+    guard_affine_hoisting(*this);
+    guard_clamp_expansion(*this);
+    return upstream(this, module);
 }

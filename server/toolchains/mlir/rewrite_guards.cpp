@@ -388,5 +388,6 @@ static const RewriteGuard rows[] = {
     {"complex.log", "", nullptr, fold_complex_logarithm},
     {"spirv.CompositeExtract", "", nullptr, fold_member},
     {"shape.div", "", nullptr, fold_shape_division},
+    {"cf.switch", "", nullptr, nullptr, guard_switch_parser},
 };
 const ArrayRef<RewriteGuard> rewrite_guards = rows;

@@ -29,18 +29,12 @@ static void survey(Operation *op) {
         if (user->hasTrait<OpTrait::IsTerminator>() || gives_memref(user) || may_write(user)) any_is_written = true;
 }
 
-LogicalResult PassManager::run(Operation *module) {
-    static const auto upstream = reinterpret_cast<LogicalResult (*)(PassManager *, Operation *)>(
-        upstream_function("_ZN4mlir11PassManager3runEPNS_9OperationE"));
-    if (running_pipelines++ == 0 && guards_are_on() && module->getContext()->getLoadedDialect("sparse_tensor"))
-        module->walk(survey);
-    if (guards_are_on()) {
-        guard_affine_hoisting(*this);
-        guard_clamp_expansion(*this);
-    }
-    LogicalResult outcome = upstream(this, module);
+SparseSurvey::SparseSurvey(Operation *module) {
+    if (running_pipelines++ == 0 && module->getContext()->getLoadedDialect("sparse_tensor")) module->walk(survey);
+}
+
+SparseSurvey::~SparseSurvey() {
     if (--running_pipelines == 0) any_is_written = any_is_released = false;
-    return outcome;
 }
 
 bool may_be_written(Value tensor) { return any_is_written && is_sparse(tensor.getType()); }
