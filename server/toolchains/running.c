@@ -221,12 +221,13 @@ static Status ask(ResidentTool *resident, Task *task, Text words, Text input, ui
     return process_await(&resident->process, task, answer);
 }
 
-static Status run_in_resident(ToolBuild *build, Task *task, Text start_flags, Text words, ToolRun *run) {
+static Status run_in_resident(ToolBuild *build, Task *task, Text start_flags, Text words, bool needs_new,
+                              ToolRun *run) {
     Status status = STATUS_OK;
     uint8_t answer = 0;
-    ResidentTool *resident;
+    ResidentTool *resident = NULL;
     /* One that something killed while it was idle has not failed this request. */
-    while ((resident = take_idle(build->toolchain->set, build, &start_flags))) {
+    while (!needs_new && (resident = take_idle(build->toolchain->set, build, &start_flags))) {
         bool was_alive = !process_has_ended(&resident->process);
         status = ask(resident, task, words, run->input, &answer);
         if (status != STATUS_OK || (was_alive && !resident->process.left_unread)) break;
@@ -242,6 +243,27 @@ static Status run_in_resident(ToolBuild *build, Task *task, Text start_flags, Te
     return status;
 }
 
+/* MLIR numbers a few things with counters that last as long as its process, so earlier requests may show in them. */
+static bool shows_counter(const Tool *tool, Text printed) {
+    static const struct {
+        const char *mark;
+        bool is_restarted; /* by sinter-mlir, for each request */
+    } counters[] = {{"assert_msg_", true}, {"vector_print_str_", true}, {"[CONFL-WRITE"}, {"[NOT-WRITABLE"}};
+    for (size_t index = 0; index < COUNT_OF(counters) && printed.length > 0; index++)
+        if (!(counters[index].is_restarted && strcmp(tool->name, UPSTREAM_ENGINE) == 0) &&
+            memmem(printed.data, printed.length, counters[index].mark, strlen(counters[index].mark)))
+            return true;
+    return false;
+}
+
+static Status run_as_if_first(Tool *tool, Task *task, Text start_flags, Text words, ToolRun *run) {
+    TRY(run_in_resident(build_of(tool), task, start_flags, words, false, run));
+    if (!shows_counter(tool, buffer_text(&run->output)) && !shows_counter(tool, buffer_text(&run->errors)))
+        return STATUS_OK;
+    run->output.length = run->errors.length = 0;
+    return run_in_resident(build_of(tool), task, start_flags, words, true, run);
+}
+
 Status tool_run(Tool *tool, Task *task, ToolRun *run) {
     run->output = run->errors = (Buffer){.budget = &task->budget};
     if (!tool->is_resident) return run_plain(build_of(tool), task, run);
@@ -254,7 +276,7 @@ Status tool_run(Tool *tool, Task *task, ToolRun *run) {
     }
     Status status = start_flags.failed || words.failed
                         ? task_fail_memory(task)
-                        : run_in_resident(build_of(tool), task, buffer_text(&start_flags), buffer_text(&words), run);
+                        : run_as_if_first(tool, task, buffer_text(&start_flags), buffer_text(&words), run);
     buffer_free(&start_flags);
     buffer_free(&words);
     return status;

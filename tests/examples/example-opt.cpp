@@ -5,6 +5,7 @@
  *     sinterd --toolchain example-opt=$PWD/example-opt */
 #include <mlir/IR/Builders.h>
 #include <mlir/InitAllDialects.h>
+#include <mlir/InitAllPasses.h>
 #include <mlir/Pass/Pass.h>
 #include <sinter-resident.h>
 
@@ -27,6 +28,7 @@ struct CountOperations : mlir::PassWrapper<CountOperations, mlir::OperationPass<
 int main(int argc, char **argv) {
     mlir::DialectRegistry registry;
     mlir::registerAllDialects(registry);
+    mlir::registerAllPasses();
     mlir::PassRegistration<CountOperations>();
     /* The one line that differs from any other tool, which has mlir::MlirOptMain. */
     return mlir::asMainReturnCode(sinter::MlirOptMain(argc, argv, "An example tool\n", registry));

@@ -111,6 +111,37 @@ def test_a_resident_is_upstream_to_the_byte_and_forgets_each_request(start):
     assert starts(daemon, "mlir-opt") == 4
 
 
+STRINGS = """func.func @f(%c: i1) {
+  cf.assert %c, "a"  cf.assert %c, "b"  cf.assert %c, "c"
+  vector.print str "x"  vector.print str "y"
+  return
+}"""
+CONFLICTS = """func.func @f(%t: tensor<2xf32>, %x: f32, %i: index) -> (tensor<2xf32>, tensor<2xf32>, f32) {
+  %constant = arith.constant dense<1.0> : tensor<2xf32>
+  %u = tensor.insert %x into %t[%i] : tensor<2xf32>
+  %v = tensor.insert %x into %constant[%i] : tensor<2xf32>
+  %y = tensor.extract %t[%i] : tensor<2xf32>
+  return %u, %v, %y : tensor<2xf32>, tensor<2xf32>, f32
+}"""
+
+
+@pytest.mark.parametrize("engine", ["auto", "mlir-opt", "example"])
+@pytest.mark.parametrize(
+    ("text", "flag"),
+    [
+        (STRINGS, "--convert-cf-to-llvm"),
+        (STRINGS, "--convert-vector-to-llvm"),
+        (CONFLICTS, "--one-shot-bufferize=test-analysis-only print-conflicts bufferize-function-boundaries"),
+        (CONFLICTS, "--one-shot-bufferize=test-analysis-only print-conflicts"),
+    ],
+    ids=["assertions", "prints", "conflicts", "constants"],
+)
+def test_what_mlir_numbers_across_a_process_starts_again(daemon, engine, text, flag):
+    expected = run(UPSTREAM, text, flag)
+    assert expected[0] == 0 and b"_0" in expected[1]
+    assert [transcript(daemon, text, flag, engine=engine) for _ in range(3)] == [expected] * 3
+
+
 def blob(digits):
     return f"""memref.global @g : memref<1xi8> = dense_resource<blob>
     {{-# dialect_resources: {{builtin: {{blob: "0x01000000{digits}"}}}}, external_resources: {{team: {{a: true}}}} #-}}"""
@@ -212,7 +243,8 @@ def test_the_example_is_resident_with_its_own_pass_and_flag(daemon):
     engines = {engine["name"]: engine for engine in daemon.get("/passes").ok().json()["engines"]}
     assert [engines[name]["resident"] for name in ("mlir-opt", "plain", "example")] == [True, False, True]
     passes = {name: {one["name"]: one for one in engines[name]["passes"]} for name in ("mlir-opt", "plain", "example")}
-    assert list(passes["example"]) == ["count-operations"] and passes["mlir-opt"] == passes["plain"]
+    assert set(passes["example"]) - set(passes["plain"]) == {"count-operations"}
+    assert passes["mlir-opt"] == passes["plain"]
     assert "top-down" in [option["name"] for option in passes["plain"]["canonicalize"]["options"]]
     assert {"acc-loop-tiling", "tosa-to-linalg-pipeline"} <= set(passes["plain"]) and "top-down" not in passes["plain"]
 

@@ -3,6 +3,7 @@
 
 #include "server/toolchains/mlir/compile/compile.h"
 #include "server/toolchains/mlir/plain_driver.h"
+#include "server/toolchains/mlir/string_names.h"
 
 namespace {
 
@@ -12,6 +13,7 @@ class SinterJob : public sinter::Job {
 
     int answer(sinter::Flags flags, std::unique_ptr<llvm::MemoryBuffer> input,
                mlir::DialectRegistry &registry) override {
+        restart_string_names();
         std::optional<int> status = has_start_flags ? std::nullopt : plain.optimize(flags, *input, registry);
         if (status) return *status;
         if (compile_is_asked()) return compile_module(llvm::outs(), std::move(input), registry);
