@@ -99,7 +99,9 @@ static Status sort_rows(Task *task, Tensor *tensor, const AssembleOptions *optio
     TRY(parallel_for(task, matrix_entries(matrix), LIGHT_GRAIN, sort_rows_in_range, &sort));
     TRY(task_check(task));
     if (sort.lacks_memory) return task_fail_memory(task);
-    return sort.has_duplicates ? merge_duplicates(task, tensor, options) : STATUS_OK;
+    if (!sort.has_duplicates) return STATUS_OK;
+    TRY(matrix_own(task, matrix));
+    return merge_duplicates(task, tensor, options);
 }
 
 static Status deliver(Status status, Tensor *tensor, Tensor *result) {

@@ -35,5 +35,6 @@ typedef struct AssembleOptions {
 /* Each frees or takes over its input, even on failure. Coordinates must lie within the shape. Duplicates that were
  * merged get a remark. */
 Status assemble_tensor(Task *task, EntryList *list, const AssembleOptions *options, Tensor *result);
-/* For a matrix that owns its arrays, and is valid but for the order and repetition of indices within rows. */
+/* For a matrix that is valid but for the order and repetition of indices within rows. Even borrowed arrays are sorted
+ * in place, stably and a whole row or none, so they hold the same matrix however this ends. */
 Status assemble_rows(Task *task, Matrix *unsorted, const AssembleOptions *options, Tensor *result);

@@ -39,6 +39,7 @@ SPELLINGS = {
     "unsorted": reversed_rows(LARGE),
     "duplicates": doubled(LARGE),
     "wide": {"indptr": LARGE.indptr.astype("i8"), "indices": LARGE.indices.astype("i8")},
+    "wide and unsorted": reversed_rows(LARGE) | {"indices": reversed_rows(LARGE)["indices"].astype("i8")},
     "big-endian": {"indices": LARGE.indices.astype(">i4"), "data": LARGE.data.astype(">f8")},
     "by columns": {"format": b"csc"} | {name: getattr(LARGE.tocsc(), name) for name in ("indptr", "indices", "data")},
 }
@@ -139,7 +140,9 @@ def test_a_cached_result_is_in_memory_once(start, format):
 
 
 @measures_memory
-@pytest.mark.parametrize("pack", [arrays, npz])
+@pytest.mark.parametrize(
+    "pack", [arrays, npz, lambda matrix: arrays(matrix, **reversed_rows(matrix))], ids=["arrays", "npz", "unsorted"]
+)
 def test_an_operand_is_in_memory_once(start, pack):
     full = sp.csr_matrix(np.ones((2500, 2500)))
     assert_peak_is_modest(start(), 12 * full.nnz, files={"a": pack(full), "b": npz(full[:, :1])})

@@ -55,7 +55,8 @@ typedef struct ReadOptions {
 
 typedef struct TensorFile {
     Text content;
-    bool may_lend; /* `content` outlives the tensor, which may then borrow the arrays that lie in it */
+    /* `content` outlives the tensor, which may then borrow the arrays that lie in it, and sort their rows there. */
+    bool may_lend;
     /* Set instead of `content` for a file that is not in memory; text is then read through a window of a few MiB.
      * It reads all that is asked for or fails, and may be called from several threads at once. */
     Status (*read)(void *context, uint64_t offset, void *data, size_t length);

@@ -14,7 +14,7 @@ typedef struct NpyArray {
     int dimensions;
     uint64_t shape[MAX_ORDER], count;
     void *data;       /* little-endian and in C order, once loaded */
-    bool is_borrowed; /* from the file, and so never written */
+    bool is_borrowed; /* from the file: see TensorFile.may_lend */
 } NpyArray;
 
 /* Reads the input to its end, unless the dtype is neither a string nor a number that we read: `data` then stays NULL.

@@ -232,7 +232,9 @@ static Status adopt_rows(Npz *npz, bool are_sorted) {
     TRY(adopt_member(npz, INDPTR, VALUE_I64, MATRIX_ROW_START, (void **)&matrix->row_start));
     TRY(adopt_member(npz, INDICES, VALUE_I32, MATRIX_INDICES, (void **)&matrix->indices));
     const ValueRules *rules = &npz->listing->values;
-    bool will_change = !are_sorted || rules->is_ignored || rules->domain.type != npz->type;
+    /* Rows are sorted where they lie only if both arrays move, so that the file keeps its meaning. */
+    bool is_half_borrowed = npz->members[DATA].is_borrowed != npz->members[INDICES].is_borrowed;
+    bool will_change = (!are_sorted && is_half_borrowed) || rules->is_ignored || rules->domain.type != npz->type;
     return will_change ? matrix_own(npz->input->task, matrix) : STATUS_OK;
 }
 

@@ -95,6 +95,31 @@ static void assembly_matches_a_dense_table(UNUSED void **state) {
     }
 }
 
+/* A handler that is stopped reads its upload again. */
+static void borrowed_rows_keep_their_meaning_however_assembly_ends(UNUSED void **state) {
+    for (size_t failing = 1, allocations = 1; failing <= allocations; failing++) {
+        Offset starts[] = {0, 2, 7};
+        Index indices[] = {1, 0, 2, 1, 2, 0, 2};
+        double values[] = {5, 6, 1e17, 7, -1e17, 8, 1};
+        for (int turn = 0; turn < 3; turn++) {
+            Task task = {.budget.failing_allocation = turn == 0 ? failing : SIZE_MAX};
+            unsigned all = MATRIX_ROW_START | MATRIX_INDICES | MATRIX_VALUES;
+            Matrix rows = {VALUE_F64, axis_plain(2), axis_plain(3), starts, indices, values, all};
+            Tensor tensor = {0};
+            Status status = assemble_rows(&task, &rows, &(AssembleOptions){0}, &tensor);
+            if (turn > 0) {
+                allocations = MAXIMUM(allocations, task.budget.allocation_count);
+                assert_ok(status);
+                assert_int_equal(tensor_entries(&tensor), 5);
+                assert_memory_equal(tensor.matrix.indices, ((Index[]){0, 1, 0, 1, 2}), 5 * sizeof(Index));
+                assert_memory_equal(tensor.matrix.values, ((double[]){6, 5, 8, 7, 1}), 5 * sizeof(double));
+            }
+            tensor_free(&tensor);
+            end_task(&task);
+        }
+    }
+}
+
 static void a_streamed_chain_gives_the_same_bytes(UNUSED void **state) {
     static const Shape shapes[] = {{2, {700, 900}}, {2, {MAX_EXTENT, 50}}, {2, {50, MAX_EXTENT}}};
     uint64_t seed = 3;
@@ -178,9 +203,11 @@ static void only_inferred_sizes_grow(UNUSED void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_type_and_format_round_trips), cmocka_unit_test(assembly_matches_a_dense_table),
-        cmocka_unit_test(a_streamed_chain_gives_the_same_bytes),
-        cmocka_unit_test(writing_stops_at_a_failure_or_a_cancel), cmocka_unit_test(only_inferred_sizes_grow)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_type_and_format_round_trips),
+                                       cmocka_unit_test(assembly_matches_a_dense_table),
+                                       cmocka_unit_test(borrowed_rows_keep_their_meaning_however_assembly_ends),
+                                       cmocka_unit_test(a_streamed_chain_gives_the_same_bytes),
+                                       cmocka_unit_test(writing_stops_at_a_failure_or_a_cancel),
+                                       cmocka_unit_test(only_inferred_sizes_grow)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
