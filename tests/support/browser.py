@@ -6,7 +6,11 @@ import os
 import shutil
 
 from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException, TimeoutException
+from selenium.common.exceptions import (
+    ElementClickInterceptedException,
+    StaleElementReferenceException,
+    TimeoutException,
+)
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
@@ -38,6 +42,17 @@ MARKUP = "<img src=x onerror=alert(1)><b id=planted>"
 AWKWARD_NAME = f'{MARKUP} it\'s "$(touch planted)" `touch planted`;type=a,b\\.mtx'
 
 
+IGNORE_A_MISS = """const [element] = arguments;
+window.hasMissed = false;
+window.judgeClick = (event) => {
+  window.hasMissed = !element.contains(event.target);
+  if (hasMissed) event.preventDefault(), event.stopImmediatePropagation();
+};
+addEventListener("click", judgeClick, { capture: true, once: true });"""
+END_OF_CLICK = """removeEventListener("click", window.judgeClick, true);
+return window.hasMissed;"""
+
+
 def wait_until(condition):
     """Slower than the harness's, since each look at the page costs the browser milliseconds."""
     waiting = WebDriverWait(None, timeout=30, poll_frequency=0.05, ignored_exceptions=[StaleElementReferenceException])
@@ -45,12 +60,12 @@ def wait_until(condition):
 
 
 def retried_if_redrawn(action):
-    """The page may replace an element between the look for it and its use, which then has no effect."""
+    """The page may replace or move an element between the look for it and its use, which then has no effect."""
 
     @functools.wraps(action)
     def retrying(*arguments):
         for _ in range(5):
-            with contextlib.suppress(StaleElementReferenceException):
+            with contextlib.suppress(StaleElementReferenceException, ElementClickInterceptedException):
                 return action(*arguments)
         return action(*arguments)
 
@@ -154,15 +169,25 @@ class Page:
         except TimeoutException:
             raise AssertionError(f"no {phrase!r} in {selector}; the page says {self.texts('body')[0]!r}") from None
 
+    def click_on(self, element):
+        """WebDriver aims and then clicks, and what loads in between can put something else at that place."""
+        self.script(IGNORE_A_MISS, element)
+        try:
+            element.click()
+        finally:
+            has_missed = self.script(END_OF_CLICK)
+        if has_missed:
+            raise ElementClickInterceptedException("it moved")
+
     @retried_if_redrawn
     def click(self, selector):
         wait_until(lambda: self.one(selector).is_enabled())
-        self.one(selector).click()
+        self.click_on(self.one(selector))
 
     @retried_if_redrawn
     def press_button(self, within, label):
         self.await_text(f"{within} button", label)
-        next(button for button in self.all(f"{within} button") if button.text == label).click()
+        self.click_on(next(button for button in self.all(f"{within} button") if button.text == label))
 
     def press(self, *keys, holding=None):
         actions = ActionChains(self.driver, duration=0)
