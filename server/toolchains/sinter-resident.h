@@ -44,8 +44,8 @@ namespace sinter {
 using Flags = llvm::ArrayRef<const char *>;
 
 /* The work of each request. Its flags are in force during both calls. */
-struct Job {
-    virtual ~Job() = default;
+struct Responder {
+    virtual ~Responder() = default;
     /* Gives the exit status. */
     virtual int answer(Flags, std::unique_ptr<llvm::MemoryBuffer> input, mlir::DialectRegistry &registry) {
         return mlir::asMainReturnCode(mlir::MlirOptMain(llvm::outs(), std::move(input), registry,
@@ -88,7 +88,7 @@ inline void drop_locks(mlir::MLIRContext *context, mlir::BuiltinDialect *) {
 }
 
 /* False when the daemon has no more requests. */
-inline bool answer_request(const char *program, mlir::DialectRegistry &registry, Job &job) {
+inline bool answer_request(const char *program, mlir::DialectRegistry &registry, Responder &responder) {
     SinterResidentRequest request;
     if (!read_exactly(SINTER_RESIDENT_SOCKET, &request, sizeof request)) return false;
     std::string words(request.words_length, '\0');
@@ -102,11 +102,11 @@ inline bool answer_request(const char *program, mlir::DialectRegistry &registry,
     bool is_understood =
         llvm::cl::ParseCommandLineOptions(static_cast<int>(arguments.size()), arguments.data(), "", &llvm::errs());
     Flags flags = Flags(arguments).drop_front();
-    int status = is_understood ? job.answer(flags, std::move(input), registry) : EXIT_FAILURE;
+    int status = is_understood ? responder.answer(flags, std::move(input), registry) : EXIT_FAILURE;
     llvm::outs().flush();
     std::fflush(nullptr);
     if (!send(static_cast<unsigned char>(status))) return false;
-    if (is_understood) job.after_answer(registry);
+    if (is_understood) responder.after_answer(registry);
     forget(flags);
     return true;
 }
@@ -115,21 +115,21 @@ inline bool answer_request(const char *program, mlir::DialectRegistry &registry,
 
 /* For a main that has called mlir::registerAndParseCLIOptions itself. */
 inline mlir::LogicalResult MlirOptMain(int argc, char **argv, llvm::StringRef input_name, llvm::StringRef output_name,
-                                       mlir::DialectRegistry &registry, Job &&job = Job()) {
+                                       mlir::DialectRegistry &registry, Responder &&responder = Responder()) {
     const char *version = std::getenv(SINTER_RESIDENT_VARIABLE);
     if (!version || llvm::StringRef(version) != SINTER_RESIDENT_VERSION)
         return mlir::MlirOptMain(argc, argv, input_name, output_name, registry);
     llvm::InitLLVM crash_reports(argc, argv);
     registry.addExtension(detail::drop_locks);
     if (!detail::send(SINTER_RESIDENT_READY)) return mlir::failure();
-    while (detail::answer_request(argv[0], registry, job)) continue;
+    while (detail::answer_request(argv[0], registry, responder)) continue;
     return mlir::success();
 }
 
 inline mlir::LogicalResult MlirOptMain(int argc, char **argv, llvm::StringRef tool_name,
-                                       mlir::DialectRegistry &registry, Job &&job = Job()) {
+                                       mlir::DialectRegistry &registry, Responder &&responder = Responder()) {
     auto names = mlir::registerAndParseCLIOptions(argc, argv, tool_name, registry);
-    return sinter::MlirOptMain(argc, argv, names.first, names.second, registry, std::move(job));
+    return sinter::MlirOptMain(argc, argv, names.first, names.second, registry, std::move(responder));
 }
 
 } // namespace sinter

@@ -144,7 +144,8 @@ def test_what_mlir_numbers_across_a_process_starts_again(daemon, engine, text, f
 
 def blob(digits):
     return f"""memref.global @g : memref<1xi8> = dense_resource<blob>
-    {{-# dialect_resources: {{builtin: {{blob: "0x01000000{digits}"}}}}, external_resources: {{team: {{a: true}}}} #-}}"""
+    {{-# dialect_resources: {{builtin: {{blob: "0x01000000{digits}"}}}},
+         external_resources: {{team: {{a: true}}}} #-}}"""
 
 
 @pytest.mark.parametrize(

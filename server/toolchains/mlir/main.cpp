@@ -7,9 +7,9 @@
 
 namespace {
 
-class SinterJob : public sinter::Job {
+class SinterResponder : public sinter::Responder {
   public:
-    explicit SinterJob(bool has_start_flags) : has_start_flags(has_start_flags) {}
+    explicit SinterResponder(bool has_start_flags) : has_start_flags(has_start_flags) {}
 
     int answer(sinter::Flags flags, std::unique_ptr<llvm::MemoryBuffer> input,
                mlir::DialectRegistry &registry) override {
@@ -17,7 +17,7 @@ class SinterJob : public sinter::Job {
         std::optional<int> status = has_start_flags ? std::nullopt : plain.optimize(flags, *input, registry);
         if (status) return *status;
         if (compile_is_asked()) return compile_module(llvm::outs(), std::move(input), registry);
-        return Job::answer(flags, std::move(input), registry);
+        return Responder::answer(flags, std::move(input), registry);
     }
     void after_answer(mlir::DialectRegistry &registry) override { plain.prepare_next(registry); }
 
@@ -37,5 +37,5 @@ mlir::LogicalResult serve(int count, char **arguments, llvm::StringRef name, mli
     /* Each request frees a few MiB that the next would have to fault in again. */
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    return sinter::MlirOptMain(count, arguments, name, registry, SinterJob(count > 1));
+    return sinter::MlirOptMain(count, arguments, name, registry, SinterResponder(count > 1));
 }
