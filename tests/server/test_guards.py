@@ -187,7 +187,7 @@ LARGEST = 2**63 - 1
 def applying(*expressions):
     """Each takes the one before it as `d`."""
     lines = [
-        f"%{at + 1} = affine.apply affine_map<(d, e) -> ({text})>(%{at}, %e)" for at, text in enumerate(expressions)
+        f"%{at + 1} = affine.apply affine_map<(d)[e] -> ({text})>(%{at})[%e]" for at, text in enumerate(expressions)
     ]
     return f"func.func @f(%0: index, %e: index) -> index {{ {' '.join(lines)} return %{len(lines)} : index }}"
 
@@ -199,6 +199,9 @@ def applying(*expressions):
         [f"(d - {LARGEST} - 5) mod 3"],
         [f"(d * {2**62} * 4) ceildiv 8"],
         [f"(d * {2**62} + d * {2**62}) floordiv 8"],
+        [f"((d floordiv 2048) * {2**62} * 4) floordiv 8"],
+        [f"((d mod 1009) * {2**62} * 4) floordiv 8"],
+        [f"(d mod (64 - e) + {LARGEST} + 5) floordiv 4"],
         [f"d + {LARGEST}", "(d + 5) floordiv 4"],
         [f"d * {2**62}", "(d * 2) floordiv 8"],
     ],
