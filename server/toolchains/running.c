@@ -34,6 +34,10 @@ void tool_release(Tool *tool) {
 
 /* ---- Any process ---- */
 
+static bool has_word(Text text, const char *word) {
+    return text.length > 0 && memmem(text.data, text.length, word, strlen(word));
+}
+
 static Launch launch_in(const ToolchainSet *set, const char *program) {
     return (Launch){program, .scratch_parent = set->scratch_parent.text, .largest_file = set->settings->memory};
 }
@@ -116,8 +120,7 @@ static Status run_plain(ToolBuild *build, Task *task, ToolRun *run) {
     TRY(run_once(build, task, run->flags, run->input, run));
     run->is_stale = !tool_files_are_unchanged(&build->files);
     /* Then some of them are the user's own words. */
-    if (run->input.length > 0 && memmem(run->input.data, run->input.length, "<stdin>", strlen("<stdin>")))
-        return STATUS_OK;
+    if (has_word(run->input, "<stdin>")) return STATUS_OK;
     bool is_bytecode = text_starts_with(buffer_text(&run->output), BYTECODE_MAGIC);
     return rename_input(&run->errors, run->input_name) && (is_bytecode || rename_input(&run->output, run->input_name))
                ? STATUS_OK
@@ -243,22 +246,24 @@ static Status run_in_resident(ToolBuild *build, Task *task, Text start_flags, Te
     return status;
 }
 
-/* MLIR numbers a few things with counters that last as long as its process, so earlier requests may show in them. */
+/* MLIR has a few variables that last as long as its process, through which earlier requests would show. Its pattern
+ * that decomposes a linalg.pack remembers the last permutation. */
+static bool may_read_leftovers(Text input) {
+    return has_word(input, "outer_dims_perm") || has_word(input, "decompose_pack_unpack");
+}
+
+/* The others are counters, of conflicts and of strings. sinter-mlir starts the latter again by itself. */
 static bool shows_counter(const Tool *tool, Text printed) {
-    static const struct {
-        const char *mark;
-        bool is_restarted; /* by sinter-mlir, for each request */
-    } counters[] = {{"assert_msg_", true}, {"vector_print_str_", true}, {"[CONFL-WRITE"}, {"[NOT-WRITABLE"}};
-    for (size_t index = 0; index < COUNT_OF(counters) && printed.length > 0; index++)
-        if (!(counters[index].is_restarted && strcmp(tool->name, UPSTREAM_ENGINE) == 0) &&
-            memmem(printed.data, printed.length, counters[index].mark, strlen(counters[index].mark)))
-            return true;
-    return false;
+    return has_word(printed, "[CONFL-WRITE") || has_word(printed, "[NOT-WRITABLE") ||
+           (strcmp(tool->name, UPSTREAM_ENGINE) != 0 &&
+            (has_word(printed, "assert_msg_") || has_word(printed, "vector_print_str_")));
 }
 
 static Status run_as_if_first(Tool *tool, Task *task, Text start_flags, Text words, ToolRun *run) {
-    TRY(run_in_resident(build_of(tool), task, start_flags, words, false, run));
-    if (!shows_counter(tool, buffer_text(&run->output)) && !shows_counter(tool, buffer_text(&run->errors)))
+    bool needs_new = may_read_leftovers(run->input);
+    TRY(run_in_resident(build_of(tool), task, start_flags, words, needs_new, run));
+    if (needs_new ||
+        !(shows_counter(tool, buffer_text(&run->output)) || shows_counter(tool, buffer_text(&run->errors))))
         return STATUS_OK;
     run->output.length = run->errors.length = 0;
     return run_in_resident(build_of(tool), task, start_flags, words, true, run);

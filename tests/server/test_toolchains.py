@@ -142,6 +142,33 @@ def test_what_mlir_numbers_across_a_process_starts_again(daemon, engine, text, f
     assert [transcript(daemon, text, flag, engine=engine) for _ in range(3)] == [expected] * 3
 
 
+def transforming(*words):
+    return f"""module attributes {{transform.with_named_sequence}} {{
+      transform.named_sequence @__transform_main(%root: !transform.any_op) {{
+        %f = transform.structured.match ops{{["func.func"]}} in %root : (!transform.any_op) -> !transform.any_op
+        {" ".join(words)} : !transform.any_op
+        transform.yield
+      }}
+    }}"""
+
+
+PACKS = """func.func @f(%s: tensor<2x3x8xf32>, %d: tensor<2x3x1x8xf32>) -> tensor<2x3x1x8xf32> {
+  %0 = linalg.pack %s outer_dims_perm = [0, 1, 2] inner_dims_pos = [2] inner_tiles = [8] into %d
+    : tensor<2x3x8xf32> -> tensor<2x3x1x8xf32>
+  return %0 : tensor<2x3x1x8xf32>
+}""" + transforming("transform.apply_patterns to %f { transform.apply_patterns.linalg.decompose_pack_unpack }")
+NAMES_A_DIALECT = transforming(
+    'transform.apply_conversion_patterns to %f { transform.apply_conversion_patterns.dialect_to_llvm "omp" }',
+    "with type_converter { transform.apply_conversion_patterns.memref.memref_to_llvm_type_converter }",
+)
+
+
+def test_a_pattern_that_remembers_starts_again(daemon):
+    expected = run(UPSTREAM, PACKS, "--transform-interpreter")
+    assert expected[0] == 0 and b"linalg.pack " not in expected[1]
+    assert [transcript(daemon, PACKS, "--transform-interpreter") for _ in range(3)] == [expected] * 3
+
+
 def blob(digits):
     return f"""memref.global @g : memref<1xi8> = dense_resource<blob>
     {{-# dialect_resources: {{builtin: {{blob: "0x01000000{digits}"}}}},
@@ -160,12 +187,13 @@ def blob(digits):
         ("--pass-pipeline=func.func(lower-affine)",),
         ("--transform-interpreter", "--allow-unregistered-dialect"),
         ("--lower-affine", "--split-input-file"),
+        ("--convert-scf-to-openmp",),
     ],
 )
 def test_a_context_that_is_made_ahead_changes_no_answer(daemon, flags):
     """Equal flags, one request after another, are what makes sinter-mlir prepare one."""
     texts = [AFFINE, AFFINE, blob("07"), blob("09"), "team.op", '"team.op"() : () -> ()', "arith.addii", "", WARNS]
-    texts += [text for text, *own_flags in RUNS if not own_flags] + WITNESSES
+    texts += [text for text, *own_flags in RUNS if not own_flags] + WITNESSES + [NAMES_A_DIALECT]
     for text in texts:
         status, output, errors = transcript(daemon, text, *flags)
         expected = run(UPSTREAM, text, *flags)

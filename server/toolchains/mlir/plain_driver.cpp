@@ -40,8 +40,10 @@ std::optional<int> PlainDriver::optimize(sinter::Flags flags, const llvm::Memory
         dialects.clear();
         context.reset();
     }
-    /* Upstream reports an unmet `expected-error` and the like even without --verify-diagnostics. */
-    if (!is_ours || input.getBuffer().contains("expected-")) return std::nullopt;
+    /* Upstream reports an unmet `expected-error` and the like even without --verify-diagnostics. A transform script
+     * verifies only if the dialects that it names are loaded, which must not depend on earlier requests. */
+    StringRef text = input.getBuffer();
+    if (!is_ours || text.contains("expected-") || text.contains("transform")) return std::nullopt;
     if (!context) context = new_context(registry);
 
     MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
@@ -54,13 +56,12 @@ std::optional<int> PlainDriver::optimize(sinter::Flags flags, const llvm::Memory
 
     SourceMgrDiagnosticHandler diagnostics(*sources, context.get());
     PassManager passes(module.get()->getName(), PassManager::Nesting::Implicit);
-    if (failed(config.setupPassPipeline(passes))) return EXIT_FAILURE;
+    if (failed(config.setupPassPipeline(passes)) || failed(passes.run(*module))) return EXIT_FAILURE;
     if (dialects.empty()) {
         DialectRegistry needed;
         passes.getDependentDialects(needed);
         for (StringRef name : needed.getDialectNames()) dialects.emplace_back(name);
     }
-    if (failed(passes.run(*module))) return EXIT_FAILURE;
     AsmState state(*module, OpPrintingFlags(), nullptr, &unknown_resources);
     module.get()->print(llvm::outs(), state);
     llvm::outs() << '\n';
