@@ -6,6 +6,7 @@ import { Editor } from "./editor.js";
 import { identifiersIn, insertName, nameBehind, offerCompletion } from "./expression.js";
 import { connection } from "./http.js";
 import { latest } from "./latest.js";
+import { errorMessage } from "./messages.js";
 import { PlanCard } from "./plan_card.js";
 import { state } from "./state.js";
 import { canBeOperand, findTensor, listUsable, stemOf, storeFile, watchStore } from "./store.js";
@@ -17,6 +18,7 @@ const MOST_NAME_BUTTONS = 12;
 const form = state.evaluate;
 const section = find("evaluate-section", HTMLElement);
 const inUse = find("evaluate-operands", HTMLElement);
+const nameButtons = find("evaluate-names", HTMLElement);
 const editor = new Editor(find("expression", HTMLElement), "Expression", {
   mode: "expression",
   lineNumbers: false,
@@ -88,11 +90,9 @@ const offerNames = latest(
       const onclick = () => (insertName(editor.view, tensor.name), editor.view.focus());
       return make("button", { title: describeSize(tensor), onclick }, tensor.name);
     });
-    find("evaluate-names", HTMLElement).replaceChildren(
-      ...(buttons.length ? buttons : [hint("Nothing is stored yet. Drop files here.")]),
-    );
+    nameButtons.replaceChildren(...(buttons.length ? buttons : [hint("Nothing is stored yet. Drop files here.")]));
   },
-  (error) => card.fail(error),
+  (error) => nameButtons.replaceChildren(errorMessage(error)),
 );
 
 function refresh() {

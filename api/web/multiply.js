@@ -2,6 +2,7 @@
 import { find, options } from "./dom.js";
 import { offerExamples } from "./drafts.js";
 import { latest } from "./latest.js";
+import { errorMessage } from "./messages.js";
 import { Operand } from "./operand.js";
 import { PlanCard } from "./plan_card.js";
 import { state } from "./state.js";
@@ -12,6 +13,7 @@ import { describeSize } from "./upload.js";
 
 const form = state.multiply;
 const section = find("multiply-section", HTMLElement);
+const listingErrors = find("operand-listing-errors", HTMLElement);
 const menus = /** @type {const} */ ([
   ["add", find("semiring-add", HTMLSelectElement), MONOIDS],
   ["multiply", find("semiring-multiply", HTMLSelectElement), MULTIPLIERS],
@@ -85,8 +87,9 @@ const offerStored = latest(
   async (signal) => {
     const stored = await listUsable({ sort: "created", descending: "true" }, { signal });
     for (const operand of operands) operand.offer(stored.filter(({ shape }) => shape.length <= 2));
+    listingErrors.replaceChildren();
   },
-  (error) => card.fail(error),
+  (error) => listingErrors.replaceChildren(errorMessage(error)),
 );
 
 function draw() {

@@ -126,6 +126,8 @@ def test_every_screen_recovers_when_the_daemon_is_back(page):
     assert page.optimize(FOLDABLE) == "Waiting for the daemon…"
     for section in ("tensors", "jobs", "evaluate", "multiply"):
         page.go(section)
+        if section in ("evaluate", "multiply"):  # the plan's hint comes later, and must not take the message away
+            page.await_text(".plan:not(.stale) .faint")
         page.await_text(".outage", "cannot be reached")
     page.drop("#operand-a", "A.mtx", mtx(A).decode())
     page.await_text("#operand-a .outage")
