@@ -10,13 +10,17 @@
 
 using namespace mlir;
 
-static bool is_plain(StringRef flag) {
+static bool is_plain_flag(StringRef flag) {
     static const StringRef names[] = {"pass-pipeline",         "allow-unregistered-dialect", "mlir-disable-threading",
                                       "mlir-print-op-generic", "mlir-print-debuginfo",       "mlir-print-local-scope",
                                       "sinter-guard-rewrites"};
     StringRef name = flag.ltrim('-').split('=').first;
     return llvm::is_contained(names, name) || PassInfo::lookup(name) || PassPipelineInfo::lookup(name);
 }
+
+/* Upstream reports an unmet `expected-error` and the like even without --verify-diagnostics. A transform script
+ * verifies only if the dialects that it names are loaded, which must not depend on earlier requests. */
+static bool is_plain_input(StringRef text) { return !text.contains("expected-") && !text.contains("transform"); }
 
 static std::unique_ptr<MLIRContext> new_context(DialectRegistry &registry) {
     return std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
@@ -33,17 +37,14 @@ static OwningOpRef<ModuleOp> parse_silently(const std::shared_ptr<llvm::SourceMg
 
 std::optional<int> PlainDriver::optimize(sinter::Flags flags, const llvm::MemoryBuffer &input,
                                          DialectRegistry &registry) {
-    bool is_ours = guards_are_on() && llvm::all_of(flags, is_plain);
+    bool is_ours = guards_are_on() && llvm::all_of(flags, is_plain_flag) && is_plain_input(input.getBuffer());
     is_repeated = is_ours && llvm::equal(flags, last_flags);
     if (!is_repeated) {
         last_flags.assign(flags.begin(), flags.end());
         dialects.clear();
         context.reset();
     }
-    /* Upstream reports an unmet `expected-error` and the like even without --verify-diagnostics. A transform script
-     * verifies only if the dialects that it names are loaded, which must not depend on earlier requests. */
-    StringRef text = input.getBuffer();
-    if (!is_ours || text.contains("expected-") || text.contains("transform")) return std::nullopt;
+    if (!is_ours) return std::nullopt;
     if (!context) context = new_context(registry);
 
     MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
