@@ -167,7 +167,7 @@ static Status make_flags(Call *call, const Tool *tool, OptimizeOptions options, 
         TRY(toolchain_check_passes(call, tool, options.pipeline));
     TRY(toolchain_check_passes(call, tool, options.passes));
     TRY(toolchain_check_flags(call, tool, buffer_text(flags)));
-    call->is_fleeting |= memmem(buffer_text(flags).data, flags->length, "-mlir-timing", strlen("-mlir-timing")) != NULL;
+    call->is_fleeting |= text_find(buffer_text(flags), "-mlir-timing") != NULL;
     /* The lanes grant it one core. With more, its dumps of IR would also come in any order. */
     if (tool_find(tool, TOOL_FLAG, TEXT("mlir-disable-threading")))
         buffer_append_text(flags, TEXT("--mlir-disable-threading\0"));

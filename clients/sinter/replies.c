@@ -39,7 +39,7 @@ static const char *file_sent_as(const ClientRequest *request, Text operand) {
 /* "a:3: words" becomes "A.mtx:3: note: words". */
 static void print_note(const ClientRequest *request, Text note) {
     Text words = note, operand = text_split(&words, ':');
-    const char *file = file_sent_as(request, operand), *end = memmem(note.data, note.length, ": ", 2);
+    const char *file = file_sent_as(request, operand), *end = text_find(note, ": ");
     if (file && end)
         fprintf(stderr, "%s%.*s: note%.*s\n", file, TEXT_ARGUMENTS(text_between(operand.data + operand.length, end)),
                 TEXT_ARGUMENTS(text_between(end, note.data + note.length)));

@@ -53,7 +53,7 @@ static bool take_target(Text *text, Expectation *expectation, uint64_t last_code
 }
 
 static Expectation *read_designator(Context *context, Text line, uint64_t number, uint64_t last_code_line) {
-    const char *start = line.length ? memmem(line.data, line.length, "expected-", strlen("expected-")) : NULL;
+    const char *start = text_find(line, "expected-");
     if (!start) return NULL;
     Text rest = text_between(start + strlen("expected-"), line.data + line.length);
     Expectation expectation = {.line = number,

@@ -72,18 +72,18 @@ void refuse_flags(Context *context, Text flags) {
 
 /* By tokens, since the parser may stop at a gap before it gets there. */
 static void find_graphblas_name(Context *context, UNUSED void *argument) {
-    Text text = context->source.text, prefix = TEXT("graphblas.");
-    if (!text.length || !memmem(text.data, text.length, prefix.data, prefix.length)) return;
+    Text text = context->source.text;
+    const char *prefix = "graphblas.";
+    if (!text_find(text, prefix)) return;
     if (text_starts_with(text, BYTECODE_MAGIC)) { /* which holds each name whole */
-        Text name = TEXT(EXACT_INTEGERS_ATTRIBUTE);
-        if (memmem(text.data, text.length, name.data, name.length)) context->own_feature = EXACT_INTEGERS_ATTRIBUTE;
+        if (text_find(text, EXACT_INTEGERS_ATTRIBUTE)) context->own_feature = EXACT_INTEGERS_ATTRIBUTE;
         return;
     }
     for (Token token = lex_token(context, text.data); token.kind != TOKEN_END && !context->own_feature;
          token = lex_token(context, token.text.data + token.text.length)) {
         context_step(context);
         Text name = token.kind == TOKEN_STRING ? (Text){token.text.data + 1, token.text.length - 2} : token.text;
-        if (text_starts_with(name, prefix.data) && registry_find_operation(context->registry, name))
+        if (text_starts_with(name, prefix) && registry_find_operation(context->registry, name))
             context->own_feature = "the graphblas dialect";
         if (text_is(name, EXACT_INTEGERS_ATTRIBUTE)) context->own_feature = EXACT_INTEGERS_ATTRIBUTE;
     }

@@ -38,7 +38,7 @@ static const char *recognize_foreign(Text head, bool may_be_table) {
     for (size_t index = 0; index < COUNT_OF(signatures); index++)
         if (text_starts_with(line, signatures[index].start)) return signatures[index].description;
     /* A table's labels may be addresses, as in <http://example.org/a>. */
-    bool is_address = may_be_table && memmem(line.data, line.length, "://", 3) && !memchr(line.data, '"', line.length);
+    bool is_address = may_be_table && text_find(line, "://") && !memchr(line.data, '"', line.length);
     if (text_starts_with(line, "<") && !is_address) return "an HTML page, not the download itself";
     if (memchr(head.data, '\0', head.length)) return "UTF-16 or binary data, as it has NUL bytes; save it as UTF-8";
     for (size_t index = 0; index < COUNT_OF(toolbox_words); index++)

@@ -6,6 +6,10 @@ int text_compare(Text left, Text right) {
     return order ? order : (left.length > right.length) - (left.length < right.length);
 }
 
+const char *text_find(Text text, const char *string) {
+    return text.length ? memmem(text.data, text.length, string, strlen(string)) : NULL;
+}
+
 Text text_split(Text *rest, char separator) {
     Text whole = *rest;
     if (whole.length == 0) return whole;

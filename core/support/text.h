@@ -29,6 +29,8 @@ static inline bool text_starts_with(Text text, const char *prefix) {
 
 /* Bytewise order, as strcmp. */
 int text_compare(Text left, Text right);
+/* Where `string` first stands in it, or NULL. */
+const char *text_find(Text text, const char *string);
 /* Returns what precedes the first `separator` and leaves what follows it in *rest; all of it if there is none. */
 Text text_split(Text *rest, char separator);
 Text text_trim(Text text);

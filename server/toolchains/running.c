@@ -34,10 +34,6 @@ void tool_release(Tool *tool) {
 
 /* ---- Any process ---- */
 
-static bool has_word(Text text, const char *word) {
-    return text.length > 0 && memmem(text.data, text.length, word, strlen(word));
-}
-
 static Launch launch_in(const ToolchainSet *set, const char *program) {
     return (Launch){program, .scratch_parent = set->scratch_parent.text, .largest_file = set->settings->memory};
 }
@@ -63,7 +59,7 @@ static Status conclude(ToolBuild *build, ToolProcess *process, Task *task, uint8
     build->toolchain->crashes++;
     /* The cause comes before the stack dump, and after whatever was printed while all went well. */
     Text said = text_trim(buffer_text(&run->errors));
-    const char *dump = memmem(said.data, said.length, "PLEASE submit", strlen("PLEASE submit"));
+    const char *dump = text_find(said, "PLEASE submit");
     size_t cause_end = dump ? (size_t)(dump - said.data) : said.length;
     said = text_drop(said, cause_end - MINIMUM(cause_end, MAX_CRASH_MESSAGE / 2));
     said.length = MINIMUM(said.length, MAX_CRASH_MESSAGE);
@@ -104,7 +100,7 @@ static bool rename_input(Buffer *text, Text name) {
     static const char written[] = "<stdin>";
     Buffer renamed = {.budget = text->budget};
     Text rest = buffer_text(text);
-    for (const char *found; (found = memmem(rest.data, rest.length, written, strlen(written)));) {
+    for (const char *found; (found = text_find(rest, written));) {
         buffer_append_text(&renamed, text_between(rest.data, found));
         (found > text->data && found[-1] == '"' ? append_escaped : buffer_append_text)(&renamed, name);
         rest = text_between(found + strlen(written), rest.data + rest.length);
@@ -120,7 +116,7 @@ static Status run_plain(ToolBuild *build, Task *task, ToolRun *run) {
     TRY(run_once(build, task, run->flags, run->input, run));
     run->is_stale = !tool_files_are_unchanged(&build->files);
     /* Then some of them are the user's own words. */
-    if (has_word(run->input, "<stdin>")) return STATUS_OK;
+    if (text_find(run->input, "<stdin>")) return STATUS_OK;
     bool is_bytecode = text_starts_with(buffer_text(&run->output), BYTECODE_MAGIC);
     return rename_input(&run->errors, run->input_name) && (is_bytecode || rename_input(&run->output, run->input_name))
                ? STATUS_OK
@@ -249,14 +245,14 @@ static Status run_in_resident(ToolBuild *build, Task *task, Text start_flags, Te
 /* MLIR has a few variables that last as long as its process, through which earlier requests would show. Its pattern
  * that decomposes a linalg.pack remembers the last permutation. */
 static bool may_read_leftovers(Text input) {
-    return has_word(input, "outer_dims_perm") || has_word(input, "decompose_pack_unpack");
+    return text_find(input, "outer_dims_perm") || text_find(input, "decompose_pack_unpack");
 }
 
 /* The others are counters, of conflicts and of strings. sinter-mlir starts the latter again by itself. */
 static bool shows_counter(const Tool *tool, Text printed) {
-    return has_word(printed, "[CONFL-WRITE") || has_word(printed, "[NOT-WRITABLE") ||
+    return text_find(printed, "[CONFL-WRITE") || text_find(printed, "[NOT-WRITABLE") ||
            (strcmp(tool->name, UPSTREAM_ENGINE) != 0 &&
-            (has_word(printed, "assert_msg_") || has_word(printed, "vector_print_str_")));
+            (text_find(printed, "assert_msg_") || text_find(printed, "vector_print_str_")));
 }
 
 static Status run_as_if_first(Tool *tool, Task *task, Text start_flags, Text words, ToolRun *run) {

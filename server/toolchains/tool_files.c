@@ -104,7 +104,7 @@ static Status add_libraries(FileSearch *search, const char *program) {
     for (Text rest = buffer_text(&listing); status == STATUS_OK && rest.length > 0;) {
         Text line = text_trim(text_split(&rest, '\n'));
         const char *start = memchr(line.data, '/', line.length), *end = memrchr(line.data, ' ', line.length);
-        if (memmem(line.data, line.length, "not found", 9))
+        if (text_find(line, "not found"))
             status = task_fail(search->task, STATUS_UNSUPPORTED, NO_PLACE,
                                "%s lacks a library: %.*s. LD_LIBRARY_PATH does not reach it; link it with an rpath",
                                program, TEXT_ARGUMENTS(line));

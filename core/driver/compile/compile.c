@@ -41,8 +41,7 @@ static Status lower_text(Task *task, const CompileJob *job, bool can_hand_over, 
 static Status prepare_ir(Task *task, const CompileJob *job, CompileInput *input) {
     Status status = lower_text(task, job, true, input);
     if (status != STATUS_ABANDONED) return status;
-    Text sparse = TEXT("sparse_tensor.");
-    if (job->ir.length && memmem(job->ir.data, job->ir.length, sparse.data, sparse.length)) {
+    if (text_find(job->ir, "sparse_tensor.")) {
         size_t said = task->diagnostics.count;
         status = lower_text(task, job, false, input);
         if (status != STATUS_INVALID && status != STATUS_UNSUPPORTED && status != STATUS_MALFORMED) return status;

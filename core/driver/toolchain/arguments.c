@@ -132,15 +132,11 @@ Status tool_arguments(Task *task, const OptimizeOptions *options, Buffer *flags)
     return flags->failed ? task_fail_memory(task) : STATUS_OK;
 }
 
-static const char *find(Text text, const char *words) {
-    return text.length ? memmem(text.data, text.length, words, strlen(words)) : NULL;
-}
-
 bool tool_lacks_dialect(Text errors) {
-    const char *start = find(errors, ": error: ");
+    const char *start = text_find(errors, ": error: ");
     if (!start) return false;
     Text rest = text_between(start, errors.data + errors.length), message = text_split(&rest, '\n');
-    if (find(message, "was not produced")) return false; /* an expected-error line that quotes such a message */
-    return find(message, "' not found for custom op") || find(message, "unregistered dialect") ||
-           (find(message, "error: dialect '") && find(message, "' is unknown"));
+    if (text_find(message, "was not produced")) return false; /* an expected-error line that quotes such a message */
+    return text_find(message, "' not found for custom op") || text_find(message, "unregistered dialect") ||
+           (text_find(message, "error: dialect '") && text_find(message, "' is unknown"));
 }

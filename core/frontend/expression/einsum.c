@@ -219,7 +219,7 @@ ExpressionTerm *term_einsum(ExpressionGraph *graph, const ExpressionTerm *subscr
     for (int letter = 'A'; letter <= 'z' && strlen(all->spare) < MAX_ORDER; letter++)
         if (is_letter(letter) && !memchr(inputs.data, letter, inputs.length))
             all->spare[strlen(all->spare)] = (char)letter;
-    const char *arrow = memmem(inputs.data, inputs.length, "->", 2);
+    const char *arrow = text_find(inputs, "->");
     if (arrow) output = text_between(arrow + 2, inputs.data + inputs.length), inputs = text_between(inputs.data, arrow);
     size_t named = 1;
     for (size_t at = 0; at < inputs.length; at++) named += inputs.data[at] == ',';
